@@ -1,0 +1,58 @@
+"""Progress on standard error: a bar in a terminal, an occasional line in a log."""
+
+import itertools
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+SECONDS_BETWEEN_LINES = 30
+
+_shown: ContextVar[bool] = ContextVar("progress_shown", default=False)
+
+
+@contextmanager
+def showing_progress(shown: bool = True) -> Iterator[None]:
+    """Show the progress of the jobs that run inside this block."""
+    token = _shown.set(shown)
+    try:
+        yield
+    finally:
+        _shown.reset(token)
+
+
+def track(things: Iterable[T], description: str, total: int) -> Iterator[T]:
+    """Yield `things`, counting each as done when the next is asked for."""
+    if not _shown.get() or total < 2:
+        return iter(things)
+    return (_bar if sys.stderr.isatty() else _lines)(things, description, total)
+
+
+def batches(things: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(things)
+    while batch := list(itertools.islice(iterator, size)):
+        yield batch
+
+
+def _bar(things: Iterable[T], description: str, total: int) -> Iterator[T]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    # Results that go to a file must not be drawn into the terminal with the bar.
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as progress:
+        yield from progress.track(things, total=total, description=description)
+
+
+def _lines(things: Iterable[T], description: str, total: int) -> Iterator[T]:
+    last = -float("inf")
+    for done, thing in enumerate(things):
+        if time.monotonic() - last > SECONDS_BETWEEN_LINES:
+            sys.stderr.write(f"{description}: {done}/{total}\n")
+            last = time.monotonic()
+        yield thing

@@ -1,0 +1,155 @@
+"""A collection: the folder, its settings, and the way to each part of the store."""
+
+from __future__ import annotations
+
+import shutil
+import tomllib
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from morelli.collection.database import Database
+from morelli.collection.documents import Documents
+from morelli.collection.graph import Graph
+from morelli.collection.items import Items
+from morelli.collection.passages import Passages
+from morelli.collection.records import Info, Item
+from morelli.collection.vectors import Vectors
+from morelli.errors import CollectionError, InputError, first_line
+from morelli.images import render
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from morelli.domains import Domain
+
+FILE = "collection.sqlite"
+T = TypeVar("T")
+
+
+class Collection:
+    """Images, their records and the documents about them.
+
+    Opens the collection in the folder `path`, and makes it if it is new and `create` is true.
+    `domain` is `art`, `radio`, `general` or a TOML file; the collection remembers it.
+    """
+
+    def __init__(
+        self, path: str | Path, domain: str | Path | None = None, *, create: bool = True
+    ) -> None:
+        self.path = Path(path).expanduser()
+        source = None
+        if domain is not None:
+            from morelli.domains import domain_source
+
+            source = domain_source(domain)
+        if not self.exists(self.path):
+            self._make_folder(create)
+        self.database = Database(self.path / FILE)
+        self.items = Items(self.database)
+        self.documents = Documents(self.database)
+        self.passages = Passages(self.database)
+        self.graph = Graph(self.database)
+        self.vectors = Vectors(self.database)
+        self._derived: dict[object, tuple[object, Any]] = {}
+        if source is not None:
+            self.set("domain", source)
+
+    @staticmethod
+    def exists(path: str | Path) -> bool:
+        return (Path(path).expanduser() / FILE).is_file()
+
+    @cached_property
+    def domain(self) -> Domain:
+        from morelli.domains import load_domain
+
+        return load_domain(self.setting("domain") or "general")
+
+    def setting(self, key: str) -> str | None:
+        value: str | None = self.database.value("SELECT value FROM settings WHERE key = ?", key)
+        return value
+
+    def set(self, key: str, value: str) -> None:
+        if self.setting(key) != value:
+            with self.database.transaction() as sql:
+                sql.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
+
+    def info(self) -> Info:
+        classes = self.items.classes()
+        entities, relations = self.graph.size()
+        domain = self.setting("domain") or "general"
+        return Info(
+            items=len(self.items),
+            labelled=sum(classes.values()),
+            documents=len(self.documents),
+            passages=len(self.passages),
+            entities=entities,
+            relations=relations,
+            classes=classes,
+            domain=tomllib.loads(domain)["name"] if "=" in domain else domain,
+            format=self.database.value("PRAGMA user_version"),
+        )
+
+    def image(self, item: Item | str, view: str | None = None) -> Image:
+        """An item's default or named view, as the models see it."""
+        item = self.items[item] if isinstance(item, str) else item
+        chosen = next((v for v in item.views if view in (None, v.name)), None)
+        if chosen is None:
+            names = ", ".join(v.name for v in item.views)
+            problem = f"no view {view!r}; it has {names}" if names else "no image"
+            raise InputError(f"Item {item.id!r} has {problem}.")
+        return render(self.items.copy(chosen.copy), self.domain.fits)
+
+    @property
+    def cache(self) -> Path:
+        """A folder that may be deleted at any time."""
+        return self.path / "cache"
+
+    @property
+    def text_cache(self) -> Path:
+        """The part of the cache that can hold words from records and documents."""
+        return self.cache / "text"
+
+    def derived(self, key: object, build: Callable[[], T]) -> T:
+        """A value computed from the store, kept in memory until the store changes."""
+        if key not in self._derived or self._derived[key][0] != self.database.revision():
+            value = build()
+            self._derived[key] = (self.database.revision(), value)
+        result: T = self._derived[key][1]
+        return result
+
+    def sweep(self) -> None:
+        """Erase every trace of what has been removed or replaced."""
+        with self.database.transaction() as sql:
+            sql.execute("DELETE FROM copies WHERE digest NOT IN (SELECT copy FROM views)")
+            sql.execute(
+                "DELETE FROM vectors WHERE digest NOT IN"
+                " (SELECT digest FROM copies UNION ALL SELECT digest FROM passages)"
+            )
+            sql.execute("INSERT INTO passage_words (passage_words) VALUES ('optimize')")
+        shutil.rmtree(self.text_cache, ignore_errors=True)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Collection({str(self.path)!r})"
+
+    def _make_folder(self, create: bool) -> None:
+        if not create:
+            raise CollectionError(
+                f"No collection in {self.path}. `morelli add {self.path} FILES` makes one."
+            )
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise CollectionError(
+                f"Cannot make the collection folder {self.path} ({first_line(error)})."
+            ) from error

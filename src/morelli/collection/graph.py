@@ -1,0 +1,98 @@
+"""The knowledge graph. Every row hangs on a passage, and goes when that passage goes."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from morelli.collection.database import ANY_OF, Database, listed
+from morelli.collection.records import Entity, Mention, Relation
+
+Origin = Literal["text", "model", "import"]
+
+_NEIGHBOURS = "SELECT head a, tail b FROM relations UNION SELECT tail, head FROM relations"
+
+
+class Graph:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def size(self) -> tuple[int, int]:
+        """The numbers of entities and of related pairs."""
+        pairs = "SELECT DISTINCT min(head, tail), max(head, tail) FROM relations"
+        return (
+            self._db.value("SELECT count(DISTINCT entity) FROM mentions"),
+            self._db.value(f"SELECT count(*) FROM ({pairs})"),
+        )
+
+    def entities(self) -> dict[str, Entity]:
+        degrees = dict(self._db.rows(f"SELECT a, count(*) FROM ({_NEIGHBOURS}) GROUP BY a"))
+        rows = self._db.rows(
+            "SELECT entity, name, type, description, passage FROM (SELECT m.*, row_number()"
+            " OVER (PARTITION BY entity ORDER BY weight DESC, digest, origin) AS n"
+            " FROM mentions m JOIN passages p ON p.id = passage) WHERE n = 1 ORDER BY entity"
+        )
+        return {row[0]: Entity(*row[:5], degrees.get(row[0], 0)) for row in rows}  # type: ignore[call-arg]
+
+    def mentions(self) -> list[Mention]:
+        sql = "SELECT entity, passage, name, type, description, weight FROM mentions ORDER BY 1, 2"
+        return [Mention(*row) for row in self._db.rows(sql)]
+
+    def relations(self, entities: Iterable[str] | None = None) -> list[Relation]:
+        """All relations, or those that touch one of the given entities."""
+        sql = "SELECT head, tail, passage, kind, description FROM relations"
+        if entities is None:
+            return [Relation(*row) for row in self._db.rows(f"{sql} ORDER BY 1, 2, 5")]
+        keys = listed(entities)
+        sql += f" WHERE head IN {ANY_OF} OR tail IN {ANY_OF} ORDER BY 1, 2, 5"
+        return [Relation(*row) for row in self._db.rows(sql, keys, keys)]
+
+    def put(
+        self,
+        origin: Origin,
+        mentions: Iterable[Mention],
+        relations: Iterable[Relation],
+        *,
+        passages: Iterable[int] | None = None,
+    ) -> None:
+        """Replace what one origin says: about the given passages, or else everywhere."""
+        scope, values = "origin = ?", [str(origin)]
+        if passages is not None:
+            scope, values = f"{scope} AND passage IN {ANY_OF}", [origin, listed(passages)]
+        # Another writer may have removed a passage since it was read.
+        alive = "WHERE EXISTS (SELECT 1 FROM passages WHERE id = ?{})"
+        with self._db.transaction() as sql:
+            sql.execute(f"DELETE FROM mentions WHERE {scope}", values)
+            sql.execute(f"DELETE FROM relations WHERE {scope}", values)
+            sql.executemany(
+                f"INSERT OR IGNORE INTO mentions SELECT ?, ?, ?, ?, ?, ?, ? {alive.format(2)}",
+                (
+                    (m.entity, m.passage, origin, m.name, m.type, m.description, m.weight)
+                    for m in mentions
+                ),
+            )
+            sql.executemany(
+                f"INSERT OR IGNORE INTO relations SELECT ?, ?, ?, ?, ?, ? {alive.format(3)}",
+                ((r.head, r.tail, r.passage, origin, r.kind, r.description) for r in relations),
+            )
+
+    def imported(self) -> set[int]:
+        """The passages of imported graphs."""
+        rows = self._db.rows(
+            "SELECT id FROM passages WHERE document IN (SELECT document FROM mentions"
+            " JOIN passages p ON p.id = passage WHERE origin = 'import')"
+        )
+        return {row[0] for row in rows}
+
+    def extracted(self, model: str) -> set[int]:
+        """The passages that a model has read to the end."""
+        rows = self._db.rows("SELECT passage FROM extractions WHERE model = ?", model)
+        return {row[0] for row in rows}
+
+    def put_extraction(
+        self, passage: int, model: str, mentions: list[Mention], relations: list[Relation]
+    ) -> None:
+        with self._db.transaction() as sql:
+            self.put("model", mentions, relations, passages=[passage])
+            sql.execute("DELETE FROM extractions WHERE passage = ?", (passage,))
+            sql.execute(
+                "INSERT INTO extractions SELECT id, ? FROM passages WHERE id = ?", (model, passage)
+            )

@@ -1,0 +1,95 @@
+"""What a collection holds, as plain values."""
+
+from dataclasses import dataclass, field
+
+TITLE_FIELDS = ("title", "object title", "object name", "name")
+
+
+@dataclass(frozen=True)
+class View:
+    """One image of an item: front, back, X-ray, another band."""
+
+    name: str
+    path: str  # of the original, when it was added
+    sha256: str  # of the original
+    copy: str  # digest of the working copy
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    label: str | None = None
+    description: str | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+    views: tuple[View, ...] = ()  # the first is the default
+    source: str = ""  # name of the file that described it
+
+    @property
+    def title(self) -> str | None:
+        fields = {key.casefold(): value for key, value in self.metadata.items()}
+        return next((fields[name] for name in TITLE_FIELDS if fields.get(name)), None)
+
+
+@dataclass(frozen=True)
+class Document:
+    source: str  # its name in citations: the file's name, or a path where names clash
+    path: str
+    title: str
+    digest: str
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A stretch of a document, word for word, or the searchable text of an item's record."""
+
+    text: str
+    context: str = ""  # the document's title and the heading, or the item's metadata
+    page: int | None = None
+    navigation: bool = False  # menus, tables of contents, reference lists
+    id: int = 0
+    source: str = ""
+    item: str | None = None
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A passage's support for an entity. An entity exists as long as it has one."""
+
+    entity: str  # the key under which spelling variants meet
+    passage: int
+    name: str
+    type: str
+    description: str = ""
+    weight: float = 0  # the weightiest mention gives the entity its name and description
+
+
+@dataclass(frozen=True)
+class Relation:
+    head: str
+    tail: str
+    passage: int
+    kind: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Entity:
+    key: str
+    name: str
+    type: str
+    description: str
+    passage: int  # the one that the description comes from
+    degree: int
+
+
+@dataclass(frozen=True)
+class Info:
+    items: int
+    labelled: int
+    documents: int
+    passages: int
+    entities: int
+    relations: int
+    classes: dict[str, int]
+    domain: str
+    format: int

@@ -1,0 +1,140 @@
+"""The stored format, as append-only migrations. Its version is the number that have run."""
+
+import sqlite3
+from pathlib import Path
+
+from morelli.errors import CollectionError
+
+APPLICATION_ID = 0x4D4F524C  # "MORL"
+
+_INITIAL = """
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+CREATE TABLE items (
+    id TEXT PRIMARY KEY,
+    label TEXT,
+    description TEXT,
+    metadata TEXT NOT NULL,
+    source TEXT NOT NULL
+);
+CREATE TABLE copies (digest TEXT PRIMARY KEY, format TEXT NOT NULL, data BLOB NOT NULL);
+CREATE TABLE views (
+    item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    path TEXT NOT NULL,
+    sha256 TEXT NOT NULL,
+    copy TEXT NOT NULL REFERENCES copies,
+    PRIMARY KEY (item, position)
+);
+CREATE INDEX views_by_copy ON views (copy);
+
+CREATE TABLE documents (
+    source TEXT PRIMARY KEY,
+    path TEXT NOT NULL,
+    title TEXT NOT NULL,
+    digest TEXT NOT NULL
+);
+CREATE TABLE links (
+    document TEXT NOT NULL REFERENCES documents ON DELETE CASCADE,
+    item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
+    PRIMARY KEY (document, item)
+);
+CREATE INDEX links_by_item ON links (item);
+
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    document TEXT REFERENCES documents ON DELETE CASCADE,
+    item TEXT REFERENCES items ON DELETE CASCADE,
+    page INTEGER,
+    context TEXT NOT NULL,
+    text TEXT NOT NULL,
+    navigation INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    CHECK ((document IS NULL) != (item IS NULL))
+);
+CREATE INDEX passages_by_document ON passages (document);
+CREATE INDEX passages_by_item ON passages (item);
+CREATE VIRTUAL TABLE passage_words USING fts5 (
+    context, text, content = passages, content_rowid = id,
+    tokenize = 'porter unicode61 remove_diacritics 2'
+);
+CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
+    INSERT INTO passage_words (rowid, context, text) VALUES (new.id, new.context, new.text);
+END;
+CREATE TRIGGER passage_removed AFTER DELETE ON passages BEGIN
+    INSERT INTO passage_words (passage_words, rowid, context, text)
+    VALUES ('delete', old.id, old.context, old.text);
+END;
+
+CREATE TABLE mentions (
+    entity TEXT NOT NULL,
+    passage INTEGER NOT NULL REFERENCES passages ON DELETE CASCADE,
+    origin TEXT NOT NULL,
+    name TEXT NOT NULL,
+    type TEXT NOT NULL,
+    description TEXT NOT NULL,
+    weight REAL NOT NULL,
+    PRIMARY KEY (entity, passage, origin)
+);
+CREATE INDEX mentions_by_passage ON mentions (passage);
+CREATE TABLE relations (
+    head TEXT NOT NULL,
+    tail TEXT NOT NULL,
+    passage INTEGER NOT NULL REFERENCES passages ON DELETE CASCADE,
+    origin TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    description TEXT NOT NULL,
+    PRIMARY KEY (head, tail, passage, origin)
+);
+CREATE INDEX relations_by_tail ON relations (tail);
+CREATE INDEX relations_by_passage ON relations (passage);
+CREATE TABLE extractions (
+    passage INTEGER NOT NULL REFERENCES passages ON DELETE CASCADE,
+    model TEXT NOT NULL,
+    PRIMARY KEY (passage, model)
+);
+
+CREATE TABLE vectors (
+    kind TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    vector BLOB NOT NULL,
+    PRIMARY KEY (kind, stamp, digest)
+);
+"""
+
+MIGRATIONS: list[tuple[str, str]] = [("initial", _INITIAL)]
+
+
+def migrate(connection: sqlite3.Connection, path: Path) -> None:
+    """Bring the file up to date, all or nothing. A current file is not written to."""
+    if _version(connection, path) == len(MIGRATIONS):
+        return
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        # Read again under the lock: another process may have been first.
+        for _name, script in MIGRATIONS[_version(connection, path) :]:
+            statement = ""
+            for line in script.splitlines(keepends=True):  # executescript would commit
+                statement += line
+                if sqlite3.complete_statement(statement):
+                    connection.execute(statement)
+                    statement = ""
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _version(connection: sqlite3.Connection, path: Path) -> int:
+    version, application, tables = connection.execute(
+        "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_user_version, pragma_application_id"
+    ).fetchone()
+    if tables and application != APPLICATION_ID:
+        raise CollectionError(f"{path} is a database, but not a Morelli collection.")
+    if version > len(MIGRATIONS):
+        raise CollectionError(
+            f"{path.parent} was written by a newer Morelli (format {version}; this one reads up "
+            f"to {len(MIGRATIONS)}). Upgrade Morelli to open it."
+        )
+    return int(version)

@@ -1,0 +1,54 @@
+"""A field of study as data. `art`, `radio` and `general` are TOML files beside this one."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from morelli.domains.schema import Domain, EntityType, Scaling, Wording
+from morelli.errors import InputError, first_line
+
+__all__ = ["BUILT_IN", "Domain", "EntityType", "Scaling", "Wording", "domain_source", "fill", "load_domain"]
+
+FOLDER = Path(__file__).parent
+BUILT_IN = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
+
+
+def domain_source(name_or_file: str | Path) -> str:
+    """What a collection stores: a built-in domain's name, or the checked text of a user's file."""
+    if str(name_or_file) in BUILT_IN:
+        return str(name_or_file)
+    path = Path(name_or_file)
+    if not path.is_file():
+        raise InputError(f"No domain {str(path)!r}. Give {', '.join(BUILT_IN)} or a TOML file.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        load_domain(text)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise InputError(f"{path}: {'; '.join(faults)}.") from error
+    except (ValueError, OSError) as error:
+        raise InputError(f"{path}: not a TOML file in UTF-8 ({first_line(error)}).") from error
+    return text
+
+
+def load_domain(source: str) -> Domain:
+    """Parse the result of `domain_source`. What a file leaves out comes from `general`."""
+    own = _built_in(source) if source in BUILT_IN else tomllib.loads(source)
+    settings = _built_in("general") | {"name": None}
+    for key, value in own.items():
+        inherited = settings.get(key)
+        both_tables = isinstance(inherited, dict) and isinstance(value, dict)
+        settings[key] = {**settings[key], **value} if both_tables else value
+    return Domain.model_validate(settings)
+
+
+def fill(template: str, **values: str) -> str:
+    """Fill in a prompt's `{names}`. Other braces, and any in the values, stay as they are."""
+    return re.sub(r"\{(\w+)\}", lambda name: values.get(name[1], name[0]), template).strip()
+
+
+def _built_in(name: str) -> dict[str, Any]:
+    return tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))

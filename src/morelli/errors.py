@@ -1,0 +1,29 @@
+"""The errors that Morelli raises on purpose. Each says what is wrong, where, and what to do."""
+
+
+class MorelliError(Exception):
+    """A failure that the user can act on. The command line prints it without a traceback."""
+
+
+class InputError(MorelliError):
+    """A file, id or table that cannot be used as given."""
+
+
+class UsageError(MorelliError, ValueError):
+    """A setting that is unknown, out of range or at odds with another."""
+
+
+class CollectionError(MorelliError):
+    """A collection that cannot be opened or written."""
+
+
+class ModelError(MorelliError):
+    """A model that cannot be loaded, or cannot do what was asked of it."""
+
+
+def first_line(error: BaseException) -> str:
+    """What a library's exception says, short enough to stand inside one of our messages."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    lines = str(error).strip().splitlines()
+    return lines[0].rstrip(". ") if lines else type(error).__name__

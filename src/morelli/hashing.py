@@ -1,0 +1,14 @@
+"""Content digests, by which the store and the caches know what they have seen before."""
+
+import hashlib
+import json
+
+
+def digest(*parts: object) -> str:
+    """128 bits of SHA-256 over bytes and JSON-like values, in hexadecimal."""
+    state = hashlib.sha256()
+    for part in parts:
+        data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True).encode()
+        state.update(len(data).to_bytes(8, "big"))
+        state.update(data)
+    return state.hexdigest()[:32]

@@ -1,0 +1,28 @@
+"""Sentences, as exact slices of their text, so that each can be quoted."""
+
+import re
+
+FOOTNOTE = re.compile(r"\[(?:\d+|[a-z]|(?:note|nb|Note) \d+|[a-z ]+ needed|[a-z ]+\?)\](?::\d+)?")
+_END = re.compile(rf"""[.!?]["'”’)]*(?:{FOOTNOTE.pattern})*(?=\s+["'“‘(]?(\w))|\n""")
+_ABBREVIATION = re.compile(
+    r"(?:^|[\s(.\[-])(?:[A-Za-z]|[Ss]te?|Sts|Mrs?|Ms|Dr|Mt|Fr|Jr|Sr|Prof|Rev|ca|cf|fl|vs|[Nn]os?"
+    r"|[Vv]ols?|pp|[Ff]igs?|ed|al|inv|cat|approx|Jan|Feb|Aug|Sept|Oct|Nov|Dec)$"
+)
+_ROMAN_ONE = re.compile(r"(?:-|\b[A-Z]\w+ )I$")  # a numeral ends a sentence; an initial does not
+
+
+def split_sentences(text: str) -> list[str]:
+    """A line break always ends a sentence."""
+    sentences, start = [], 0
+    for end in _END.finditer(text):
+        before = text[max(start, end.start() - 24) : end.start()]
+        abbreviated = _ABBREVIATION.search(before) and not _ROMAN_ONE.search(before)
+        if end[0] != "\n" and (end[1].islower() or (end[0] == "." and abbreviated)):
+            continue
+        sentences.append(text[start : end.end()].strip())
+        start = end.end()
+    return [sentence for sentence in (*sentences, text[start:].strip()) if sentence]
+
+
+def without_footnotes(text: str) -> str:
+    return " ".join(FOOTNOTE.sub("", text).split())
