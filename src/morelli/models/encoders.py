@@ -1,0 +1,194 @@
+"""Image and text encoders, and the cross-encoders that judge a pair of texts.
+
+Each knows its stamp without loading its weights, so stored vectors cost no model load.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morelli.errors import ModelError
+from morelli.models.hub import Checkpoint, loading, locate
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Matrix = NDArray[np.float32]
+T = TypeVar("T")
+MAX_TOKENS = 256
+
+
+class _Network:
+    ROLE = ""
+    LOADER = "AutoModel"
+    CPU_BATCH = 16
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.checkpoint = checkpoint
+        self.stamp = f"{checkpoint.name}@{checkpoint.revision}"
+
+    def load(self) -> str:
+        """Load the weights now, to find out that they fit. Returns a name that works anywhere."""
+        self.model  # noqa: B018
+        local = Path(self.checkpoint.name).expanduser().is_dir()
+        return str(self.checkpoint.folder) if local else self.checkpoint.name
+
+    @cached_property
+    def model(self) -> Any:
+        import torch
+
+        from morelli.models.hardware import best_device, for_inference
+
+        # Float32 on every device, so that stored vectors do not depend on where they were made.
+        return for_inference(self._load(self.LOADER, dtype=torch.float32), best_device())
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        return self._load("AutoTokenizer")
+
+    @cached_property
+    def _batcher(self) -> Any:
+        from morelli.models.hardware import Batcher
+
+        return Batcher(self.CPU_BATCH * (1 if self.model.device.type == "cpu" else 8))
+
+    def _load(self, loader: str, **options: Any) -> Any:
+        import transformers
+
+        with loading(self.checkpoint, self.ROLE):
+            return getattr(transformers, loader).from_pretrained(self.checkpoint.folder, **options)
+
+    def _tokens(self, *texts: Sequence[str], **options: Any) -> Any:
+        options = {"padding": True, "max_length": MAX_TOKENS} | options
+        tokens = self._tokenizer(*map(list, texts), truncation=True, return_tensors="pt", **options)
+        return tokens.to(self.model.device)
+
+    def _run(
+        self, forward: Callable[[Sequence[T]], Any], things: Sequence[T], lengths: Sequence[int]
+    ) -> Matrix:
+        """One row for each thing. Batches are grouped by length, to spare padding."""
+        import torch
+
+        order = np.argsort(lengths, kind="stable")
+        with torch.inference_mode():
+            rows = self._batcher.map(
+                lambda batch: list(forward(batch).cpu().numpy()), [things[i] for i in order]
+            )
+        return np.array(rows, dtype=np.float32)[np.argsort(order)]
+
+
+class ImageEncoder(_Network):
+    """SigLIP, CLIP, DINOv2, a ResNet, or any transformers model with a pooled output."""
+
+    ROLE = "an image encoder"
+    CPU_BATCH = 4
+
+    @cached_property
+    def reads_text(self) -> bool:
+        config = json.loads((self.checkpoint.folder / "config.json").read_bytes())
+        return "text_config" in config
+
+    def encode(self, images: Sequence[Image]) -> Matrix:
+        processor = self._processor
+
+        def forward(batch: Sequence[Image]) -> Any:
+            pixels = processor(images=list(batch), return_tensors="pt").to(self.model.device)
+            tower = self.model.get_image_features if self.reads_text else self.model
+            return tower(**pixels).pooler_output.flatten(1)
+
+        return _unit(self._run(forward, images, [0] * len(images)))
+
+    def encode_text(self, texts: Sequence[str]) -> Matrix:
+        """Texts in the space of the images, for an encoder that has a text tower."""
+        if not self.reads_text:
+            raise ModelError(f"{self.checkpoint.name} cannot match text to images. SigLIP can.")
+        # SigLIP was trained on texts padded to full length, and reads the last position.
+        length = self.model.config.text_config.max_position_embeddings
+
+        def forward(batch: Sequence[str]) -> Any:
+            tokens = self._tokens(batch, padding="max_length", max_length=length)
+            return self.model.get_text_features(**tokens).pooler_output
+
+        return _unit(self._run(forward, texts, [0] * len(texts)))
+
+    @cached_property
+    def _processor(self) -> Any:
+        return self._load("AutoImageProcessor", backend="pil")
+
+
+class TextEncoder(_Network):
+    """A sentence-transformers model, pooled as its files say."""
+
+    ROLE = "a text encoder"
+
+    def encode(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
+        if "e5-" in self.checkpoint.name.lower():  # trained with these prefixes
+            texts = [("query: " if query else "passage: ") + text for text in texts]
+
+        def forward(batch: Sequence[str]) -> Any:
+            tokens = self._tokens(batch)
+            states = self.model(**tokens).last_hidden_state  # (batch, tokens, width)
+            if self._pools_first_token:
+                return states[:, 0]
+            return (states * tokens["attention_mask"][..., None]).sum(1)
+
+        return _unit(self._run(forward, texts, [len(text) for text in texts]))
+
+    @cached_property
+    def _pools_first_token(self) -> bool:
+        file = self.checkpoint.folder / "1_Pooling" / "config.json"
+        return file.is_file() and bool(json.loads(file.read_bytes()).get("pooling_mode_cls_token"))
+
+
+class CrossEncoder(_Network):
+    """Reads two texts together: a question and a sentence, or a premise and a claim."""
+
+    ROLE = "a cross-encoder"
+    LOADER = "AutoModelForSequenceClassification"
+
+    def relevance(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
+        """Log-odds that the second text of each pair answers the first."""
+        return self._logits(pairs)[:, -1] if pairs else np.zeros(0, dtype=np.float32)
+
+    def entailment(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
+        """Probability that the first text of each pair entails the second."""
+        labels = {name.lower(): n for n, name in self.model.config.id2label.items()}
+        if "entailment" not in labels:
+            raise ModelError(f"{self.checkpoint.name} is not an entailment (NLI) model.")
+        logits = self._logits(pairs)
+        odds = np.exp(logits - logits.max(1, keepdims=True))
+        return np.asarray(odds[:, labels["entailment"]] / odds.sum(1), dtype=np.float32)
+
+    def _logits(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
+        def forward(batch: Sequence[tuple[str, str]]) -> Any:
+            return self.model(**self._tokens(*zip(*batch, strict=True), max_length=512)).logits
+
+        return self._run(forward, pairs, [len(a) + len(b) for a, b in pairs])
+
+
+def image_encoder(name: str) -> ImageEncoder:
+    return _shared(ImageEncoder, locate(name))  # type: ignore[no-any-return]
+
+
+def text_encoder(name: str) -> TextEncoder:
+    return _shared(TextEncoder, locate(name))  # type: ignore[no-any-return]
+
+
+def cross_encoder(name: str) -> CrossEncoder:
+    return _shared(CrossEncoder, locate(name))  # type: ignore[no-any-return]
+
+
+@lru_cache(maxsize=6)
+def _shared(kind: Callable[[Checkpoint], _Network], checkpoint: Checkpoint) -> Any:
+    return kind(checkpoint)
+
+
+def _unit(rows: Matrix) -> Matrix:
+    return np.asarray(rows / np.linalg.norm(rows, axis=-1, keepdims=True).clip(1e-12), np.float32)

@@ -1,0 +1,96 @@
+"""Finding a model's files, on disk first, and loading them quietly."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from morelli.errors import ModelError, MorelliError, first_line
+from morelli.hashing import digest
+
+log = logging.getLogger(__name__)
+
+# Weights come as safetensors only: the other formats are pickles.
+FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    folder: Path
+    revision: str  # changes whenever the files do
+
+
+def locate(name: str | Path) -> Checkpoint:
+    """A folder, or a Hugging Face id. The hub is asked only for what is not on disk."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        if not _is_complete(folder):
+            raise ModelError(f"{folder} holds no model: it needs config.json and *.safetensors.")
+        files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in _files(folder)]
+        return Checkpoint(str(name), folder.resolve(), digest(files))
+    folder = _downloaded(str(name)) or _download(str(name))
+    return Checkpoint(str(name), folder, folder.name)
+
+
+@contextmanager
+def loading(checkpoint: Checkpoint, role: str) -> Iterator[None]:
+    """Keep transformers' chatter off the terminal, and turn its failures into one message."""
+    from transformers.utils import logging as chatter
+
+    verbosity, bars = chatter.get_verbosity(), chatter.is_progress_bar_enabled()
+    chatter.set_verbosity_error()
+    chatter.disable_progress_bar()
+    try:
+        yield
+    except MorelliError:
+        raise
+    except Exception as error:
+        raise ModelError(
+            f"Cannot load {checkpoint.name} as {role} ({first_line(error)})."
+        ) from error
+    finally:
+        chatter.set_verbosity(verbosity)
+        if bars:
+            chatter.enable_progress_bar()
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(file for pattern in FILES for file in folder.glob(pattern))
+
+
+def _is_complete(folder: Path) -> bool:
+    weights = list(folder.glob("*.safetensors"))
+    # Shards are named model-00001-of-00004.safetensors.
+    shards = [int(n) for file in weights if (n := file.stem.rpartition("-of-")[2]).isdigit()]
+    return (folder / "config.json").is_file() and len(weights) >= max(shards, default=1)
+
+
+def _downloaded(name: str) -> Path | None:
+    from huggingface_hub import snapshot_download
+
+    try:
+        found = snapshot_download(
+            name, allow_patterns=FILES, ignore_patterns=OTHER_RUNTIMES, local_files_only=True
+        )
+    except (OSError, ValueError):
+        return None
+    return Path(found) if _is_complete(Path(found)) else None
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    log.info("Looking for %s on the Hugging Face hub.", name)
+    try:
+        folder = Path(snapshot_download(name, allow_patterns=FILES, ignore_patterns=OTHER_RUNTIMES))
+    except Exception as error:
+        raise ModelError(
+            f"Cannot get the model {name!r}: it is not a folder, and the Hugging Face hub did not "
+            f"supply it ({type(error).__name__}). Check the name and your connection."
+        ) from error
+    if not _is_complete(folder):
+        raise ModelError(f"{name} has no weights in the safetensors format, the only one read.")
+    return folder

@@ -1,0 +1,89 @@
+"""Loads a model on first use, and sends it down the fastest path that it can take."""
+
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from morelli.errors import ModelError
+from morelli.models.cache import Cache
+from morelli.models.hardware import Batcher, best_device, best_dtype, for_inference
+from morelli.models.hub import Checkpoint, loading
+from morelli.models.local.plain import PlainPath
+from morelli.models.local.shared import SharedPath, cannot_share
+from morelli.models.protocol import Capabilities, Decoding, OnText, Prompt, Reply
+
+log = logging.getLogger(__name__)
+
+STRONG_BYTES = 6e9  # of weights: 3B parameters in 16 bits
+RUNTIME = 1  # raise when a change here alters replies, so that cached ones are not reused
+
+
+class LocalBackend:
+    def __init__(self, checkpoint: Checkpoint, *, exact: bool = False) -> None:
+        self.name = checkpoint.name
+        self.device = best_device()
+        self._checkpoint = checkpoint
+        self._exact = exact
+        self._dtype = best_dtype(self.device, exact)
+        self._weights = f"{checkpoint.name}@{checkpoint.revision} {self._dtype} runtime={RUNTIME}"
+        self.identity = f"{self._weights} exact={exact}"
+        size = sum(file.stat().st_size for file in checkpoint.folder.glob("*.safetensors"))
+        self.capabilities = Capabilities(strong=size >= STRONG_BYTES)
+        self._features_file: Path | None = None
+        self._features = Cache(None)
+        self._scoring = Batcher(16)
+        self._writing = Batcher(1 if self.device.type == "cpu" else 16)
+
+    def keep_features_in(self, file: Path) -> None:
+        if file != self._features_file:
+            self._features_file, self._features = file, Cache(file)
+
+    def generate(
+        self, prompts: Sequence[Prompt], decoding: Decoding, on_text: OnText | None = None
+    ) -> list[Reply]:
+        path = self.path
+        batcher = Batcher(1) if on_text else self._writing
+        with torch.inference_mode():
+            return batcher.map(lambda batch: path.generate(batch, decoding, on_text), prompts)
+
+    def score(
+        self, prompts: Sequence[Prompt], continuations: Sequence[str], *, whole: bool = True
+    ) -> list[list[float]]:
+        path = self.path
+        with torch.inference_mode():
+            return self._scoring.map(lambda batch: path.score(batch, continuations, whole), prompts)
+
+    @cached_property
+    def path(self) -> SharedPath | PlainPath:
+        with loading(self._checkpoint, "a vision-language model"):
+            model = self._load()
+            if reason := cannot_share(model):
+                log.warning("%s takes the plain, slower path: %s.", self.name, reason)
+                return PlainPath(model, self._checkpoint.folder)
+            return SharedPath(
+                model,
+                self._checkpoint.folder,
+                features=lambda: self._features,
+                stamp=self._weights,
+                int8=self.device.type == "cpu" and not self._exact,
+            )
+
+    def _load(self) -> Any:
+        from transformers import AutoModelForImageTextToText
+        from transformers.utils import is_accelerate_available
+
+        # With Accelerate, weights go straight to the GPU rather than through main memory.
+        direct = self.device.type == "cuda" and is_accelerate_available()
+        model, report = AutoModelForImageTextToText.from_pretrained(
+            self._checkpoint.folder,
+            dtype=self._dtype,
+            device_map=self.device if direct else None,
+            output_loading_info=True,
+        )
+        if missing := sorted(report["missing_keys"]):
+            raise ModelError(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}.")
+        return for_inference(model, self.device)

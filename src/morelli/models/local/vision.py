@@ -1,0 +1,94 @@
+"""Vision features: computed once for each picture, at the resolution that it holds."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from PIL import Image
+from safetensors.torch import load, save
+
+from morelli.hashing import digest
+from morelli.images import Picture
+from morelli.models.cache import Cache
+
+TILE = 512  # px; a picture with no size of its own is shown no larger
+
+
+@dataclass(frozen=True)
+class Seen:
+    digest: str
+    features: torch.Tensor  # (tokens, width), in the language model's input space
+    text: str  # what takes the place of the image's placeholder in the prompt
+    grid: list[int] | None  # time, rows and columns of patches, where positions depend on them
+
+
+def resized(picture: Picture) -> Image.Image:
+    """The picture with its longest side at its `size`, or else no longer than one tile."""
+    longest = max(picture.image.size)
+    scale = (picture.size or min(longest, TILE)) / longest
+    width, height = (max(1, round(side * scale)) for side in picture.image.size)
+    return picture.image.resize((width, height), Image.Resampling.LANCZOS)
+
+
+class Vision:
+    def __init__(
+        self, model: Any, folder: Path, placeholder: str, cache: Callable[[], Cache], stamp: str
+    ) -> None:
+        from transformers import AutoImageProcessor, AutoProcessor
+
+        self._model = model
+        self._placeholder = placeholder
+        self._cache = cache
+        self._stamp = stamp
+        # The image processor is loaded alone: Qwen's whole processor needs torchvision, for video.
+        self._images = AutoImageProcessor.from_pretrained(folder, backend="pil")
+        tiles = hasattr(self._images, "do_image_splitting")
+        self._tiler = AutoProcessor.from_pretrained(folder) if tiles else None
+
+    def see(self, picture: Picture) -> Seen:
+        key = digest(self._stamp, picture.digest)
+        if not (data := self._cache().get([key]).get(key)):
+            features, text, grid = self._encode(picture)
+            layout = torch.tensor(list(json.dumps([text, grid]).encode()), dtype=torch.uint8)
+            data = save({"features": features.cpu().contiguous(), "layout": layout})
+            self._cache().put({key: data})
+        stored = load(data)
+        return Seen(key, stored["features"], *json.loads(bytes(stored["layout"].tolist())))
+
+    def prepare(self, picture: Picture) -> Any:
+        """The inputs of the vision tower."""
+        if self._tiler is None:
+            return self._images([resized(picture)], return_tensors="pt")
+        # Such a tower takes squares, in whole steps of the patches that merge into one token.
+        config = self._model.config
+        step = config.vision_config.patch_size * config.scale_factor
+        tile = self._images.max_image_size["longest_edge"]
+        side = step * math.ceil((picture.size or min(max(picture.image.size), tile)) / step)
+        return self._images(
+            [[picture.image]],
+            do_image_splitting=side > tile,
+            do_resize=side > tile,
+            size={"longest_edge": side},
+            max_image_size={"longest_edge": min(side, tile)},
+            return_row_col_info=True,
+            return_tensors="pt",
+        )
+
+    def _encode(self, picture: Picture) -> tuple[torch.Tensor, str, list[int] | None]:
+        inputs = self.prepare(picture)
+        text = self._placeholder
+        if self._tiler:
+            layout = {name: inputs.pop(name) for name in ("rows", "cols")}
+            text = self._tiler.replace_image_token(layout, image_idx=0)
+        output = self._model.get_image_features(**inputs.to(self._model.device))
+        features = torch.cat(list(output.pooler_output))
+        # The features are spread evenly over the runs of placeholders, one run for each tile.
+        run = re.compile(f"(?:{re.escape(self._placeholder)})+")
+        text = run.sub(lambda _: self._placeholder * (len(features) // len(run.findall(text))), text)
+        grid = inputs["image_grid_thw"][0].tolist() if "image_grid_thw" in inputs else None
+        return features, text, grid

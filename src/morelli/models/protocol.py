@@ -1,0 +1,83 @@
+"""What every VLM back end offers: `generate` and `score`, over batches of prompts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from morelli.images import Picture
+
+Part = str | Picture
+Outcome = Literal["complete", "cut-off", "empty", "refused", "malformed"]
+OnText = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    parts: tuple[Part, ...]
+
+
+Prompt = Sequence[Message]
+
+
+def system(text: str) -> Message:
+    return Message("system", (text,))
+
+
+def user(*parts: Part | None) -> Message:
+    """Parts that are None or empty are left out, such as the image of an item that has none."""
+    return Message("user", tuple(part for part in parts if part))
+
+
+def assistant(text: str) -> Message:
+    return Message("assistant", (text,))
+
+
+@dataclass(frozen=True)
+class Decoding:
+    max_tokens: int = 256
+    schema: Mapping[str, Any] | None = None  # JSON Schema
+    temperature: float = 0
+    seed: int = 0  # the sample number, at a temperature above 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    outcome: Outcome = "complete"
+    tokens: int = 0
+    data: Any = None  # the parsed JSON of a complete reply under a schema
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    scores: bool = True  # log-probabilities of given continuations
+    schemas: bool = True
+    strong: bool = False  # can plan and write unaided; others are given quotes to compose from
+
+
+class Backend(Protocol):
+    """Only translates. Caching, checking and counting are `Model`'s work."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def identity(self) -> str:
+        """Differs whenever the same request could get another reply: revision, precision..."""
+
+    @property
+    def capabilities(self) -> Capabilities: ...
+
+    def generate(
+        self, prompts: Sequence[Prompt], decoding: Decoding, on_text: OnText | None = None
+    ) -> list[Reply]:
+        """`on_text` is given each new piece of text, one reply after another."""
+
+    def score(
+        self, prompts: Sequence[Prompt], continuations: Sequence[str], *, whole: bool = True
+    ) -> list[list[float]]:
+        """For each prompt, the log-probability of each continuation as the start of the reply.
+
+        With `whole`, the reply must end there, so that `A-I` gets no credit for `A-II`.
+        """

@@ -1,0 +1,33 @@
+"""Reading JSON out of a reply."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from morelli.models.protocol import Reply
+
+
+def checked(reply: Reply, schema: Mapping[str, Any] | None) -> Reply:
+    """The reply with its true outcome, and its data if it holds JSON that fits the schema."""
+    if reply.outcome != "complete":
+        return reply
+    if not reply.text.strip():
+        return replace(reply, outcome="empty")
+    if schema is None:
+        return reply
+    from jsonschema import Draft202012Validator
+
+    validator = Draft202012Validator(schema)
+    # Hosted models wrap their JSON in prose or a code fence.
+    position = 0
+    while opening := re.compile(r"[{\[]").search(reply.text, position):
+        try:
+            data, position = json.JSONDecoder().raw_decode(reply.text, opening.start())
+        except (ValueError, RecursionError):
+            position = opening.end()
+            continue
+        if validator.is_valid(data):
+            return replace(reply, data=data)
+    return replace(reply, outcome="malformed")

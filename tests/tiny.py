@@ -1,0 +1,144 @@
+"""Tiny random models, saved to folders as real ones are, with a byte-level tokenizer."""
+
+import json
+
+import torch
+import transformers as hf
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+
+SPECIAL = [
+    "<s>",
+    "<end_of_utterance>",
+    "<image>",
+    "<fake_token_around_image>",
+    "<global-img>",
+    "<|vision_start|>",
+    "<|vision_end|>",
+    "<|video_pad|>",
+]
+VISION = {
+    "hidden_size": 32,
+    "intermediate_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+}
+
+
+def template(image):
+    return (
+        "<s>{% for m in messages %}{{ m.role }}: {% for p in m.content %}"
+        "{% if p.type == 'image' %}" + image + "{% else %}{{ p.text }}{% endif %}"
+        "{% endfor %}<end_of_utterance>{% endfor %}"
+        "{% if add_generation_prompt %}assistant:{% endif %}"
+    )
+
+
+def tokenizer():
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    core = Tokenizer(models.BPE({c: n for n, c in enumerate(alphabet)}, []))
+    core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    core.decoder = decoders.ByteLevel()
+    core.add_special_tokens(SPECIAL)
+    end = "<end_of_utterance>"
+    return hf.TokenizersBackend(tokenizer_object=core, bos_token="<s>", eos_token=end, pad_token=end)
+
+
+def save_vlm(architecture, folder):
+    words = tokenizer()
+    token = words.convert_tokens_to_ids
+    text = {
+        "vocab_size": 272,  # wider than the tokenizer, as real heads often are
+        "hidden_size": 64,
+        "intermediate_size": 96,
+        "num_hidden_layers": 2,
+        "num_attention_heads": 4,
+        "num_key_value_heads": 2,
+        "max_position_embeddings": 4096,
+        "initializer_range": 0.15,  # large enough for positions and masks to matter
+        "bos_token_id": token("<s>"),
+        "eos_token_id": token("<end_of_utterance>"),
+        "pad_token_id": None,
+    }
+    common = {"image_token_id": token("<image>")}
+    chat = template("<image>")
+    if architecture == "idefics3":
+        vision = VISION | {"image_size": 64, "patch_size": 8}
+        config = hf.Idefics3Config(
+            text_config=text | {"model_type": "llama"},
+            vision_config=vision,
+            scale_factor=2,
+            pad_token_id=None,
+            **common,
+        )
+        images = hf.Idefics3ImageProcessorPil(
+            max_image_size={"longest_edge": 64}, size={"longest_edge": 128}
+        )
+        hf.Idefics3Processor(images, words, 16, chat_template=chat).save_pretrained(folder)
+    elif architecture.startswith("llava"):
+        parts = {
+            "text_config": text | {"model_type": "llama"},
+            "vision_config": VISION
+            | {"model_type": "clip_vision_model", "image_size": 32, "patch_size": 8},
+            "image_token_index": token("<image>"),
+        }
+        sizes = {"size": {"shortest_edge": 32}, "crop_size": {"height": 32, "width": 32}}
+        if architecture == "llava_next":
+            grids = {"image_grid_pinpoints": [[32, 64], [64, 32]]}
+            config, kind = hf.LlavaNextConfig(**parts, **grids), hf.LlavaNextProcessor
+            images = hf.LlavaNextImageProcessorPil(**sizes, **grids)
+        else:
+            config, kind = hf.LlavaConfig(**parts), hf.LlavaProcessor
+            images = hf.CLIPImageProcessorPil(**sizes)
+        kind(
+            images, words, 8, "default", chat_template=chat, num_additional_image_tokens=1
+        ).save_pretrained(folder)
+    else:
+        rope = {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [2, 3, 3]}
+        common |= {
+            "text_config": text | {"rope_parameters": rope},
+            "video_token_id": token("<|video_pad|>"),
+            "vision_start_token_id": token("<|vision_start|>"),
+            "vision_end_token_id": token("<|vision_end|>"),
+        }
+        vision = {"depth": 2, "num_heads": 2}
+        if architecture == "qwen2_vl":
+            vision |= {"embed_dim": 32, "hidden_size": 64}
+            config = hf.Qwen2VLConfig(vision_config=vision, **common)
+        else:
+            vision |= {"hidden_size": 32, "intermediate_size": 32, "out_hidden_size": 64}
+            vision["fullatt_block_indexes"] = [1]
+            config = hf.Qwen2_5_VLConfig(vision_config=vision, **common)
+        hf.Qwen2VLImageProcessorPil().save_pretrained(folder)
+        words.save_pretrained(folder)
+        chat = template("<|vision_start|><image><|vision_end|>")
+        (folder / "chat_template.json").write_text(json.dumps({"chat_template": chat}))
+    torch.manual_seed(0)
+    model = hf.AutoModelForImageTextToText.from_config(config)
+    with torch.no_grad():
+        for name, weight in model.named_parameters():
+            if name.endswith("bias"):
+                weight.normal_(std=0.1)
+            elif "lm_head" in name or "connector" in name or "projector" in name:
+                weight.normal_(std=0.15)
+    model.save_pretrained(folder)
+    return folder
+
+
+def save_clip(folder, seed=0):
+    words = tokenizer()
+    text = VISION | {"vocab_size": 272, "bos_token_id": 256, "eos_token_id": 257}
+    vision = VISION | {"image_size": 32, "patch_size": 8}
+    torch.manual_seed(seed)
+    config = hf.CLIPConfig(text_config=text, vision_config=vision, projection_dim=16)
+    hf.CLIPModel(config).save_pretrained(folder)
+    sizes = {"size": {"shortest_edge": 32}, "crop_size": {"height": 32, "width": 32}}
+    hf.CLIPImageProcessorPil(**sizes).save_pretrained(folder)
+    words.save_pretrained(folder)
+    return folder
+
+
+def save_bert(folder, seed=0):
+    torch.manual_seed(seed)
+    hf.BertModel(hf.BertConfig(vocab_size=272, **VISION)).save_pretrained(folder)
+    tokenizer().save_pretrained(folder)
+    return folder
