@@ -40,7 +40,9 @@ def tokenizer():
     core.decoder = decoders.ByteLevel()
     core.add_special_tokens(SPECIAL)
     end = "<end_of_utterance>"
-    return hf.TokenizersBackend(tokenizer_object=core, bos_token="<s>", eos_token=end, pad_token=end)
+    return hf.TokenizersBackend(
+        tokenizer_object=core, bos_token="<s>", eos_token=end, pad_token=end
+    )
 
 
 def save_vlm(architecture, folder):

@@ -161,7 +161,12 @@ def test_a_shared_prefix_and_a_repeated_image_are_computed_once(folders):
 
 @pytest.mark.parametrize(
     ("picture", "tokens"),
-    [(noise(0, 30, 20), 4), (noise(0, 300, 200), 16), (noise(0, size=48), 9), (noise(0, size=128), 80)],
+    [
+        (noise(0, 30, 20), 4),
+        (noise(0, 300, 200), 16),
+        (noise(0, size=48), 9),
+        (noise(0, size=128), 80),
+    ],
 )
 def test_images_are_neither_tiled_nor_enlarged_unless_a_size_says_so(folders, picture, tokens):
     with torch.inference_mode():

@@ -26,11 +26,11 @@ class Graph:
     def entities(self) -> dict[str, Entity]:
         degrees = dict(self._db.rows(f"SELECT a, count(*) FROM ({_NEIGHBOURS}) GROUP BY a"))
         rows = self._db.rows(
-            "SELECT entity, name, type, description, passage FROM (SELECT m.*, row_number()"
-            " OVER (PARTITION BY entity ORDER BY weight DESC, digest, origin) AS n"
+            "SELECT entity, name, type, description, passage, weight FROM (SELECT m.*,"
+            " row_number() OVER (PARTITION BY entity ORDER BY weight DESC, digest, origin) AS n"
             " FROM mentions m JOIN passages p ON p.id = passage) WHERE n = 1 ORDER BY entity"
         )
-        return {row[0]: Entity(*row[:5], degrees.get(row[0], 0)) for row in rows}  # type: ignore[call-arg]
+        return {row[0]: Entity(*row, degree=degrees.get(row[0], 0)) for row in rows}  # type: ignore[misc]
 
     def mentions(self) -> list[Mention]:
         sql = "SELECT entity, passage, name, type, description, weight FROM mentions ORDER BY 1, 2"

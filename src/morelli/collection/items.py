@@ -81,7 +81,8 @@ class Items:
             value,
         )
         return [
-            Item(*row[:3], json.loads(row[3]), source=row[4], views=_views(row[5])) for row in rows
+            Item(item_id, label, description, json.loads(metadata), _views(views), source)
+            for item_id, label, description, metadata, source, views in rows
         ]
 
 

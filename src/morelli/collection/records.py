@@ -79,6 +79,7 @@ class Entity:
     type: str
     description: str
     passage: int  # the one that the description comes from
+    weight: float  # of that mention
     degree: int
 
 

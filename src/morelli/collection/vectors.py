@@ -23,7 +23,8 @@ class Vectors:
         return {row[0] for row in rows}
 
     def get(self, kind: Kind, stamp: str, digests: Iterable[str]) -> dict[str, bytes]:
-        sql = f"SELECT digest, vector FROM vectors WHERE kind = ? AND stamp = ? AND digest IN {ANY_OF}"
+        sql = "SELECT digest, vector FROM vectors WHERE kind = ? AND stamp = ?"
+        sql += f" AND digest IN {ANY_OF}"
         return dict(self._db.rows(sql, kind, stamp, listed(digests)))
 
     def put(self, kind: Kind, stamp: str, vectors: Mapping[str, bytes]) -> None:

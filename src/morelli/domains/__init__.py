@@ -10,7 +10,16 @@ from pydantic import ValidationError
 from morelli.domains.schema import Domain, EntityType, Scaling, Wording
 from morelli.errors import InputError, first_line
 
-__all__ = ["BUILT_IN", "Domain", "EntityType", "Scaling", "Wording", "domain_source", "fill", "load_domain"]
+__all__ = [
+    "BUILT_IN",
+    "Domain",
+    "EntityType",
+    "Scaling",
+    "Wording",
+    "domain_source",
+    "fill",
+    "load_domain",
+]
 
 FOLDER = Path(__file__).parent
 BUILT_IN = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
@@ -37,11 +46,11 @@ def domain_source(name_or_file: str | Path) -> str:
 def load_domain(source: str) -> Domain:
     """Parse the result of `domain_source`. What a file leaves out comes from `general`."""
     own = _built_in(source) if source in BUILT_IN else tomllib.loads(source)
-    settings = _built_in("general") | {"name": None}
+    settings: dict[str, Any] = _built_in("general") | {"name": None}
     for key, value in own.items():
-        inherited = settings.get(key)
+        inherited: Any = settings.get(key)
         both_tables = isinstance(inherited, dict) and isinstance(value, dict)
-        settings[key] = {**settings[key], **value} if both_tables else value
+        settings[key] = inherited | value if both_tables else value
     return Domain.model_validate(settings)
 
 

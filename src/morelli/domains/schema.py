@@ -54,10 +54,21 @@ class PlanExample(_Table):
     steps: tuple[tuple[str, str], ...] = Field(min_length=2, max_length=5)  # goal and evidence
 
 
+class RecordCues(_Table):
+    """Questions that one of these columns answers."""
+
+    fields: tuple[str, ...]
+    cues: tuple[str, ...]
+
+
 class Asking(_Table):
     example: PlanExample
     role: str
-    particulars: tuple[str, ...] = ()
+    synonyms: tuple[str, ...] = ()  # other words for the subject: "picture"
+    # A cue is words that all stand in a question, in any order and any inflection.
+    visual: tuple[str, ...] = ()  # cues of a question that looking can answer
+    record: tuple[RecordCues, ...] = ()
+    particulars: dict[str, tuple[str, ...]] = {}  # cues, by topic, of the object's own history
     qualifiers: tuple[str, ...] = ()
     content: str
     form: str

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from morelli.domains import Scaling
 from morelli.errors import InputError
 
 BEAM_CARDS = ("BUNIT", "BMAJ", "BMIN", "BPA")
-STRETCHES = {
+STRETCHES: dict[str, Callable[[Any], Any]] = {
     "linear": lambda x: x,
     "sqrt": np.sqrt,
     "asinh": lambda x: np.arcsinh(10 * x) / np.arcsinh(10),

@@ -138,6 +138,9 @@ def _local(checkpoint: Checkpoint, exact: bool) -> Backend:
 
 def _content(prompt: Prompt) -> list[Any]:
     return [
-        [message.role, *(part if isinstance(part, str) else [part.digest] for part in message.parts)]
+        [
+            message.role,
+            *(part if isinstance(part, str) else [part.digest] for part in message.parts),
+        ]
         for message in prompt
     ]

@@ -73,7 +73,9 @@ class Draft:
         return self._append(self._matcher.compute_ff_tokens()[:room])
 
     def reply(self) -> Reply:
-        return Reply(self._text().strip(), "complete" if self._ended else "cut-off", len(self.tokens))
+        return Reply(
+            self._text().strip(), "complete" if self._ended else "cut-off", len(self.tokens)
+        )
 
     def _append(self, tokens: list[int]) -> list[int]:
         self.tokens += tokens

@@ -137,7 +137,9 @@ class _Graph:
             declared.append(tensor)
         graph = helper.make_graph(self._nodes, "step", inputs, outputs, self._constants + declared)
         sets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
-        return bytes(helper.make_model(graph, opset_imports=sets, ir_version=10).SerializeToString())
+        return bytes(
+            helper.make_model(graph, opset_imports=sets, ir_version=10).SerializeToString()
+        )
 
     def _attention(self, x: str, attention: Any, layer: int) -> tuple[str, str, str]:
         heads, shared = self._config.num_attention_heads, self._config.num_key_value_heads
@@ -195,7 +197,9 @@ class _Graph:
         return self._op("Reshape", x, self._constant(list(shape)))
 
     def _split(self, x: str, sizes: list[int] | str, axis: int) -> tuple[str, str]:
-        first = self._op("Split", x, sizes if isinstance(sizes, str) else self._constant(sizes), axis=axis)
+        first = self._op(
+            "Split", x, sizes if isinstance(sizes, str) else self._constant(sizes), axis=axis
+        )
         self._nodes[-1].output.append(second := f"{first}b")
         return first, second
 

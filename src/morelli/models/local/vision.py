@@ -89,6 +89,8 @@ class Vision:
         features = torch.cat(list(output.pooler_output))
         # The features are spread evenly over the runs of placeholders, one run for each tile.
         run = re.compile(f"(?:{re.escape(self._placeholder)})+")
-        text = run.sub(lambda _: self._placeholder * (len(features) // len(run.findall(text))), text)
+        text = run.sub(
+            lambda _: self._placeholder * (len(features) // len(run.findall(text))), text
+        )
         grid = inputs["image_grid_thw"][0].tolist() if "image_grid_thw" in inputs else None
         return features, text, grid

@@ -1,0 +1,62 @@
+"""Vision-language models for specialist image collections, with the evidence shown."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from morelli.answering import Answer, Plan, ask, explain
+    from morelli.classify import Classification
+    from morelli.collection import Collection
+    from morelli.errors import MorelliError
+    from morelli.jobs.adding import add
+    from morelli.jobs.classifier import Classifier
+    from morelli.jobs.removing import remove
+    from morelli.knowledge.extract import build_graph
+    from morelli.knowledge.graphml import export_graph, import_graph
+    from morelli.knowledge.search import search
+    from morelli.models import Model
+
+__version__ = "0.1.0"
+__all__ = [
+    "Answer",
+    "Classification",
+    "Classifier",
+    "Collection",
+    "Model",
+    "MorelliError",
+    "Plan",
+    "add",
+    "ask",
+    "build_graph",
+    "explain",
+    "export_graph",
+    "import_graph",
+    "remove",
+    "search",
+]
+
+# Each name is imported on first use, so that `import morelli` loads no heavy library.
+_HOMES = {
+    "answering": ("Answer", "Plan", "ask", "explain"),
+    "classify": ("Classification",),
+    "collection": ("Collection",),
+    "errors": ("MorelliError",),
+    "jobs.adding": ("add",),
+    "jobs.classifier": ("Classifier",),
+    "jobs.removing": ("remove",),
+    "knowledge.extract": ("build_graph",),
+    "knowledge.graphml": ("export_graph", "import_graph"),
+    "knowledge.search": ("search",),
+    "models": ("Model",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"morelli.{module}"), name)
+    raise AttributeError(f"module 'morelli' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

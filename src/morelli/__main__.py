@@ -1,0 +1,3 @@
+from morelli.cli import main
+
+main()

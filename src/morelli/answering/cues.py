@@ -1,0 +1,65 @@
+"""What kind of thing a question asks for, by the cues in the domain file."""
+
+import re
+
+from morelli.answering.subject import Subject
+from morelli.domains import Domain
+from morelli.ingest.tables import column_key
+from morelli.knowledge.keywords import stem, stems
+from morelli.knowledge.names import WORD
+from morelli.knowledge.records import record_lines
+
+# With one of these, a question wants more than can be seen or read off the record.
+_WANTS_MORE = re.compile(
+    r"\b(why|mean\w*|symbol\w*|signif\w*|stand for|suppos\w*|should|would|according|reason"
+    r"|tradition\w*|histor\w*|link|connection)\b",
+    re.I,
+)
+
+
+def has_cue(text: str, cue: str) -> bool:
+    return _all_stems(cue) <= _all_stems(text)
+
+
+def is_visual(question: str, domain: Domain) -> bool:
+    cued = any(has_cue(question, cue) for cue in domain.ask.visual)
+    return cued and not _WANTS_MORE.search(question)
+
+
+def asked_fields(question: str, subject: Subject, domain: Domain) -> list[str]:
+    """The record's lines that answer a question which asks for them and nothing else."""
+    if _WANTS_MORE.search(question):
+        return []
+    ours = stems(" ".join((domain.subject, *domain.ask.synonyms, subject.name, "really exactly")))
+    lines = []
+    for line in record_lines(subject.item):
+        field = line.partition(": ")[0]
+        cues = [field] + [
+            cue
+            for group in domain.ask.record
+            if column_key(field) in map(column_key, group.fields)
+            for cue in group.cues
+        ]
+        rest = stems(question) - ours - stems(" ".join(subject.makers)) - {"use"}
+        if any(has_cue(question, cue) and rest <= stems(cue) for cue in cues):
+            lines.append(line)
+    return lines
+
+
+def particulars(question: str, domain: Domain) -> list[str]:
+    """If a question is about the object's own history, the cues of the topics that it touches."""
+    return [
+        cue
+        for cues in domain.ask.particulars.values()
+        if any(has_cue(question, cue) for cue in cues)
+        for cue in cues
+    ]
+
+
+def touches(text: str, cues: list[str]) -> bool:
+    """Whether a statement is on the topic of a question's cues. It has no question words."""
+    return any(stems(cue) <= stems(text) for cue in cues if stems(cue))
+
+
+def _all_stems(text: str) -> set[str]:
+    return {stem(word) for word in WORD.findall(text)}

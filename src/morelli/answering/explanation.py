@@ -1,0 +1,105 @@
+"""An explanation composed of quotes: the record, the description, then background by the graph."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from morelli.answering.brief import Brief
+from morelli.answering.compose import attributed, quoting_step, unmet_step, voiced
+from morelli.answering.evidence import Evidence, from_passage
+from morelli.answering.guided import explaining_plan
+from morelli.answering.own import record_step, visual_step
+from morelli.answering.results import Written
+from morelli.answering.selection import FRAME_WORDS, Quote, length
+from morelli.answering.sentences import as_sentences, is_statement, linked_entities
+from morelli.answering.subject import Subject
+from morelli.answering.write import SILENT
+from morelli.ingest import without_footnotes
+from morelli.knowledge.index import Index
+from morelli.knowledge.vectors import sentence_vectors
+from morelli.models import Model
+
+CANDIDATES = 80
+BACKGROUND_SHARE = 0.3  # of the words, where there is any background to give
+
+
+def background(index: Index, subject: Subject) -> list[Evidence]:
+    """Documents linked to the work, then what defines or names the entities that it is linked to.
+
+    An open question has no words to search by, so the graph leads.
+    """
+    links, domain = index.collection.documents.links(), index.collection.domain
+    keys = linked_entities(index, subject)
+    described = list(index.names.find(subject.item.description or ""))
+    rows = {row for key in keys for row in index.mentions.get(key, ())}
+    rows |= {index.rows[index.entities[key].passage] for key in described}
+    rows |= {row for row, passage in enumerate(index.passages) if passage.source in links}
+    pieces = (from_passage(index.passages[row], subject, links) for row in sorted(rows))
+    sentences = as_sentences(p for p in pieces if p.kind == "passage" and p.about != "another")
+
+    def closeness(piece: Evidence) -> float:
+        if piece.about == "this":
+            return 3
+        found = index.names.find(piece.text)
+        defined = [key for key in (*keys, *described) if index.defines(key, piece.text)]
+        if defined:
+            return 2 if defined[0] in keys else 0.5
+        # The earlier a sentence names an entity, the likelier it is about it.
+        return max((1 / (1 + found[key] / 10) for key in keys if key in found), default=0)
+
+    near = [(closeness(piece), piece) for piece in sentences if is_statement(piece, domain)]
+    near = sorted((pair for pair in near if pair[0]), key=lambda pair: -pair[0])[:CANDIDATES]
+    if not near:
+        return []
+    work = index.encode([f"{subject.identity}. {subject.item.description or subject.record}"])[0]
+    cosine = sentence_vectors(index.collection, [without_footnotes(p.text) for _, p in near]) @ work
+    total = np.array([graph for graph, _ in near]) + 2 * cosine
+    return [
+        replace(
+            near[n][1],
+            scores={
+                "graph": round(near[n][0], 3),
+                "cosine": round(float(cosine[n]), 3),
+                "total": round(float(total[n]), 3),
+            },
+        )
+        for n in np.argsort(-total, kind="stable")
+    ]
+
+
+def compose_explanation(model: Model, brief: Brief) -> Written:
+    identify, content, form, context = explaining_plan(brief.domain, brief.subject)
+    steps = [record_step(brief, identify.goal, [])]
+    if content.evidence == "visual":
+        steps += [visual_step(model, brief, aspect.goal) for aspect in (content, form)]
+    said, room = [], brief.words
+    for step in filter(None, steps):
+        if length(text := voiced(step)) <= room:
+            said.append(text)
+            room -= length(text)
+
+    sentences = as_sentences(
+        e for e in brief.evidence if e.kind in ("description", "passage", "entity")
+    )
+    own = [piece for piece in sentences if piece.kind == "description" and piece.about == "this"]
+    others = [
+        piece
+        for piece in sentences
+        if piece not in own and piece.about != "another" and is_statement(piece, brief.domain)
+    ]
+    quotes: list[Quote] = []
+    kept_back = int(BACKGROUND_SHARE * brief.words) if others else 0
+    for piece in own:  # in order and without gaps, as its author meant it to be read
+        if length(piece.text) + FRAME_WORDS > room - (kept_back if quotes else 0):
+            break
+        quotes.append(Quote(piece, piece.text, 0, 0))
+        room -= length(piece.text) + FRAME_WORDS
+    for piece in others[: 1 + brief.words // 50]:
+        if (cost := length(piece.text) + length(piece.title) + FRAME_WORDS) <= room:
+            quotes.append(Quote(piece, piece.text, 1, 0))
+            room -= cost
+    steps += [quoting_step(quote, (content, context)[quote.need].goal) for quote in quotes]
+    if not any(quote.need for quote in quotes):
+        steps.append(unmet_step(context.goal))
+    answer = " ".join([*said, *attributed(quotes)])
+    return Written(answer or SILENT, tuple(filter(None, steps)), abstained=not answer)

@@ -1,0 +1,60 @@
+"""A file of questions in ArtCoT-QA's layout. Its answers and gold steps are never read."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from morelli.collection import Collection
+from morelli.errors import InputError
+from morelli.ingest import Skipped, read_text
+
+
+@dataclass(frozen=True)
+class Asked:
+    id: str | int
+    subject: str | Path  # an item's id, or an image file
+    question: str
+    metadata: dict[str, str] | None = None
+
+
+def read_questions(path: Path, collection: Collection) -> tuple[list[Asked], list[Skipped]]:
+    """Takes `{"questions": [...]}`, a bare list, or JSON Lines."""
+    asked, skipped = [], []
+    for number, row in enumerate(_rows(path), start=1):
+        try:
+            asked.append(_asked(row, number, path, collection))
+        except InputError as error:
+            skipped.append(Skipped(f"{path}, question {number}", str(error)))
+    return asked, skipped
+
+
+def _rows(path: Path) -> list[Any]:
+    text = read_text(path)
+    try:
+        data = json.loads(text)
+    except ValueError as error:
+        try:
+            data = [json.loads(line) for line in text.split("\n") if line.strip()]
+        except ValueError:
+            raise InputError(f"{path}: not JSON ({error}).") from error
+    if isinstance(data, dict):
+        data = data.get("questions", [data])
+    if not isinstance(data, list):
+        raise InputError(f"{path}: expected a list of questions.")
+    return data
+
+
+def _asked(row: Any, number: int, path: Path, collection: Collection) -> Asked:
+    question = row.get("question") if isinstance(row, dict) else None
+    if not isinstance(question, str) or not question.strip():
+        raise InputError("it has no `question`.")
+    name, item_id = row.get("id", number), str(row.get("painting_id"))
+    if item_id in collection.items:
+        return Asked(name, item_id, question)
+    if not row.get("image_path"):
+        raise InputError(
+            f"no item has the `painting_id` {item_id!r}, and there is no `image_path`."
+        )
+    metadata = row.get("metadata") if isinstance(row.get("metadata"), dict) else None
+    return Asked(name, path.parent / str(row["image_path"]).replace("\\", "/"), question, metadata)

@@ -1,0 +1,81 @@
+"""What `ask` and `explain` give back."""
+
+from dataclasses import asdict, dataclass
+from html import escape
+from typing import Any, Literal
+
+from morelli.answering.evidence import Evidence
+from morelli.answering.plan import PlanStep
+
+Support = Literal["verified", "unsupported", "unchecked"]
+Basis = Literal["image", "record", "source", "examples", "general knowledge"]
+
+
+@dataclass(frozen=True)
+class Citation:
+    evidence: str  # an id in the answer's evidence
+    quote: str | None = None  # stands in that evidence word for word
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    support: Support
+    basis: Basis
+    citations: tuple[Citation, ...] = ()
+    goal: str | None = None  # of the plan's step that this one carries out
+    problems: tuple[str, ...] = ()  # why it is unsupported
+
+
+@dataclass(frozen=True)
+class Written:
+    """A writer's part of an answer."""
+
+    answer: str
+    steps: tuple[Step, ...] = ()
+    abstained: bool = False
+    unsupported: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Answer:
+    subject: str
+    question: str
+    answer: str
+    abstained: bool
+    intent: str
+    plan: tuple[PlanStep, ...]
+    evidence: tuple[Evidence, ...]
+    steps: tuple[Step, ...]
+    unsupported: tuple[str, ...]  # sentences of `answer` that no evidence bears out
+    settings: dict[str, str]  # model, planner, retrieval and writer
+    notes: tuple[str, ...] = ()  # fallbacks that were taken
+
+    @property
+    def cited(self) -> list[Evidence]:
+        ids = {citation.evidence for step in self.steps for citation in step.citations}
+        return [evidence for evidence in self.evidence if evidence.id in ids]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        return self.answer
+
+    def _repr_html_(self) -> str:
+        places = {evidence.id: evidence.place for evidence in self.evidence}
+        steps = "".join(
+            f"<li>{escape(step.text)} <small>({step.basis}, {step.support})</small>"
+            + "".join(
+                f"<blockquote>{escape(citation.quote)} "
+                f"<cite>{escape(places[citation.evidence])}</cite></blockquote>"
+                for citation in step.citations
+                if citation.quote
+            )
+            + "</li>"
+            for step in self.steps
+        )
+        doubts = "".join(f"<p><b>Unsupported:</b> {escape(s)}</p>" for s in self.unsupported)
+        return (
+            f"<h4>{escape(self.question)}</h4><p>{escape(self.answer)}</p>{doubts}<ol>{steps}</ol>"
+        )

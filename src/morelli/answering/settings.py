@@ -1,0 +1,47 @@
+"""Modes are presets of a planner, a retrieval and a writer, each of which can be set alone."""
+
+from dataclasses import dataclass
+
+from morelli.errors import UsageError
+
+PLANNERS = ("none", "text", "multimodal", "guided")
+RETRIEVALS = ("none", "dense", "rerank", "sentences")
+WRITERS = ("free", "quotes")
+
+
+@dataclass(frozen=True)
+class Settings:
+    planner: str
+    retrieval: str
+    writer: str
+    may_abstain: bool = False
+
+
+MODES = {
+    "no-retrieval": Settings("none", "none", "free"),
+    "static": Settings("none", "dense", "free"),
+    "text-planner": Settings("text", "dense", "free"),
+    "a-mar": Settings("multimodal", "rerank", "free"),
+    "verified": Settings("guided", "sentences", "quotes", may_abstain=True),
+}
+VERIFIED_IF_STRONG = Settings("multimodal", "sentences", "free", may_abstain=True)
+
+
+def choose(
+    mode: str, planner: str | None, retrieval: str | None, writer: str | None, strong: bool = False
+) -> Settings:
+    for name, value, known in (
+        ("mode", mode, tuple(MODES)),
+        ("planner", planner, PLANNERS),
+        ("retrieval", retrieval, RETRIEVALS),
+        ("writer", writer, WRITERS),
+    ):
+        if value is not None and value not in known:
+            raise UsageError(f"No {name} {value!r}. Choose from {', '.join(known)}.")
+    preset = VERIFIED_IF_STRONG if mode == "verified" and strong else MODES[mode]
+    return Settings(
+        planner or preset.planner,
+        retrieval or preset.retrieval,
+        writer or preset.writer,
+        preset.may_abstain,
+    )

@@ -1,0 +1,77 @@
+"""The `morelli` command: thin callers of the Python API.
+
+Commands import what they need when they run, so that `--help` and `info` answer at once.
+"""
+
+import logging
+import sys
+
+import typer
+
+from morelli import __version__
+from morelli.cli import asking, classifying, collecting, demo, graph
+from morelli.cli.output import Notices, say
+from morelli.errors import MorelliError, UsageError, first_line
+
+app = typer.Typer(
+    help="Vision-language models for specialist image collections, with the evidence shown.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo,
+    collecting.add,
+    collecting.info,
+    collecting.show,
+    collecting.remove,
+    collecting.search,
+    asking.ask,
+    asking.explain,
+    classifying.classify,
+):
+    app.command()(command)
+app.add_typer(graph.app, name="graph")
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        say(f"morelli {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_version, help="Print the version."),
+) -> None:
+    pass
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line. The status is 0 for done, 1 for failed and 2 for wrong usage."""
+    from morelli.batch import showing_progress
+
+    logger = logging.getLogger("morelli")
+    logger.setLevel(logging.INFO)
+    if not any(isinstance(handler, Notices) for handler in logger.handlers):
+        logger.addHandler(Notices())
+    try:
+        with showing_progress():
+            app(arguments, prog_name="morelli")
+    except SystemExit as done:
+        return int(done.code or 0)
+    except MorelliError as error:
+        say(f"Error: {error}", aside=True)
+        return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        say(f"Error: {error.filename or 'the system'}: {first_line(error)}.", aside=True)
+        return 1
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="replace")  # a console that cannot show a name must not end a run
+    sys.exit(run(sys.argv[1:]))

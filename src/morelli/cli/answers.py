@@ -1,0 +1,105 @@
+"""An answer in the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from morelli.cli.output import console, printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+    from morelli.answering import Answer
+    from morelli.answering.results import Step
+
+MARKS = {"verified": ("✓", "green"), "unsupported": ("✗", "red"), "unchecked": ("?", "yellow")}
+BASES = {
+    "image": "what the model sees",
+    "record": "from the record",
+    "source": "from a source",
+    "examples": "from similar items",
+    "general knowledge": "the model's own knowledge",
+}
+STREAMED_CHARACTERS = 400
+
+
+def print_answer(answer: Answer) -> None:
+    out = console()
+    out.print(_text((answer.subject, "bold"), "\n", (answer.question, "italic")))
+    if answer.plan:
+        _heading(out, "Plan")
+        for number, planned in enumerate(answer.plan, start=1):
+            _row(out, f"{number}.", _text(planned.goal, (f"  [{planned.evidence}]", "dim")))
+    if answer.steps:
+        _heading(out, "Steps")
+        for step in answer.steps:
+            _row(out, _text(MARKS[step.support]), _step(step))
+    _heading(out, "No answer" if answer.abstained else "Answer")
+    _row(out, "", _text(answer.answer))
+    for sentence in answer.unsupported:
+        _row(out, _text(MARKS["unsupported"]), _text(("Unsupported: ", "red"), sentence))
+    if answer.cited:
+        _heading(out, "Sources")
+        for evidence in answer.cited:
+            where = evidence.context if evidence.kind == "passage" else evidence.kind
+            _row(out, evidence.id, _text(evidence.place, (f"  ({where})", "dim")))
+    out.print()
+
+
+@contextmanager
+def streaming() -> Iterator[Callable[[str], None] | None]:
+    """Shows what the model is writing on standard error, if that is a terminal, then clears it."""
+    from rich.console import Console
+    from rich.live import Live
+
+    terminal = Console(stderr=True)
+    if not terminal.is_terminal:
+        yield None
+        return
+    written = ""
+
+    def on_text(piece: str) -> None:
+        nonlocal written
+        written = (written + piece)[-STREAMED_CHARACTERS:]
+        live.update(_text((written, "dim")))
+
+    with Live(_text(("Working…", "dim")), console=terminal, transient=True) as live:
+        yield on_text
+
+
+def _step(step: Step) -> Text:
+    from morelli.ingest import without_footnotes
+
+    ids = ", ".join(dict.fromkeys(citation.evidence for citation in step.citations))
+    status = f"{BASES[step.basis]}, {step.support}" + (f": {ids}" if ids else "")
+    if step.support == "unsupported":
+        status = "unsupported: " + "; ".join(step.problems)
+    text = _text(step.text, (f"  [{status}]", "dim"))
+    for citation in step.citations:
+        if (quote := without_footnotes(citation.quote or "")) and quote not in step.text:
+            text += _text((f"\n{citation.evidence}: “{quote}”", "dim"))
+    return text
+
+
+def _heading(out: Console, title: str) -> None:
+    out.print(_text((f"\n{title}", "bold cyan")))
+
+
+def _row(out: Console, mark: Text | str, body: Text) -> None:
+    from rich.table import Table
+
+    grid = Table.grid()
+    grid.add_column(width=5)
+    grid.add_column(overflow="fold")
+    grid.add_row(_text(" ") + mark, body)
+    out.print(grid)
+
+
+def _text(*parts: str | tuple[str, str]) -> Text:
+    from rich.text import Text
+
+    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
+    return Text.assemble(*((printable(text), style) for text, style in pairs))

@@ -1,0 +1,53 @@
+"""`demo`: the real commands, run on the built-in sample."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from morelli.cli.options import Json, ModelName
+from morelli.cli.output import say
+from morelli.errors import InputError
+
+QUESTION = "Where did Malevich first show this picture, and what did hanging it in a corner mean?"
+
+
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("morelli-demo"),
+    model: ModelName = None,
+    json: Json = False,
+) -> None:
+    """Make a small sample, then add, ask and classify. Needs no key and no GPU."""
+    from morelli.cli import run
+    from morelli.sample import write_sample
+
+    sample, museum, survey = folder / "sample", folder / "museum", folder / "survey"
+    if folder.exists() and not (sample / "README.txt").is_file() and any(folder.iterdir()):
+        raise InputError(f"{folder} holds other files. Name a new or empty folder for the demo.")
+    say(
+        f"Making a sample in {sample}: simulated radio galaxies, and geometric paintings redrawn "
+        "in code.\nThe first run also downloads about 2 GB of models.",
+        aside=json,
+    )
+    write_sample(sample)
+    vlm = ["--model", model] if model else []
+    commands: list[list[str | Path]] = [
+        ["add", museum, sample / "paintings.csv", sample / "notes/art", "--domain", "art"],
+        ["ask", museum, "black-square", QUESTION, *vlm],
+        ["add", survey, sample / "labelled.csv", sample / "notes/radio", "--domain", "radio"],
+        ["classify", survey, sample / "new.csv", "--method", "knn", *vlm],
+    ]
+    for command in commands:
+        words = [*map(str, command), *["--json"] * json]
+        say(f"\n$ morelli {shlex.join(words)}", aside=json)
+        if status := run(words):
+            raise typer.Exit(status)
+    say("\nThe collections are yours to play with. Try:", aside=json)
+    suggestions: list[list[str | Path]] = [
+        ["explain", museum, "arithmetic-composition"],
+        ["ask", survey, "sim-01", "Why is this FR-II?"],
+        ["search", museum, "a red shape", "--images"],
+    ]
+    for command in suggestions:
+        say(f"  morelli {shlex.join(map(str, command))}", aside=json)

@@ -1,0 +1,48 @@
+"""Arguments and options that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from morelli.errors import UsageError
+
+if TYPE_CHECKING:
+    from morelli.collection import Collection
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The collection's folder.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Fail if any input is skipped.")]
+Exact = Annotated[bool, typer.Option("--exact", help="Keep full precision throughout.")]
+ModelName = Annotated[
+    str | None,
+    typer.Option("--model", help="Hugging Face id or folder. The default follows the hardware."),
+]
+ImageSize = Annotated[
+    int | None,
+    typer.Option(help="Longest side, in pixels, at which the VLM sees images. Over 512, in tiles."),
+]
+Maps = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map",
+        metavar="FIELD=COLUMN",
+        help="Take id, image, image.VIEW, label, description or document from this column.",
+    ),
+]
+
+
+def opened(folder: Path) -> Collection:
+    from morelli.collection import Collection
+
+    return Collection(folder, create=False)
+
+
+def columns(maps: list[str] | None) -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in maps or []]
+    for field, _, column in pairs:
+        if not column:
+            raise UsageError(f"--map {field}: expected FIELD=COLUMN, such as label=period.")
+    return {field.strip(): column.strip() for field, _, column in pairs}

@@ -1,0 +1,1 @@
+"""Passages, the knowledge graph, vectors, and search over them."""

@@ -1,0 +1,210 @@
+"""The graph that needs no model: from records' fields, documents' subjects and recurring names."""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from morelli.collection import Collection, Item, Mention, Passage, Relation
+from morelli.domains import Domain, EntityType
+from morelli.hashing import digest
+from morelli.ingest import split_sentences, without_footnotes
+from morelli.ingest.tables import column_key
+from morelli.knowledge.names import (
+    WORD,
+    Attribution,
+    NameFinder,
+    attributions,
+    name_key,
+    surname,
+    without_brackets,
+)
+
+OTHER = "other"  # the type of a name that nothing explains
+WORK = "work"
+RECURS = 3  # passages in which an unknown name must stand
+LIST_OF_NAMES = 6  # a sentence with more entities is a list, and relates none of them
+GENERATION = 15  # years between life dates from which one name is two people
+# The weights that decide which mention describes an entity. One in running text is at most 1.
+SUBJECT_OF_DOCUMENT, NAMED_IN_RECORD = 3, 2
+
+_CAPITALISED = r"[A-ZÀ-ÖØ-Þ][^\W\d_]+(?:-[^\W\d_]+)*"
+_PROPER_NAME = re.compile(
+    rf"(\w+),? ({_CAPITALISED}(?: (?:(?:van|von|de|del|della|der|di|da|of|the) )*{_CAPITALISED})+)"
+)
+
+
+@dataclass(frozen=True)
+class _Known:
+    name: str
+    type: str
+
+
+def work_key(item_id: str) -> str:
+    """Works go by id, since many share a title."""
+    return f"{WORK}:{item_id}"
+
+
+def mark_stale(collection: Collection) -> None:
+    """Call in the transaction that changes passages, so that an interrupted job is noticed."""
+    collection.set("graph", "stale")
+
+
+def refresh_graph(collection: Collection) -> None:
+    """Derive the graph again if passages or the domain have changed."""
+    state = digest(collection.domain.model_dump(include={"entities", "ask"}))
+    while collection.setting("graph") != state:
+        revision = collection.database.revision()
+        mentions, relations = _Derivation(collection).run()
+        with collection.database.transaction():
+            if collection.database.revision() == revision:  # else another writer came between
+                collection.graph.put("text", mentions, relations)
+                collection.set("graph", state)
+
+
+class _Derivation:
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
+        self._domain: Domain = collection.domain
+        self._known: dict[str, _Known] = {}
+        self._mentions: list[Mention] = []
+        self._relations: list[Relation] = []
+
+    def run(self) -> tuple[list[Mention], list[Relation]]:
+        # An imported graph brings its own entities.
+        imported = self._collection.graph.imported()
+        passages = [p for p in self._collection.passages if not (p.navigation or p.id in imported)]
+        for kind, entity_type in self._domain.entities.items():
+            for term in entity_type.terms:
+                self._known.setdefault(name_key(term), _Known(term, kind))
+        self._read_records({p.item: p for p in passages if p.item})
+        self._read_subjects(passages)
+        # A record with no description has only its fields for a text.
+        prose = [passage for passage in passages if passage.context]
+        self._learn_names(prose)
+        finder = self._finder(prose)
+        for passage in prose:
+            self._read_sentences(passage, finder)
+        return sorted(self._mentions, key=lambda m: -m.weight), self._relations
+
+    def _read_records(self, passages: dict[str, Passage]) -> None:
+        items = [item for item in self._collection.items if item.id in passages]
+        fields = {item.id: list(self._fields(item)) for item in items}
+        years = defaultdict(set)
+        for _, _, _, named in itertools.chain(*fields.values()):
+            if named.year:
+                years[name_key(named.name)].add(named.year)
+        for item in items:
+            passage, work, title = passages[item.id], work_key(item.id), item.title or item.id
+            summary = passage.context or passage.text
+            self._mentions.append(Mention(work, passage.id, title, WORK, summary, NAMED_IN_RECORD))
+            for kind, entity_type, value, named in fields[item.id]:
+                key = _namesake_key(named, years)
+                known = self._known.setdefault(key, _Known(named.name, kind))
+                about = value if entity_type.people and not named.qualifier else named.name
+                weight = NAMED_IN_RECORD if about != named.name else 0
+                self._mentions.append(
+                    Mention(key, passage.id, known.name, known.type, about, weight)
+                )
+                relation = named.qualifier or entity_type.relation
+                description = f"{title}: {relation} {named.name}"
+                self._relations.append(Relation(work, key, passage.id, relation, description))
+
+    def _fields(self, item: Item) -> Iterator[tuple[str, EntityType, str, Attribution]]:
+        values = {column_key(k): v for k, v in {"label": item.label, **item.metadata}.items() if v}
+        for kind, entity_type in self._domain.entities.items():
+            for value in filter(None, (values.get(column_key(f)) for f in entity_type.fields)):
+                if entity_type.people:
+                    names = list(attributions(value, self._domain.ask.qualifiers))
+                else:  # what follows a comma is mostly measurements
+                    parts = (part.split(",")[0].strip() for part in re.split(r"[;|\n]", value))
+                    names = [Attribution(part) for part in parts if WORD.search(part)]
+                vague = set(entity_type.unnamed)
+                for named in names:
+                    if set(WORD.findall(named.name.casefold())) <= vague:
+                        break  # "Italian; Tuscany" names no one
+                    yield kind, entity_type, " ".join(value.split()), named
+
+    def _read_subjects(self, passages: Sequence[Passage]) -> None:
+        """A document whose opening defines its title is about an entity of that name."""
+        openings = defaultdict(list)
+        for passage in passages:
+            if passage.item is None:
+                openings[passage.source].append(passage)
+        for document in self._collection.documents:
+            name = without_brackets(document.title)
+            start = name_key(name).partition(" ")[0]
+            definitions = (
+                (passage, sentence, rest[1])
+                for passage in openings[document.source][:6]
+                for sentence in split_sentences(passage.text)
+                if start in name_key(sentence).split()[:8] and not sentence.startswith("This ")
+                if (rest := re.search(r"\b(?:is|was|are|were) (?:an?|the|one) (.*)", sentence))
+            )
+            if found := next(definitions, None):
+                passage, sentence, definition = found
+                key = name_key(name)
+                known = self._known.setdefault(key, _Known(name, self._type_by_cue(definition)))
+                self._mentions.append(
+                    Mention(key, passage.id, known.name, known.type, sentence, SUBJECT_OF_DOCUMENT)
+                )
+
+    def _learn_names(self, passages: Sequence[Passage]) -> None:
+        counts: Counter[str] = Counter()
+        spellings, cues = defaultdict(list), defaultdict(list)
+        for passage in passages:
+            matches = _PROPER_NAME.findall(passage.text)
+            counts.update({name_key(name) for _, name in matches})
+            for before, name in matches:
+                spellings[name_key(name)].append(name)
+                cues[name_key(name)].append(before)
+        for key, count in counts.items():
+            if count >= RECURS and len(key.split()) <= 5:
+                name = Counter(sorted(spellings[key])).most_common(1)[0][0]
+                kind = self._type_by_cue(" ".join(sorted(cues[key])))
+                self._known.setdefault(key, _Known(name, kind))
+
+    def _finder(self, passages: Sequence[Passage]) -> NameFinder:
+        finder = NameFinder()
+        unambiguous = {key: known for key, known in self._known.items() if "@" not in key}
+        for key, known in sorted(unambiguous.items()):
+            finder.add(known.name, key)
+        # A bare surname counts where only one known name ends in it, and it is no common word.
+        common = {w for passage in passages for w in WORD.findall(passage.text) if w.islower()}
+        bearers = Counter(name_key(surname(known.name)) for known in self._known.values())
+        for key, known in sorted(unambiguous.items()):
+            last, kind = surname(known.name), self._domain.entities.get(known.type)
+            if kind and kind.people and bearers[name_key(last)] == 1 and last.lower() not in common:
+                finder.add(last, key)
+        return finder
+
+    def _read_sentences(self, passage: Passage, finder: NameFinder) -> None:
+        for sentence in split_sentences(passage.text):
+            found = finder.find(without_footnotes(sentence))
+            whole = len(sentence.split()) >= 8 and "." in sentence[-12:]
+            for key, position in found.items():
+                known, weight = self._known[key], (1 if whole else 0.1) / (1 + position)
+                self._mentions.append(
+                    Mention(key, passage.id, known.name, known.type, sentence, weight)
+                )
+            keys = [work_key(passage.item), *found] if passage.item else list(found)
+            if whole and len(keys) <= LIST_OF_NAMES:
+                self._relations += [
+                    Relation(head, tail, passage.id, "mentioned with", sentence)
+                    for head, tail in itertools.combinations(keys, 2)
+                ]
+
+    def _type_by_cue(self, text: str) -> str:
+        types = {cue: kind for kind, entity in self._domain.entities.items() for cue in entity.cues}
+        return next((types[w] for w in WORD.findall(text.casefold())[:25] if w in types), OTHER)
+
+
+def _namesake_key(named: Attribution, years: dict[str, set[int]]) -> str:
+    """People of one name but different generations each get their year in the key."""
+    key = name_key(named.name)
+    seen = sorted(years.get(key, ()))
+    firsts = seen[:1] + [b for a, b in itertools.pairwise(seen) if b - a > GENERATION]
+    if named.year is None or len(firsts) < 2:
+        return key
+    return f"{key}@{max(year for year in firsts if year <= named.year)}"

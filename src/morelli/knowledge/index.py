@@ -1,0 +1,83 @@
+"""A collection's passages side by side with their vectors, for scoring all of them at once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from morelli.collection import Collection, Entity
+from morelli.knowledge.derive import SUBJECT_OF_DOCUMENT, WORK, refresh_graph
+from morelli.knowledge.keywords import keywords, phrases
+from morelli.knowledge.names import NameFinder
+from morelli.knowledge.vectors import entity_vectors, passage_vectors, text_encoder_of
+from morelli.models.encoders import Matrix
+
+PHRASE_WEIGHT = 0.5
+
+
+class Index:
+    """Scores are arrays with one value for each of `passages`. Navigation text is left out."""
+
+    def __init__(self, collection: Collection) -> None:
+        refresh_graph(collection)
+        self.collection = collection
+        self.passages = [passage for passage in collection.passages if not passage.navigation]
+        self.rows = {passage.id: row for row, passage in enumerate(self.passages)}
+        self.vectors = passage_vectors(collection, self.passages) if self.passages else None
+
+    @staticmethod
+    def of(collection: Collection) -> "Index":
+        return collection.derived(Index, lambda: Index(collection))
+
+    def encode(self, queries: Sequence[str]) -> Matrix:
+        return text_encoder_of(self.collection).encode(queries, query=True)
+
+    def cosine(self, vector: Matrix) -> Matrix:
+        return np.zeros(0, np.float32) if self.vectors is None else self.vectors @ vector
+
+    def bm25(self, query: str) -> Matrix:
+        """Over the query's words, and over its word pairs, which reward the exact wording."""
+        return self.matching(keywords(query)) + PHRASE_WEIGHT * self.matching(phrases(query))
+
+    def matching(self, terms: Iterable[str]) -> Matrix:
+        scores = np.zeros(len(self.passages), dtype=np.float32)
+        for passage, score in self.collection.passages.match(terms).items():
+            if passage in self.rows:
+                scores[self.rows[passage]] = score
+        return scores
+
+    @cached_property
+    def entities(self) -> dict[str, Entity]:
+        return self.collection.graph.entities()
+
+    @cached_property
+    def mentions(self) -> dict[str, list[int]]:
+        """For each entity, the rows of the passages that name it."""
+        rows = defaultdict(list)
+        for mention in self.collection.graph.mentions():
+            if mention.passage in self.rows:
+                rows[mention.entity].append(self.rows[mention.passage])
+        return dict(rows)
+
+    def defines(self, key: str, sentence: str) -> bool:
+        """Whether this is how a document about the entity defines it."""
+        entity = self.entities[key]
+        return entity.weight >= SUBJECT_OF_DOCUMENT and entity.description == sentence
+
+    @cached_property
+    def names(self) -> NameFinder:
+        finder = NameFinder()
+        for entity in self.concepts:
+            finder.add(entity.name, entity.key)
+        return finder
+
+    @cached_property
+    def concepts(self) -> list[Entity]:
+        """The entities that are not themselves items of the collection."""
+        return [entity for entity in self.entities.values() if entity.type != WORK]
+
+    @cached_property
+    def concept_vectors(self) -> Matrix:
+        texts = [f"{entity.name}: {entity.description}" for entity in self.concepts]
+        return entity_vectors(self.collection, texts)

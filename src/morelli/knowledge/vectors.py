@@ -1,0 +1,162 @@
+"""Vectors of a collection's images and texts: computed when first needed, then kept."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from morelli.batch import batches, track
+from morelli.collection import Collection, Passage
+from morelli.collection.passages import passage_digest
+from morelli.collection.vectors import Kind
+from morelli.hashing import digest
+from morelli.images import WorkingCopy, render
+from morelli.ingest import without_footnotes
+from morelli.models.cache import Cache
+from morelli.models.encoders import (
+    ImageEncoder,
+    Matrix,
+    TextEncoder,
+    cross_encoder,
+    image_encoder,
+    text_encoder,
+)
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+COMMIT_EVERY = {"image": 8, "passage": 64, "entity": 64}
+SAME_IMAGE = 0.99999  # the cosine from which two vectors are of one picture
+
+
+def image_encoder_of(collection: Collection, name: str | None = None) -> ImageEncoder:
+    chosen = name or collection.setting("image_encoder") or collection.domain.encoders.image
+    return image_encoder(chosen)
+
+
+def text_encoder_of(collection: Collection) -> TextEncoder:
+    return text_encoder(collection.setting("text_encoder") or collection.domain.encoders.text)
+
+
+def stored_image_vectors(
+    collection: Collection, encoder: ImageEncoder, copies: Sequence[str]
+) -> Matrix:
+    """One row for each digest of a working copy in the collection."""
+
+    def encode(batch: list[str]) -> Matrix:
+        scaling = collection.domain.fits
+        return encoder.encode([render(collection.items.copy(copy), scaling) for copy in batch])
+
+    return _kept(collection, "image", _image_stamp(collection, encoder), copies, encode)
+
+
+def image_vectors(
+    collection: Collection, encoder: ImageEncoder, copies: Sequence[WorkingCopy]
+) -> Matrix:
+    """One row for each image, which need not be in the collection, and is not added to it."""
+    stamp = _image_stamp(collection, encoder)
+    cache = Cache(collection.cache / "vectors.sqlite", memory=0)
+    by_key = {digest(stamp, copy.digest): copy for copy in copies}
+    stored = collection.vectors.get("image", stamp, [copy.digest for copy in copies])
+    found = {digest(stamp, copy): vector for copy, vector in stored.items()} | cache.get(by_key)
+    if missing := [key for key in by_key if key not in found]:
+        rows = encoder.encode([render(by_key[key], collection.domain.fits) for key in missing])
+        found |= (new := _pack(missing, rows))
+        cache.put(new)
+    return _unpack([found[digest(stamp, copy.digest)] for copy in copies])
+
+
+def passage_vectors(collection: Collection, passages: Sequence[Passage]) -> Matrix:
+    texts = {passage_digest(p): f"{p.context}. {without_footnotes(p.text)}" for p in passages}
+    return _text_vectors(collection, "passage", [passage_digest(p) for p in passages], texts)
+
+
+def entity_vectors(collection: Collection, descriptions: Sequence[str]) -> Matrix:
+    digests = [digest(text) for text in descriptions]
+    return _text_vectors(
+        collection, "entity", digests, dict(zip(digests, descriptions, strict=True))
+    )
+
+
+def sentence_vectors(collection: Collection, sentences: Sequence[str]) -> Matrix:
+    """Only sentences that a question comes near are ever encoded, so these are cache."""
+    encoder = text_encoder_of(collection)
+    keys = [digest(encoder.stamp, sentence) for sentence in sentences]
+    return _cached(collection, keys, sentences, encoder.encode)
+
+
+def relevance(collection: Collection, pairs: Sequence[tuple[str, str]]) -> Matrix:
+    """The cross-encoder's log-odds that each pair's second text answers its first."""
+    encoder = cross_encoder(collection.domain.encoders.relevance)
+    keys = [digest(encoder.stamp, pair) for pair in pairs]
+    return _cached(collection, keys, pairs, lambda new: encoder.relevance(new)[:, None]).reshape(-1)
+
+
+def embed_collection(collection: Collection) -> None:
+    """Compute now the vectors that `search`, `ask` and `classify` would compute on first use."""
+    if copies := [item.views[0].copy for item in collection.items if item.views]:
+        stored_image_vectors(collection, image_encoder_of(collection), copies)
+    if passages := [passage for passage in collection.passages if not passage.navigation]:
+        passage_vectors(collection, passages)
+
+
+def _cached(
+    collection: Collection,
+    keys: Sequence[str],
+    texts: Sequence[T],
+    encode: Callable[[list[T]], Matrix],
+) -> Matrix:
+    cache = Cache(collection.text_cache / "sentences.sqlite", memory=0)
+    found = cache.get(keys)
+    if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in found}:
+        found |= (new := _pack(list(missing), encode(list(missing.values()))))
+        cache.put(new)
+    return _unpack([found[key] for key in keys])
+
+
+def _text_vectors(
+    collection: Collection, kind: Kind, digests: Sequence[str], texts: Mapping[str, str]
+) -> Matrix:
+    encoder = text_encoder_of(collection)
+    return _kept(
+        collection,
+        kind,
+        encoder.stamp,
+        digests,
+        lambda batch: encoder.encode([texts[key] for key in batch]),
+        lambda key: len(texts[key]),
+    )
+
+
+def _kept(
+    collection: Collection,
+    kind: Kind,
+    stamp: str,
+    digests: Sequence[str],
+    encode: Callable[[list[str]], Matrix],
+    length: Callable[[str], int] = len,
+) -> Matrix:
+    found = collection.vectors.get(kind, stamp, digests)
+    missing = sorted(set(digests) - found.keys(), key=lambda key: (length(key), key))
+    if missing and (stamps := collection.vectors.stamps(kind)) and stamp not in stamps:
+        log.warning("The %s encoder or its preprocessing changed; encoding again.", kind)
+    pending = track(missing, f"Encoding each {kind}", len(missing))
+    for batch in batches(pending, COMMIT_EVERY[kind]):
+        found |= (new := _pack(batch, encode(batch)))
+        collection.vectors.put(kind, stamp, new)
+    return _unpack([found[key] for key in digests])
+
+
+def _image_stamp(collection: Collection, encoder: ImageEncoder) -> str:
+    return f"{encoder.stamp} fits={collection.domain.fits.model_dump_json()}"
+
+
+def _pack(keys: Sequence[str], rows: Matrix) -> dict[str, bytes]:
+    return {key: row.astype("<f4").tobytes() for key, row in zip(keys, rows, strict=True)}
+
+
+def _unpack(vectors: Sequence[bytes]) -> Matrix:
+    width = len(vectors[0]) // 4 if vectors else 0
+    return np.frombuffer(b"".join(vectors), dtype="<f4").reshape(len(vectors), width)

@@ -1,0 +1,36 @@
+import pytest
+
+from morelli import Plan
+from morelli.answering.question import Question
+from morelli.answering.rerank import structural_term
+from morelli.errors import InputError
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("Who is she, and why is she crying?", ("Who is she?", "Why is she crying?")),
+        ("It is dark. When and where was it made?", ("When and where was it made?",)),
+        ("Why are fishermen and tourists together?", ("Why are fishermen and tourists together?",)),
+        ("explain the heron", ("Explain the heron",)),
+    ],
+)
+def test_a_question_splits_where_it_asks_something_new(text, parts):
+    assert Question.parse(text).parts == parts
+
+
+@pytest.mark.parametrize(
+    ("plan", "message"),
+    [
+        ([], "list of steps"),
+        ([{"evidence": "visual"}], "Step 1 .* no `goal`"),
+        ({"plan": [{"goal": "Look", "evidence": "tea leaves"}]}, "Choose from visual"),
+    ],
+)
+def test_a_faulty_plan_is_refused_with_the_cause(plan, message):
+    with pytest.raises(InputError, match=message):
+        Plan.parse(plan)
+
+
+def test_one_hub_does_not_take_all_the_structural_weight():
+    assert structural_term([0, 9, 99, 9999]) == pytest.approx([0, 0.25, 0.5, 1])

@@ -1,0 +1,89 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import morelli
+from morelli import cli
+from morelli.domains import FOLDER
+from tests import tiny
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("MORELLI_SHARED", Path(__file__).parents[2] / "shared")) / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the research data sets; set MORELLI_SHARED to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def clip(tmp_path_factory):
+    return tiny.save_clip(tmp_path_factory.mktemp("clip"))
+
+
+@pytest.fixture(scope="session")
+def bert(tmp_path_factory):
+    return tiny.save_bert(tmp_path_factory.mktemp("bert"))
+
+
+@pytest.fixture(scope="session")
+def vlm(tmp_path_factory):
+    return tiny.save_vlm("idefics3", tmp_path_factory.mktemp("vlm"))
+
+
+@pytest.fixture(scope="session")
+def domain_file(tmp_path_factory):
+    """A built-in domain with other encoders."""
+
+    def write(name, **encoders):
+        lines = "".join(f"{role} = {json.dumps(str(path))}\n" for role, path in encoders.items())
+        file = tmp_path_factory.mktemp("domain") / f"{name}.toml"
+        text = (FOLDER / f"{name}.toml").read_text(encoding="utf-8")
+        file.write_text(f"{text}\n[encoders]\n{lines}", encoding="utf-8")
+        return file
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def art(domain_file, clip, bert):
+    """The art domain with tiny random encoders."""
+    return domain_file("art", image=clip, text=bert)
+
+
+@pytest.fixture
+def collection(tmp_path, art):
+    with morelli.Collection(tmp_path / "collection", art) as opened:
+        yield opened
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / "files" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str | bytes):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        else:
+            content.save(path)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs a command line, and gives its status, output and error output."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = cli.run([str(argument) for argument in arguments])
+        return (status, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,94 @@
+import gzip
+
+import numpy as np
+import pytest
+from astropy.io import fits
+from PIL import Image
+
+from morelli.domains import Scaling, load_domain
+from morelli.errors import InputError
+from morelli.images import read_image, render
+from tests.fakes import speckled
+
+RAMP = np.arange(48, dtype=np.float32).reshape(6, 8)
+
+
+def shown(path, scaling=None):
+    return np.asarray(render(read_image(path), scaling or Scaling())).astype(int)
+
+
+def save_fits(path, *hdus):
+    fits.HDUList(list(hdus)).writeto(path)
+    return path
+
+
+def test_exif_orientation_is_applied(tmp_path):
+    image = Image.new("RGB", (40, 20), "black")
+    image.paste("white", (0, 0, 20, 20))
+    exif = Image.Exif()
+    exif[274] = 6  # to be turned clockwise: left becomes top
+    image.save(tmp_path / "a.jpg", exif=exif)
+    pixels = shown(tmp_path / "a.jpg")
+    assert pixels.shape == (40, 20, 3)
+    assert pixels[5, 10, 0] > 240 > 15 > pixels[35, 10, 0]
+
+
+@pytest.mark.parametrize("top", [65535, 4095])
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_a_deep_ramp_stays_a_ramp(tmp_path, top, name):
+    Image.fromarray(np.linspace(0, top, 256).astype(np.uint16)[None].repeat(4, 0)).save(
+        tmp_path / name
+    )
+    assert np.abs(shown(tmp_path / name)[0, :, 0] - np.arange(256)).max() <= 1
+
+
+def test_alpha_and_cmyk_show_as_in_a_viewer(tmp_path):
+    Image.new("RGBA", (4, 4), (0, 0, 0, 0)).save(tmp_path / "a.png")
+    Image.new("CMYK", (4, 4), (0, 255, 255, 0)).save(tmp_path / "b.tif")
+    assert shown(tmp_path / "a.png")[0, 0].tolist() == [255, 255, 255]
+    assert shown(tmp_path / "b.tif")[0, 0].tolist() == [255, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.fits"])
+@pytest.mark.parametrize("kept", [0, 0.6])
+def test_a_truncated_file_is_refused_by_name(tmp_path, name, kept):
+    path = tmp_path / name
+    if name.endswith("fits"):
+        save_fits(path, fits.PrimaryHDU(np.tile(RAMP, (20, 20))))
+    else:
+        speckled("red", side=200).save(path)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(InputError, match=name):
+        read_image(path)
+
+
+def test_the_first_fits_pixel_is_bottom_left_and_blanks_are_black(tmp_path):
+    data = np.ones((6, 8), np.float32)
+    data[0, 0], data[5, 7], data[3, 3] = 9, np.nan, np.inf
+    pixels = shown(save_fits(tmp_path / "a.fits", fits.PrimaryHDU(data)))[..., 0]
+    assert (pixels[5, 0], pixels.sum()) == (255, 255)
+
+
+def test_one_fits_image_reads_the_same_however_it_is_packed(tmp_path):
+    plain = save_fits(tmp_path / "a.fits", fits.PrimaryHDU(RAMP))
+    (tmp_path / "b.fits.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    save_fits(tmp_path / "c.fits", fits.PrimaryHDU(), fits.ImageHDU(RAMP, name="SCI"))
+    save_fits(tmp_path / "d.FITS", fits.PrimaryHDU(RAMP[None, None]))
+    save_fits(tmp_path / "e.fits.fz", fits.PrimaryHDU(), fits.CompImageHDU(RAMP.astype(np.int16)))
+    for path in tmp_path.iterdir():
+        assert np.abs(shown(path)[::-1, :, 0] - RAMP * 255 / 47).max() <= 0.51, path
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [(RAMP * np.nan, "blank"), (RAMP * 0, "same value"), (np.stack([RAMP] * 3)[None], "3 planes")],
+)
+def test_fits_files_that_are_no_picture_are_refused(tmp_path, data, message):
+    with pytest.raises(InputError, match=message):
+        read_image(save_fits(tmp_path / "a.fits", fits.PrimaryHDU(data)))
+
+
+def test_the_radio_domain_renders_first_cutouts_like_mirabest(shared):
+    name = "S149p497+003p457"
+    ours = shown(shared / f"mirabest/fits/{name}.fits", load_domain("radio").fits)
+    assert np.abs(ours[::-1] - shown(shared / f"mirabest/images/{name}.png")).mean() < 0.1
