@@ -5,8 +5,8 @@ from tests.fakes import speckled
 
 TABLE = """\
 id,image,title,artist,date,description
-mill,mill.png,The Mill at Dusk,Attributed to Anna Verhoef,c. 1650,"A windmill stands above a canal. \
-A heron waits among the reeds in front of it."
+mill,mill.png,The Mill at Dusk,Attributed to Anna Verhoef,c. 1650,"A windmill stands above a \
+canal. A heron waits among the reeds in front of it."
 ship,ship.png,Ship in a Gale,Pieter Claes,1662,"A ship has lost her mast. This painting was \
 commissioned by the Admiralty of Hoorn for 400 guilders."
 lost,,The Lost Orchard,Pieter Claes,1670,Apple trees stand in blossom behind a wall.
@@ -24,7 +24,7 @@ A windmill is a machine that turns the force of the wind into work.\f\
 Dutch windmills were used to pump water out of the polders. The Beemster was drained in 1612 by \
 43 windmills.
 """,
-    "Orchard.md": "# Orchard\n\nApple blossom was a symbol of the brevity of youth in Dutch poems.\n",
+    "Orchard.md": "# Orchard\n\nApple blossom was a symbol of the brevity of youth.\n",
 }
 
 

@@ -9,9 +9,10 @@ from morelli.answering.cues import asked_fields, particulars
 from morelli.answering.own import example_step, record_step, visual_step
 from morelli.answering.plan import FROM_SOURCES, PlanStep, needs_of
 from morelli.answering.question import Question
+from morelli.answering.ranking import rank_sentences
 from morelli.answering.results import Citation, Step, Written
 from morelli.answering.selection import Quote, length, select_quotes
-from morelli.answering.sentences import as_sentences, rank_sentences
+from morelli.answering.statements import as_sentences
 from morelli.answering.verify import basis_of
 from morelli.answering.write import SILENT
 from morelli.knowledge.index import Index
@@ -81,7 +82,7 @@ def attributed(quotes: Sequence[Quote]) -> Iterator[str]:
         return f"The source on {re.sub(r' [(].*', '', piece.title)}"
 
     speakers = list(dict.fromkeys(map(speaker, quotes)))
-    ordered = sorted(quotes, key=lambda q: (speakers.index(speaker(q)), q.evidence.position))
+    ordered = sorted(quotes, key=lambda q: (speakers.index(speaker(q)), q.evidence.setting))
     for number, (name, group) in enumerate(itertools.groupby(ordered, speaker)):
         text = " ".join(f"“{quote.shown}” [{quote.evidence.id}]" for quote in group)
         yield f"{name} {'adds' if number else 'says'}: {text}"

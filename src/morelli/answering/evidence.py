@@ -17,6 +17,16 @@ Kind = Literal["image", "metadata", "description", "passage", "entity", "example
 EXAMPLES = 3
 
 
+@dataclass(frozen=True, order=True)
+class Setting:
+    """Where a piece stands in its source. Pieces sort into the source's own order."""
+
+    passage: int = 0
+    block: int = 0
+    index: int = 0
+    sentences: tuple[str, ...] = ()  # for a single sentence, those of its block
+
+
 @dataclass(frozen=True)
 class Evidence:
     kind: Kind
@@ -27,11 +37,13 @@ class Evidence:
     about: Literal["this", "another", "general"] = "general"  # which work it speaks of
     scores: dict[str, float] = field(default_factory=dict)
     id: str = ""
-    position: tuple[int, int] = (0, 0)  # passage and sentence, for quoting in the source's order
+    setting: Setting = field(default=Setting(), repr=False)
 
     @property
     def title(self) -> str:
-        """Of the document or the work that it comes from."""
+        """Of the document or the work that it comes from; none for the subject's own record."""
+        if self.about == "this" and self.kind == "description":
+            return ""
         return (
             self.context.partition(". " if self.kind == "description" else ": ")[0] or self.source
         )
@@ -75,7 +87,7 @@ def from_passage(
         passage.page,
         passage.context,
         "this" if mine else "another" if items else "general",
-        position=(passage.id, 0),
+        setting=Setting(passage.id),
     )
 
 

@@ -10,8 +10,9 @@ from morelli.answering.evidence import Evidence, from_passage
 from morelli.answering.guided import explaining_plan
 from morelli.answering.own import record_step, visual_step
 from morelli.answering.results import Written
-from morelli.answering.selection import FRAME_WORDS, Quote, length
-from morelli.answering.sentences import as_sentences, is_statement, linked_entities
+from morelli.answering.selection import Quote, cost_of, length
+from morelli.answering.sentences import linked_entities
+from morelli.answering.statements import as_sentences, is_statement
 from morelli.answering.subject import Subject
 from morelli.answering.write import SILENT
 from morelli.ingest import without_footnotes
@@ -90,13 +91,13 @@ def compose_explanation(model: Model, brief: Brief) -> Written:
     quotes: list[Quote] = []
     kept_back = int(BACKGROUND_SHARE * brief.words) if others else 0
     for piece in own:  # in order and without gaps, as its author meant it to be read
-        if length(piece.text) + FRAME_WORDS > room - (kept_back if quotes else 0):
+        if (cost := cost_of(piece, piece.text, quotes)) > room - (kept_back if quotes else 0):
             break
-        quotes.append(Quote(piece, piece.text, 0, 0))
-        room -= length(piece.text) + FRAME_WORDS
+        quotes.append(Quote(piece, piece.text, 0))
+        room -= cost
     for piece in others[: 1 + brief.words // 50]:
-        if (cost := length(piece.text) + length(piece.title) + FRAME_WORDS) <= room:
-            quotes.append(Quote(piece, piece.text, 1, 0))
+        if (cost := cost_of(piece, piece.text, quotes)) <= room:
+            quotes.append(Quote(piece, piece.text, 1))
             room -= cost
     steps += [quoting_step(quote, (content, context)[quote.need].goal) for quote in quotes]
     if not any(quote.need for quote in quotes):

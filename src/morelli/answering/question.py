@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from morelli.ingest import split_sentences
-from morelli.knowledge.keywords import stems
 
 _ASKING = r"what|which|who|whom|whose|why|how|when|where"
 _YES_OR_NO = r"is|are|was|were|do|does|did|has|have|had|can|could|would|will|should"
@@ -38,7 +37,7 @@ def _parts(sentence: str) -> list[str]:
         before = sentence[start : boundary.start()]
         # "If the guess about where it was made is right, how ..." has asked nothing yet.
         asked = before.partition(", ")[2] if before.startswith("If ") else before
-        if _OPENS_A_QUESTION.search(asked) and stems(asked):
+        if _OPENS_A_QUESTION.search(asked) and len(asked.split()) > 2:
             parts.append(before + "?")
             start = boundary.end()
     parts.append(re.sub(r"^(?:And|But|So),? ", "", sentence[start:]))

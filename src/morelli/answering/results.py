@@ -57,7 +57,7 @@ class Answer:
         return [evidence for evidence in self.evidence if evidence.id in ids]
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self, dict_factory=lambda pairs: {k: v for k, v in pairs if k != "setting"})
 
     def __str__(self) -> str:
         return self.answer

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from morelli.answering.cues import particulars, touches
 from morelli.answering.evidence import Evidence
-from morelli.answering.sentences import Ranking
+from morelli.answering.ranking import Ranking
 from morelli.answering.subject import Subject
 from morelli.domains import Domain
 from morelli.ingest import without_footnotes
@@ -18,14 +18,16 @@ from morelli.knowledge.keywords import stems
 # In the cross-encoder's log-odds.
 ON_TOPIC = -6.5  # a question whose best sentence is below this has no answer here
 OFF_TOPIC = -11.0  # a sentence below this is never quoted
+DIRECT = 0.0  # plus the reader's: from here on, a sentence answers rather than comes near
 # In the ranking's score.
-MARGIN = 3.0  # how far below a need's best a further quote may be
-REPETITION = 3.0  # times the cosine to what is already quoted
-TURN = 1.0  # for each quote that a need already has
+MARGIN = 2.5  # how far below a need's best a further quote may be
+REPETITION = 1.0  # times the cosine to what is already quoted
+TURN = 0.7  # for each quote that a need already has
 
-FRAME_WORDS = 4  # around each quote: who says it, and the citation
-LONG = 34  # words from which a sentence is cut short if its end adds nothing asked for
-_CLAUSE_END = re.compile(r"[;:] |, (?=(?:and|which|while|with|as|where|including|such as)\b)")
+FRAME_WORDS = 4  # beside its title, that introduce a source: "The source on ... says"
+LONG = 25  # words from which a sentence is cut short if its end adds nothing asked for
+_CLAUSE_END = re.compile(r"[;:] |, (?=(?:and|which|who|while|with|as|where|such as|\w+ing)\b)")
+_QUALIFIES = re.compile(r"\b(but|though|although|however|unless|except|not)\b")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Quote:
     evidence: Evidence  # the whole sentence
     text: str  # the sentence, or its opening clauses
     need: int
-    relevance: float
+    direct: bool = True  # false where it only comes near the need
 
     @property
     def shown(self) -> str:
@@ -53,15 +55,15 @@ def select_quotes(
         [_allowed(ranking, n, need, subject, domain) for n, need in enumerate(needs)], 1
     )
     odds = np.maximum(ranking.terms["relevance"], ranking.terms["step relevance"])
+    direct = ranking.terms["answer"] + ranking.terms["step relevance"] > DIRECT
     if may_abstain:
-        allowed &= odds > OFF_TOPIC
+        allowed &= (odds > OFF_TOPIC) | direct
         if not (allowed & (odds > ON_TOPIC)).any():
             return []
     scores = np.where(allowed, ranking.scores, -np.inf)
     scores -= np.where(allowed.any(0), scores.max(0), 0)
     scores[scores < -MARGIN] = -np.inf
 
-    asked = stems(" ".join((*needs, subject.identity)))
     quotes: list[Quote] = []
     repeated, turns = np.zeros(len(scores)), np.zeros(len(needs))
     while np.isfinite(scores).any():
@@ -69,14 +71,19 @@ def select_quotes(
         row, need = map(int, np.unravel_index(merit.argmax(), merit.shape))
         scores[row] = -np.inf
         sentence = ranking.sentences[row]
-        if text := _fitted(sentence.text, asked, words - FRAME_WORDS):
-            quotes.append(
-                Quote(sentence, text, need, float(ranking.terms["step relevance"][row, need]))
-            )
-            words -= length(text) + FRAME_WORDS
+        text = _shortened(sentence.text, int(ranking.answer_ends[row, need]), stems(needs[need]))
+        if (cost := cost_of(sentence, text, quotes)) <= words:
+            quotes.append(Quote(sentence, text, need, bool(direct[row, need])))
+            words -= cost
             repeated = np.maximum(repeated, ranking.vectors @ ranking.vectors[row])
             turns[need] += 1
     return quotes
+
+
+def cost_of(sentence: Evidence, text: str, earlier: Sequence[Quote]) -> int:
+    """The words that a quote adds to an answer, with its citation and any introduction."""
+    introduced = any(quote.evidence.title == sentence.title for quote in earlier)
+    return length(text) + 1 + (0 if introduced else FRAME_WORDS + length(sentence.title))
 
 
 def length(text: str) -> int:
@@ -104,19 +111,18 @@ def _allowed(
     return np.logical_and(prose, [answers(piece) for piece in ranking.sentences])
 
 
-def _fitted(sentence: str, asked: set[str], room: int) -> str | None:
-    """Only an opening is ever quoted: a later clause alone can lose its subject or a "not"."""
-    if length(sentence) <= min(room, LONG):
+def _shortened(sentence: str, answer_end: int, asked: set[str]) -> str:
+    """A long sentence, up to the end of the clause that holds the answer.
+
+    Only an opening is ever quoted: a later clause alone can lose its subject or a "not".
+    """
+    if length(sentence) <= LONG or not answer_end:
         return sentence
-    wanted = stems(sentence) & asked
-    openings = [sentence[: end.start()] for end in _CLAUSE_END.finditer(sentence)]
-    whole = [
-        text
-        for text in openings
-        if 12 <= length(text) <= room
-        and wanted <= stems(text)
-        and text.count("(") == text.count(")")
-    ]
-    if length(sentence) <= room:
-        return next((text for text in whole if length(text) >= LONG), sentence)
-    return whole[-1] if whole else None
+    for end in _CLAUSE_END.finditer(sentence):
+        text, rest = sentence[: end.start()], sentence[end.start() :]
+        closed = text.count("(") == text.count(")") and text.count('"') % 2 == 0
+        needed = _QUALIFIES.search(rest) or (stems(rest) - stems(text)) & asked
+        holds_answer = len(without_footnotes(text)) >= answer_end
+        if holds_answer and closed and not needed and length(text) >= 10 and length(rest) >= 6:
+            return text
+    return sentence

@@ -1,29 +1,23 @@
 """The default retrieval: passages by keywords, vectors and the graph, then their best sentences."""
 
 import math
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from morelli.answering.evidence import Evidence, from_passage
+from morelli.answering.ranking import rank_sentences
+from morelli.answering.statements import as_sentences
 from morelli.answering.subject import Subject
-from morelli.answering.verify import speaks_of_a_work
-from morelli.domains import Domain
-from morelli.ingest import split_sentences, without_footnotes
-from morelli.knowledge.derive import work_key
+from morelli.knowledge.derive import SUBJECT_OF_DOCUMENT, work_key
 from morelli.knowledge.index import Index
-from morelli.knowledge.keywords import keywords, stem, stems
-from morelli.knowledge.vectors import relevance, sentence_vectors
+from morelli.knowledge.keywords import keywords, stems
+from morelli.knowledge.names import surname
 from morelli.models.encoders import Matrix
 
 PASSAGES = 60
-JUDGED = 30  # sentences that the cross-encoder reads
-UNJUDGED = -12.0  # about its lowest score
-
-# Weights were set on benchmark questions; benchmarks/retrieval.py shows what each is worth.
 PASSAGE_WEIGHTS = {
     "question words": 4.0,
     "title words": 1.2,
@@ -32,58 +26,24 @@ PASSAGE_WEIGHTS = {
     "question vector": 0.7,
     "step vectors": 0.3,
     "graph": 1.2,
+    "linked": 2.0,
 }
-SENTENCE_WEIGHTS = {
-    "passage": 0.3,
-    "cosine": 4.0,
-    "step cosine": 3.0,
-    "words": 0.04,
-    "step words": 0.03,
-    "subject words": 0.045,
-    "relevance": 0.1,
-    "step relevance": 0.3,
-    "prose": 5.0,
-}
-
-_VERB = re.compile(
-    r"\b(is|are|was|were|be|been|has|have|had|do|does|did|can|could|may|might|will|would|should"
-    r"|must|became|made|took|gave|began|came|went|saw|left|led|met|held|wrote|won|grew|spent|built"
-    r"|drew|found|chose|[a-z]{2,}ed)\b"
-    r"|\b[a-z]{3,}s? (the|a|an|to|that|his|her|their|its|as|him|them)\b(?<! of the)(?<! with the)"
-)
-_CAPTION = re.compile(r"^Here\b|^[^.]{0,60}\b(by|of) [A-Z].*\b\d{4}\)?\.$")
-
-
-@dataclass(frozen=True)
-class Ranking:
-    sentences: list[Evidence]
-    vectors: Matrix
-    terms: dict[str, NDArray[np.float64]]  # each (sentences, needs), before weighting
-
-    @property
-    def scores(self) -> NDArray[np.float64]:
-        weighted = [SENTENCE_WEIGHTS[name] * term for name, term in self.terms.items()]
-        return np.asarray(np.sum(weighted, axis=0), dtype=np.float64)
-
-    def order(self) -> list[int]:
-        """Best first, each need measured against its own best, so that every need is covered."""
-        scores = self.scores
-        return [int(n) for n in np.argsort(-(scores - scores.max(0)).max(1), kind="stable")]
 
 
 def sentence_retrieval(
     index: Index, subject: Subject, question: str, needs: Sequence[str]
 ) -> list[Evidence]:
-    """Records of other works, and documents linked only to them, are never retrieved."""
+    """What speaks of other works is never retrieved: their records, documents and makers."""
     if not index.passages:
         return []
     links = index.collection.documents.links()
     pieces = [from_passage(passage, subject, links) for passage in index.passages]
     usable = np.array([p.kind == "passage" and p.about != "another" for p in pieces])
+    usable &= ~_about_strangers(index, subject, question)
     if not usable.any():
         return []
     scores = _passage_scores(index, subject, question, needs, usable)
-    scores += 2.0 * np.array([piece.about == "this" for piece in pieces])
+    scores += PASSAGE_WEIGHTS["linked"] * np.array([piece.about == "this" for piece in pieces])
     rows = [row for row in np.argsort(-scores, kind="stable") if usable[row]][:PASSAGES]
     candidates = as_sentences(
         replace(pieces[r], scores={"passage": float(scores[r])}) for r in rows
@@ -100,71 +60,6 @@ def sentence_retrieval(
         )
         for n in ranking.order()
     ]
-
-
-def as_sentences(evidence: Iterable[Evidence]) -> list[Evidence]:
-    """Each sentence once."""
-    sentences: dict[str, Evidence] = {}
-    for piece in evidence:
-        passage, first = piece.position
-        for n, sentence in enumerate(split_sentences(piece.text), start=first):
-            sentences.setdefault(sentence, replace(piece, text=sentence, position=(passage, n)))
-    return list(sentences.values())
-
-
-def rank_sentences(
-    index: Index, subject: Subject, question: str, needs: Sequence[str], sentences: list[Evidence]
-) -> Ranking:
-    collection, name = index.collection, subject.heading
-    plain = [without_footnotes(piece.text) for piece in sentences]
-    titles = [name if piece.about == "this" else piece.title for piece in sentences]
-    texts = [f"{title}: {text}" for title, text in zip(titles, plain, strict=True)]
-    vectors = sentence_vectors(collection, texts)
-    cosine = vectors @ index.encode([f"{name}. {question}", *needs]).T
-    held = [stems(text) for text in plain]
-
-    def overlap(text: str) -> NDArray[np.float64]:
-        rarity = {
-            stem(word): math.log(
-                (len(index.passages) + 100) / (1 + collection.passages.count(word))
-            )
-            for word in keywords(text)
-        }
-        return np.array([sum(v for word, v in rarity.items() if word in words) for words in held])
-
-    general = np.array([piece.about != "this" for piece in sentences])
-    best_passage = max(piece.scores.get("passage", 0) for piece in sentences)
-    shared = {
-        "passage": np.array([s.scores.get("passage", best_passage - 3) for s in sentences]),
-        "cosine": cosine[:, 0],
-        "words": overlap(question),
-        "subject words": overlap(subject.identity) * general,
-        "prose": np.array([is_statement(piece, collection.domain) for piece in sentences]),
-    }
-    terms = {key: np.tile(term[:, None], len(needs)).astype(float) for key, term in shared.items()}
-    terms["step cosine"] = cosine[:, 1:].astype(float)
-    terms["step words"] = np.stack([overlap(need) for need in needs], axis=1)
-
-    first = Ranking(sentences, vectors, terms).order()
-    judged = sorted({*first[:JUDGED], *[n for n in first if not general[n]][:JUDGED]})
-    queries = [f"{subject.identity}. {question}", *(f"{name}: {need}" for need in needs)]
-    odds = np.full((len(sentences), len(queries)), UNJUDGED)
-    pairs = [(query, texts[n]) for n in judged for query in queries]
-    odds[judged] = relevance(collection, pairs).reshape(len(judged), -1)
-    terms |= {"relevance": np.tile(odds[:, :1], len(needs)), "step relevance": odds[:, 1:]}
-    return Ranking(sentences, vectors, terms)
-
-
-def is_statement(piece: Evidence, domain: Domain) -> bool:
-    """A sentence that can be quoted alone: no caption, list entry or remark on some other work."""
-    if piece.about == "this" or piece.kind == "entity":
-        return True
-    text = without_footnotes(piece.text)
-    if _CAPTION.search(text) or speaks_of_a_work(text, domain):
-        return False
-    return bool(
-        len(text.split()) >= 4 and re.search(r"[.!][\"”’)']*$", text) and _VERB.search(text)
-    )
 
 
 def _passage_scores(
@@ -211,3 +106,21 @@ def _near_in_graph(index: Index, subject: Subject, question: str) -> Matrix:
         if rows := index.mentions.get(key):
             scores[rows] += math.log((len(scores) + 1) / len(rows)) / math.log(len(scores) + 1)
     return scores
+
+
+def _about_strangers(index: Index, subject: Subject, question: str) -> NDArray[np.bool_]:
+    """Passages of documents on a maker whom nothing names, unless they name this work's maker."""
+    types = index.collection.domain.entities
+    named = stems(f"{subject.identity} {question} {subject.item.description or ''}")
+    strangers = {
+        index.passages[index.rows[entity.passage]].source
+        for entity in index.concepts
+        if entity.weight >= SUBJECT_OF_DOCUMENT
+        and entity.type in types
+        and types[entity.type].people
+        and not named & stems(" ".join(word for word in entity.name.split() if word.istitle()))
+    }
+    ours = stems(" ".join(map(surname, filter(None, subject.makers))))
+    if not ours:  # then any maker may be the right one
+        strangers = set()
+    return np.array([p.source in strangers and not ours & stems(p.text) for p in index.passages])

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from morelli.answering.evidence import Evidence
 from morelli.answering.results import Basis, Citation, Step, Support
+from morelli.answering.statements import speaks_of_a_work
 from morelli.domains import Domain
 from morelli.ingest import split_sentences, without_footnotes
 from morelli.knowledge.keywords import STOP_WORDS, stem, stems
@@ -46,12 +47,6 @@ def basis_of(evidence: Evidence) -> Basis:
 def stands_in(quote: str, text: str) -> bool:
     """Word for word, whatever the case, punctuation and footnote marks."""
     return bool(_words(quote).strip()) and _words(quote) in _words(text)
-
-
-def speaks_of_a_work(text: str, domain: Domain) -> bool:
-    """Whether a text points at some particular work without naming it: "this panel"."""
-    nouns = "|".join(map(re.escape, (domain.subject, *domain.ask.synonyms)))
-    return bool(re.search(rf"\b(?:this (?:\w+ )?|the )(?:{nouns})\b(?! of\b)", text, re.I))
 
 
 class Checker:

@@ -21,6 +21,7 @@ class Encoders(_Table):
     image: str
     text: str
     relevance: str
+    reader: str
     entailment: str
 
 

@@ -23,6 +23,7 @@ from morelli.knowledge.names import (
 
 OTHER = "other"  # the type of a name that nothing explains
 WORK = "work"
+OPENING = 12  # passages in which a document may define its subject
 RECURS = 3  # passages in which an unknown name must stand
 LIST_OF_NAMES = 6  # a sentence with more entities is a list, and relates none of them
 GENERATION = 15  # years between life dates from which one name is two people
@@ -137,9 +138,9 @@ class _Derivation:
             start = name_key(name).partition(" ")[0]
             definitions = (
                 (passage, sentence, rest[1])
-                for passage in openings[document.source][:6]
+                for passage in openings[document.source][:OPENING]
                 for sentence in split_sentences(passage.text)
-                if start in name_key(sentence).split()[:8] and not sentence.startswith("This ")
+                if start in name_key(sentence).split()[:4] and not sentence.startswith("This ")
                 if (rest := re.search(r"\b(?:is|was|are|were) (?:an?|the|one) (.*)", sentence))
             )
             if found := next(definitions, None):

@@ -22,6 +22,7 @@ from morelli.models.encoders import (
     image_encoder,
     text_encoder,
 )
+from morelli.models.reader import reader
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +32,11 @@ COMMIT_EVERY = {"image": 8, "passage": 64, "entity": 64}
 SAME_IMAGE = 0.99999  # the cosine from which two vectors are of one picture
 
 
-def image_encoder_of(collection: Collection, name: str | None = None) -> ImageEncoder:
+def image_encoder_of(
+    collection: Collection, name: str | None = None, exact: bool = False
+) -> ImageEncoder:
     chosen = name or collection.setting("image_encoder") or collection.domain.encoders.image
-    return image_encoder(chosen)
+    return image_encoder(chosen, exact)
 
 
 def text_encoder_of(collection: Collection) -> TextEncoder:
@@ -92,6 +95,16 @@ def relevance(collection: Collection, pairs: Sequence[tuple[str, str]]) -> Matri
     encoder = cross_encoder(collection.domain.encoders.relevance)
     keys = [digest(encoder.stamp, pair) for pair in pairs]
     return _cached(collection, keys, pairs, lambda new: encoder.relevance(new)[:, None]).reshape(-1)
+
+
+def readings(collection: Collection, questions: Sequence[str], sentences: Sequence[str]) -> Matrix:
+    """The reader's verdicts, of shape (questions, sentences, 2); see `Reader.read`."""
+    model = reader(collection.domain.encoders.reader)
+    keys = [digest(model.stamp, question, sentences) for question in questions]
+    rows = _cached(
+        collection, keys, questions, lambda new: np.array([model.read(q, sentences) for q in new])
+    )
+    return rows.reshape(len(questions), -1, 2)
 
 
 def embed_collection(collection: Collection) -> None:

@@ -25,14 +25,15 @@ T = TypeVar("T")
 MAX_TOKENS = 256
 
 
-class _Network:
+class Network:
     ROLE = ""
     LOADER = "AutoModel"
     CPU_BATCH = 16
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
+    def __init__(self, checkpoint: Checkpoint, exact: bool) -> None:
         self.checkpoint = checkpoint
-        self.stamp = f"{checkpoint.name}@{checkpoint.revision}"
+        self.exact = exact
+        self.stamp = f"{checkpoint.name}@{checkpoint.revision}{' exact' * exact}"
 
     def load(self) -> str:
         """Load the weights now, to find out that they fit. Returns a name that works anywhere."""
@@ -44,10 +45,14 @@ class _Network:
     def model(self) -> Any:
         import torch
 
-        from morelli.models.hardware import best_device, for_inference
+        from morelli.models.hardware import best_device
+        from morelli.models.int8_layers import quantise
 
-        # Float32 on every device, so that stored vectors do not depend on where they were made.
-        return for_inference(self._load(self.LOADER, dtype=torch.float32), best_device())
+        model = self._load(self.LOADER, dtype=torch.float32)
+        model = model.to(best_device()).eval().requires_grad_(False)
+        if not self.exact:
+            quantise(getattr(model, "vision_model", model))
+        return model
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -84,11 +89,11 @@ class _Network:
         return np.array(rows, dtype=np.float32)[np.argsort(order)]
 
 
-class ImageEncoder(_Network):
+class ImageEncoder(Network):
     """SigLIP, CLIP, DINOv2, a ResNet, or any transformers model with a pooled output."""
 
     ROLE = "an image encoder"
-    CPU_BATCH = 4
+    CPU_BATCH = 1  # so that rounding gives one picture the same vector in any company
 
     @cached_property
     def reads_text(self) -> bool:
@@ -123,7 +128,7 @@ class ImageEncoder(_Network):
         return self._load("AutoImageProcessor", backend="pil")
 
 
-class TextEncoder(_Network):
+class TextEncoder(Network):
     """A sentence-transformers model, pooled as its files say."""
 
     ROLE = "a text encoder"
@@ -147,7 +152,7 @@ class TextEncoder(_Network):
         return file.is_file() and bool(json.loads(file.read_bytes()).get("pooling_mode_cls_token"))
 
 
-class CrossEncoder(_Network):
+class CrossEncoder(Network):
     """Reads two texts together: a question and a sentence, or a premise and a claim."""
 
     ROLE = "a cross-encoder"
@@ -173,21 +178,23 @@ class CrossEncoder(_Network):
         return self._run(forward, pairs, [len(a) + len(b) for a, b in pairs])
 
 
-def image_encoder(name: str) -> ImageEncoder:
-    return _shared(ImageEncoder, locate(name))  # type: ignore[no-any-return]
+def image_encoder(name: str, exact: bool = False) -> ImageEncoder:
+    return shared_network(ImageEncoder, locate(name), exact)  # type: ignore[no-any-return]
 
 
 def text_encoder(name: str) -> TextEncoder:
-    return _shared(TextEncoder, locate(name))  # type: ignore[no-any-return]
+    return shared_network(TextEncoder, locate(name), False)  # type: ignore[no-any-return]
 
 
 def cross_encoder(name: str) -> CrossEncoder:
-    return _shared(CrossEncoder, locate(name))  # type: ignore[no-any-return]
+    return shared_network(CrossEncoder, locate(name), False)  # type: ignore[no-any-return]
 
 
 @lru_cache(maxsize=6)
-def _shared(kind: Callable[[Checkpoint], _Network], checkpoint: Checkpoint) -> Any:
-    return kind(checkpoint)
+def shared_network(
+    kind: Callable[[Checkpoint, bool], Network], checkpoint: Checkpoint, exact: bool
+) -> Any:
+    return kind(checkpoint, exact)
 
 
 def _unit(rows: Matrix) -> Matrix:

@@ -1,12 +1,10 @@
 """Where models run, in which precision, and what happens when memory runs out."""
 
 import logging
-import platform
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
-from torch.nn import functional
 
 from morelli.errors import ModelError
 
@@ -27,27 +25,6 @@ def best_dtype(device: torch.device, exact: bool) -> torch.dtype:
     if device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.bfloat16
     return torch.float16
-
-
-class OneDnnLinear(torch.nn.Linear):
-    """Float32 through oneDNN, which on AMD processors is faster than torch's default, MKL."""
-
-    MIN_ROWS = 24  # below this, converting the layout costs more than it saves
-
-    def forward(self, input: torch.Tensor) -> torch.Tensor:
-        if input.numel() < self.MIN_ROWS * self.in_features or torch.is_grad_enabled():
-            return super().forward(input)
-        return functional.linear(input.contiguous().to_mkldnn(), self.weight, self.bias).to_dense()
-
-
-def for_inference(model: Any, device: torch.device) -> Any:
-    model = model.to(device).eval().requires_grad_(False)
-    x86 = platform.machine().lower() in ("x86_64", "amd64")
-    if device.type == "cpu" and x86 and torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
-        for module in model.modules():
-            if type(module) is torch.nn.Linear:
-                module.__class__ = OneDnnLinear
-    return model
 
 
 class Batcher:

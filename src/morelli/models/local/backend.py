@@ -10,7 +10,7 @@ import torch
 
 from morelli.errors import ModelError
 from morelli.models.cache import Cache
-from morelli.models.hardware import Batcher, best_device, best_dtype, for_inference
+from morelli.models.hardware import Batcher, best_device, best_dtype
 from morelli.models.hub import Checkpoint, loading
 from morelli.models.local.plain import PlainPath
 from morelli.models.local.shared import SharedPath, cannot_share
@@ -86,4 +86,4 @@ class LocalBackend:
         )
         if missing := sorted(report["missing_keys"]):
             raise ModelError(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}.")
-        return for_inference(model, self.device)
+        return model.to(self.device).eval().requires_grad_(False)

@@ -1,0 +1,35 @@
+"""Where the benchmarks find their data, and the collections that they build from it."""
+
+import os
+import platform
+from pathlib import Path
+
+import morelli
+
+SHARED = Path(os.environ.get("MORELLI_SHARED", Path(__file__).resolve().parents[2] / "shared"))
+DATA = SHARED / "data"
+SOURCES = {
+    "museum": ("art", ["aic/paintings.csv", "library"]),
+    "semart": ("art", ["semart/semart_val.csv", "semart/semart_test.csv"]),
+    "survey": ("radio", ["mirabest/train.csv"]),
+}
+
+
+def collection(name: str, folder: Path) -> morelli.Collection:
+    """The named collection under `folder`, built if it is not there."""
+    if morelli.Collection.exists(folder / name):
+        return morelli.Collection(folder / name)
+    domain, sources = SOURCES[name]
+    built = morelli.Collection(folder / name, domain)
+    morelli.add(built, *(DATA / source for source in sources))
+    return built
+
+
+def hardware() -> str:
+    import torch
+
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    name = next((x.partition(": ")[2] for x in lines if "model name" in x), platform.processor())
+    features = torch.backends.cpu.get_cpu_capability()
+    return f"{name} ({features}), {torch.get_num_threads()} threads, torch {torch.__version__}"

@@ -1,0 +1,32 @@
+import pytest
+import torch
+
+from morelli.models.encoders import image_encoder
+from morelli.models.int8_layers import Int8Linear
+from tests.fakes import speckled
+
+pytestmark = pytest.mark.skipif(
+    torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"), reason="needs an x86 CPU"
+)
+
+
+@torch.no_grad()
+def test_a_huge_channel_and_a_huge_token_leave_the_others_precise():
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(256, 64), torch.randn(2, 5, 256)
+    layer.weight[:, 7] = 0
+    inputs[..., 7] = 60
+    inputs[0, 0] *= 1000
+    error = (Int8Linear(layer)(inputs) - layer(inputs)).norm(dim=-1) / layer(inputs).norm(dim=-1)
+    assert error.max() < 0.1
+
+
+@pytest.mark.real
+def test_the_default_encoder_stays_close_to_full_precision_in_any_company():
+    name, images = "google/siglip-base-patch16-224", [speckled("red"), speckled("blue")]
+    fast, exact = image_encoder(name).encode(images), image_encoder(name, True).encode(images)
+    assert (
+        all(0.99 < cosine < 0.99999 for cosine in (fast * exact).sum(1))
+        or torch.cuda.is_available()
+    )
+    assert image_encoder(name).encode(images[1:])[0] @ fast[1] > 0.99999
