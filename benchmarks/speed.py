@@ -101,7 +101,7 @@ def labelling(survey: morelli.Collection, plain: PlainLoop, sample: int) -> dict
 
     knn("nearest-last").probabilities(queries)  # warms the features
     seconds = {"warm": timed(lambda: knn("nearest-first").probabilities(queries))[0]}
-    seconds |= {"plain": loop(512), "plain, small": loop(survey.domain.image_size or 192)}
+    seconds |= {"plain": loop(512), "plain, small": loop(survey.domain.image_size)}
     loading, each = plain_retrieval(survey, files)
     return {name: s / sample for name, s in seconds.items()} | {"load": loading, "encode": each}
 

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
+from morelli.answering.bearing import quotable
 from morelli.answering.brief import Brief
 from morelli.answering.cues import asked_fields, particulars
 from morelli.answering.own import example_step, record_step, visual_step
@@ -11,12 +12,14 @@ from morelli.answering.plan import FROM_SOURCES, PlanStep, needs_of
 from morelli.answering.question import Question
 from morelli.answering.ranking import rank_sentences
 from morelli.answering.results import Citation, Step, Written
-from morelli.answering.selection import Quote, length, select_quotes
+from morelli.answering.selection import Quote, is_answered, length, select_quotes
 from morelli.answering.statements import as_sentences
 from morelli.answering.verify import basis_of
 from morelli.answering.write import SILENT
 from morelli.knowledge.index import Index
 from morelli.models import Model
+
+INDIRECT = "The sources come only near an answer."
 
 
 def compose(model: Model, brief: Brief, index: Index) -> Written:
@@ -51,7 +54,8 @@ def compose(model: Model, brief: Brief, index: Index) -> Written:
     if not (quotes or said) or (brief.may_abstain and 2 * len(history) >= len(parts)):
         return Written(missing if quotes or said else SILENT, ordered, abstained=True)
     quotes.sort(key=lambda quote: quote.need)
-    sentences = [*said.values(), *attributed(quotes), *[missing] * bool(history)]
+    caveat = [INDIRECT] * _is_indirect(quotes, brief)
+    sentences = [*said.values(), *caveat, *attributed(quotes), *[missing] * bool(silent)]
     return Written(" ".join(sentences), ordered)
 
 
@@ -113,4 +117,20 @@ def _quotes(brief: Brief, index: Index, needs: list[str], words: int) -> list[Qu
     if not needs or not sentences:
         return []
     ranking = rank_sentences(index, brief.subject, brief.question, needs, sentences)
-    return select_quotes(ranking, needs, brief.subject, brief.domain, words, brief.may_abstain)
+    allowed = quotable(index, brief.subject, brief.question, needs, sentences)
+    # A request such as "Tell me about it" has no one answer for a reader to find.
+    if (
+        brief.may_abstain
+        and Question.parse(brief.question).asks
+        and not is_answered(ranking, allowed)
+    ):
+        return []
+    quotes = select_quotes(ranking, allowed, needs, words)
+    if _is_indirect(quotes, brief):
+        return select_quotes(ranking, allowed, needs, words - length(INDIRECT))
+    return quotes
+
+
+def _is_indirect(quotes: Sequence[Quote], brief: Brief) -> bool:
+    asks = Question.parse(brief.question).asks
+    return bool(asks and quotes and not any(quote.direct for quote in quotes))

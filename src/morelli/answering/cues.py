@@ -5,7 +5,7 @@ import re
 from morelli.answering.subject import Subject
 from morelli.domains import Domain
 from morelli.ingest.tables import column_key
-from morelli.knowledge.keywords import stem, stems
+from morelli.knowledge.keywords import STOP_WORDS, stem, stems
 from morelli.knowledge.names import WORD
 from morelli.knowledge.records import record_lines
 
@@ -28,7 +28,7 @@ def is_visual(question: str, domain: Domain) -> bool:
 
 def asked_fields(question: str, subject: Subject, domain: Domain) -> list[str]:
     """The record's lines that answer a question which asks for them and nothing else."""
-    if _WANTS_MORE.search(question):
+    if _WANTS_MORE.search(question) or re.search(r"\b(that|those)\b", question):
         return []
     ours = stems(" ".join((domain.subject, *domain.ask.synonyms, subject.name, "really exactly")))
     lines = []
@@ -62,4 +62,5 @@ def touches(text: str, cues: list[str]) -> bool:
 
 
 def _all_stems(text: str) -> set[str]:
-    return {stem(word) for word in WORD.findall(text)}
+    """Stop words are kept, and kept apart: "doing" is not "do"."""
+    return {word if word in STOP_WORDS else stem(word) for word in WORD.findall(text.lower())}

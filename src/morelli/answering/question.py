@@ -30,6 +30,11 @@ class Question:
         setting = " ".join(sentence for sentence in sentences if sentence not in asking)
         return cls(text, setting, tuple(part for sentence in asking for part in _parts(sentence)))
 
+    @property
+    def asks(self) -> bool:
+        """False for a request: "Explain the heron"."""
+        return any(_OPENS_A_QUESTION.search(part) for part in self.parts)
+
 
 def _parts(sentence: str) -> list[str]:
     parts, start = [], 0

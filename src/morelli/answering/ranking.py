@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morelli.answering.evidence import Evidence
+from morelli.answering.plan import topic
 from morelli.answering.statements import is_statement
 from morelli.answering.subject import Subject
 from morelli.ingest import without_footnotes
@@ -90,7 +91,8 @@ def rank_sentences(
 
     best = [*own[:1], *_order(_weighted(terms, FIRST_WEIGHTS))]
     blocks = list(dict.fromkeys(sentences[n].setting.sentences for n in best))[:READ]
-    read = {block: readings(collection, needs, block) for block in blocks}
+    asked = [f"{topic(need).rstrip('?.')}?" for need in needs]
+    read = {block: readings(collection, asked, block) for block in blocks}
     answers = np.tile([UNREAD, 0, UNREAD], (len(sentences), len(needs), 1))
     for n, piece in enumerate(sentences):
         if (block := read.get(piece.setting.sentences)) is not None:

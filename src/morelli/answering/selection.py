@@ -7,18 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from morelli.answering.cues import particulars, touches
 from morelli.answering.evidence import Evidence
 from morelli.answering.ranking import Ranking
-from morelli.answering.subject import Subject
-from morelli.domains import Domain
 from morelli.ingest import without_footnotes
 from morelli.knowledge.keywords import stems
 
-# In the cross-encoder's log-odds.
-ON_TOPIC = -6.5  # a question whose best sentence is below this has no answer here
-OFF_TOPIC = -11.0  # a sentence below this is never quoted
-DIRECT = 0.0  # plus the reader's: from here on, a sentence answers rather than comes near
+# In the reader's log-odds.
+ANSWERED = -6.0  # if no need's best sentences reach this, the sources are silent
+DIRECT = 0.0  # with the cross-encoder's added: a sentence answers, and does not just come near
+RELEVANT = 0.0  # in the cross-encoder's: a further quote needs this, or an answer
+BEST = 3  # sentences of each need that may show it to be answered
 # In the ranking's score.
 MARGIN = 2.5  # how far below a need's best a further quote may be
 REPETITION = 1.0  # times the cosine to what is already quoted
@@ -35,34 +33,29 @@ class Quote:
     evidence: Evidence  # the whole sentence
     text: str  # the sentence, or its opening clauses
     need: int
-    direct: bool = True  # false where it only comes near the need
+    direct: bool = True
 
     @property
     def shown(self) -> str:
         return without_footnotes(self.text) + ("" if self.text == self.evidence.text else " …")
 
 
+def is_answered(ranking: Ranking, allowed: NDArray[np.bool_]) -> bool:
+    """Whether the reader finds an answer in the best sentences of any need."""
+    best = np.argsort(-np.where(allowed, ranking.scores, -np.inf), axis=0)[:BEST]
+    found = np.take_along_axis(allowed & (ranking.terms["answer"] > ANSWERED), best, axis=0)
+    return bool(found.any())
+
+
 def select_quotes(
-    ranking: Ranking,
-    needs: Sequence[str],
-    subject: Subject,
-    domain: Domain,
-    words: int,
-    may_abstain: bool,
+    ranking: Ranking, allowed: NDArray[np.bool_], needs: Sequence[str], words: int
 ) -> list[Quote]:
     """The needs take turns, each adding its best sentence that says something new."""
-    allowed = np.stack(
-        [_allowed(ranking, n, need, subject, domain) for n, need in enumerate(needs)], 1
-    )
-    odds = np.maximum(ranking.terms["relevance"], ranking.terms["step relevance"])
     direct = ranking.terms["answer"] + ranking.terms["step relevance"] > DIRECT
-    if may_abstain:
-        allowed &= (odds > OFF_TOPIC) | direct
-        if not (allowed & (odds > ON_TOPIC)).any():
-            return []
     scores = np.where(allowed, ranking.scores, -np.inf)
     scores -= np.where(allowed.any(0), scores.max(0), 0)
-    scores[scores < -MARGIN] = -np.inf
+    idle = (ranking.terms["answer"] <= ANSWERED) & (ranking.terms["step relevance"] < RELEVANT)
+    scores[(scores < -MARGIN) | (idle & (scores < 0))] = -np.inf
 
     quotes: list[Quote] = []
     repeated, turns = np.zeros(len(scores)), np.zeros(len(needs))
@@ -88,27 +81,6 @@ def cost_of(sentence: Evidence, text: str, earlier: Sequence[Quote]) -> int:
 
 def length(text: str) -> int:
     return len(re.findall(r"\w+", without_footnotes(text)))
-
-
-def _allowed(
-    ranking: Ranking, column: int, need: str, subject: Subject, domain: Domain
-) -> NDArray[np.bool_]:
-    prose = ranking.terms["prose"][:, column] > 0
-    cues = particulars(need, domain)
-    if not cues:
-        return prose
-    # The object's own history needs a sentence on that topic, about this very object; or else
-    # about another one that the question names.
-    title, ours = stems(subject.item.title or ""), stems(subject.identity)
-    others = stems(" ".join(re.findall(r"(?<=\w )[A-Z]\w+", need))) - ours
-
-    def answers(piece: Evidence) -> bool:
-        held = stems(f"{piece.context} {piece.text}")
-        by_maker = not subject.makers or bool(held & (ours - title))
-        named = (bool(title) and title <= held and by_maker) or (bool(others) and others <= held)
-        return (piece.about == "this" or named) and touches(piece.text, cues)
-
-    return np.logical_and(prose, [answers(piece) for piece in ranking.sentences])
 
 
 def _shortened(sentence: str, answer_end: int, asked: set[str]) -> str:

@@ -16,7 +16,7 @@ from morelli.models import Message, Model
 from morelli.models.encoders import Matrix
 
 Probabilities = NDArray[np.float64]  # (queries, classes)
-ORDERS = ("nearest-last", "nearest-first")
+ORDERS = ("nearest-first", "nearest-last")
 FOLDS = 5
 
 

@@ -38,7 +38,7 @@ def classify(
     k: Annotated[int, typer.Option("-k", help="Neighbours to vote, or to show the VLM.")] = 5,
     order: Annotated[
         str, typer.Option(help="Of the examples for knn: nearest-last or nearest-first.")
-    ] = "nearest-last",
+    ] = "nearest-first",
     encoder: Annotated[str | None, typer.Option(help="Image encoder for this run.")] = None,
     maps: Maps = None,
     model: ModelName = None,

@@ -51,7 +51,7 @@ class Classifier(BaseEstimator):  # type: ignore[misc]
         k: int = 5,
         encoder: str | None = None,
         model: Model | str | None = None,
-        order: str = "nearest-last",
+        order: str = "nearest-first",
         image_size: int | None = None,
     ) -> None:
         self.method = method
