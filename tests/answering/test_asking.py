@@ -203,3 +203,13 @@ def test_bad_input_is_refused_before_any_call(gallery, subject, question, option
     with pytest.raises(error):
         morelli.ask(gallery, subject, question, model=model, **options)
     assert model.usage.calls == 0
+
+
+def test_a_stranger_who_fits_the_words_is_not_quoted(gallery, write):
+    morelli.add(
+        gallery, write("Revolution.txt", "Carrier was a man who died by the guillotine in 1794.")
+    )
+    assert morelli.ask(gallery, "lost", "How did this man die?", model=writer()).abstained
+    assert (
+        "guillotine" in morelli.ask(gallery, "lost", "How did Carrier die?", model=writer()).answer
+    )

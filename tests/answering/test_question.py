@@ -1,8 +1,10 @@
 import pytest
 
 from morelli import Plan
+from morelli.answering.cues import is_visual, particulars
 from morelli.answering.question import Question
 from morelli.answering.rerank import structural_term
+from morelli.domains import load_domain
 from morelli.errors import InputError
 
 
@@ -34,3 +36,18 @@ def test_a_faulty_plan_is_refused_with_the_cause(plan, message):
 
 def test_one_hub_does_not_take_all_the_structural_weight():
     assert structural_term([0, 9, 99, 9999]) == pytest.approx([0, 0.25, 0.5, 1])
+
+
+@pytest.mark.parametrize(
+    ("question", "visual", "particular"),
+    [
+        ("What is the girl doing?", True, False),
+        ("What do you call such a picture?", False, False),
+        ("What were scholars doing then?", False, False),
+        ("What did this panel cost?", False, True),
+        ("Why did blue cost so much?", False, False),
+    ],
+)
+def test_cues_tell_what_a_question_needs(question, visual, particular):
+    art = load_domain("art")
+    assert (is_visual(question, art), bool(particulars(question, art))) == (visual, particular)

@@ -80,3 +80,9 @@ def test_the_entailment_model_catches_a_negation():
     checker = Checker(POOL, ART, cross_encoder(ART.encoders.entailment).entailment)
     assert checker.step("The Night Watch was finished in 1642.").support == "verified"
     assert checker.step("Rembrandt never finished The Night Watch.").support == "unsupported"
+
+
+def test_a_name_that_the_model_claims_to_see_is_flagged():
+    step = check('It is "The Last Supper" by Leonardo.', needs="visual")
+    assert step.problems == ("Last, Supper, Leonardo is recalled, not seen",)
+    assert check("A mill by Verhoef stands there.", needs="visual").support == "unchecked"

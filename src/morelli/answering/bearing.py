@@ -16,6 +16,7 @@ from morelli.answering.statements import is_statement
 from morelli.answering.subject import Subject
 from morelli.knowledge.index import Index
 from morelli.knowledge.keywords import keywords, stem, stems
+from morelli.knowledge.names import surname
 
 RARE = 0.025  # share of passages up to which a word picks out a topic
 COVERED = 0.7  # share of a general question's words that tie a passage to it
@@ -28,7 +29,7 @@ def quotable(
 ) -> NDArray[np.bool_]:
     """Of shape (sentences, needs)."""
     domain = index.collection.domain
-    anchors = _anchors(index, subject, question)
+    names, hints = _ties(index, subject, question)
     said = stems(f"{question} {subject.record} {subject.item.description or ''}")
     said -= stems(" ".join((domain.subject, *domain.ask.synonyms)))
 
@@ -39,7 +40,8 @@ def quotable(
             stems(" ".join((piece.context, *piece.setting.sentences))),
             stems(piece.title),
         )
-        if piece.about == "this" or around & anchors or (topic and topic <= said):
+        tied = around & names or len(around & hints) > 1 or topic & hints
+        if piece.about == "this" or tied or (topic and topic <= said):
             return True
         asked = stems(need)
         general = len(asked) > 1 and not _POINTS_AT_SOMETHING.search(question)
@@ -61,15 +63,23 @@ def _loses_its_person(piece: Evidence, subject: Subject) -> bool:
     return bool(naming) and not first_names & stems(" ".join((piece.title, *subject.makers)))
 
 
-def _anchors(index: Index, subject: Subject, question: str) -> set[str]:
-    """What ties a source to the work: names, and the rare words of its title and scene."""
+def _ties(index: Index, subject: Subject, question: str) -> tuple[set[str], set[str]]:
+    """Names, of which one ties a source to the work; and hints, of which it takes two.
+
+    Hints are the rare words of the title, of the scene that the question sets, and the names in
+    the description.
+    """
     limit = RARE * (len(index.passages) + 100)
     described = " ".join(_names(subject.item.description or ""))
     words = keywords(f"{subject.heading} {Question.parse(question).setting} {described}")
-    rare = {stem(word) for word in words if index.collection.passages.count(word) <= limit}
-    vague = stems(" ".join(index.collection.domain.ask.qualifiers))
-    named = " ".join((*_names(question), *subject.makers, subject.item.label or ""))
-    return (rare | stems(named)) - vague
+    hints = {stem(word) for word in words if index.collection.passages.count(word) <= limit}
+    title = stems(subject.heading)
+    named = (
+        *_names(question),
+        *map(surname, filter(None, subject.makers)),
+        subject.item.label or "",
+    )
+    return stems(" ".join(named)) | (title & hints if len(title) == 1 else set()), hints | title
 
 
 def _is_about_the_object(piece: Evidence, subject: Subject, need: str) -> bool:

@@ -23,7 +23,8 @@ def has_cue(text: str, cue: str) -> bool:
 
 def is_visual(question: str, domain: Domain) -> bool:
     cued = any(has_cue(question, cue) for cue in domain.ask.visual)
-    return cued and not _WANTS_MORE.search(question)
+    past = re.search(r"\b(was|were|did|had)\b", question)
+    return cued and not past and not _WANTS_MORE.search(question)
 
 
 def asked_fields(question: str, subject: Subject, domain: Domain) -> list[str]:
@@ -48,6 +49,8 @@ def asked_fields(question: str, subject: Subject, domain: Domain) -> list[str]:
 
 def particulars(question: str, domain: Domain) -> list[str]:
     """If a question is about the object's own history, the cues of the topics that it touches."""
+    if re.match(r"why\b", question, re.I) and not re.search(r"\b(this|these|it)\b", question):
+        return []  # "Why did blue cost so much?"
     return [
         cue
         for cues in domain.ask.particulars.values()

@@ -75,7 +75,7 @@ def compose_explanation(model: Model, brief: Brief) -> Written:
         steps += [visual_step(model, brief, aspect.goal) for aspect in (content, form)]
     said, room = [], brief.words
     for step in filter(None, steps):
-        if length(text := voiced(step)) <= room:
+        if step.support != "unsupported" and length(text := voiced(step)) <= room:
             said.append(text)
             room -= length(text)
 

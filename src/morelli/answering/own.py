@@ -4,6 +4,7 @@ from collections import Counter
 
 from morelli.answering.brief import Brief
 from morelli.answering.results import Citation, Step
+from morelli.answering.verify import seen_step
 from morelli.answering.write import say
 from morelli.ingest import split_sentences
 from morelli.ingest.tables import column_key
@@ -20,7 +21,7 @@ def visual_step(model: Model, brief: Brief, goal: str) -> Step | None:
     request = goal if goal.endswith("?") else f"{goal.rstrip('.')}."
     prompt = [user(brief.subject.picture, f"{request} Answer in one short sentence.")]
     seen = split_sentences(say(model, prompt, LOOK_TOKENS, brief.on_text))
-    return Step(seen[0], "unchecked", "image", (Citation(image.id),), goal) if seen else None
+    return seen_step(seen[0], image, brief.subject.record, goal) if seen else None
 
 
 def record_step(brief: Brief, goal: str, lines: list[str]) -> Step | None:

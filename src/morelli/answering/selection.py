@@ -55,7 +55,9 @@ def select_quotes(
     scores = np.where(allowed, ranking.scores, -np.inf)
     scores -= np.where(allowed.any(0), scores.max(0), 0)
     idle = (ranking.terms["answer"] <= ANSWERED) & (ranking.terms["step relevance"] < RELEVANT)
-    scores[(scores < -MARGIN) | (idle & (scores < 0))] = -np.inf
+    sources = np.array([sentence.source for sentence in ranking.sentences])
+    stray = ~np.isin(sources, sources[(scores == 0).any(1)])[:, None] & ~direct
+    scores[(scores < -MARGIN) | ((idle | stray) & (scores < 0))] = -np.inf
 
     quotes: list[Quote] = []
     repeated, turns = np.zeros(len(scores)), np.zeros(len(needs))

@@ -44,6 +44,7 @@ def is_statement(piece: Evidence, domain: Domain) -> bool:
     if _CAPTION.search(text) or speaks_of_a_work(text, domain):
         return False
     whole = len(text.split()) >= 4 and re.search(r"[.!][\"”’)']*$", text)
+    whole = whole if text.count("(") == text.count(")") else None
     return bool(whole and _VERB.search(text) and not re.match(r"[\"“][^\"”]*\?", text))
 
 

@@ -49,6 +49,18 @@ def stands_in(quote: str, text: str) -> bool:
     return bool(_words(quote).strip()) and _words(quote) in _words(text)
 
 
+def seen_step(text: str, image: Evidence, record: str, goal: str | None) -> Step:
+    """What the model says it sees. A name or a date cannot be seen, so it must be on record."""
+    given = fold(f"{record} {goal or ''}")
+    recalled = re.findall(r"(?<=[\w,\"“])[ \"“]+([A-Z][a-zà-ÿ]{2,}|\d{4}|\d\dth)\b", text)
+    if strange := [
+        word for word in recalled if fold(word) not in given and word.lower() not in STOP_WORDS
+    ]:
+        problem = f"{', '.join(dict.fromkeys(strange))} is recalled, not seen"
+        return Step(text, "unsupported", "image", (Citation(image.id),), goal, (problem,))
+    return Step(text, "unchecked", "image", (Citation(image.id),), goal)
+
+
 class Checker:
     def __init__(self, evidence: Sequence[Evidence], domain: Domain, entail: Entailment) -> None:
         self._evidence = {piece.id: piece for piece in evidence}
@@ -66,7 +78,7 @@ class Checker:
 
         image = next((e for e in self._evidence.values() if e.kind == "image"), None)
         if image and not problems and (cited == [image] or (needs == "visual" and not cited)):
-            return Step(claim, "unchecked", "image", (Citation(image.id),), goal)
+            return seen_step(claim, image, self._record, goal)
         verdicts = [self.claim(sentence, cited) for sentence in split_sentences(claim)]
         problems += [verdict.problem for verdict in verdicts if verdict.problem]
         citations += dict.fromkeys(v.citation for v in verdicts if v.citation)

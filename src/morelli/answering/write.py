@@ -52,7 +52,7 @@ def write_freely(model: Model, brief: Brief, checker: Checker) -> Written:
         return Written("The model gave no answer.", tuple(steps), abstained=True)
     if brief.may_abstain and stands_in(SILENT, answer) and len(split_sentences(answer)) == 1:
         return Written(SILENT, tuple(steps), abstained=True)
-    seen = stems(" ".join(step.text for step in steps if step.basis == "image"))
+    seen = stems(" ".join(step.text for step in steps if _is_seen(step)))
     doubts = tuple(
         sentence
         for sentence in split_sentences(answer)
@@ -60,7 +60,7 @@ def write_freely(model: Model, brief: Brief, checker: Checker) -> Written:
         and not stems(sentence) <= seen  # what the model sees is shown as unchecked
         and checker.claim(sentence).problem
     )
-    grounded = any(step.support == "verified" or step.basis == "image" for step in steps)
+    grounded = any(step.support == "verified" or _is_seen(step) for step in steps)
     if brief.may_abstain and not grounded and len(doubts) == len(split_sentences(answer)):
         steps.append(checker.step(final))
         return Written(SILENT, tuple(steps), abstained=True)
@@ -77,6 +77,10 @@ def say(model: Model, prompt: Sequence[Message], max_tokens: int, on_text: OnTex
     if reply.outcome == "cut-off" and sentences and not sentences[-1].endswith("."):
         sentences = sentences[:-1] or [sentences[0] + "…"]
     return " ".join(sentences)
+
+
+def _is_seen(step: Step) -> bool:
+    return (step.basis, step.support) == ("image", "unchecked")
 
 
 def _rules(brief: Brief, strong: bool) -> str:

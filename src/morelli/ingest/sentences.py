@@ -2,12 +2,15 @@
 
 import re
 
-FOOTNOTE = re.compile(r"\[(?:\d+|[a-z]|(?:note|nb|Note) \d+|[a-z ]+ needed|[a-z ]+\?)\](?::\d+)?")
+FOOTNOTE = re.compile(
+    r"\[(?:\d+|[a-z]|(?:note|nb|Note) \d+|[a-z ]+ needed|[a-z ]+\?|[\w. ]*\d:\d[\d,–-]*)\](?::\d+)?"
+)
 _END = re.compile(rf"""[.!?]["'”’)]*(?:{FOOTNOTE.pattern})*(?=\s+["'“‘(]?(\w))|\n""")
 _ABBREVIATION = re.compile(
-    r"(?:^|[\s(.\[-])(?:[A-Za-z]|[Ss]te?|Sts|Mrs?|Ms|Dr|Mt|Fr|Jr|Sr|Prof|Rev|ca|cf|fl|vs|[Nn]os?"
+    r"(?:^|[\s(.\[-])(?:[A-Za-z]|[Ss]te?|Sts|Mrs?|Ms|Dr|Mt|Fr|Jr|Sr|Prof|Rev|ca|cf|lit|fl|vs|[Nn]os?"
     r"|[Vv]ols?|pp|[Ff]igs?|ed|al|inv|cat|approx|Jan|Feb|Aug|Sept|Oct|Nov|Dec)$"
 )
+_OPEN, _CLOSED = re.compile(r"[(\[][^)\]]*$"), re.compile(r"[^(\[\n]{1,60}[)\]]")
 _ROMAN_ONE = re.compile(r"(?:-|\b[A-Z]\w+ )I$")  # a numeral ends a sentence; an initial does not
 
 
@@ -18,6 +21,8 @@ def split_sentences(text: str) -> list[str]:
         before = text[max(start, end.start() - 24) : end.start()]
         abbreviated = _ABBREVIATION.search(before) and not _ROMAN_ONE.search(before)
         if end[0] != "\n" and (end[1].islower() or (end[0] == "." and abbreviated)):
+            continue
+        if end[0] == "." and _OPEN.search(before) and _CLOSED.match(text, end.end()):
             continue
         sentences.append(text[start : end.end()].strip())
         start = end.end()
