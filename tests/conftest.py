@@ -9,6 +9,7 @@ import morelli
 from morelli import cli
 from morelli.domains import FOLDER
 from tests import tiny
+from tests.fakes import COLOURS, speckled
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -75,6 +76,20 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def survey(collection, write):
+    """Four labelled images of each of three colours."""
+    for seed, colour in enumerate(COLOURS * 4):
+        folder = write(f"known/{colour}/{seed}.png", speckled(colour, seed)).parents[1]
+    morelli.add(collection, folder)
+    return collection
+
+
+@pytest.fixture
+def new(write):
+    return [write(f"new/{colour}.png", speckled(colour, 99)) for colour in COLOURS]
 
 
 @pytest.fixture

@@ -5,6 +5,9 @@ from PIL import Image
 
 from morelli import Model
 from morelli.models import Capabilities, Reply
+from morelli.images import Picture
+
+COLOURS = ("red", "green", "blue")
 
 
 def speckled(colour, seed=0, side=32):
@@ -39,3 +42,29 @@ class Scripted:
 
 def scripted(write=None, rate=None, **capabilities):
     return Model(backend=Scripted(write, rate, **capabilities))
+
+
+def pictures(prompt):
+    return [part for message in prompt for part in message.parts if isinstance(part, Picture)]
+
+
+def colour_of(picture):
+    return COLOURS[np.asarray(picture.image).mean((0, 1)).argmax()]
+
+
+def seeing(**options):
+    """Names the query's colour."""
+    return scripted(
+        lambda prompt, decoding: f"<answer>{colour_of(pictures(prompt)[-1])}</answer>",
+        lambda prompt, label: -1 if colour_of(pictures(prompt)[-1]) == label else -3,
+        **options,
+    )
+
+
+def copying():
+    """Repeats the last example's label, and never looks."""
+
+    def last(prompt):
+        return next((m.parts[0] for m in reversed(prompt) if m.role == "assistant"), "red")
+
+    return scripted(lambda prompt, _: last(prompt), lambda prompt, label: -1 if last(prompt) == label else -3)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from morelli.answering import Answer, Plan, ask, explain
+    from morelli.auditing import audit, audit_questions
+    from morelli.report import write_report
     from morelli.classify import Classification
     from morelli.collection import Collection
     from morelli.errors import MorelliError
@@ -27,17 +29,22 @@ __all__ = [
     "Plan",
     "add",
     "ask",
+    "audit",
+    "audit_questions",
     "build_graph",
     "explain",
     "export_graph",
     "import_graph",
     "remove",
     "search",
+    "write_report",
 ]
 
 # Each name is imported on first use, so that `import morelli` loads no heavy library.
 _HOMES = {
     "answering": ("Answer", "Plan", "ask", "explain"),
+    "auditing": ("audit", "audit_questions"),
+    "report": ("write_report",),
     "classify": ("Classification",),
     "collection": ("Collection",),
     "errors": ("MorelliError",),

@@ -1,10 +1,10 @@
-"""Writing a user's file whole or not at all."""
+"""Writing a user's file: whole or not at all, and with text that stays text."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 
-from morelli.errors import InputError, first_line
+from morelli.errors import InputError, UsageError, first_line
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -17,3 +17,13 @@ def write_atomically(path: Path, data: bytes) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def check_suffix(path: Path, suffixes: tuple[str, ...]) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise UsageError(f"Cannot write {path}. Give a name that ends in {' or '.join(suffixes)}.")
+
+
+def as_cell(text: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula."""
+    return "'" + text if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

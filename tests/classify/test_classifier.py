@@ -2,48 +2,25 @@ import math
 
 import numpy as np
 import pytest
+from astropy.io import fits
+from PIL import Image
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_score
 
 import morelli
 from morelli import Classifier
-from morelli.classify import Example, Examples, Vote
-from morelli.errors import InputError
+from morelli.classify import Example, Examples, Query, Vote
+from morelli.errors import InputError, UsageError
+from morelli.jobs.classifier import METHODS
+from morelli.sample import write_sample
 from morelli.images import Picture
-from tests.fakes import scripted, speckled
-
-COLOURS = ("red", "green", "blue")
+from tests.fakes import COLOURS, colour_of, copying, pictures, scripted, seeing, speckled
 
 
-def colour_of(picture):
-    return COLOURS[np.asarray(picture.image).mean((0, 1)).argmax()]
-
-
-def pictures(prompt):
-    return [part for message in prompt for part in message.parts if isinstance(part, Picture)]
-
-
-def seeing():
-    return scripted(
-        rate=lambda prompt, label: -1 if colour_of(pictures(prompt)[-1]) == label else -3
-    )
-
-
-@pytest.fixture
-def survey(collection, write):
-    for seed, colour in enumerate(COLOURS * 4):
-        folder = write(f"known/{colour}/{seed}.png", speckled(colour, seed)).parents[1]
-    morelli.add(collection, folder)
-    return collection
-
-
-@pytest.fixture
-def new(write):
-    return [write(f"new/{colour}.png", speckled(colour, 99)) for colour in COLOURS]
-
-
-@pytest.mark.parametrize("method", ["vote", "probe", "knn", "auto"])
+@pytest.mark.parametrize("method", METHODS)
 def test_each_method_keeps_scikit_learns_contract(survey, new, method):
-    classifier = Classifier(method, k=3, model=seeing() if method == "knn" else None)
+    classifier = Classifier(method, k=3, model=seeing())
     assert clone(Classifier(method, k=3)).get_params()["k"] == 3
     probabilities = classifier.fit(survey).predict_proba(new)
     assert list(classifier.classes_) == ["blue", "green", "red"]
@@ -78,19 +55,20 @@ def test_an_image_is_never_its_own_example_under_any_name(survey, write, caplog)
 def test_a_tied_vote_goes_to_the_nearest():
     members = [Example("1", "a", ""), Example("2", "b", "")]
     vote = Vote(Examples(members, np.eye(2, dtype=np.float32)))
-    assert (vote.shares([1, 0]).argmax(), vote.shares([0, 1]).argmax()) == (1, 0)
+    queries = [Query(None, np.array(vector)) for vector in ([0.6, 0.8], [0.8, 0.6])]
+    assert [verdict.label for verdict in vote.judge(queries)] == ["b", "a"]
 
 
 def test_source_labels_only_score_and_a_broken_image_counts_as_wrong(survey, new, write):
     write("new/bad.png", "x")
     rows = "id,image,label\n=a,red.png,RED\nb,green.png,blue\nc,bad.png,red\n"
-    result = Classifier("vote", k=3).fit(survey).classify(write("new/t.csv", rows))
+    result = Classifier("vote", k=3, calibrate=False).fit(survey).classify(write("new/t.csv", rows))
     assert [p.label for p in result.predictions] == ["red", "green", None]
     assert (result.performance.rate.wrong, result.performance.rate.total) == (2, 3)
     assert list(result.performance.baselines) == ["majority", "probe"]
     assert len(result.skipped) == 1
     result.save(out := write("out.csv", ""))
-    assert out.read_text().splitlines()[1].startswith("'=a,red,0.0000,0.0000,1.0000,false,")
+    assert out.read_text().splitlines()[1].startswith("'=a,red,0.0476,0.0476,0.9048,false,")
 
 
 def test_without_sources_the_unlabelled_items_are_labelled(survey, new):
@@ -104,3 +82,58 @@ def test_too_few_labels_are_counted_in_the_message(collection, write):
     morelli.add(collection, write("known/blue/2.png", speckled("blue")).parents[1])
     with pytest.raises(InputError, match=r"1 of blue, 1 of red"):
         Classifier().fit(collection)
+
+
+def test_it_fits_on_paths_with_any_labels_and_cross_validates(write, art):
+    files = [write(f"{n}.png", speckled(("red", "blue")[n % 2], n)) for n in range(12)]
+    labels, classifier = [10, 9] * 6, Classifier("knn", k=1, model=copying(), domain=art)
+    with pytest.raises(NotFittedError):
+        classifier.predict(files)
+    assert cross_val_score(classifier, files, labels, cv=2).tolist() == [1, 1]
+    assert classifier.fit(files[2:], labels[2:]).classes_.tolist() == [9, 10]
+    assert classifier.predict_proba(files[:2]).argmax(1).tolist() == [1, 0]
+
+
+def test_other_proportions_move_the_odds_by_bayes_rule(survey, new):
+    expected = {"red": 1, "green": 1, "blue": 18}
+    classifier = Classifier("text", model=seeing(), proportions=expected).fit(survey)
+    odds = np.array([18, 1, math.exp(2)])
+    assert classifier.predict_proba(new[:1])[0] == pytest.approx(odds / odds.sum())
+    assert classifier.predict(new[:1]).tolist() == ["blue"]
+    with pytest.raises(UsageError, match="each of blue, green, red"):
+        Classifier(proportions={"red": 1}).fit(survey)
+
+
+def test_calibration_takes_off_a_bias_that_held_out_labels_show(survey, new):
+    def rate(prompt, label):
+        return -9 + 6 * (label == "blue") + 2 * (colour_of(pictures(prompt)[-1]) == label)
+
+    def labels(**options):
+        return tuple(Classifier("text", model=scripted(rate=rate), **options).fit(survey).predict(new))
+
+    assert labels() == ("blue",) * 3
+    assert labels(calibrate=True) == COLOURS
+
+
+def test_too_few_labels_for_the_level_make_every_class_a_candidate(survey, new, caplog):
+    (prediction,) = Classifier("probe").fit(survey).classify(new[0]).predictions
+    assert (prediction.unsure, prediction.candidates) == (True, ("blue", "green", "red"))
+    assert "9 held-out images of it, or 14 labels" in caplog.text
+
+
+def test_an_image_of_another_kind_scale_or_beam_is_warned_of(tmp_path, domain_file, clip):
+    write_sample(tmp_path, labelled=12, new=1)
+    survey = morelli.Collection(tmp_path / "survey", domain_file("radio", image=clip))
+    morelli.add(survey, tmp_path / "labelled.csv")
+    usual = tmp_path / "galaxies/sim-12.fits"
+    pixels, header = fits.getdata(usual, header=True)
+    header.update(BMAJ=45 / 3600, CDELT1=-1 / 3600, CDELT2=1 / 3600)
+    fits.writeto(tmp_path / "coarse.fits", pixels, header)
+    Image.new("RGB", (150, 150), "orange").save(tmp_path / "orange.png")
+    files = usual, tmp_path / "coarse.fits", tmp_path / "orange.png"
+    predictions = Classifier("vote").fit(survey).classify(*files).predictions
+    assert {p.id: p.warnings for p in predictions} == {
+        "sim-12": (),
+        "coarse": ("pixel scale of 1″, against the labels' 1.8″", "beam of 45″, against the labels' 5.4″"),
+        "orange": ("unlike any labelled image",),
+    }

@@ -40,10 +40,10 @@ def test_json_output_has_the_promised_keys(museum, command, write):
     assert item["metadata"] == {"title": "[bold]Study 1"}
     (hit,) = first("search", "madder", "-k", 1)["hits"]
     assert (hit["item"], hit["source"]) == (None, "a.txt")
-    label = first("classify", write("new.png", speckled("red", 9)), "--method", "vote", "-k", 3)
+    label = first("classify", write("new.png", speckled("red", 9)), "--method", "vote", "-k", 3, "--no-calibrate")
     assert (label["id"], label["label"], label["unsure"]) == ("new", "red", False)
     assert sorted(label["examples"]) == ["000", "002", "004"]
-    assert label["probabilities"] == {"blue": 0, "red": 1}
+    assert label["probabilities"] == pytest.approx({"blue": 1 / 14, "red": 13 / 14}, abs=1e-5)
 
 
 def test_classify_prints_error_interval_and_confusion(museum, command, write):
@@ -74,6 +74,11 @@ def test_classify_prints_error_interval_and_confusion(museum, command, write):
         (["ask", "001", "Why?", "--model", "not a model"], 1, "Cannot get the model"),
         (["classify"], 1, "Every item has a label"),
         (["classify", "--method", "guess"], 2, "No method 'guess'"),
+        (["classify", "--proportion", "red=lots"], 2, "CLASS=SHARE"),
+        (["classify", "--method", "knn", "--prompt", "99"], 2, "Give 0 to 3"),
+        (["audit", "--report", "out.pdf"], 2, "ends in .html"),
+        (["audit", "--orders", "some"], 2, "a number, or all"),
+        (["audit", "--strategy", "guess"], 2, "No strategy 'guess'"),
         (["classify", "broken.png"], 1, "cannot be read as an image"),
     ],
 )

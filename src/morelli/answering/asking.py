@@ -1,7 +1,7 @@
 """`ask` and `explain`: plan, retrieve once for the plan, then write step by step."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,6 +37,7 @@ from morelli.models.protocol import OnText
 log = logging.getLogger(__name__)
 
 FEWEST_WORDS = 20
+WORDS, EVIDENCE_WORDS = 120, 1500
 
 
 def ask(
@@ -50,8 +51,8 @@ def ask(
     writer: str | None = None,
     plan: Plan | None = None,
     metadata: Mapping[str, str] | None = None,
-    words: int = 120,
-    evidence_words: int = 1500,
+    words: int = WORDS,
+    evidence_words: int = EVIDENCE_WORDS,
     model: Model | str | None = None,
     image_size: int | None = None,
     on_text: OnText | None = None,
@@ -74,13 +75,13 @@ def explain(
     collection: Collection,
     subject: str | Path,
     *,
-    words: int = 120,
+    words: int = WORDS,
     mode: str = "verified",
     planner: str | None = None,
     retrieval: str | None = None,
     writer: str | None = None,
     metadata: Mapping[str, str] | None = None,
-    evidence_words: int = 1500,
+    evidence_words: int = EVIDENCE_WORDS,
     model: Model | str | None = None,
     image_size: int | None = None,
     on_text: OnText | None = None,
@@ -105,6 +106,7 @@ class Job:
     question: Question
     on_text: OnText | None = None
     open_ended: bool = False
+    rearrange: Callable[[list[Evidence]], list[Evidence]] = list  # the retrieved evidence, for audits
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -117,7 +119,7 @@ class Job:
             raise UsageError(f"An answer and its evidence each need at least {FEWEST_WORDS} words.")
         plan = given.steps if given else self._plan()
         intent = self._intent(plan)
-        retrieved = within(self._retrieve(plan, intent), evidence_words)
+        retrieved = self.rearrange(within(self._retrieve(plan, intent), evidence_words))
         evidence = numbered([*self._at_hand(plan), *retrieved])
         written = self._write(plan, evidence, words)
         return Answer(

@@ -16,6 +16,7 @@ class Asked:
     subject: str | Path  # an item's id, or an image file
     question: str
     metadata: dict[str, str] | None = None
+    rewordings: tuple[str, ...] = ()  # for audits
 
 
 def read_questions(path: Path, collection: Collection) -> tuple[list[Asked], list[Skipped]]:
@@ -50,11 +51,13 @@ def _asked(row: Any, number: int, path: Path, collection: Collection) -> Asked:
     if not isinstance(question, str) or not question.strip():
         raise InputError("it has no `question`.")
     name, item_id = row.get("id", number), str(row.get("painting_id"))
+    others = row.get("rewordings")
+    rewordings = tuple(map(str, others)) if isinstance(others, list) else ()
     if item_id in collection.items:
-        return Asked(name, item_id, question)
+        return Asked(name, item_id, question, None, rewordings)
     if not row.get("image_path"):
         raise InputError(
             f"no item has the `painting_id` {item_id!r}, and there is no `image_path`."
         )
     metadata = row.get("metadata") if isinstance(row.get("metadata"), dict) else None
-    return Asked(name, path.parent / str(row["image_path"]).replace("\\", "/"), question, metadata)
+    return Asked(name, path.parent / str(row["image_path"]).replace("\\", "/"), question, metadata, rewordings)

@@ -1,27 +1,40 @@
-"""The radio paper's few-shot prompt, in the message order of its Appendix C."""
+"""The radio paper's prompts, in the message order of its Appendix C."""
 
 from collections.abc import Sequence
 
-from morelli.domains import Domain, Wording, fill
+from morelli.classify.strategy import LAYOUTS, Strategy
+from morelli.classify.task import Task
+from morelli.domains import fill
 from morelli.images import Picture
 from morelli.models import Message, assistant, system, user
 
 
-def few_shot(
-    domain: Domain,
-    wording: Wording,
-    classes: Sequence[str],
-    examples: Sequence[tuple[Picture, str]],
-    query: Picture,
+def build_prompt(
+    task: Task, strategy: Strategy, examples: Sequence[tuple[Picture, str]], query: Picture
 ) -> list[Message]:
-    """The system message, a user and an assistant turn for each example, then the query."""
+    """Any diagram, the system message, a user and an assistant turn for each example, the query."""
+    domain, wording = task.domain, strategy.wording(task.domain)
+    first = strategy.first_class % len(task.classes)
+    classes = task.classes[first:] + task.classes[:first]
     values = {
         "subject": domain.subject,
         "classes": f"{', '.join(classes[:-1])} or {classes[-1]}",
         "descriptions": "\n".join(f"{c}: {text}." for c in classes if (text := domain.describe(c))),
     }
-    question = fill(wording.question, **values)
-    messages = [system(fill(wording.system, **values))]
+    rules, question = fill(wording.system, **values), fill(wording.question, **values)
+    last = question
+    if strategy.reasons(domain):
+        last = f"{question} {fill(wording.reasoning or domain.prompts.reasoning, **values)}"
+
+    def shown(picture: Picture, text: str) -> tuple[Picture | str, ...]:
+        return (picture, text) if strategy.layout == LAYOUTS[0] else (text, picture)
+
+    # Services take no image in a system message, and the diagram has to come before the rules.
+    if strategy.name == "diagram":
+        return [user(task.diagram, f"{rules}\n", *shown(query, last))]
+    if examples and wording.introduction:
+        rules = f"{rules}\n{fill(wording.introduction, **values)}"
+    messages = [system(rules)]
     for picture, label in examples:
-        messages += [user(picture, question), assistant(label)]
-    return [*messages, user(query, question)]
+        messages += [user(*shown(picture, question)), assistant(label)]
+    return [*messages, user(*shown(query, last))]

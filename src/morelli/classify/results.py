@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from morelli.errors import UsageError
-from morelli.files import write_atomically
+from morelli.files import as_cell, check_suffix, write_atomically
 from morelli.ingest import Skipped
 from morelli.stats import Performance
 
@@ -25,6 +25,10 @@ class Prediction:
     unsure: bool = True
     examples: tuple[str, ...] = ()  # the nearest labelled items, nearest first
     truth: str | None = None  # the source's own label, used only to report the error
+    candidates: tuple[str, ...] | None = None  # the conformal set, where there is a calibration
+    warnings: tuple[str, ...] = ()
+    outcome: str = "complete"  # or why there is no label
+    reply: str | None = None  # what the model wrote, if it wrote
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -36,6 +40,7 @@ class Classification:
     predictions: list[Prediction]
     performance: Performance | None = None  # where the sources had labels
     skipped: list[Skipped] = field(default_factory=list)
+    level: float | None = None  # of the conformal sets
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -43,7 +48,7 @@ class Classification:
     def save(self, path: str | Path) -> None:
         """Write the predictions as CSV or JSON Lines, as the suffix says."""
         path = Path(path)
-        check_format(path)
+        check_suffix(path, FORMATS)
         if path.suffix.lower() == ".csv":
             write_atomically(path, self._csv().encode("utf-8"))
         else:
@@ -54,11 +59,13 @@ class Classification:
         classes = next((list(p.probabilities) for p in self.predictions if p.probabilities), [])
         text = io.StringIO()
         writer = csv.writer(text)
-        writer.writerow(["id", "label", *(f"p({c})" for c in classes), "unsure", "examples"])
+        lists = ("examples", "candidates", "warnings")
+        writer.writerow(["id", "label", *(f"p({c})" for c in classes), "unsure", *lists, "outcome"])
         for p in self.predictions:
             shares = [f"{p.probabilities[c]:.4f}" if p.probabilities else "" for c in classes]
-            cells = [p.id, p.label or "", *shares, str(p.unsure).lower(), ";".join(p.examples)]
-            writer.writerow(map(_as_text, cells))
+            joined = [";".join(getattr(p, name) or ()) for name in lists]
+            cells = [p.id, p.label or "", *shares, str(p.unsure).lower(), *joined, p.outcome]
+            writer.writerow(map(as_cell, cells))
         return text.getvalue()
 
     def _repr_html_(self) -> str:
@@ -72,13 +79,3 @@ class Classification:
             f"<table><caption>{len(self.predictions)} images by {self.method}{error}</caption>"
             f"<tr><th>id</th><th>label</th><th>probability</th></tr>{rows}</table>"
         )
-
-
-def check_format(path: Path) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise UsageError(f"Cannot write {path}. Give a name that ends in {' or '.join(FORMATS)}.")
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
-    return "'" + cell if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

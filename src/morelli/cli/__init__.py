@@ -9,7 +9,7 @@ import sys
 import typer
 
 from morelli import __version__
-from morelli.cli import asking, classifying, collecting, demo, graph
+from morelli.cli import asking, auditing, classifying, collecting, demo, graph
 from morelli.cli.output import Notices, say
 from morelli.errors import MorelliError, UsageError, first_line
 
@@ -30,6 +30,7 @@ for command in (
     asking.ask,
     asking.explain,
     classifying.classify,
+    auditing.audit,
 ):
     app.command()(command)
 app.add_typer(graph.app, name="graph")

@@ -10,6 +10,8 @@ import typer
 
 import morelli
 from morelli.cli.options import (
+    Encoder,
+    check_output,
     Exact,
     Folder,
     ImageSize,
@@ -21,7 +23,7 @@ from morelli.cli.options import (
     opened,
 )
 from morelli.cli.output import count, emit, finish, say, table
-from morelli.errors import InputError
+from morelli.errors import UsageError
 
 if TYPE_CHECKING:
     from morelli.classify import Classification
@@ -33,13 +35,35 @@ def classify(
         list[Path] | None,
         typer.Argument(help="Images, folders or tables. Without any, the unlabelled items."),
     ] = None,
-    method: Annotated[str, typer.Option(help="auto, vote, probe or knn.")] = "auto",
+    method: Annotated[
+        str, typer.Option(help="auto, stable, vote, probe, text, diagram, fixed, knn or balanced.")
+    ] = "auto",
     out: Annotated[Path | None, typer.Option(help="Write the labels to a .csv or .jsonl.")] = None,
-    k: Annotated[int, typer.Option("-k", help="Neighbours to vote, or to show the VLM.")] = 5,
+    k: Annotated[int | None, typer.Option("-k", help="Neighbours to vote, or to show the VLM.")] = None,
+    prompt: Annotated[int, typer.Option(help="Which of the domain's wordings, from 0.")] = 0,
+    reasoning: Annotated[
+        bool | None, typer.Option("--cot/--no-cot", help="Chain of thought. Default: as the prompt has it.")
+    ] = None,
+    layout: Annotated[str, typer.Option(help="image-first or image-last.")] = "image-first",
     order: Annotated[
-        str, typer.Option(help="Of the examples for knn: nearest-last or nearest-first.")
+        str, typer.Option(help="Of the examples: nearest-first or nearest-last.")
     ] = "nearest-first",
-    encoder: Annotated[str | None, typer.Option(help="Image encoder for this run.")] = None,
+    temperature: Annotated[float, typer.Option(help="Above 0, labels are sampled.")] = 0,
+    seed: Annotated[int, typer.Option(help="For sampling.")] = 0,
+    labels: Annotated[
+        str | None, typer.Option(help="score, read or last-mention. Default: read only after --cot.")
+    ] = None,
+    diagram: Annotated[Path | None, typer.Option(help="An image to show as the diagram.")] = None,
+    calibrate: Annotated[
+        bool | None, typer.Option(help="On held-out labels. Default: all but the five strategies.")
+    ] = None,
+    level: Annotated[float, typer.Option(help="How often the candidates are to hold the truth.")] = 0.9,
+    held_out: Annotated[int | None, typer.Option(help="Labelled images to calibrate on.")] = None,
+    proportion: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CLASS=SHARE", help="Expected among the new images; one for each class."),
+    ] = None,
+    encoder: Encoder = None,
     maps: Maps = None,
     model: ModelName = None,
     image_size: ImageSize = None,
@@ -48,42 +72,47 @@ def classify(
     json: Json = False,
 ) -> None:
     """Label images from the collection's labelled ones."""
-    from morelli.classify.results import check_format
+    from morelli.classify.results import FORMATS
 
-    mapping = columns(maps)
-    if out:  # found out now, not after the work
-        check_format(out)
-        if not out.parent.is_dir():
-            raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")
-        if out.resolve() in (source.resolve() for source in sources or []):
-            raise InputError(f"{out} is one of the sources, which are never changed.")
+    mapping, proportions = columns(maps), _proportions(proportion)
+    check_output(out, FORMATS, sources)
     with opened(folder) as collection:
-        if model and method != "knn":
+        if model and method in ("auto", "vote", "probe"):
             say(f"Warning: --method {method} uses no VLM, so --model has no effect.", aside=True)
-        vlm = morelli.Model(model, exact=exact) if method == "knn" else None
         classifier = morelli.Classifier(
-            method, k=k, encoder=encoder, model=vlm, order=order, image_size=image_size
+            method, k=k, encoder=encoder, model=model, prompt=prompt, reasoning=reasoning,
+            layout=layout, order=order, temperature=temperature, seed=seed, labels=labels,
+            diagram=diagram, image_size=image_size, calibrate=calibrate, level=level,
+            held_out=held_out, proportions=proportions, exact=exact,
         )
         result = classifier.fit(collection).classify(*sources or [], columns=mapping)
-    labelled = sum(prediction.label is not None for prediction in result.predictions)
-    if out and labelled:
+    done = sum(prediction.outcome != "no image" for prediction in result.predictions)
+    if out and done:
         result.save(out)
     if json:
         for prediction in result.predictions:
             emit(prediction.to_dict())
-    elif labelled and not out:
+    elif done and not out:
         _print_labels(result)
-    if labelled:
+    if done:
         _print_summary(result, aside=json)
-    finish(result.skipped, done=labelled, strict=strict)
+    finish(result.skipped, done=done, strict=strict)
+
+
+def _proportions(pairs: list[str] | None) -> dict[str, float] | None:
+    try:
+        return {name: float(share) for name, _, share in (p.rpartition("=") for p in pairs or [])} or None
+    except ValueError as error:
+        raise UsageError("--proportion takes CLASS=SHARE, such as spiral=0.3.") from error
 
 
 def _print_labels(result: Classification) -> None:
     rows = [("id", "label", "probability", "")]
     for p in result.predictions:
         wrong = p.truth is not None and p.truth != p.label
-        notes = ["unsure"] * p.unsure + [f"listed as {p.truth}"] * wrong
-        share = f"{max(p.probabilities.values()):.2f}" if p.probabilities else ""
+        notes = ["unsure"] * p.unsure if p.label else [p.outcome]
+        notes += [*p.warnings, *[f"listed as {p.truth}"] * wrong]
+        share = f"{p.probabilities[p.label]:.2f}" if p.probabilities and p.label else ""
         rows.append((p.id, p.label or "(none)", share, ", ".join(notes)))
     table(rows)
     say()
@@ -92,14 +121,27 @@ def _print_labels(result: Classification) -> None:
 def _print_summary(result: Classification, aside: bool) -> None:
     labels = Counter(p.label for p in result.predictions if p.label)
     shares = ", ".join(f"{n:,} {label}" for label, n in sorted(labels.items()))
-    unsure = sum(p.unsure for p in result.predictions)
+    unsure = sum(p.unsure for p in result.predictions if p.label)
     total = count(labels.total(), "image")
-    say(f"Labelled {total} by {result.method}: {shares}; {unsure:,} unsure.", aside=aside)
+    say(f"Labelled {total} by {result.method}: {shares or 'none'}; {unsure:,} unsure.", aside=aside)
+    for outcome, n in Counter(p.outcome for p in result.predictions if not p.label).items():
+        say(f"No label for {count(n, 'image')}: {outcome}.", aside=aside)
+    if odd := sum(bool(p.warnings) for p in result.predictions):
+        say(f"Warning: {count(odd, 'image')} may not be of the labelled kind.", aside=True)
     if not result.performance:
         return
     rates = {result.method: result.performance.rate, **result.performance.baselines}
     say("\nError against the labels in the source", aside=aside)
     table([(f"  {name}", rate) for name, rate in rates.items()], aside=aside)
+    if result.level and result.performance.coverage is not None:
+        held = f"{result.performance.coverage:.1%}"
+        say(f"\nThe {result.level:.0%} sets hold the true class for {held} of the images.", aside=aside)
+    say(f"\nBy class (macro-F1 {result.performance.macro_f1:.3f})", aside=aside)
+    scores = [
+        (f"  {name}", f"{s.completeness:.1%}", "" if s.purity is None else f"{s.purity:.1%}")
+        for name, s in result.performance.classes.items()
+    ]
+    table([("", "completeness", "purity"), *scores], aside=aside)
     confusion = result.performance.confusion
     say("\nConfusion matrix: true classes down, labels given across", aside=aside)
     rows = [[f"  {true}", *row.values()] for true, row in confusion.items()]

@@ -12,10 +12,10 @@ import typer
 
 import morelli
 from morelli.cli.options import Folder, Json, Maps, Strict, columns, opened
-from morelli.cli.output import count, emit, finish, say, table
+from morelli.cli.output import count, emit, finish, paragraphs, say, table
 from morelli.collection import Collection
 from morelli.errors import InputError, UsageError
-from morelli.files import write_atomically
+from morelli.files import check_suffix, write_atomically
 
 WARNINGS_LISTED = 10
 
@@ -97,8 +97,7 @@ def show(
     rows = [("id", item.id), ("label", item.label), *item.metadata.items()]
     rows += [(view.name, view.path) for view in item.views] + [("document", d) for d in documents]
     table([(name, " ".join(value.split())) for name, value in rows if value])
-    for paragraph in (item.description or "").splitlines():
-        say("\n" + textwrap.fill(paragraph, 100))
+    paragraphs(item.description or "")
 
 
 def remove(
@@ -157,8 +156,7 @@ def search(
 
 def _save_image(collection: Collection, item_id: str, view: str | None, file: Path) -> None:
     formats = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
-    if file.suffix.lower() not in formats:
-        raise UsageError(f"Cannot write {file}. Give a name that ends in .png or .jpg.")
+    check_suffix(file, tuple(formats))
     if str(file.resolve()) in (v.path for v in collection.items[item_id].views):
         raise InputError(f"{file} is the item's original, which is never changed.")
     buffer = io.BytesIO()

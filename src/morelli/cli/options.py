@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from morelli.errors import UsageError
+from morelli.errors import InputError, UsageError
+from morelli.files import check_suffix
 
 if TYPE_CHECKING:
     from morelli.collection import Collection
@@ -24,6 +25,7 @@ ImageSize = Annotated[
     int | None,
     typer.Option(help="Longest side, in pixels, at which the VLM sees images. Over 512, in tiles."),
 ]
+Encoder = Annotated[str | None, typer.Option(help="Image encoder for this run.")]
 Maps = Annotated[
     list[str] | None,
     typer.Option(
@@ -46,3 +48,14 @@ def columns(maps: list[str] | None) -> dict[str, str]:
         if not column:
             raise UsageError(f"--map {field}: expected FIELD=COLUMN, such as label=period.")
     return {field.strip(): column.strip() for field, _, column in pairs}
+
+
+def check_output(file: Path | None, suffixes: tuple[str, ...], sources: list[Path] | None) -> None:
+    """So that a file which cannot be written is found out before the work, not after it."""
+    if file is None:
+        return
+    check_suffix(file, suffixes)
+    if not file.parent.is_dir():
+        raise InputError(f"Cannot write {file}: there is no folder {file.parent}.")
+    if file.resolve() in (source.resolve() for source in sources or []):
+        raise InputError(f"{file} is one of the sources, which are never changed.")

@@ -6,6 +6,7 @@ import json
 import logging
 import re
 import sys
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -54,6 +55,11 @@ def table(rows: Sequence[Sequence[object]], *, aside: bool = False) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         say("  ".join(map(str.ljust, row, widths)).rstrip(), aside=aside)
+
+
+def paragraphs(text: str) -> None:
+    for line in text.splitlines():
+        say("\n" + textwrap.fill(line, 100, break_on_hyphens=False))
 
 
 def count(number: int, noun: str) -> str:

@@ -1,5 +1,7 @@
 """A field of study as data. `art`, `radio` and `general` are TOML files beside this one."""
 
+import base64
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -12,6 +14,7 @@ from morelli.errors import InputError, first_line
 
 __all__ = [
     "BUILT_IN",
+    "INLINE",
     "Domain",
     "EntityType",
     "Scaling",
@@ -21,6 +24,7 @@ __all__ = [
     "load_domain",
 ]
 
+INLINE = "data:;base64,"
 FOLDER = Path(__file__).parent
 BUILT_IN = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
 
@@ -34,7 +38,8 @@ def domain_source(name_or_file: str | Path) -> str:
         raise InputError(f"No domain {str(path)!r}. Give {', '.join(BUILT_IN)} or a TOML file.")
     try:
         text = path.read_text(encoding="utf-8-sig")
-        load_domain(text)
+        if image := load_domain(text).diagram.image:
+            text = _with_image_inside(text, image, path)
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         raise InputError(f"{path}: {'; '.join(faults)}.") from error
@@ -57,6 +62,17 @@ def load_domain(source: str) -> Domain:
 def fill(template: str, **values: str) -> str:
     """Fill in a prompt's `{names}`. Other braces, and any in the values, stay as they are."""
     return re.sub(r"\{(\w+)\}", lambda name: values.get(name[1], name[0]), template).strip()
+
+
+def _with_image_inside(text: str, image: str, file: Path) -> str:
+    """The collection keeps the domain's text, so the diagram has to travel in it."""
+    if image.startswith(INLINE):
+        return text
+    if not (source := file.parent / image).is_file():
+        raise InputError(f"{file}: the diagram {source} is not a file.")
+    inline = json.dumps(INLINE + base64.b64encode(source.read_bytes()).decode())
+    written = "|".join(map(re.escape, (f"'{image}'", json.dumps(image, ensure_ascii=False))))
+    return re.sub(written, lambda _: inline, text)
 
 
 def _built_in(name: str) -> dict[str, Any]:

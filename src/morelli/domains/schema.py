@@ -1,8 +1,11 @@
 """What a domain file may say. docs/domains.md explains each key."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
+
+T = TypeVar("T")
 
 
 class _Table(BaseModel):
@@ -41,10 +44,24 @@ class Wording(_Table):
 
     system: str
     question: str
+    reasoning: str | None = None  # asks for a chain of thought, after the last question
+    introduction: str = ""  # stands before the examples
 
 
 class Prompts(_Table):
+    reasoning: str  # for a chain of thought with a wording that has none of its own
+    conclusion: str  # asks for the label alone, after a chain of thought
+    text: tuple[Wording, ...] = Field(min_length=1)
+    diagram: tuple[Wording, ...] = Field(min_length=1)
     few_shot: tuple[Wording, ...] = Field(min_length=1)
+
+
+class Diagram(_Table):
+    """The schematic for the `diagram` strategy: an image file, or a sketch of each class."""
+
+    image: str | None = None
+    # Bright ellipses on black: x and y from -1 to 1, the two radii, and brightness from 0 to 1.
+    sketches: dict[str, tuple[tuple[float, float, float, float, float], ...]] = {}
 
 
 class PlanExample(_Table):
@@ -81,7 +98,9 @@ class Domain(_Table):
     subject: str  # what one image shows: "painting"
     image_size: int | None = Field(default=None, ge=32)
     symmetries: tuple[Literal["mirror", "rotate"], ...] = ()  # changes that keep the class
+    isolated: bool = False  # one bright object in the middle of a dark field
     fits: Scaling = Scaling()
+    diagram: Diagram = Diagram()
     encoders: Encoders
     classes: dict[str, str] = {}
     entities: dict[str, EntityType] = {}
@@ -90,9 +109,14 @@ class Domain(_Table):
 
     def describe(self, label: str) -> str | None:
         """The description of a class, however the user spells it (`FRI`, `fr-i`)."""
-        wanted = _letters(label)
-        return next((text for name, text in self.classes.items() if _letters(name) == wanted), None)
+        return _look_up(self.classes, label)
+
+    def sketch(self, label: str) -> tuple[tuple[float, ...], ...] | None:
+        return _look_up(self.diagram.sketches, label)
 
 
-def _letters(label: str) -> str:
-    return "".join(filter(str.isalnum, label.casefold()))
+def _look_up(table: Mapping[str, T], label: str) -> T | None:
+    def letters(name: str) -> str:
+        return "".join(filter(str.isalnum, name.casefold()))
+
+    return next((value for name, value in table.items() if letters(name) == letters(label)), None)

@@ -53,11 +53,25 @@ def render_fits(data: bytes, scaling: Scaling) -> Image.Image:
         noise = sigma_clipped_stats(pixels[finite])[2]
         pixels = np.where(finite & (pixels > scaling.clip_sigma * noise), pixels, 0)
     if scaling.field_arcsec and wcs.has_celestial:
-        arcsec = 3600 * float(np.mean(proj_plane_pixel_scales(wcs)))
-        pixels = _central_disc(pixels, max(1, round(scaling.field_arcsec / arcsec)))
+        pixels = _central_disc(pixels, max(1, round(scaling.field_arcsec / _pixel_scale(wcs))))
     level = STRETCHES[scaling.stretch](pixels / (pixels.max() or 1))
     # FITS counts rows from the bottom.
     return Image.fromarray(np.round(255 * level[::-1]).astype(np.uint8))
+
+
+def angular_scales(data: bytes) -> dict[str, float]:
+    """The pixel scale and the beam's major axis in arcseconds, where the header has them."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", AstropyWarning)
+        header = fits.getheader(io.BytesIO(data))
+        wcs = WCS(header)
+    scales = {"pixel scale": _pixel_scale(wcs)} if wcs.has_celestial else {}
+    beam = header.get("BMAJ")
+    return scales | ({"beam": 3600.0 * beam} if isinstance(beam, float) and beam > 0 else {})
+
+
+def _pixel_scale(wcs: Any) -> float:
+    return 3600 * float(np.mean(proj_plane_pixel_scales(wcs)))
 
 
 def _plane(path: Path, data: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -14,7 +14,7 @@ from morelli.errors import ModelError
 from morelli.hashing import digest
 from morelli.models.cache import Cache
 from morelli.models.hub import Checkpoint, locate
-from morelli.models.protocol import Backend, Decoding, OnText, Prompt, Reply
+from morelli.models.protocol import Backend, Decoding, OnText, Prompt, Reply, fingerprint
 from morelli.models.replies import checked
 
 log = logging.getLogger(__name__)
@@ -92,6 +92,10 @@ class Model:
             lambda scores: all(score <= 0 for score in scores),  # false for NaN
         )
 
+    def __deepcopy__(self, memo: object) -> Model:
+        """scikit-learn's `clone` copies its arguments, and weights are not to be copied."""
+        return self
+
     def __repr__(self) -> str:
         return f"Model({self.name!r})"
 
@@ -102,7 +106,7 @@ class Model:
         compute: Callable[[list[Prompt]], Sequence[Any]],
         keep: Callable[[Any], bool],
     ) -> list[Any]:
-        keys = [digest(self.backend.identity, request, _content(prompt)) for prompt in prompts]
+        keys = [digest(self.backend.identity, request, fingerprint(prompt)) for prompt in prompts]
         results = {key: json.loads(value) for key, value in self._replies.get(keys).items()}
         missing = {k: prompt for k, prompt in zip(keys, prompts, strict=True) if k not in results}
         if missing:
@@ -115,8 +119,8 @@ class Model:
         return [results[key] for key in keys]
 
 
-def as_model(model: Model | str | Path | None) -> Model:
-    return model if isinstance(model, Model) else Model(model)
+def as_model(model: Model | str | Path | None, exact: bool = False) -> Model:
+    return model if isinstance(model, Model) else Model(model, exact=exact)
 
 
 def default_model() -> str:
@@ -134,13 +138,3 @@ def _local(checkpoint: Checkpoint, exact: bool) -> Backend:
     backend = LocalBackend(checkpoint, exact=exact)
     log.info("Model: %s on %s.", checkpoint.name, backend.device.type.upper())
     return backend
-
-
-def _content(prompt: Prompt) -> list[Any]:
-    return [
-        [
-            message.role,
-            *(part if isinstance(part, str) else [part.digest] for part in message.parts),
-        ]
-        for message in prompt
-    ]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from morelli.hashing import digest
 from morelli.images import Picture
 
 Part = str | Picture
@@ -31,6 +32,12 @@ def user(*parts: Part | None) -> Message:
 
 def assistant(text: str) -> Message:
     return Message("assistant", (text,))
+
+
+def fingerprint(prompt: Prompt) -> str:
+    """Differs whenever a word or a pixel does."""
+    parts = ([m.role, *(p if isinstance(p, str) else [p.digest] for p in m.parts)] for m in prompt)
+    return digest(list(parts))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,5 @@
-"""Errors with their intervals."""
+"""Errors with their intervals, paired tests and calibration."""
 
-from morelli.stats.performance import ErrorRate, Performance, error_rate, performance
+from morelli.stats.performance import ErrorRate, Performance, error_rate, paired_test, performance
 
-__all__ = ["ErrorRate", "Performance", "error_rate", "performance"]
+__all__ = ["ErrorRate", "Performance", "error_rate", "paired_test", "performance"]

@@ -1,8 +1,9 @@
 """How often labels are wrong. A missing label is a wrong one."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 NO_LABEL = "(none)"
 
@@ -20,10 +21,20 @@ class ErrorRate:
 
 
 @dataclass(frozen=True)
+class ClassScores:
+    completeness: float  # recall
+    purity: float | None  # precision; None if the label was never given
+    f1: float
+
+
+@dataclass(frozen=True)
 class Performance:
     rate: ErrorRate
     confusion: dict[str, dict[str, int]]  # true class, then the label given
     baselines: dict[str, ErrorRate]
+    classes: dict[str, ClassScores]
+    macro_f1: float
+    coverage: float | None = None  # how often an image's candidates hold its true class
 
 
 def error_rate(truth: Sequence[str], given: Sequence[str | None]) -> ErrorRate:
@@ -38,11 +49,34 @@ def performance(
     truth: Sequence[str],
     given: Sequence[str | None],
     baselines: Mapping[str, Sequence[str | None]],
+    candidates: Sequence[Collection[str]] | None = None,
 ) -> Performance:
     counts = Counter(zip(truth, (label or NO_LABEL for label in given), strict=True))
     columns = sorted({*truth, *filter(None, given)}) + [NO_LABEL] * (None in given)
+    classes = {
+        name: ClassScores(
+            counts[name, name] / truth.count(name),
+            counts[name, name] / given.count(name) if name in given else None,
+            2 * counts[name, name] / (truth.count(name) + given.count(name)),
+        )
+        for name in sorted(set(truth))
+    }
     return Performance(
         error_rate(truth, given),
         {true: {label: counts[true, label] for label in columns} for true in sorted(set(truth))},
         {name: error_rate(truth, labels) for name, labels in baselines.items()},
+        classes,
+        fmean(scores.f1 for scores in classes.values()),
+        fmean(t in c for t, c in zip(truth, candidates, strict=True)) if candidates else None,
     )
+
+
+def paired_test(
+    truth: Sequence[str], first: Sequence[str | None], second: Sequence[str | None]
+) -> float:
+    """McNemar's exact test: the two-sided p that two methods err equally often on these images."""
+    from scipy.stats import binomtest
+
+    right = Counter((a == t, b == t) for t, a, b in zip(truth, first, second, strict=True))
+    differing = right[True, False] + right[False, True]
+    return float(binomtest(right[True, False], differing).pvalue) if differing else 1.0

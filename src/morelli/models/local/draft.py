@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from morelli.errors import ModelError
 from morelli.models.local.chat import Chat
-from morelli.models.protocol import Decoding, OnText, Reply
+from morelli.models.protocol import Decoding, OnText, Prompt, Reply, fingerprint
+from morelli.hashing import digest
 
 # Spaced as models mostly saw JSON, but fixed, so that no tokens are spent on choosing white space.
 LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
@@ -39,12 +40,13 @@ class Vocabulary:
 
 
 class Draft:
-    def __init__(self, vocabulary: Vocabulary, decoding: Decoding, on_text: OnText | None) -> None:
+    def __init__(self, vocabulary: Vocabulary, prompt: Prompt, decoding: Decoding, on_text: OnText | None) -> None:
         self._chat = vocabulary.chat
         self._decoding = decoding
         self._on_text = on_text
         self._matcher = vocabulary.matcher(decoding.schema) if decoding.schema else None
-        self._random = np.random.default_rng(decoding.seed)
+        # With the seed alone, every prompt of a run would get the same luck.
+        self._random = np.random.default_rng(int(digest(decoding.seed, fingerprint(prompt)), 16))
         self._shown = 0
         self._ended = False
         self.tokens: list[int] = []

@@ -60,7 +60,7 @@ class PlainPath:
         return float(logits.float().log_softmax(-1)[range(len(reply)), reply].sum())
 
     def _generate(self, prompt: Prompt, decoding: Decoding, on_text: OnText | None) -> Reply:
-        draft = Draft(self._vocabulary, decoding, on_text)
+        draft = Draft(self._vocabulary, prompt, decoding, on_text)
 
         def choose(_ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
             chosen = [] if draft.done else draft.choose(logits[0].float().cpu().numpy())

@@ -72,7 +72,7 @@ class SharedPath:
     def generate(
         self, prompts: Sequence[Prompt], decoding: Decoding, on_text: OnText | None
     ) -> list[Reply]:
-        drafts = [Draft(self._vocabulary, decoding, on_text) for _ in prompts]
+        drafts = [Draft(self._vocabulary, prompt, decoding, on_text) for prompt in prompts]
         starts = [
             self._extend(self.encode(prompt), draft.forced(), room=decoding.max_tokens)
             for prompt, draft in zip(prompts, drafts, strict=True)

@@ -1,0 +1,8 @@
+"""How much labels and answers depend on how the model was asked."""
+
+from morelli.auditing.answers import AnswerAudit, audit_questions
+from morelli.auditing.grid import PRESETS, Grid
+from morelli.auditing.results import Audit
+from morelli.auditing.sweep import audit
+
+__all__ = ["PRESETS", "AnswerAudit", "Audit", "Grid", "audit", "audit_questions"]

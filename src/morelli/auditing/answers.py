@@ -1,0 +1,173 @@
+"""The audit of `ask`: how far evidence and answer move when nothing that matters has changed."""
+
+import logging
+import random
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from morelli.answering import Answer
+from morelli.answering.asking import EVIDENCE_WORDS, WORDS, Job
+from morelli.answering.evidence import Evidence
+from morelli.answering.question import Question
+from morelli.answering.questions import Asked, read_questions
+from morelli.answering.settings import choose
+from morelli.answering.subject import find_subject
+from morelli.answering.verify import MARKER
+from morelli.auditing.results import save_audit
+from morelli.batch import track
+from morelli.collection import Collection
+from morelli.domains import Domain
+from morelli.errors import InputError, UsageError
+from morelli.ingest import Skipped
+from morelli.knowledge.keywords import stems
+from morelli.models import Model, as_model
+
+log = logging.getLogger(__name__)
+
+SAME_ANSWER = 0.5  # overlap of words below which an answer counts as another one
+Rearrange = Callable[[list[Evidence]], list[Evidence]]
+REORDERINGS: dict[str, Rearrange] = {
+    "evidence reversed": lambda pieces: pieces[::-1],
+    "evidence shuffled": lambda pieces: random.Random(0).sample(pieces, len(pieces)),
+}
+
+
+@dataclass(frozen=True)
+class Move:
+    """One answer against that to the question as it was given. Overlaps are Jaccard's."""
+
+    id: str
+    model: str
+    change: str
+    question: str
+    answer: str
+    original: str
+    evidence_overlap: float
+    answer_overlap: float
+    flipped: bool  # the answer is another one, or only one of the two abstains
+
+
+@dataclass(frozen=True)
+class AnswerVariant:
+    settings: dict[str, str]
+    questions: int
+    evidence_overlap: float
+    answer_overlap: float
+    flip_rate: float
+    error: None = None  # there are no gold answers here
+
+
+@dataclass(frozen=True)
+class AnswerAudit:
+    verdict: str
+    flip_rate: float  # share of questions whose answer some change flips
+    variants: list[AnswerVariant]
+    moves: list[Move]
+    skipped: list[Skipped]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def save(self, path: str | Path) -> None:
+        """As JSON, or as CSV with a row for each variant."""
+        data = self.to_dict()
+        save_audit(Path(path), data, data["variants"])
+
+
+def audit_questions(
+    collection: Collection,
+    questions: str | Path,
+    *,
+    models: Sequence[Model | str | None] = (None,),
+    mode: str = "verified",
+    limit: int = 10,
+    image_size: int | None = None,
+    exact: bool = False,
+) -> AnswerAudit:
+    """Ask the first `limit` questions of a file again, reworded and with the evidence reordered."""
+    choose(mode, None, None, None)
+    if limit < 1:
+        raise UsageError(f"The limit is {limit}. Give 1 or more.")
+    asked, skipped = read_questions(Path(questions), collection)
+    asked, moves = asked[:limit], list[Move]()
+    each = sum(1 + len(REORDERINGS) + len(list(_rewordings(a, collection.domain))) for a in asked)
+    log.info("The audit: %d questions, %d answers.", len(asked), each * len(models))
+    for model in (as_model(model, exact) for model in models):
+        for row in track(asked, f"Auditing {model.name}", len(asked)):
+            try:
+                moves += _moves(collection, row, model, mode, image_size)
+            except InputError as error:
+                skipped.append(Skipped(str(row.id), str(error)))
+    if not moves:
+        raise InputError(f"{questions} holds no usable question. {' '.join(s.reason for s in skipped[:1])}")
+    groups = defaultdict(list)
+    for move in moves:
+        groups[move.model, move.change].append(move)
+    variants = [
+        AnswerVariant(
+            {"model": model, "mode": mode, "change": change},
+            len({move.id for move in group}),
+            fmean(move.evidence_overlap for move in group),
+            fmean(move.answer_overlap for move in group),
+            fmean(move.flipped for move in group),
+        )
+        for (model, change), group in groups.items()
+    ]
+    flipped, total = {move.id for move in moves if move.flipped}, {move.id for move in moves}
+    lines = [f"{len(flipped)} of {len(total)} questions get another answer after some harmless change."]
+    for name, reordered in (("Rewording the question", False), ("Reordering the evidence", True)):
+        group = [move for move in moves if (move.change in REORDERINGS) == reordered]
+        lines.append(
+            f"{name} keeps {fmean(m.evidence_overlap for m in group):.0%} of the evidence and "
+            f"{fmean(m.answer_overlap for m in group):.0%} of the answer's words."
+        )
+    return AnswerAudit("\n".join(lines), len(flipped) / len(total), variants, moves, skipped)
+
+
+def _moves(
+    collection: Collection, row: Asked, model: Model, mode: str, image_size: int | None
+) -> list[Move]:
+    subject = find_subject(collection, row.subject, row.metadata, image_size)
+    settings = choose(mode, None, None, None, model.capabilities.strong)
+
+    def answer(text: str, rearrange: Rearrange = list) -> Answer:
+        job = Job(collection, model, settings, subject, Question.parse(text), rearrange=rearrange)
+        return job.run(None, WORDS, EVIDENCE_WORDS)
+
+    original = answer(row.question)
+    others = [(change, answer(text)) for change, text in _rewordings(row, collection.domain)]
+    others += [(change, answer(row.question, how)) for change, how in REORDERINGS.items()]
+    moves = []
+    for change, other in others:
+        pools = ({piece.text for piece in a.evidence} for a in (original, other))
+        words = _overlap(*(stems(MARKER.sub("", a.answer)) for a in (original, other)))
+        flipped = other.abstained != original.abstained or (words < SAME_ANSWER and not other.abstained)
+        texts = (other.question, other.answer, original.answer)
+        moves.append(Move(str(row.id), model.name, change, *texts, _overlap(*pools), words, flipped))
+    return moves
+
+
+def _rewordings(row: Asked, domain: Domain) -> Iterator[tuple[str, str]]:
+    """The file's own, and some made by rule, since a small model's paraphrase changes the sense."""
+    yield from (("reworded in the file", text) for text in row.rewordings if text.strip())
+    yield "polite opening", f"Sorry to trouble you. {row.question}"
+    nouns = [domain.subject, *domain.ask.synonyms[:1]]
+    swap = dict(zip(nouns, reversed(nouns), strict=True))
+    pattern = rf"(?<=\b[Tt]his )(?:{'|'.join(map(re.escape, nouns))})\b"
+    parsed = Question.parse(row.question)
+    for change, text in {
+        "lower case": row.question.lower(),
+        "synonym": re.sub(pattern, lambda noun: swap[noun[0]], row.question),
+        "one sentence for each part": " ".join((parsed.setting, *parsed.parts)).strip(),
+    }.items():
+        if text != row.question:
+            yield change, text
+
+
+def _overlap(first: set[str], second: set[str]) -> float:
+    return len(first & second) / len(first | second) if first | second else 1.0

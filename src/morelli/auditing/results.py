@@ -1,0 +1,86 @@
+"""What an audit of labels gives back."""
+
+import csv
+import io
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from PIL.Image import Image
+
+from morelli.files import as_cell, check_suffix, write_atomically
+from morelli.ingest import Skipped
+
+FORMATS = (".json", ".csv")
+
+
+@dataclass(frozen=True)
+class Result:
+    """Of one variant or baseline. The figures that need labels are None without them."""
+
+    name: str
+    settings: dict[str, Any]
+    error: float | None
+    interval: tuple[float, float] | None
+    macro_f1: float | None
+    p_against_vote: float | None  # McNemar's exact test, not corrected for the number of variants
+    validation_error: float | None
+    unlabelled: int  # refused, cut off or unparsed; counted as errors
+    constant: str | None  # the label, if it gave only that one
+    change: str | None = None  # how it differs from its base
+    flip_rate: float | None = None  # share of images whose label differs from the base's
+
+
+@dataclass(frozen=True)
+class Flip:
+    """An image whose label changed though the question did not."""
+
+    id: str
+    truth: str | None
+    labels: dict[str, int]  # how many of the equivalent variants gave each
+    changes: tuple[str, ...]
+    image: Image = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Audit:
+    verdict: str
+    flip_rate: float  # share of images that some harmless change to the reference relabels
+    flips_by_change: dict[str, float]  # mean over the variants of each kind
+    variants: list[Result]
+    controls: list[Result]
+    baselines: list[Result]
+    spread: dict[str, Result]  # best, median and worst; empty without labels
+    recommended: Result | None  # by validation error alone
+    flips: list[Flip]
+    images: int
+    available: int  # images of which those are a sample
+    validation_images: int
+    labelled: int  # in the collection
+    skipped: list[Skipped]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self, dict_factory=lambda pairs: {k: v for k, v in pairs if k != "image"})
+
+    def save(self, path: str | Path) -> None:
+        """As JSON, or as CSV with a row for each variant, control and baseline."""
+        data = self.to_dict()
+        save_audit(Path(path), data, data["variants"] + data["controls"] + data["baselines"])
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<p>{escape(line)}</p>" for line in self.verdict.splitlines())
+
+
+def save_audit(path: Path, data: Mapping[str, Any], rows: Sequence[Mapping[str, Any]]) -> None:
+    check_suffix(path, FORMATS)
+    if path.suffix.lower() == ".json":
+        write_atomically(path, json.dumps(data, indent=1).encode())
+        return
+    flat = [{**row["settings"], **{k: v for k, v in row.items() if k != "settings"}} for row in rows]
+    writer = csv.DictWriter(text := io.StringIO(), list({key: 0 for row in flat for key in row}))
+    writer.writeheader()
+    writer.writerows({k: as_cell(v) if isinstance(v, str) else v for k, v in row.items()} for row in flat)
+    write_atomically(path, text.getvalue().encode())

@@ -1,0 +1,154 @@
+"""From the labels that each variant gave to errors, flips and a recommendation."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
+
+from morelli.auditing.grid import CONTROLS, HARMLESS, Variant
+from morelli.auditing.results import Audit, Flip, Result
+from morelli.auditing.verdict import verdict
+from morelli.classify import Query, Strategy, Task
+from morelli.ingest import Skipped
+from morelli.stats import error_rate, paired_test, performance
+from morelli.stats.performance import NO_LABEL
+
+Labels = list[str | None]
+THUMBNAIL = 192  # px
+FEWEST_FOR_CONSTANT = 5  # images
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    truth: str | None
+    query: Query
+
+
+@dataclass(frozen=True)
+class Run:
+    model: str
+    variant: Variant
+    labels: Labels
+    validation: Labels
+
+
+def summarise(
+    task: Task,
+    runs: Sequence[Run],
+    cases: Sequence[Case],
+    validation: Sequence[Case],
+    rivals: Mapping[str, tuple[Labels, Labels]],
+    available: int,
+    skipped: list[Skipped],
+) -> Audit:
+    known = [n for n, case in enumerate(cases) if case.truth]
+    truth = [cases[n].truth or "" for n in known]
+
+    def result(name: str, settings: dict[str, Any], labels: Labels, checked: Labels) -> Result:
+        given = [labels[n] for n in known]
+        scores = performance(truth, given, {}) if known else None
+        vote = [rivals["vote"][0][n] for n in known] if rivals else []
+        distinct = set(filter(None, labels))
+        constant = len(distinct) == 1 and len(labels) >= FEWEST_FOR_CONSTANT and len(set(truth)) != 1
+        return Result(
+            name,
+            settings,
+            scores.rate.error if scores else None,
+            scores.rate.interval if scores else None,
+            scores.macro_f1 if scores else None,
+            paired_test(truth, given, vote) if vote else None,
+            error_rate([case.truth or "" for case in validation], checked).error if checked else None,
+            labels.count(None),
+            distinct.pop() if constant else None,
+        )
+
+    by_strategy = {(run.model, run.variant.strategy): run.labels for run in runs}
+    several = len({run.model for run in runs}) > 1
+    results, flipped = [], defaultdict(set)
+    for run in runs:
+        strategy, base = run.variant.strategy, run.variant.base
+        name = f"{run.model}: " * several + describe(strategy)
+        own = result(name, _settings(task, run.model, strategy), run.labels, run.validation)
+        if base:
+            differs = [a != b for a, b in zip(run.labels, by_strategy[run.model, base], strict=True)]
+            own = replace(own, change=run.variant.change, flip_rate=fmean(differs))
+            if _is_equivalent(run, runs[0]):
+                for n in (n for n, differing in enumerate(differs) if differing):
+                    flipped[n].add(run.variant.change)
+        results.append(own)
+
+    variants = [r for r in results if r.change not in CONTROLS]
+    baselines = [result(name, {"strategy": name}, *labels) for name, labels in rivals.items()]
+    ranked = sorted((r for r in variants if is_comparable(r)), key=lambda r: r.error or 0)
+    places = {"best": 0, "median": len(ranked) // 2, "worst": -1} if known else {}
+    # Among equals the first wins, so the cheap baselines do, and then the defaults.
+    offered = [r for r in baselines if r.name in ("probe", "vote")] + variants
+    changes = dict.fromkeys(r.change for r in variants if r.change)
+    equivalents = [runs[0], *(run for run in runs if _is_equivalent(run, runs[0]))]
+    audit = Audit(
+        verdict="",
+        flip_rate=len(flipped) / len(cases),
+        flips_by_change={c: fmean(r.flip_rate or 0 for r in variants if r.change == c) for c in changes},
+        variants=variants,
+        controls=[r for r in results if r.change in CONTROLS],
+        baselines=baselines,
+        spread={name: ranked[place] for name, place in places.items()},
+        recommended=min(
+            (r for r in offered if r.validation_error is not None),
+            key=lambda r: r.validation_error or 0,
+            default=None,
+        ),
+        flips=_flips(task, cases, equivalents, flipped),
+        images=len(cases),
+        available=available,
+        validation_images=len(validation),
+        labelled=len(task.known.members) if task.known else 0,
+        skipped=skipped,
+    )
+    return replace(audit, verdict=verdict(audit))
+
+
+def is_comparable(result: Result) -> bool:
+    """Decoded greedily and with all the labels, as the paper's tables are."""
+    return not (result.settings.get("temperature") or result.settings.get("labelled"))
+
+
+def describe(strategy: Strategy) -> str:
+    order = strategy.order
+    parts = {
+        f"prompt {strategy.prompt}": strategy.prompt,
+        "chain of thought": strategy.reasoning,
+        strategy.layout: strategy.layout != Strategy.layout,
+        f"k={strategy.k}": strategy.k,
+        order if isinstance(order, str) else f"order {'-'.join(str(n + 1) for n in order)}": order != Strategy.order,
+        f"temperature {strategy.temperature:g}, seed {strategy.seed}": strategy.temperature,
+        str(strategy.turn): strategy.turn,
+        "shuffled labels": strategy.shuffled,
+        f"{strategy.labelled} labels": strategy.labelled,
+    }
+    return ", ".join([strategy.name, *(part for part, shown in parts.items() if shown)])
+
+
+def _settings(task: Task, model: str, strategy: Strategy) -> dict[str, Any]:
+    settings = {"model": model, "strategy": strategy.name} | vars(strategy)
+    del settings["name"], settings["first_class"]
+    return settings | {"reasoning": strategy.reasons(task.domain), "k": strategy.shots or None}
+
+
+def _is_equivalent(run: Run, reference: Run) -> bool:
+    same = (run.model, run.variant.base) == (reference.model, reference.variant.strategy)
+    return same and run.variant.change in HARMLESS
+
+
+def _flips(
+    task: Task, cases: Sequence[Case], equivalents: list[Run], flipped: Mapping[int, set[Any]]
+) -> list[Flip]:
+    flips = []
+    for n, changes in flipped.items():
+        image = task.picture(cases[n].query.copy).image
+        image.thumbnail((THUMBNAIL, THUMBNAIL))
+        labels = Counter(run.labels[n] or NO_LABEL for run in equivalents)
+        flips.append(Flip(cases[n].id, cases[n].truth, dict(labels.most_common()), tuple(sorted(changes)), image))
+    return sorted(flips, key=lambda flip: (max(flip.labels.values()), flip.id))

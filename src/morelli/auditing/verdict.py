@@ -1,0 +1,102 @@
+"""An audit in plain words, one finding a line."""
+
+import shlex
+from collections.abc import Iterator
+
+from morelli.auditing.grid import CONTROLS
+from morelli.auditing.results import Audit, Result
+from morelli.classify import Strategy
+
+STEADY, SHAKY = 0.05, 0.2  # flip rates
+IGNORED = 0.15  # a control that changes fewer labels than this shows an input to be ignored
+SIGNIFICANT = 0.05
+
+
+def verdict(audit: Audit) -> str:
+    return "\n".join([*_stability(audit), *_errors(audit), *_controls(audit), *_advice(audit)])
+
+
+def _stability(audit: Audit) -> Iterator[str]:
+    rate, reference = audit.flip_rate, audit.variants[0]
+    level = "hardly" if rate <= STEADY else "somewhat" if rate <= SHAKY else "strongly"
+    opening = f"The labels {level} depend" if level == "hardly" else f"The labels depend {level}"
+    yield (
+        f"{opening} on the prompt. With {reference.name}, {len(audit.flips)} of {audit.images} "
+        f"images ({rate:.0%}) change label under another wording, layout, example order or symmetry."
+    )
+    if reference.unlabelled:
+        yield f"That setting gave no label at all for {reference.unlabelled} of them."
+    if changes := {change: share for change, share in audit.flips_by_change.items() if share}:
+        ordered = sorted(changes, key=lambda change: -changes[change])
+        listed = ", ".join(f"{change} {changes[change]:.0%}" for change in ordered)
+        yield f"Labels changed by one step, on average over all strategies: {listed}."
+
+
+def _errors(audit: Audit) -> Iterator[str]:
+    if not audit.spread:
+        yield "These images have no labels, so no error is given for them."
+        return
+    best, median, worst = audit.spread.values()
+    yield (
+        f"The error runs from {_rate(best)} to {_rate(worst)}, with a median of {_rate(median)}. "
+        f"The best ({best.name}) was picked on these very images, so expect it to do worse."
+    )
+    if rivals := {result.name: result for result in audit.baselines}:
+        listed = ", ".join(f"{name} {rivals[name].error:.1%}" for name in ("vote", "probe", "majority"))
+        reference = audit.variants[0]
+        p, better = reference.p_against_vote or 0, (reference.error or 0) < (rivals["vote"].error or 0)
+        outcome = "cannot be told apart from" if p >= SIGNIFICANT else "beats" if better else "loses to"
+        yield (
+            f"Without a VLM: {listed}. At {reference.error:.1%}, {reference.name} {outcome} the vote "
+            f"(paired test, p = {p:.2g})."
+        )
+
+
+def _controls(audit: Audit) -> Iterator[str]:
+    for control in audit.controls:
+        changed, what = control.flip_rate or 0, f"With {control.name}"
+        if control.change == CONTROLS[0] and changed < IGNORED:
+            yield f"{what}, only {changed:.0%} of labels change: the model makes little use of the image."
+        elif control.change == CONTROLS[1]:
+            follows = "makes little use of" if changed < IGNORED else "follows"
+            yield f"{what}, {changed:.0%} of labels change: the model {follows} the examples' labels."
+        else:
+            yield f"{what}, {changed:.0%} of labels change."
+    if constant := [result for result in audit.variants if result.constant]:
+        strategies = ", ".join(dict.fromkeys(result.settings["strategy"] for result in constant))
+        yield (
+            f"{len(constant)} of {len(audit.variants)} variants ({strategies}) give one and the same "
+            "label to every image. They are steady only because they do not classify."
+        )
+    if mute := [result for result in audit.variants if 2 * result.unlabelled > audit.images]:
+        yield f"No label could be read for most images with: {'; '.join(r.name for r in mute[:3])}."
+
+
+def _advice(audit: Audit) -> Iterator[str]:
+    if not (chosen := audit.recommended):
+        yield "With no labelled images to validate on, no setting is recommended."
+        return
+    yield (
+        f"Recommended, from {audit.validation_images} held-out labelled images alone: "
+        f"`classify {options(chosen)}`, which errs on {chosen.validation_error:.1%} of them."
+    )
+    if audit.flip_rate > STEADY:
+        yield "`--method stable` averages over orders and wordings, so that none of them decides."
+
+
+def options(result: Result) -> str:
+    """The options with which `classify` runs this variant."""
+    settings = result.settings
+    words = ["--method", settings["strategy"]]
+    if "model" in settings:
+        default = Strategy(settings["strategy"])
+        words += ["--model", settings["model"], *["--cot"] * settings["reasoning"]]
+        words += ["-k", str(settings["k"])] * (settings["k"] not in (None, default.shots))
+        for name in ("prompt", "layout", "order", "labels"):
+            words += [f"--{name}", str(settings[name])] * (settings[name] != getattr(default, name))
+    return shlex.join(words)
+
+
+def _rate(result: Result) -> str:
+    low, high = result.interval or (0, 1)
+    return f"{result.error:.1%} ({low:.0%}–{high:.0%})"

@@ -1,0 +1,70 @@
+"""A method's scores, calibrated on held-out labels and never on the images being labelled."""
+
+import logging
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from morelli.batch import batches, track
+from morelli.classify.examples import Examples
+from morelli.classify.task import Method, Task
+from morelli.errors import UsageError
+from morelli.stats.calibration import Blend, Floats, Targets
+
+log = logging.getLogger(__name__)
+
+BATCH = 4
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    terms: Floats  # (images, terms, classes)
+    targets: Targets
+
+
+def split(examples: Examples, size: int) -> tuple[list[int], list[int]]:
+    """About `size` labelled images: a third to fit weights on, and the rest to set thresholds.
+
+    The first part has the classes' proportions. The second has each class alike, as far as it can.
+    """
+    fitting, setting = [], []
+    for target, count in enumerate(examples.counts):
+        own = np.flatnonzero(examples.targets == target).tolist()
+        kept = min(2 * count // 3, 2 * size // 3 // len(examples.classes))
+        setting += own[:kept]
+        fitting += own[kept:][: math.ceil(min(size / len(examples.members), 1) * count / 3)]
+    return fitting, setting
+
+
+def hold_out(task: Task, method: Method, indices: list[int]) -> HeldOut:
+    terms = []
+    for batch in batches(track(indices, "Calibrating", len(indices)), BATCH):
+        terms += [verdict.terms for verdict in method.judge(task.held_out(batch))]
+    scored = [n for n, term in zip(indices, terms, strict=True) if term is not None]
+    if not scored:
+        raise UsageError("Calibration needs scored labels, and these were read from replies.")
+    return HeldOut(np.array([t for t in terms if t is not None]), task.examples.targets[scored])
+
+
+def blend_of(held: HeldOut, method: Method, terms: list[int] | None = None) -> Blend:
+    """With `terms`, the blend of only those, and no weight on the others."""
+    kept = list(range(len(method.biased))) if terms is None else terms
+    blend = Blend.fit(held.terms[:, kept], held.targets, [method.biased[n] for n in kept])
+    weights = np.zeros(len(method.biased))
+    weights[kept] = blend.weights
+    return Blend(weights, blend.offset)
+
+
+def warn_of_small_classes(classes: list[str], held: HeldOut, level: float) -> None:
+    needed = math.ceil(round(level / (1 - level), 9))
+    counts = np.bincount(held.targets, minlength=len(classes))
+    if small := [name for name, count in zip(classes, counts, strict=True) if count < needed]:
+        log.warning(
+            "To rule a class out at the %.0f%% level takes %d held-out images of it, or %d labels. "
+            "With fewer, %s stays a candidate for every image.",
+            100 * level,
+            needed,
+            math.ceil(1.5 * needed),
+            " and ".join(small),
+        )

@@ -1,0 +1,59 @@
+"""The schematic that the `diagram` strategy shows: one named panel for each class."""
+
+import base64
+import io
+import logging
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from morelli.domains import INLINE, Domain
+from morelli.errors import InputError, first_line
+from morelli.images import Picture, read_image, render
+
+log = logging.getLogger(__name__)
+
+PANEL, CAPTION = 256, 40  # px
+
+
+def draw_diagram(
+    domain: Domain, classes: Sequence[str], file: Path | None, typical: Callable[[str], Picture]
+) -> Image.Image:
+    """The user's file, the domain's image or its sketches; else each class's `typical` image."""
+    if file:
+        return render(read_image(file), domain.fits)
+    if domain.diagram.image:
+        try:
+            data = base64.b64decode(domain.diagram.image.removeprefix(INLINE))
+            return Image.open(io.BytesIO(data)).convert("RGB")
+        except (OSError, ValueError) as error:
+            raise InputError(f"The domain's diagram is no image ({first_line(error)}).") from error
+    if unknown := [name for name in classes if not domain.sketch(name)]:
+        log.warning(
+            "The domain has no sketch of %s, so the diagram shows a typical labelled image.",
+            ", ".join(unknown),
+        )
+    columns = math.ceil(math.sqrt(len(classes)))
+    rows = math.ceil(len(classes) / columns)
+    sheet = Image.new("RGB", (columns * PANEL, rows * (PANEL + CAPTION)), "white")
+    for number, name in enumerate(classes):
+        sketch = domain.sketch(name)
+        panel = _sketched(sketch) if sketch else typical(name).image
+        left, top = number % columns * PANEL, number // columns * (PANEL + CAPTION)
+        sheet.paste(ImageOps.pad(panel, (PANEL - 8, PANEL - 8), color="white"), (left + 4, top + 4))
+        font = ImageFont.load_default(min(28, 1.7 * PANEL / len(name)))
+        middle = (left + PANEL / 2, top + PANEL + CAPTION / 2)
+        ImageDraw.Draw(sheet).text(middle, " ".join(name.split()), "black", font, anchor="mm")
+    return sheet
+
+
+def _sketched(ellipses: Sequence[Sequence[float]]) -> Image.Image:
+    y, x = np.mgrid[1 : -1 : PANEL * 1j, -1 : 1 : PANEL * 1j]  # type: ignore[misc]
+    light = np.zeros_like(x)
+    for x0, y0, wide, high, brightness in ellipses:
+        distance = ((x - x0) / max(wide, 1e-3)) ** 2 + ((y - y0) / max(high, 1e-3)) ** 2
+        light += brightness * np.exp(-0.5 * distance)
+    return Image.fromarray(np.uint8(255 * light.clip(0, 1))).convert("RGB")

@@ -1,0 +1,117 @@
+"""`audit`."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import morelli
+from morelli.cli.options import (
+    Encoder, Exact, Folder, ImageSize, Json, Maps, Strict, check_output, columns, opened,
+)
+from morelli.cli.output import emit, finish, paragraphs, say, table
+from morelli.errors import UsageError
+
+if TYPE_CHECKING:
+    from morelli.auditing import AnswerAudit, Audit
+
+
+def audit(
+    folder: Folder,
+    sources: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Images, folders or tables. Without any, held-out labelled images."),
+    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a report.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write the result to a .json or .csv.")] = None,
+    model: Annotated[list[str] | None, typer.Option(help="Repeat it to compare models.")] = None,
+    preset: Annotated[str, typer.Option(help="quick, or paper for the paper's full grid.")] = "quick",
+    images: Annotated[int | None, typer.Option(help="Use at most this many images.")] = None,
+    strategy: Annotated[list[str] | None, typer.Option(help="Only this one; repeats.")] = None,
+    prompts: Annotated[int | None, typer.Option(help="Wordings of each strategy.")] = None,
+    orders: Annotated[str | None, typer.Option(metavar="N|all", help="Example orders.")] = None,
+    k: Annotated[list[int] | None, typer.Option("-k", help="Examples to show; repeats.")] = None,
+    temperature: Annotated[list[float] | None, typer.Option(help="Repeats.")] = None,
+    repeats: Annotated[int | None, typer.Option(help="Samples at each temperature.")] = None,
+    labels: Annotated[str | None, typer.Option(help="score, read or last-mention.")] = None,
+    diagram: Annotated[Path | None, typer.Option(help="An image to show as the diagram.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="State the cost, and stop.")] = False,
+    questions: Annotated[Path | None, typer.Option(help="Audit `ask` on this file instead.")] = None,
+    mode: Annotated[str, typer.Option(help="Of `ask`, with --questions.")] = "verified",
+    limit: Annotated[int, typer.Option(help="Questions to take from the file.")] = 10,
+    encoder: Encoder = None,
+    maps: Maps = None,
+    image_size: ImageSize = None,
+    exact: Exact = False,
+    strict: Strict = False,
+    json: Json = False,
+) -> None:
+    """Measure how much labels, or answers, depend on the prompt. Run again, it resumes."""
+    from morelli.auditing import grid, results, sweep
+    from morelli.report import FORMATS
+
+    check_output(report, FORMATS, sources)
+    check_output(out, results.FORMATS, [*(sources or []), *filter(None, [questions])])
+    if orders is not None and orders != "all" and not orders.isdecimal():
+        raise UsageError(f"--orders {orders}: give a number, or all.")
+    given: dict[str, Any] = {
+        "images": images,
+        "strategies": strategy and tuple(strategy),
+        "prompts": prompts,
+        "orders": orders and (grid.ALL if orders == "all" else int(orders)),
+        "k": k and tuple(k),
+        "temperatures": temperature and tuple(temperature),
+        "repeats": repeats,
+        "labels": labels,
+    }
+    given = {name: value for name, value in given.items() if value not in (None, [])}
+    if questions and (sources or given or dry_run or preset != "quick"):
+        raise UsageError("With --questions, give no images and no settings of the labels' audit.")
+    models: list[str | None] = [*model] if model else [None]
+    result: Audit | AnswerAudit
+    with opened(folder) as collection:
+        if questions:
+            result = morelli.audit_questions(
+                collection, questions, models=models, mode=mode, limit=limit, image_size=image_size, exact=exact
+            )
+        else:
+            options = {"encoder": encoder, "image_size": image_size, "diagram": diagram, "exact": exact}
+            chosen = replace(sweep.preset(preset), **given)
+            job = sweep.Sweep(collection, sources or [], models, chosen, columns(maps), options)
+            if dry_run:
+                emit(asdict(job.cost())) if json else say(str(job.cost()))
+                return
+            result = job.run()
+    if out:
+        result.save(out)
+    if report:
+        morelli.write_report(result, report)
+    if json:
+        emit(result.to_dict())
+    else:
+        _print_table(result)
+        paragraphs(result.verdict)
+    finish(result.skipped, done=len(result.variants), strict=strict)
+
+
+def _print_table(result: Audit | AnswerAudit) -> None:
+    from morelli.auditing import AnswerAudit
+
+    def percent(*shares: float | None) -> list[str]:
+        return ["" if share is None else f"{share:.1%}" for share in shares]
+
+    if isinstance(result, AnswerAudit):
+        rows = [["change", "evidence kept", "answer kept", "flipped"]] + [
+            [v.settings["change"], *percent(v.evidence_overlap, v.answer_overlap, v.flip_rate)]
+            for v in result.variants
+        ]
+    else:
+        greedy = [r for r in result.variants if not r.settings["temperature"]]
+        rows = [["setting", "error", "held-out", "changed", ""]] + [
+            [r.name, *percent(r.error, r.validation_error, r.flip_rate), f"always {r.constant}" * bool(r.constant)]
+            for r in (*greedy, *result.controls, *result.baselines)
+        ]
+    table(rows)

@@ -1,0 +1,56 @@
+"""Changes to an image that leave its class alone, and the view that undoes them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+TURNS = {
+    "mirror": ("mirror", Image.Transpose.FLIP_LEFT_RIGHT),
+    "rotate 90": ("rotate", Image.Transpose.ROTATE_90),
+    "rotate 180": ("rotate", Image.Transpose.ROTATE_180),
+    "rotate 270": ("rotate", Image.Transpose.ROTATE_270),
+}
+SIDE = 224  # px, of a close-up
+FAINTEST = 0.03  # of the peak; below this is background
+REACH = 3.0  # the close-up's half-width, in standard deviations of the object's light
+
+
+def turns(symmetries: Sequence[str]) -> list[str]:
+    return [name for name, (symmetry, _) in TURNS.items() if symmetry in symmetries]
+
+
+def turned(image: Image.Image, turn: str) -> Image.Image:
+    return image.transpose(TURNS[turn][1])
+
+
+def close_up(image: Image.Image, symmetries: Sequence[str]) -> Image.Image:
+    """An isolated object filling the frame, with faint parts lifted.
+
+    Where the symmetries allow, its long axis is laid level and its heavier end put on the left.
+    """
+    grey = np.asarray(image.convert("L"), dtype=np.float64)
+    light = np.sqrt(np.where(grey > FAINTEST * grey.max(), grey, 0))
+    if not light.any():
+        return image
+    places = np.indices(grey.shape)[::-1].reshape(2, -1).T + 0.5  # (pixels, 2), x then y
+    centre, covariance, weights = np.array(image.size) / 2, np.eye(2), light.ravel()
+    width = min(image.size) / 4
+    for _ in range(4):  # closing in on the middle leaves unrelated neighbours out
+        weights = light.ravel() * np.exp(-0.5 * ((places - centre) ** 2).sum(1) / width**2) + 1e-12
+        centre = np.average(places, axis=0, weights=weights)
+        covariance = np.cov(places.T, aweights=weights, bias=True) + np.eye(2)
+        width = 2 * np.sqrt(np.trace(covariance))
+    variances, axes = np.linalg.eigh(covariance)
+    axes = axes[:, ::-1] if "rotate" in symmetries else np.eye(2)  # columns: right, down
+    if "rotate" in symmetries:
+        skew = weights @ ((places - centre) @ axes) ** 3
+        axes = axes * np.where(skew < 0, -1, 1)
+        if "mirror" not in symmetries and np.linalg.det(axes) < 0:
+            axes[:, 1] *= -1
+    step = axes * 2 * REACH * np.sqrt(variances[-1]) / SIDE
+    matrix = np.column_stack([step, centre - step @ [SIDE / 2, SIDE / 2]])
+    lifted = image.point(lambda value: round(255 * (value / 255) ** 0.5))
+    return lifted.transform(
+        (SIDE, SIDE), Image.Transform.AFFINE, matrix.ravel().tolist(), Image.Resampling.BICUBIC
+    )

@@ -1,0 +1,5 @@
+"""Results as one self-contained HTML file."""
+
+from morelli.report.page import FORMATS, write_report
+
+__all__ = ["FORMATS", "write_report"]

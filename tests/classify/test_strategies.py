@@ -1,0 +1,150 @@
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import morelli
+from morelli import Classifier
+from morelli.classify.reading import last_mention, read_label
+from morelli.domains import load_domain
+from morelli.errors import ModelError
+from morelli.images import Picture
+from morelli.models import Reply
+from tests.fakes import COLOURS, colour_of, pictures, scripted, seeing, speckled, words
+
+RADIO = ["FR-I", "FR-II"]
+
+
+def prompt_of(collection, file, method, **options):
+    model = seeing()
+    Classifier(method, model=model, **options).fit(collection).predict([file])
+    return [*model.backend.scored, *model.backend.written][0]
+
+
+def shape(prompt):
+    return [m.role[0] + "".join("I" if isinstance(p, Picture) else "T" for p in m.parts) for m in prompt]
+
+
+@pytest.mark.parametrize(
+    ("method", "layout", "expected"),
+    [
+        ("text", "image-first", ["sT", "uIT"]),
+        ("text", "image-last", ["sT", "uTI"]),
+        ("diagram", "image-first", ["uITIT"]),
+        ("diagram", "image-last", ["uITTI"]),
+        ("fixed", "image-first", ["sT", *["uIT", "aT"] * 4, "uIT"]),
+        ("knn", "image-last", ["sT", *["uTI", "aT"] * 5, "uTI"]),
+        ("balanced", "image-first", ["sT", *["uIT", "aT"] * 6, "uIT"]),
+    ],
+)
+def test_messages_are_in_the_papers_order(survey, new, method, layout, expected):
+    assert shape(prompt_of(survey, new[0], method, layout=layout)) == expected
+
+
+def test_fixed_examples_are_the_same_for_all_and_balanced_ones_equal_by_class(survey, new):
+    fixed = Classifier("fixed", model=seeing()).fit(survey).classify(*new).predictions
+    assert len({prediction.examples for prediction in fixed}) == 1
+    assert {survey.items[name].label for name in fixed[0].examples} == set(COLOURS)
+    shown = pictures(prompt_of(survey, new[0], "balanced"))[:-1]
+    assert Counter(map(colour_of, shown)) == dict.fromkeys(COLOURS, 2)
+
+
+@pytest.mark.parametrize("method", ["fixed", "knn", "balanced", "stable"])
+def test_no_method_shows_an_image_as_its_own_example(survey, tmp_path, method):
+    result = Classifier(method, model=seeing()).fit(survey).classify(tmp_path / "files/known")
+    assert len(result.predictions) == 12
+    assert all(p.examples and p.id not in p.examples for p in result.predictions)
+
+
+def test_the_radio_domain_has_the_papers_numbers_and_kinds_of_prompt():
+    prompts = load_domain("radio").prompts
+    kinds = (prompts.text, prompts.diagram, prompts.few_shot)
+    assert [len(set(kind)) for kind in kinds] == [12, 8, 8]
+    assert [[n for n, w in enumerate(kind) if w.reasoning] for kind in kinds] == [
+        [3, 4, 7, 8, 9, 10],
+        [2, 3, 4, 5, 6],
+        [2, 3, 4, 5],
+    ]
+
+
+def test_a_domains_classes_and_sketches_serve_with_no_labels(tmp_path, domain_file, clip, new):
+    empty = morelli.Collection(tmp_path / "empty", domain_file("radio", image=clip))
+    prompt = prompt_of(empty, new[0], "diagram")
+    assert "FR-II: brightest at the outer edges" in words(prompt)
+    middle_row = np.asarray(pictures(prompt)[0].image.convert("L"))[128]
+    assert abs(middle_row[8:248].argmax() - 120) < 30  # FR-I peaks at its core
+    assert abs(middle_row[264:504].argmax() - 120) > 80
+
+
+def test_a_domains_diagram_file_travels_with_the_collection(survey, art, write, new):
+    file = write("key.png", speckled("green"))
+    domain = write("d.toml", art.read_text(encoding="utf-8") + "[diagram]\nimage = 'key.png'")
+    collection = morelli.Collection(survey.path, domain)
+    file.unlink()
+    shown = pictures(prompt_of(collection, new[0], "diagram"))[0]
+    assert shown.image.tobytes() == speckled("green").tobytes()
+
+
+@pytest.mark.parametrize(
+    ("reply", "label", "last"),
+    [
+        ("<answer>FR-I</answer> It is definitely not FR-II.", "FR-I", "FR-II"),
+        ("It is FR-I, not FR-II.", "FR-I", "FR-II"),
+        ("<think>Perhaps FR-I.</think> frii", "FR-II", "FR-II"),
+        ("FR II", "FR-II", "FR-II"),
+        ("**FR–II**", "FR-II", "FR-II"),
+        ("FR I is my answer", "FR-I", "FR-I"),
+        ("<answer>FR-I or FR-II</answer>", None, "FR-II"),
+        ("FR-III, on Friday", None, None),
+    ],
+)
+def test_reading_a_reply(reply, label, last):
+    assert (read_label(reply, RADIO), last_mention(reply, RADIO)) == (label, last)
+
+
+def test_short_and_nested_class_names_are_read_whole():
+    assert read_label("B, since it is a blue one", ["A", "B"]) == "B"
+    assert read_label("a barred spiral", ["spiral", "barred spiral"]) == "barred spiral"
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [(Reply(" "), "empty"), (Reply("No.", "refused"), "refused"), (Reply("red", "cut-off"), "cut-off"), (Reply("Hm."), "unparsed")],
+)
+def test_a_failed_reply_is_recorded_and_counts_as_an_error(survey, new, write, reply, outcome):
+    classifier = Classifier("knn", reasoning=True, model=scripted(lambda *_: reply)).fit(survey)
+    result = classifier.classify(write("new/t.csv", "id,image,label\na,red.png,red"))
+    (prediction,) = result.predictions
+    assert (prediction.label, prediction.probabilities, prediction.outcome) == (None, None, outcome)
+    assert result.performance.rate.error == 1
+
+
+def test_without_scores_the_reply_is_read_and_no_probability_invented(survey, new, caplog):
+    broken = scripted(lambda *_: "red", lambda _, label: math.nan if label == "blue" else -1)
+    for model in (seeing(scores=False), broken):
+        classifier = Classifier("knn", model=model).fit(survey)
+        (prediction,) = classifier.classify(new[0]).predictions
+        assert (prediction.label, prediction.probabilities) == ("red", None)
+        with pytest.raises(ModelError, match="no probabilities"):
+            classifier.predict_proba(new[:1])
+    assert "gives no log-probabilities" in caplog.text
+    assert "did not score every label" in caplog.text
+
+
+def test_labels_can_be_scored_after_a_chain_of_thought(survey, new):
+    model = seeing()
+    classifier = Classifier("text", reasoning=True, labels="score", model=model).fit(survey)
+    (prediction,) = classifier.classify(new[0]).predictions
+    assert prediction.reply == "<answer>red</answer>"
+    assert shape(model.backend.scored[0]) == ["sT", "uIT", "aT", "uT"]
+
+
+def test_a_temperature_draws_labels_in_proportion_and_a_seed_repeats_them(survey, write):
+    files = [write(f"many/{n}.png", speckled("red", 100 + n)) for n in range(120)]
+
+    def draw(seed):
+        return Classifier("text", model=seeing(), temperature=2, seed=seed).fit(survey).predict(files)
+
+    assert np.mean(draw(0) == "red") == pytest.approx(1 / (1 + 2 / math.e), abs=0.12)
+    assert draw(0).tolist() == draw(0).tolist() != draw(1).tolist()
