@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image
 
 from morelli import Model
-from morelli.models import Capabilities, Reply
 from morelli.images import Picture
+from morelli.models import Capabilities, Reply
 
 COLOURS = ("red", "green", "blue")
 
@@ -67,4 +67,6 @@ def copying():
     def last(prompt):
         return next((m.parts[0] for m in reversed(prompt) if m.role == "assistant"), "red")
 
-    return scripted(lambda prompt, _: last(prompt), lambda prompt, label: -1 if last(prompt) == label else -3)
+    return scripted(
+        lambda prompt, _: last(prompt), lambda prompt, label: -1 if last(prompt) == label else -3
+    )

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from morelli.answering import Answer, Plan, ask, explain
     from morelli.auditing import audit, audit_questions
-    from morelli.report import write_report
     from morelli.classify import Classification
     from morelli.collection import Collection
     from morelli.errors import MorelliError
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from morelli.knowledge.graphml import export_graph, import_graph
     from morelli.knowledge.search import search
     from morelli.models import Model
+    from morelli.report import write_report
 
 __version__ = "0.1.0"
 __all__ = [

@@ -43,7 +43,12 @@ def test_a_model_that_copies_is_found_out(survey, batch):
     assert results["knn"].p_against_vote == pytest.approx(2 / 2**6)
     assert (audit.flip_rate, {flip.changes for flip in audit.flips}) == (1, {("order",)})
     assert (results["text"].constant, results["knn, nearest-last"].constant) == ("red", None)
-    for finding in ("depend strongly", "loses to the vote", "little use of the image", "one and the same"):
+    for finding in (
+        "depend strongly",
+        "loses to the vote",
+        "little use of the image",
+        "one and the same",
+    ):
         assert finding in audit.verdict
 
 
@@ -51,7 +56,9 @@ def test_flips_need_no_labels_and_the_advice_ignores_the_audited_ones(survey, ba
     files = sorted(batch.glob("*/*.png"))
     rows = "".join(f"{file.stem},{file},green\n" for file in files)
     bare = morelli.audit(survey, *files, models=[copying()])
-    mislabelled = morelli.audit(survey, write("t.csv", f"id,image,label\n{rows}"), models=[copying()])
+    mislabelled = morelli.audit(
+        survey, write("t.csv", f"id,image,label\n{rows}"), models=[copying()]
+    )
     assert (bare.flip_rate, bare.spread, bare.variants[0].error) == (1, {}, None)
     assert bare.recommended.name == mislabelled.recommended.name
     assert bare.recommended.validation_error == 0
@@ -88,7 +95,13 @@ def test_the_papers_grid_has_every_prompt_layout_and_order(tmp_path, domain_file
     morelli.add(survey, tmp_path / "labelled.csv")
     changes = [(v.strategy.name, v.change) for v in variants(Task.of(survey), PRESETS["paper"])]
     worded = [name for name, change in changes if change in (None, "prompt", "reasoning", "layout")]
-    assert [worded.count(name) for name in ("text", "diagram", "fixed", "knn", "balanced")] == [24, 16, 16, 16, 16]
+    assert [worded.count(name) for name in ("text", "diagram", "fixed", "knn", "balanced")] == [
+        24,
+        16,
+        16,
+        16,
+        16,
+    ]
     assert (changes.count(("knn", "order")), changes.count(("fixed", "order"))) == (119, 23)
     assert changes.count(("knn", "symmetry")) == 4
 

@@ -14,7 +14,6 @@ from morelli.classify import Example, Examples, Query, Vote
 from morelli.errors import InputError, UsageError
 from morelli.jobs.classifier import METHODS
 from morelli.sample import write_sample
-from morelli.images import Picture
 from tests.fakes import COLOURS, colour_of, copying, pictures, scripted, seeing, speckled
 
 
@@ -109,7 +108,9 @@ def test_calibration_takes_off_a_bias_that_held_out_labels_show(survey, new):
         return -9 + 6 * (label == "blue") + 2 * (colour_of(pictures(prompt)[-1]) == label)
 
     def labels(**options):
-        return tuple(Classifier("text", model=scripted(rate=rate), **options).fit(survey).predict(new))
+        return tuple(
+            Classifier("text", model=scripted(rate=rate), **options).fit(survey).predict(new)
+        )
 
     assert labels() == ("blue",) * 3
     assert labels(calibrate=True) == COLOURS
@@ -134,6 +135,9 @@ def test_an_image_of_another_kind_scale_or_beam_is_warned_of(tmp_path, domain_fi
     predictions = Classifier("vote").fit(survey).classify(*files).predictions
     assert {p.id: p.warnings for p in predictions} == {
         "sim-12": (),
-        "coarse": ("pixel scale of 1″, against the labels' 1.8″", "beam of 45″, against the labels' 5.4″"),
+        "coarse": (
+            "pixel scale of 1″, against the labels' 1.8″",
+            "beam of 45″, against the labels' 5.4″",
+        ),
         "orange": ("unlike any labelled image",),
     }

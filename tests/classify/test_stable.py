@@ -14,7 +14,9 @@ def test_each_example_stands_once_in_each_place_under_varied_wordings(survey, ne
     model.backend.scored.clear()
     classifier.predict(new[:1])
     prompts = model.backend.scored
-    places = Counter((n, p.digest) for prompt in prompts for n, p in enumerate(pictures(prompt)[:-1]))
+    places = Counter(
+        (n, p.digest) for prompt in prompts for n, p in enumerate(pictures(prompt)[:-1])
+    )
     assert (len(places), set(places.values())) == (16, {1})
     assert len({words(prompt[:1]) for prompt in prompts}) >= 3
 

@@ -23,7 +23,9 @@ def prompt_of(collection, file, method, **options):
 
 
 def shape(prompt):
-    return [m.role[0] + "".join("I" if isinstance(p, Picture) else "T" for p in m.parts) for m in prompt]
+    return [
+        m.role[0] + "".join("I" if isinstance(p, Picture) else "T" for p in m.parts) for m in prompt
+    ]
 
 
 @pytest.mark.parametrize(
@@ -110,7 +112,12 @@ def test_short_and_nested_class_names_are_read_whole():
 
 @pytest.mark.parametrize(
     ("reply", "outcome"),
-    [(Reply(" "), "empty"), (Reply("No.", "refused"), "refused"), (Reply("red", "cut-off"), "cut-off"), (Reply("Hm."), "unparsed")],
+    [
+        (Reply(" "), "empty"),
+        (Reply("No.", "refused"), "refused"),
+        (Reply("red", "cut-off"), "cut-off"),
+        (Reply("Hm."), "unparsed"),
+    ],
 )
 def test_a_failed_reply_is_recorded_and_counts_as_an_error(survey, new, write, reply, outcome):
     classifier = Classifier("knn", reasoning=True, model=scripted(lambda *_: reply)).fit(survey)
@@ -144,7 +151,9 @@ def test_a_temperature_draws_labels_in_proportion_and_a_seed_repeats_them(survey
     files = [write(f"many/{n}.png", speckled("red", 100 + n)) for n in range(120)]
 
     def draw(seed):
-        return Classifier("text", model=seeing(), temperature=2, seed=seed).fit(survey).predict(files)
+        return (
+            Classifier("text", model=seeing(), temperature=2, seed=seed).fit(survey).predict(files)
+        )
 
     assert np.mean(draw(0) == "red") == pytest.approx(1 / (1 + 2 / math.e), abs=0.12)
     assert draw(0).tolist() == draw(0).tolist() != draw(1).tolist()

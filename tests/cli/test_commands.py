@@ -40,7 +40,15 @@ def test_json_output_has_the_promised_keys(museum, command, write):
     assert item["metadata"] == {"title": "[bold]Study 1"}
     (hit,) = first("search", "madder", "-k", 1)["hits"]
     assert (hit["item"], hit["source"]) == (None, "a.txt")
-    label = first("classify", write("new.png", speckled("red", 9)), "--method", "vote", "-k", 3, "--no-calibrate")
+    label = first(
+        "classify",
+        write("new.png", speckled("red", 9)),
+        "--method",
+        "vote",
+        "-k",
+        3,
+        "--no-calibrate",
+    )
     assert (label["id"], label["label"], label["unsure"]) == ("new", "red", False)
     assert sorted(label["examples"]) == ["000", "002", "004"]
     assert label["probabilities"] == pytest.approx({"blue": 1 / 14, "red": 13 / 14}, abs=1e-5)

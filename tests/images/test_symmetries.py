@@ -11,6 +11,8 @@ def test_a_close_up_undoes_every_symmetry(turn):
     canvas.ellipse((55, 60, 70, 72), "white")
     canvas.ellipse((85, 82, 92, 88), "grey")
     canvas.ellipse((76, 66, 80, 70), "grey")
-    views = [np.asarray(close_up(i, ["mirror", "rotate"]), float) for i in (image, turned(image, turn))]
+    views = [
+        np.asarray(close_up(i, ["mirror", "rotate"]), float) for i in (image, turned(image, turn))
+    ]
     assert np.abs(views[0] - views[1]).mean() < 0.5
     assert (views[0] > 0).mean() > 3 * (np.asarray(image) > 0).mean()

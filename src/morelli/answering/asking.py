@@ -106,7 +106,9 @@ class Job:
     question: Question
     on_text: OnText | None = None
     open_ended: bool = False
-    rearrange: Callable[[list[Evidence]], list[Evidence]] = list  # the retrieved evidence, for audits
+    rearrange: Callable[[list[Evidence]], list[Evidence]] = (
+        list  # the retrieved evidence, for audits
+    )
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -60,4 +60,10 @@ def _asked(row: Any, number: int, path: Path, collection: Collection) -> Asked:
             f"no item has the `painting_id` {item_id!r}, and there is no `image_path`."
         )
     metadata = row.get("metadata") if isinstance(row.get("metadata"), dict) else None
-    return Asked(name, path.parent / str(row["image_path"]).replace("\\", "/"), question, metadata, rewordings)
+    return Asked(
+        name,
+        path.parent / str(row["image_path"]).replace("\\", "/"),
+        question,
+        metadata,
+        rewordings,
+    )

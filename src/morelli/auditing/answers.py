@@ -104,7 +104,9 @@ def audit_questions(
             except InputError as error:
                 skipped.append(Skipped(str(row.id), str(error)))
     if not moves:
-        raise InputError(f"{questions} holds no usable question. {' '.join(s.reason for s in skipped[:1])}")
+        raise InputError(
+            f"{questions} holds no usable question. {' '.join(s.reason for s in skipped[:1])}"
+        )
     groups = defaultdict(list)
     for move in moves:
         groups[move.model, move.change].append(move)
@@ -119,7 +121,9 @@ def audit_questions(
         for (model, change), group in groups.items()
     ]
     flipped, total = {move.id for move in moves if move.flipped}, {move.id for move in moves}
-    lines = [f"{len(flipped)} of {len(total)} questions get another answer after some harmless change."]
+    lines = [
+        f"{len(flipped)} of {len(total)} questions get another answer after some harmless change."
+    ]
     for name, reordered in (("Rewording the question", False), ("Reordering the evidence", True)):
         group = [move for move in moves if (move.change in REORDERINGS) == reordered]
         lines.append(
@@ -146,9 +150,13 @@ def _moves(
     for change, other in others:
         pools = ({piece.text for piece in a.evidence} for a in (original, other))
         words = _overlap(*(stems(MARKER.sub("", a.answer)) for a in (original, other)))
-        flipped = other.abstained != original.abstained or (words < SAME_ANSWER and not other.abstained)
+        flipped = other.abstained != original.abstained or (
+            words < SAME_ANSWER and not other.abstained
+        )
         texts = (other.question, other.answer, original.answer)
-        moves.append(Move(str(row.id), model.name, change, *texts, _overlap(*pools), words, flipped))
+        moves.append(
+            Move(str(row.id), model.name, change, *texts, _overlap(*pools), words, flipped)
+        )
     return moves
 
 

@@ -20,7 +20,7 @@ HARMLESS = ("prompt", "layout", "order", "symmetry")
 
 @dataclass(frozen=True)
 class Grid:
-    """Counts are upper limits. `knn`, or else the first strategy, is the one that is swept deepest."""
+    """Counts are upper limits. `knn`, or else the first strategy, is swept deepest."""
 
     strategies: tuple[str, ...] = STRATEGIES
     prompts: int = 2  # wordings of each strategy
@@ -36,7 +36,11 @@ class Grid:
     images: int = 48
 
     def check(self) -> None:
-        if not self.strategies or min(self.prompts, self.repeats, self.images) < 1 or self.orders < 0:
+        if (
+            not self.strategies
+            or min(self.prompts, self.repeats, self.images) < 1
+            or self.orders < 0
+        ):
             raise UsageError("An audit needs at least one strategy, prompt, repeat and image.")
 
 
@@ -66,9 +70,11 @@ class Variant:
 
     @property
     def eligible(self) -> bool:
-        """Whether it is a setting that `classify` takes, and that gives the same labels each time."""
+        """Whether `classify` takes this setting, and gives the same labels with it each time."""
         s = self.strategy
-        return isinstance(s.order, str) and not (s.turn or s.shuffled or s.labelled or s.temperature)
+        return isinstance(s.order, str) and not (
+            s.turn or s.shuffled or s.labelled or s.temperature
+        )
 
 
 def variants(task: Task, grid: Grid) -> list[Variant]:
@@ -124,7 +130,9 @@ def _deep(task: Task, grid: Grid, base: Strategy) -> Iterator[Variant]:
     sizes = [replace(base, k=k) for k in grid.k if base.shots and k != base.shots]
     yield from (Variant(sized, "k", base) for sized in sizes)
     for cold in [base, *sizes]:
-        for temperature, seed in itertools.product(filter(None, grid.temperatures), range(grid.repeats)):
+        for temperature, seed in itertools.product(
+            filter(None, grid.temperatures), range(grid.repeats)
+        ):
             yield Variant(replace(cold, temperature=temperature, seed=seed), "temperature", cold)
     yield Variant(replace(base, turn=BLANK), CONTROLS[0], base)
     if base.shots:

@@ -79,8 +79,12 @@ def save_audit(path: Path, data: Mapping[str, Any], rows: Sequence[Mapping[str, 
     if path.suffix.lower() == ".json":
         write_atomically(path, json.dumps(data, indent=1).encode())
         return
-    flat = [{**row["settings"], **{k: v for k, v in row.items() if k != "settings"}} for row in rows]
+    flat = [
+        {**row["settings"], **{k: v for k, v in row.items() if k != "settings"}} for row in rows
+    ]
     writer = csv.DictWriter(text := io.StringIO(), list({key: 0 for row in flat for key in row}))
     writer.writeheader()
-    writer.writerows({k: as_cell(v) if isinstance(v, str) else v for k, v in row.items()} for row in flat)
+    writer.writerows(
+        {k: as_cell(v) if isinstance(v, str) else v for k, v in row.items()} for row in flat
+    )
     write_atomically(path, text.getvalue().encode())

@@ -51,7 +51,9 @@ def summarise(
         scores = performance(truth, given, {}) if known else None
         vote = [rivals["vote"][0][n] for n in known] if rivals else []
         distinct = set(filter(None, labels))
-        constant = len(distinct) == 1 and len(labels) >= FEWEST_FOR_CONSTANT and len(set(truth)) != 1
+        constant = (
+            len(distinct) == 1 and len(labels) >= FEWEST_FOR_CONSTANT and len(set(truth)) != 1
+        )
         return Result(
             name,
             settings,
@@ -59,7 +61,9 @@ def summarise(
             scores.rate.interval if scores else None,
             scores.macro_f1 if scores else None,
             paired_test(truth, given, vote) if vote else None,
-            error_rate([case.truth or "" for case in validation], checked).error if checked else None,
+            error_rate([case.truth or "" for case in validation], checked).error
+            if checked
+            else None,
             labels.count(None),
             distinct.pop() if constant else None,
         )
@@ -72,7 +76,9 @@ def summarise(
         name = f"{run.model}: " * several + describe(strategy)
         own = result(name, _settings(task, run.model, strategy), run.labels, run.validation)
         if base:
-            differs = [a != b for a, b in zip(run.labels, by_strategy[run.model, base], strict=True)]
+            differs = [
+                a != b for a, b in zip(run.labels, by_strategy[run.model, base], strict=True)
+            ]
             own = replace(own, change=run.variant.change, flip_rate=fmean(differs))
             if _is_equivalent(run, runs[0]):
                 for n in (n for n, differing in enumerate(differs) if differing):
@@ -90,7 +96,9 @@ def summarise(
     audit = Audit(
         verdict="",
         flip_rate=len(flipped) / len(cases),
-        flips_by_change={c: fmean(r.flip_rate or 0 for r in variants if r.change == c) for c in changes},
+        flips_by_change={
+            c: fmean(r.flip_rate or 0 for r in variants if r.change == c) for c in changes
+        },
         variants=variants,
         controls=[r for r in results if r.change in CONTROLS],
         baselines=baselines,
@@ -122,7 +130,8 @@ def describe(strategy: Strategy) -> str:
         "chain of thought": strategy.reasoning,
         strategy.layout: strategy.layout != Strategy.layout,
         f"k={strategy.k}": strategy.k,
-        order if isinstance(order, str) else f"order {'-'.join(str(n + 1) for n in order)}": order != Strategy.order,
+        order if isinstance(order, str) else f"order {'-'.join(str(n + 1) for n in order)}": order
+        != Strategy.order,
         f"temperature {strategy.temperature:g}, seed {strategy.seed}": strategy.temperature,
         str(strategy.turn): strategy.turn,
         "shuffled labels": strategy.shuffled,
@@ -150,5 +159,13 @@ def _flips(
         image = task.picture(cases[n].query.copy).image
         image.thumbnail((THUMBNAIL, THUMBNAIL))
         labels = Counter(run.labels[n] or NO_LABEL for run in equivalents)
-        flips.append(Flip(cases[n].id, cases[n].truth, dict(labels.most_common()), tuple(sorted(changes)), image))
+        flips.append(
+            Flip(
+                cases[n].id,
+                cases[n].truth,
+                dict(labels.most_common()),
+                tuple(sorted(changes)),
+                image,
+            )
+        )
     return sorted(flips, key=lambda flip: (max(flip.labels.values()), flip.id))

@@ -77,7 +77,9 @@ class Sweep:
         self.task = task = Task.of(collection, zero_shot=True, **options)
         if not task.known:
             log.warning("With so few labelled images, only `text` and `diagram` can be audited.")
-            grid = replace(grid, strategies=tuple(s for s in grid.strategies if s in ("text", "diagram")))
+            grid = replace(
+                grid, strategies=tuple(s for s in grid.strategies if s in ("text", "diagram"))
+            )
         self.variants = variants(task, grid)
         self._models = [models] if isinstance(models, Model | str) else list(models)
         self._exact = options.get("exact", False)
@@ -110,8 +112,13 @@ class Sweep:
         for prompter in map(self._prompter, self._models):
             work, labels, start = self._work(), [], time.monotonic()
             for case, chosen in track(work, f"Auditing {prompter.model.name}", len(work)):
-                labels.append(dict(zip(chosen, self._labels(prompter, case.query, chosen), strict=True)))
-                if len(labels) == 3 and (left := (time.monotonic() - start) / 3 * (len(work) - 3)) > 90:
+                labels.append(
+                    dict(zip(chosen, self._labels(prompter, case.query, chosen), strict=True))
+                )
+                if (
+                    len(labels) == 3
+                    and (left := (time.monotonic() - start) / 3 * (len(work) - 3)) > 90
+                ):
                     log.info("At this pace, at most about %.0f more minutes.", left / 60)
             checked = labels if self.validation is self.cases else labels[len(self.cases) :]
             runs += [
@@ -123,7 +130,15 @@ class Sweep:
                 )
                 for variant in self.variants
             ]
-        return summarise(self.task, runs, self.cases, self.validation, self._rivals(), self.available, self.skipped)
+        return summarise(
+            self.task,
+            runs,
+            self.cases,
+            self.validation,
+            self._rivals(),
+            self.available,
+            self.skipped,
+        )
 
     def _prompter(self, model: Model | str | None) -> Prompter:
         return Prompter(self.task, as_model(model, self._exact))
@@ -141,15 +156,22 @@ class Sweep:
             task.domain.model_dump(mode="json"),
             [task.classes, task.image_size, task.known and task.known.digest, query.copy.digest],
         )
-        return [digest(common, asdict(v.strategy), v.strategy.name == "diagram" and shown) for v in chosen]
+        return [
+            digest(common, asdict(v.strategy), v.strategy.name == "diagram" and shown)
+            for v in chosen
+        ]
 
     def _labels(self, prompter: Prompter, query: Query, chosen: list[Variant]) -> list[str | None]:
         """All of an image's variants go to the model together, since they share much."""
         keys = self._keys(prompter, query, chosen)
         found = {key: json.loads(value) for key, value in self._store.get(keys).items()}
         missing = {key: v.strategy for key, v in zip(keys, chosen, strict=True) if key not in found}
-        verdicts = prompter.judge([prompter.request(strategy, query) for strategy in missing.values()])
-        found |= (new := {key: verdict.label for key, verdict in zip(missing, verdicts, strict=True)})
+        verdicts = prompter.judge(
+            [prompter.request(strategy, query) for strategy in missing.values()]
+        )
+        found |= (
+            new := {key: verdict.label for key, verdict in zip(missing, verdicts, strict=True)}
+        )
         self._store.put({key: json.dumps(label).encode() for key, label in new.items()})
         return [found[key] for key in keys]
 
@@ -162,7 +184,9 @@ class Sweep:
             methods[f"vote of {size}"] = Vote(self.task.examples.subset(size))
 
         def labels(name: str, cases: list[Case]) -> list[str | None]:
-            return [verdict.label for verdict in methods[name].judge([case.query for case in cases])]
+            return [
+                verdict.label for verdict in methods[name].judge([case.query for case in cases])
+            ]
 
         return {name: (labels(name, self.cases), labels(name, self.validation)) for name in methods}
 
@@ -171,7 +195,9 @@ class Sweep:
         chosen = examples.sample(self.grid.images)
         self.available = len(examples.members)
         pairs = zip(chosen, self.task.held_out(chosen), strict=True)
-        return [Case(examples.members[n].id, examples.members[n].label, query) for n, query in pairs]
+        return [
+            Case(examples.members[n].id, examples.members[n].label, query) for n, query in pairs
+        ]
 
     def _read(self, sources: Sequence[Source], columns: Mapping[str, str] | None) -> list[Case]:
         """A sample that depends on the ids alone, and not on the order of rows."""

@@ -22,7 +22,7 @@ def _stability(audit: Audit) -> Iterator[str]:
     opening = f"The labels {level} depend" if level == "hardly" else f"The labels depend {level}"
     yield (
         f"{opening} on the prompt. With {reference.name}, {len(audit.flips)} of {audit.images} "
-        f"images ({rate:.0%}) change label under another wording, layout, example order or symmetry."
+        f"images ({rate:.0%}) change label under another wording, layout, order or symmetry."
     )
     if reference.unlabelled:
         yield f"That setting gave no label at all for {reference.unlabelled} of them."
@@ -42,31 +42,36 @@ def _errors(audit: Audit) -> Iterator[str]:
         f"The best ({best.name}) was picked on these very images, so expect it to do worse."
     )
     if rivals := {result.name: result for result in audit.baselines}:
-        listed = ", ".join(f"{name} {rivals[name].error:.1%}" for name in ("vote", "probe", "majority"))
+        listed = ", ".join(
+            f"{name} {rivals[name].error:.1%}" for name in ("vote", "probe", "majority")
+        )
         reference = audit.variants[0]
-        p, better = reference.p_against_vote or 0, (reference.error or 0) < (rivals["vote"].error or 0)
-        outcome = "cannot be told apart from" if p >= SIGNIFICANT else "beats" if better else "loses to"
+        p, better = (
+            reference.p_against_vote or 0,
+            (reference.error or 0) < (rivals["vote"].error or 0),
+        )
+        outcome = (
+            "cannot be told apart from" if p >= SIGNIFICANT else "beats" if better else "loses to"
+        )
         yield (
-            f"Without a VLM: {listed}. At {reference.error:.1%}, {reference.name} {outcome} the vote "
-            f"(paired test, p = {p:.2g})."
+            f"Without a VLM: {listed}. At {reference.error:.1%}, {reference.name} {outcome} "
+            f"the vote (paired test, p = {p:.2g})."
         )
 
 
 def _controls(audit: Audit) -> Iterator[str]:
     for control in audit.controls:
-        changed, what = control.flip_rate or 0, f"With {control.name}"
-        if control.change == CONTROLS[0] and changed < IGNORED:
-            yield f"{what}, only {changed:.0%} of labels change: the model makes little use of the image."
-        elif control.change == CONTROLS[1]:
-            follows = "makes little use of" if changed < IGNORED else "follows"
-            yield f"{what}, {changed:.0%} of labels change: the model {follows} the examples' labels."
-        else:
-            yield f"{what}, {changed:.0%} of labels change."
+        changed, blank = control.flip_rate or 0, control.change == CONTROLS[0]
+        what = "a blank in place of the image" if blank else "the examples' labels shuffled"
+        finding = f"With {what}, {changed:.0%} of the labels change"
+        if changed < IGNORED:
+            finding += f": the model makes little use of {'the image' if blank else 'them'}"
+        yield f"{finding}."
     if constant := [result for result in audit.variants if result.constant]:
         strategies = ", ".join(dict.fromkeys(result.settings["strategy"] for result in constant))
         yield (
-            f"{len(constant)} of {len(audit.variants)} variants ({strategies}) give one and the same "
-            "label to every image. They are steady only because they do not classify."
+            f"{len(constant)} of {len(audit.variants)} variants ({strategies}) give one and "
+            "the same label to every image. They are steady only because they do not classify."
         )
     if mute := [result for result in audit.variants if 2 * result.unlabelled > audit.images]:
         yield f"No label could be read for most images with: {'; '.join(r.name for r in mute[:3])}."

@@ -51,7 +51,7 @@ def draw_diagram(
 
 
 def _sketched(ellipses: Sequence[Sequence[float]]) -> Image.Image:
-    y, x = np.mgrid[1 : -1 : PANEL * 1j, -1 : 1 : PANEL * 1j]  # type: ignore[misc]
+    y, x = np.mgrid[1 : -1 : PANEL * 1j, -1 : 1 : PANEL * 1j]
     light = np.zeros_like(x)
     for x0, y0, wide, high, brightness in ellipses:
         distance = ((x - x0) / max(wide, 1e-3)) ** 2 + ((y - y0) / max(high, 1e-3)) ** 2

@@ -32,7 +32,9 @@ def labelled(collection: Collection) -> list[Example]:
 class Examples:
     """`members` are in no meaningful order, so the first few of any class are a fair sample."""
 
-    def __init__(self, members: list[Example], vectors: Matrix, classes: Sequence[str] = ()) -> None:
+    def __init__(
+        self, members: list[Example], vectors: Matrix, classes: Sequence[str] = ()
+    ) -> None:
         self.members = members
         self.vectors = vectors
         self.classes = list(classes) or sorted({member.label for member in members})
@@ -50,7 +52,7 @@ class Examples:
         return [int(index) for index in order[similarity[order] < SAME_IMAGE][:k]]
 
     def balanced(self, vector: Matrix, k: int) -> list[int]:
-        """The nearest of each class, equally many of each and at least `k` in all; nearest first."""
+        """The nearest of each class, equally many and at least `k` in all; nearest first."""
         each = -(-k // len(self.classes))
         order = np.array(self.nearest(vector, len(self.members)), dtype=int)
         chosen = [order[self.targets[order] == c][:each] for c in range(len(self.classes))]

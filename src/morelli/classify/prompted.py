@@ -106,7 +106,9 @@ class Prompter:
         groups = defaultdict(list)
         for n, request in requests.items():
             strategy = request.strategy
-            groups[Decoding(strategy.max_tokens, None, strategy.temperature, strategy.seed)].append(n)
+            groups[Decoding(strategy.max_tokens, None, strategy.temperature, strategy.seed)].append(
+                n
+            )
         replies: dict[int, Reply] = {}
         for decoding, group in groups.items():
             written = self.model.generate([requests[n].prompt for n in group], decoding)

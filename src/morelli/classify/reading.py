@@ -7,7 +7,9 @@ from morelli.knowledge.names import fold
 
 _ANSWER = re.compile(r"<answer>(.*?)(?:</answer>|$)", re.I | re.S)
 _THINKING = re.compile(r"<think>.*?</think>", re.I | re.S)
-_DENIAL = re.compile(r"(?:\bnot|n['’]t|\brather than|\binstead of|\bunlike|\bnor)\W+(?:an? |the )?$")
+_DENIAL = re.compile(
+    r"(?:\bnot|n['’]t|\brather than|\binstead of|\bunlike|\bnor)\W+(?:an? |the )?$"
+)
 _GAP = r"[\s_\-‐-―−]*"
 
 
@@ -36,5 +38,7 @@ def _mentions(text: str, classes: Sequence[str]) -> list[tuple[int, str]]:
     return [
         (match.start(), names[(match.lastindex or 1) - 1])
         for match in found
-        if not (match[0] in ("a", "i") and re.match(r" (?!because|since)[a-z]", text[match.end() :]))
+        if not (
+            match[0] in ("a", "i") and re.match(r" (?!because|since)[a-z]", text[match.end() :])
+        )
     ]

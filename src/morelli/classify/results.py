@@ -8,7 +8,6 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from morelli.errors import UsageError
 from morelli.files import as_cell, check_suffix, write_atomically
 from morelli.ingest import Skipped
 from morelli.stats import Performance

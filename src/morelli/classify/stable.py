@@ -65,7 +65,12 @@ class Stable:
         direct = [n for n, wording in choices if not wording.reasoning] or [n for n, _ in choices]
         self._strategies = [
             Strategy(
-                "knn", direct[turn % len(direct)], False, base.layout, first_class=turn + turn // 2, labels="score"
+                "knn",
+                direct[turn % len(direct)],
+                False,
+                base.layout,
+                first_class=turn + turn // 2,
+                labels="score",
             )
             for turn in range(self._shots * -(-len(direct) // self._shots))
         ]
@@ -86,7 +91,7 @@ class Stable:
         views = [verdict.terms for verdict in self._prompter.judge(requests)]
         if any(view is None for view in views):
             return Verdict(None, None, examples.ids(shown), "unscored")
-        vote = tally(examples, voters, (1 + np.arange(len(voters))) ** -0.5)
+        vote = tally(examples, voters, 1 / np.sqrt(np.arange(len(voters), dtype=float) + 1))
         terms = np.vstack([vote, np.mean(np.array(views), axis=0)])
         return Verdict(examples.classes[terms.sum(0).argmax()], terms, examples.ids(shown))
 

@@ -10,7 +10,16 @@ import typer
 
 import morelli
 from morelli.cli.options import (
-    Encoder, Exact, Folder, ImageSize, Json, Maps, Strict, check_output, columns, opened,
+    Encoder,
+    Exact,
+    Folder,
+    ImageSize,
+    Json,
+    Maps,
+    Strict,
+    check_output,
+    columns,
+    opened,
 )
 from morelli.cli.output import emit, finish, paragraphs, say, table
 from morelli.errors import UsageError
@@ -28,7 +37,9 @@ def audit(
     report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a report.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write the result to a .json or .csv.")] = None,
     model: Annotated[list[str] | None, typer.Option(help="Repeat it to compare models.")] = None,
-    preset: Annotated[str, typer.Option(help="quick, or paper for the paper's full grid.")] = "quick",
+    preset: Annotated[
+        str, typer.Option(help="quick, or paper for the paper's full grid.")
+    ] = "quick",
     images: Annotated[int | None, typer.Option(help="Use at most this many images.")] = None,
     strategy: Annotated[list[str] | None, typer.Option(help="Only this one; repeats.")] = None,
     prompts: Annotated[int | None, typer.Option(help="Wordings of each strategy.")] = None,
@@ -39,7 +50,9 @@ def audit(
     labels: Annotated[str | None, typer.Option(help="score, read or last-mention.")] = None,
     diagram: Annotated[Path | None, typer.Option(help="An image to show as the diagram.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="State the cost, and stop.")] = False,
-    questions: Annotated[Path | None, typer.Option(help="Audit `ask` on this file instead.")] = None,
+    questions: Annotated[
+        Path | None, typer.Option(help="Audit `ask` on this file instead.")
+    ] = None,
     mode: Annotated[str, typer.Option(help="Of `ask`, with --questions.")] = "verified",
     limit: Annotated[int, typer.Option(help="Questions to take from the file.")] = 10,
     encoder: Encoder = None,
@@ -75,10 +88,21 @@ def audit(
     with opened(folder) as collection:
         if questions:
             result = morelli.audit_questions(
-                collection, questions, models=models, mode=mode, limit=limit, image_size=image_size, exact=exact
+                collection,
+                questions,
+                models=models,
+                mode=mode,
+                limit=limit,
+                image_size=image_size,
+                exact=exact,
             )
         else:
-            options = {"encoder": encoder, "image_size": image_size, "diagram": diagram, "exact": exact}
+            options = {
+                "encoder": encoder,
+                "image_size": image_size,
+                "diagram": diagram,
+                "exact": exact,
+            }
             chosen = replace(sweep.preset(preset), **given)
             job = sweep.Sweep(collection, sources or [], models, chosen, columns(maps), options)
             if dry_run:
@@ -111,7 +135,11 @@ def _print_table(result: Audit | AnswerAudit) -> None:
     else:
         greedy = [r for r in result.variants if not r.settings["temperature"]]
         rows = [["setting", "error", "held-out", "changed", ""]] + [
-            [r.name, *percent(r.error, r.validation_error, r.flip_rate), f"always {r.constant}" * bool(r.constant)]
+            [
+                r.name,
+                *percent(r.error, r.validation_error, r.flip_rate),
+                f"always {r.constant}" * bool(r.constant),
+            ]
             for r in (*greedy, *result.controls, *result.baselines)
         ]
     table(rows)

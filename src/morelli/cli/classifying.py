@@ -11,7 +11,6 @@ import typer
 import morelli
 from morelli.cli.options import (
     Encoder,
-    check_output,
     Exact,
     Folder,
     ImageSize,
@@ -19,6 +18,7 @@ from morelli.cli.options import (
     Maps,
     ModelName,
     Strict,
+    check_output,
     columns,
     opened,
 )
@@ -39,10 +39,13 @@ def classify(
         str, typer.Option(help="auto, stable, vote, probe, text, diagram, fixed, knn or balanced.")
     ] = "auto",
     out: Annotated[Path | None, typer.Option(help="Write the labels to a .csv or .jsonl.")] = None,
-    k: Annotated[int | None, typer.Option("-k", help="Neighbours to vote, or to show the VLM.")] = None,
+    k: Annotated[
+        int | None, typer.Option("-k", help="Neighbours to vote, or to show the VLM.")
+    ] = None,
     prompt: Annotated[int, typer.Option(help="Which of the domain's wordings, from 0.")] = 0,
     reasoning: Annotated[
-        bool | None, typer.Option("--cot/--no-cot", help="Chain of thought. Default: as the prompt has it.")
+        bool | None,
+        typer.Option("--cot/--no-cot", help="Chain of thought. Default: as the prompt has it."),
     ] = None,
     layout: Annotated[str, typer.Option(help="image-first or image-last.")] = "image-first",
     order: Annotated[
@@ -51,17 +54,22 @@ def classify(
     temperature: Annotated[float, typer.Option(help="Above 0, labels are sampled.")] = 0,
     seed: Annotated[int, typer.Option(help="For sampling.")] = 0,
     labels: Annotated[
-        str | None, typer.Option(help="score, read or last-mention. Default: read only after --cot.")
+        str | None,
+        typer.Option(help="score, read or last-mention. Default: read only after --cot."),
     ] = None,
     diagram: Annotated[Path | None, typer.Option(help="An image to show as the diagram.")] = None,
     calibrate: Annotated[
         bool | None, typer.Option(help="On held-out labels. Default: all but the five strategies.")
     ] = None,
-    level: Annotated[float, typer.Option(help="How often the candidates are to hold the truth.")] = 0.9,
+    level: Annotated[
+        float, typer.Option(help="How often the candidates are to hold the truth.")
+    ] = 0.9,
     held_out: Annotated[int | None, typer.Option(help="Labelled images to calibrate on.")] = None,
     proportion: Annotated[
         list[str] | None,
-        typer.Option(metavar="CLASS=SHARE", help="Expected among the new images; one for each class."),
+        typer.Option(
+            metavar="CLASS=SHARE", help="Expected among the new images; one for each class."
+        ),
     ] = None,
     encoder: Encoder = None,
     maps: Maps = None,
@@ -80,10 +88,24 @@ def classify(
         if model and method in ("auto", "vote", "probe"):
             say(f"Warning: --method {method} uses no VLM, so --model has no effect.", aside=True)
         classifier = morelli.Classifier(
-            method, k=k, encoder=encoder, model=model, prompt=prompt, reasoning=reasoning,
-            layout=layout, order=order, temperature=temperature, seed=seed, labels=labels,
-            diagram=diagram, image_size=image_size, calibrate=calibrate, level=level,
-            held_out=held_out, proportions=proportions, exact=exact,
+            method,
+            k=k,
+            encoder=encoder,
+            model=model,
+            prompt=prompt,
+            reasoning=reasoning,
+            layout=layout,
+            order=order,
+            temperature=temperature,
+            seed=seed,
+            labels=labels,
+            diagram=diagram,
+            image_size=image_size,
+            calibrate=calibrate,
+            level=level,
+            held_out=held_out,
+            proportions=proportions,
+            exact=exact,
         )
         result = classifier.fit(collection).classify(*sources or [], columns=mapping)
     done = sum(prediction.outcome != "no image" for prediction in result.predictions)
@@ -101,7 +123,9 @@ def classify(
 
 def _proportions(pairs: list[str] | None) -> dict[str, float] | None:
     try:
-        return {name: float(share) for name, _, share in (p.rpartition("=") for p in pairs or [])} or None
+        return {
+            name: float(share) for name, _, share in (p.rpartition("=") for p in pairs or [])
+        } or None
     except ValueError as error:
         raise UsageError("--proportion takes CLASS=SHARE, such as spiral=0.3.") from error
 
@@ -135,7 +159,10 @@ def _print_summary(result: Classification, aside: bool) -> None:
     table([(f"  {name}", rate) for name, rate in rates.items()], aside=aside)
     if result.level and result.performance.coverage is not None:
         held = f"{result.performance.coverage:.1%}"
-        say(f"\nThe {result.level:.0%} sets hold the true class for {held} of the images.", aside=aside)
+        say(
+            f"\nThe {result.level:.0%} sets hold the true class for {held} of the images.",
+            aside=aside,
+        )
     say(f"\nBy class (macro-F1 {result.performance.macro_f1:.3f})", aside=aside)
     scores = [
         (f"  {name}", f"{s.completeness:.1%}", "" if s.purity is None else f"{s.purity:.1%}")

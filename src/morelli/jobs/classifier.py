@@ -13,7 +13,15 @@ from sklearn.exceptions import NotFittedError
 
 from morelli.batch import batches, track
 from morelli.classify import (
-    STRATEGIES, Classification, Method, Prediction, Prompted, Prompter, Stable, Strategy, Task,
+    STRATEGIES,
+    Classification,
+    Method,
+    Prediction,
+    Prompted,
+    Prompter,
+    Stable,
+    Strategy,
+    Task,
 )
 from morelli.classify.baselines import baselines
 from morelli.classify.stable import VLM, VOTE
@@ -91,7 +99,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         Sets `classes_`, and `method_`, the method that will be used.
         """
-        collection = X if isinstance(X, Collection) else self._gather(X, y := list(() if y is None else y))
+        collection = (
+            X if isinstance(X, Collection) else self._gather(X, y := list(() if y is None else y))
+        )
         strategy, uses_vlm = self._strategy(collection), self.method in USE_A_VLM
         model = as_model(self.model, self.exact) if uses_vlm else None
         task = Task.of(
@@ -114,7 +124,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             parts = {"without the VLM": [VOTE], "the VLM alone": [VLM]} if name == "stable" else {}
             labeller.calibrate(self.held_out or HELD_OUT[uses_vlm], self.level, parts)
         self._labeller, self.method_ = labeller, name
-        self.classes_ = np.array(task.classes) if isinstance(X, Collection) else np.unique(np.array(y))
+        self.classes_ = (
+            np.array(task.classes) if isinstance(X, Collection) else np.unique(np.array(y))
+        )
         return self
 
     def predict_proba(self, X: Sequence[Source]) -> NDArray[np.float64]:
@@ -143,7 +155,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         task, inputs = labeller.task, Inputs(labeller.task, sources, columns)
         if not sources and not inputs.entries:
             raise InputError("Every item has a label. Name the images or the table to classify.")
-        predictions = {e.id: Prediction(e.id, truth=e.label, outcome="no image") for e in inputs.entries}
+        predictions = {
+            e.id: Prediction(e.id, truth=e.label, outcome="no image") for e in inputs.entries
+        }
         rivals, twins = {}, 0
         for batch in batches(track(inputs.entries, "Classifying", len(inputs.entries)), BATCH):
             read = [(entry, copy) for entry in batch if (copy := inputs.read(entry))]
@@ -155,7 +169,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 twins += bool(task.known and task.known.twins(query.vector))
         if twins:
             log.warning(
-                "%d of these images are also among the labelled ones. None was its own example.", twins
+                "%d of these images are also among the labelled ones. None was its own example.",
+                twins,
             )
         level = None if labeller.thresholds is None else self.level
         result = None
@@ -169,7 +184,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 {n: [rivals.get(p.id, {}).get(n) for p in known] for n in labeller.rival_names},
                 [prediction.candidates or () for prediction in known] if level else None,
             )
-        return Classification(self.method_, list(predictions.values()), result, inputs.skipped, level)
+        return Classification(
+            self.method_, list(predictions.values()), result, inputs.skipped, level
+        )
 
     def _strategy(self, collection: Collection) -> Strategy:
         if self.method not in METHODS:
@@ -182,7 +199,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         settings = {name: getattr(self, name) for name in names}
         strategy = Strategy(self.method if self.method in STRATEGIES else "knn", **settings)
         strategy.check(collection.domain)
-        taken = {"stable": ("k", "layout")}.get(self.method, names if self.method in STRATEGIES else ("k",))
+        taken = {"stable": ("k", "layout")}.get(
+            self.method, names if self.method in STRATEGIES else ("k",)
+        )
         default = Strategy()
         if idle := [n for n in names if n not in taken and settings[n] != getattr(default, n)]:
             log.warning("The method %s makes no use of %s.", self.method, " or ".join(idle))
@@ -194,7 +213,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.method != "stable":
             return Prompted(prompter, strategy)
         if not prompter.model.capabilities.scores:
-            raise ModelError(f"`stable` needs log-probabilities, and {prompter.model.name} gives none.")
+            raise ModelError(
+                f"`stable` needs log-probabilities, and {prompter.model.name} gives none."
+            )
         return Stable(prompter, strategy)
 
     def _gather(self, files: Sequence[Source], labels: list[Any]) -> Collection:

@@ -23,7 +23,9 @@ class Inputs:
             found = find(sources, kind="items", mapping=columns, exclude=task.collection.path)
             self.entries, self.skipped = unify_labels(found.entries, task.classes), found.skipped
         else:
-            self.entries = [Entry(i.id, i.id, i.source) for i in task.collection.items if not i.label]
+            self.entries = [
+                Entry(i.id, i.id, i.source) for i in task.collection.items if not i.label
+            ]
 
     def read(self, entry: Entry) -> WorkingCopy | None:
         """None for an entry without a usable image, which is then listed in `skipped`."""

@@ -30,7 +30,9 @@ class Labeller:
 
     def expect(self, proportions: Mapping[str, float]) -> None:
         classes, counts = self.task.classes, self.task.examples.counts
-        if set(proportions) != set(classes) or not all(0 < v < np.inf for v in proportions.values()):
+        if set(proportions) != set(classes) or not all(
+            0 < v < np.inf for v in proportions.values()
+        ):
             raise UsageError(f"Give a proportion above 0 for each of {', '.join(classes)}.")
         self.shift = counts / counts.sum(), np.array([proportions[name] for name in classes], float)
 
@@ -50,7 +52,9 @@ class Labeller:
         warnings = self._oddities.of(query) if self._oddities else ()
         unsure = label is None
         if verdict.terms is not None:
-            raw = self.blend.probabilities(verdict.terms) if self.blend else softmax(verdict.terms[0])
+            raw = (
+                self.blend.probabilities(verdict.terms) if self.blend else softmax(verdict.terms[0])
+            )
             probabilities = self._shifted(raw)
             if self.blend or self.shift:
                 label = classes[probabilities.argmax()]

@@ -58,7 +58,11 @@ def stored_image_vectors(
 
 
 def image_vectors(
-    collection: Collection, encoder: ImageEncoder, copies: Sequence[WorkingCopy], *, close: bool = False
+    collection: Collection,
+    encoder: ImageEncoder,
+    copies: Sequence[WorkingCopy],
+    *,
+    close: bool = False,
 ) -> Matrix:
     """One row for each image, which need not be in the collection, and is not added to it."""
     stamp = _image_stamp(collection, encoder, close)
@@ -155,7 +159,11 @@ def _kept(
 ) -> Matrix:
     found = collection.vectors.get(kind, stamp, digests)
     missing = sorted(set(digests) - found.keys(), key=lambda key: (length(key), key))
-    if missing and (stamps := collection.vectors.stamps(kind)) and stamp.split(VIEW)[0] not in stamps:
+    if (
+        missing
+        and (stamps := collection.vectors.stamps(kind))
+        and stamp.split(VIEW)[0] not in stamps
+    ):
         log.warning("The %s encoder or its preprocessing changed; encoding again.", kind)
     pending = track(missing, f"Encoding each {kind}", len(missing))
     for batch in batches(pending, COMMIT_EVERY[kind]):

@@ -22,7 +22,12 @@ from morelli.auditing.summary import is_comparable
 BLUE, GREY = "#1f5fa8", "#666666"
 RULES = {"vote": "--", "probe": ":", "majority": "-."}
 # Users' class and model names are drawn as they are, never as mathematics.
-STYLE: dict[Any, Any] = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,16 @@ class Plate:
 def figures(audit: Audit) -> list[Plate]:
     drawings = {
         _by_strategy: ("By strategy", "Each dot is one wording and layout."),
-        _by_prompt: ("By prompt", "Each spoke is one wording of one strategy. Further out is better."),
+        _by_prompt: (
+            "By prompt",
+            "Each spoke is one wording of one strategy. Further out is better.",
+        ),
         _by_k: ("Against the number of examples", "Bands span the repeats at each temperature."),
         _by_order: ("Over example orders", "Each dot shows the same examples in another order."),
-        _by_size: ("The VLM against the vote", "Both are given the same neighbours, from fewer or more labels."),
+        _by_size: (
+            "The VLM against the vote",
+            "Both are given the same neighbours, from fewer or more labels.",
+        ),
     }
     plates = []
     with rc_context(STYLE):
@@ -88,7 +99,9 @@ def _by_k(figure: Figure, audit: Audit) -> bool:
     if len({result.settings["k"] for result in swept}) < 2:
         return False
     axes = _axes(figure, audit, "Examples shown, k")
-    lines = _grouped(swept, lambda r: f"{_model(audit, r)}temperature {r.settings['temperature']:g}")
+    lines = _grouped(
+        swept, lambda r: f"{_model(audit, r)}temperature {r.settings['temperature']:g}"
+    )
     for name, group in lines.items():
         by_k = dict(sorted(_grouped(group, lambda result: result.settings["k"]).items()))
         values = [list(map(_value, results)) for results in by_k.values()]

@@ -21,7 +21,9 @@ def write_report(audit: Audit | AnswerAudit, path: str | Path) -> None:
     pages.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
     pages.filters["inline"] = _inline
     if isinstance(audit, Audit):
-        page = pages.get_template("labels.html").render(audit=audit, figures=figures(audit), most=GALLERY)
+        page = pages.get_template("labels.html").render(
+            audit=audit, figures=figures(audit), most=GALLERY
+        )
     else:
         page = pages.get_template("answers.html").render(audit=audit)
     write_atomically(path, page.encode())

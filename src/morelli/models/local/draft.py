@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morelli.errors import ModelError
+from morelli.hashing import digest
 from morelli.models.local.chat import Chat
 from morelli.models.protocol import Decoding, OnText, Prompt, Reply, fingerprint
-from morelli.hashing import digest
 
 # Spaced as models mostly saw JSON, but fixed, so that no tokens are spent on choosing white space.
 LAYOUT = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
@@ -40,7 +40,9 @@ class Vocabulary:
 
 
 class Draft:
-    def __init__(self, vocabulary: Vocabulary, prompt: Prompt, decoding: Decoding, on_text: OnText | None) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, prompt: Prompt, decoding: Decoding, on_text: OnText | None
+    ) -> None:
         self._chat = vocabulary.chat
         self._decoding = decoding
         self._on_text = on_text
