@@ -3,50 +3,42 @@
 Each query is a labelled image whose examples are drawn from the others. This is how a domain's
 `image_size` and the default order are chosen without touching test data.
 
-    python benchmarks/knn_settings.py survey --sizes 128 192 256 --images 60
+    python benchmarks/knn_settings.py survey --sizes 128 192 --images 60
 """
 
 import argparse
-import time
+from dataclasses import replace
 
 import numpy as np
 
 import morelli
-from morelli.classify import Examples, Knn, Query, Vote
-from morelli.classify.methods import ORDERS, Method
-from morelli.knowledge.vectors import image_encoder_of
+from morelli.classify import Method, Prompted, Prompter, Strategy, Task, Vote
+from morelli.classify.strategy import ORDERS
 from morelli.stats import error_rate
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("collection")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[128, 192, 256])
-    parser.add_argument("--orders", nargs="+", default=ORDERS)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[128, 192])
     parser.add_argument("--images", type=int, default=60)
     parser.add_argument("--model")
     options = parser.parse_args()
 
-    collection = morelli.Collection(options.collection, create=False)
-    examples = Examples.of(collection, image_encoder_of(collection))
-    chosen = np.random.default_rng(0).permutation(len(examples.members))[: options.images]
-    queries = [
-        Query(collection.items.copy(examples.members[n].copy), vector, examples.nearest(vector, 5))
-        for n, vector in zip(chosen, examples.vectors[chosen], strict=True)
-    ]
+    task = Task.of(morelli.Collection(options.collection, create=False))
+    by_id = sorted(range(len(task.examples.members)), key=lambda n: task.examples.members[n].id)
+    chosen = np.random.default_rng(0).permutation(by_id)[: options.images].tolist()
+    truth, queries = [task.examples.members[n].label for n in chosen], task.held_out(chosen)
 
     def report(name: str, method: Method) -> None:
-        start = time.perf_counter()
-        labels = [examples.classes[method.probabilities([query]).argmax()] for query in queries]
-        rate = error_rate([examples.members[n].label for n in chosen], labels)
-        seconds = (time.perf_counter() - start) / len(queries)
-        print(f"{name:24} {rate}  {seconds:.1f} s an image", flush=True)
+        labels = [method.judge([query])[0].label for query in queries]
+        print(f"{name:24} {error_rate(truth, labels)}", flush=True)
 
-    report("vote", Vote(examples))
-    model = morelli.Model(options.model)
-    for order in options.orders:
-        for size in options.sizes:
-            report(f"{size} px, {order}", Knn(examples, collection, model, order, size))
+    report("vote", Vote(task.examples))
+    for size in options.sizes:
+        prompter = Prompter(replace(task, image_size=size), morelli.Model(options.model))
+        for order in ORDERS:
+            report(f"{size} px, {order}", Prompted(prompter, Strategy("knn", order=order)))
 
 
 if __name__ == "__main__":

@@ -28,9 +28,9 @@ from shared import DATA, collection, hardware
 from transformers import AutoImageProcessor, AutoModel
 
 import morelli
-from morelli.classify import Examples, Knn, Query
+from morelli.classify import Prompter, Strategy, Task
+from morelli.classify.strategy import ORDERS
 from morelli.images import Picture, read_image
-from morelli.knowledge.vectors import image_encoder_of, image_vectors
 from morelli.models import Decoding, user
 from morelli.models.model import CPU_MODEL
 
@@ -73,37 +73,35 @@ def whole_commands(survey: morelli.Collection) -> float:
     return seconds
 
 
-def plain_retrieval(survey: morelli.Collection, files: list[Path]) -> tuple[float, float]:
-    """Seconds to load the image encoder, and to encode one image."""
-    folder = image_encoder_of(survey).checkpoint.folder
+def retrieval(task: Task, files: list[Path]) -> dict[str, float]:
+    """Seconds to load the image encoder plainly, and to encode one image each way."""
+    folder, images = task.encoder.checkpoint.folder, [Image.open(f).convert("RGB") for f in files]
     loading, (model, processor) = timed(
         lambda: (AutoModel.from_pretrained(folder), AutoImageProcessor.from_pretrained(folder))
     )
-    pixels = processor([Image.open(file).convert("RGB") for file in files], return_tensors="pt")
     with torch.inference_mode():
-        return loading, timed(lambda: model.get_image_features(**pixels))[0] / len(files)
+        plain = timed(lambda: model.get_image_features(**processor(images, return_tensors="pt")))[0]
+    task.encoder.load()
+    ours = timed(lambda: task.encoder.encode(images))[0]
+    return {"load": loading, "encode": plain / len(files), "encode, int8": ours / len(files)}
 
 
 def labelling(survey: morelli.Collection, plain: PlainLoop, sample: int) -> dict[str, float]:
     """Seconds an image, by each way."""
     files = [TEST.parent / row["image"] for row in ROWS[:: len(ROWS) // sample][:sample]]
-    encoder, model = image_encoder_of(survey), morelli.Model()
-    examples, copies = Examples.of(survey, encoder), list(map(read_image, files))
-    vectors = image_vectors(survey, encoder, copies)
-    queries = [Query(c, v, examples.nearest(v, 5)) for c, v in zip(copies, vectors, strict=True)]
-
-    def knn(order: str) -> Knn:
-        return Knn(examples, survey, model, order, image_size=512)
+    task = Task.of(survey, image_size=512)
+    prompter, queries = Prompter(task, morelli.Model()), task.queries(list(map(read_image, files)))
+    warming, measured = ([prompter.request(Strategy(order=o), q) for q in queries] for o in ORDERS)
 
     def loop(side: int) -> float:
-        prompts = map(knn("nearest-first").prompt, queries)
-        return timed(lambda: [plain.generate(p, side, max_new_tokens=6) for p in prompts])[0]
+        return timed(lambda: [plain.generate(r.prompt, side, max_new_tokens=6) for r in measured])[
+            0
+        ]
 
-    knn("nearest-last").probabilities(queries)  # warms the features
-    seconds = {"warm": timed(lambda: knn("nearest-first").probabilities(queries))[0]}
+    prompter.judge(warming)
+    seconds = {"warm": timed(lambda: prompter.judge(measured))[0]}
     seconds |= {"plain": loop(512), "plain, small": loop(survey.domain.image_size)}
-    loading, each = plain_retrieval(survey, files)
-    return {name: s / sample for name, s in seconds.items()} | {"load": loading, "encode": each}
+    return {name: s / sample for name, s in seconds.items()} | retrieval(task, files)
 
 
 def writing(plain: PlainLoop, folder: Path) -> None:
@@ -148,10 +146,12 @@ def main() -> None:
     fixed = importing + loading + each["load"] + len(ROWS) * each["encode"]
     large, small = (fixed + len(ROWS) * each[way] for way in ("plain", "plain, small"))
     print(f"knn, plain loop: {large:.0f} s; at Morelli's resolution: {small:.0f} s")
+    unrounded = whole + len(ROWS) * (each["encode"] - each["encode, int8"])
     print(
-        f"knn, cold: {large / whole:.1f}x = {large / small:.1f}x from resolution and "
-        f"{small / whole:.1f}x from reuse and scoring; both sides are float32"
+        f"knn, cold: {large / whole:.1f}x = {large / small:.1f}x from resolution, "
+        f"{small / unrounded:.2f}x from reuse and scoring, {unrounded / whole:.2f}x from precision"
     )
+    print(f"image encoder in int8: {each['encode'] / each['encode, int8']:.2f}x")
     print(
         f"knn, another order, warm, 512 px: {each['plain'] / each['warm']:.1f}x, all from reuse "
         f"and scoring ({each['warm']:.2f} s an image against {each['plain']:.2f})"

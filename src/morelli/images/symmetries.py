@@ -11,9 +11,10 @@ TURNS = {
     "rotate 180": ("rotate", Image.Transpose.ROTATE_180),
     "rotate 270": ("rotate", Image.Transpose.ROTATE_270),
 }
-SIDE = 224  # px, of a close-up
+SIDE = 96  # px, of a close-up
+LARGEST = 256  # px, at which an object is measured
 FAINTEST = 0.03  # of the peak; below this is background
-REACH = 3.0  # the close-up's half-width, in standard deviations of the object's light
+REACH = 2.5  # the close-up's half-width, in standard deviations of the object's light
 
 
 def turns(symmetries: Sequence[str]) -> list[str]:
@@ -25,14 +26,16 @@ def turned(image: Image.Image, turn: str) -> Image.Image:
 
 
 def close_up(image: Image.Image, symmetries: Sequence[str]) -> Image.Image:
-    """An isolated object filling the frame, with faint parts lifted.
+    """An isolated object filling the frame, in grey.
 
     Where the symmetries allow, its long axis is laid level and its heavier end put on the left.
     """
-    grey = np.asarray(image.convert("L"), dtype=np.float64)
+    image = image.convert("L")
+    image.thumbnail((LARGEST, LARGEST))
+    grey = np.asarray(image, dtype=np.float64)
     light = np.sqrt(np.where(grey > FAINTEST * grey.max(), grey, 0))
     if not light.any():
-        return image
+        return image.resize((SIDE, SIDE))
     places = np.indices(grey.shape)[::-1].reshape(2, -1).T + 0.5  # (pixels, 2), x then y
     centre, covariance, weights = np.array(image.size) / 2, np.eye(2), light.ravel()
     width = min(image.size) / 4
@@ -50,7 +53,6 @@ def close_up(image: Image.Image, symmetries: Sequence[str]) -> Image.Image:
             axes[:, 1] *= -1
     step = axes * 2 * REACH * np.sqrt(variances[-1]) / SIDE
     matrix = np.column_stack([step, centre - step @ [SIDE / 2, SIDE / 2]])
-    lifted = image.point(lambda value: round(255 * (value / 255) ** 0.5))
-    return lifted.transform(
+    return image.transform(
         (SIDE, SIDE), Image.Transform.AFFINE, matrix.ravel().tolist(), Image.Resampling.BICUBIC
     )

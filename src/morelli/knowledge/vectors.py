@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
-from PIL.Image import Image
 
 from morelli.batch import batches, track
 from morelli.collection import Collection, Passage
@@ -13,7 +12,6 @@ from morelli.collection.passages import passage_digest
 from morelli.collection.vectors import Kind
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, render
-from morelli.images.symmetries import close_up
 from morelli.ingest import without_footnotes
 from morelli.models.cache import Cache
 from morelli.models.encoders import (
@@ -31,7 +29,6 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 COMMIT_EVERY = {"image": 8, "passage": 64, "entity": 64}
-VIEW = " view="  # in a stamp, before what was done to the image
 SAME_IMAGE = 0.99999  # the cosine from which two vectors are of one picture
 
 
@@ -47,31 +44,28 @@ def text_encoder_of(collection: Collection) -> TextEncoder:
 
 
 def stored_image_vectors(
-    collection: Collection, encoder: ImageEncoder, copies: Sequence[str], *, close: bool = False
+    collection: Collection, encoder: ImageEncoder, copies: Sequence[str]
 ) -> Matrix:
-    """One row for each digest of a working copy in the collection, or of its `close`-up."""
+    """One row for each digest of a working copy in the collection."""
 
     def encode(batch: list[str]) -> Matrix:
-        return encoder.encode([_seen(collection, collection.items.copy(c), close) for c in batch])
+        scaling = collection.domain.fits
+        return encoder.encode([render(collection.items.copy(copy), scaling) for copy in batch])
 
-    return _kept(collection, "image", _image_stamp(collection, encoder, close), copies, encode)
+    return _kept(collection, "image", _image_stamp(collection, encoder), copies, encode)
 
 
 def image_vectors(
-    collection: Collection,
-    encoder: ImageEncoder,
-    copies: Sequence[WorkingCopy],
-    *,
-    close: bool = False,
+    collection: Collection, encoder: ImageEncoder, copies: Sequence[WorkingCopy]
 ) -> Matrix:
     """One row for each image, which need not be in the collection, and is not added to it."""
-    stamp = _image_stamp(collection, encoder, close)
+    stamp = _image_stamp(collection, encoder)
     cache = Cache(collection.cache / "vectors.sqlite", memory=0)
     by_key = {digest(stamp, copy.digest): copy for copy in copies}
     stored = collection.vectors.get("image", stamp, [copy.digest for copy in copies])
     found = {digest(stamp, copy): vector for copy, vector in stored.items()} | cache.get(by_key)
     if missing := [key for key in by_key if key not in found]:
-        rows = encoder.encode([_seen(collection, by_key[key], close) for key in missing])
+        rows = encoder.encode([render(by_key[key], collection.domain.fits) for key in missing])
         found |= (new := _pack(missing, rows))
         cache.put(new)
     return _unpack([found[digest(stamp, copy.digest)] for copy in copies])
@@ -159,11 +153,7 @@ def _kept(
 ) -> Matrix:
     found = collection.vectors.get(kind, stamp, digests)
     missing = sorted(set(digests) - found.keys(), key=lambda key: (length(key), key))
-    if (
-        missing
-        and (stamps := collection.vectors.stamps(kind))
-        and stamp.split(VIEW)[0] not in stamps
-    ):
+    if missing and (stamps := collection.vectors.stamps(kind)) and stamp not in stamps:
         log.warning("The %s encoder or its preprocessing changed; encoding again.", kind)
     pending = track(missing, f"Encoding each {kind}", len(missing))
     for batch in batches(pending, COMMIT_EVERY[kind]):
@@ -172,14 +162,8 @@ def _kept(
     return _unpack([found[key] for key in digests])
 
 
-def _seen(collection: Collection, copy: WorkingCopy, close: bool) -> Image:
-    image = render(copy, collection.domain.fits)
-    return close_up(image, collection.domain.symmetries) if close else image
-
-
-def _image_stamp(collection: Collection, encoder: ImageEncoder, close: bool) -> str:
-    stamp = f"{encoder.stamp} fits={collection.domain.fits.model_dump_json()}"
-    return f"{stamp}{VIEW}close-up {' '.join(collection.domain.symmetries)}" if close else stamp
+def _image_stamp(collection: Collection, encoder: ImageEncoder) -> str:
+    return f"{encoder.stamp} fits={collection.domain.fits.model_dump_json()}"
 
 
 def _pack(keys: Sequence[str], rows: Matrix) -> dict[str, bytes]:
