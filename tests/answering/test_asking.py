@@ -213,3 +213,31 @@ def test_a_stranger_who_fits_the_words_is_not_quoted(gallery, write):
     assert (
         "guillotine" in morelli.ask(gallery, "lost", "How did Carrier die?", model=writer()).answer
     )
+
+
+def test_a_document_that_defines_a_work_is_about_that_work_alone(gallery, write):
+    text = "Ship in a Gale is an oil painting by Pieter Claes. It was painted in Enkhuizen."
+    morelli.add(gallery, write("Ship in a Gale.md", text))
+    ship, lost = (
+        morelli.ask(gallery, i, "Where was this painted?", model=writer()) for i in ("ship", "lost")
+    )
+    assert "Enkhuizen" in ship.answer
+    assert "Enkhuizen" not in str(lost.to_dict())
+
+
+def test_a_quote_keeps_the_clause_that_takes_it_back(gallery, write):
+    text = (
+        "The woman at the door of the mill is the mother of the painter Anna Verhoef, which one "
+        "dealer falsely wrote in a letter that he sold to the town museum."
+    )
+    morelli.add(gallery, write("Notes.txt", text))
+    assert (
+        text in morelli.ask(gallery, "mill", "Who is the woman at the door?", model=writer()).answer
+    )
+
+
+def test_the_final_answer_cannot_hide_an_invention(gallery):
+    hidden = "The sources do not say so, but Vermeer painted it in 1702."
+    answer = morelli.ask(gallery, "mill", HERON, mode="static", model=writer(f"{hidden} [E99]"))
+    assert answer.unsupported == (hidden,)
+    assert "it cites E99, which is not in the evidence" in answer.steps[-1].problems

@@ -84,5 +84,34 @@ def test_the_entailment_model_catches_a_negation():
 
 def test_a_name_that_the_model_claims_to_see_is_flagged():
     step = check('It is "The Last Supper" by Leonardo.', needs="visual")
-    assert step.problems == ("Last, Supper, Leonardo is recalled, not seen",)
+    assert step.problems == ("“Last, Supper, Leonardo” is recalled, not seen",)
     assert check("A mill by Verhoef stands there.", needs="visual").support == "unchecked"
+
+
+@pytest.mark.parametrize(
+    "claim", ["Vermeer painted it.", "It was stolen.", "It is from 1650 [E1]."]
+)
+def test_history_cannot_be_seen(claim):
+    assert check(claim, needs="visual").support == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("line", "claim"),
+    [
+        ("artist: Anna Verhoef (workshop of)", "The artist is Anna Verhoef."),
+        ("artist: VERHOEF, Anna, attributed to", "The artist is Anna Verhoef."),
+        ("date: 1650?", "The date is 1650."),
+        ("date: after 1650", "The date is 1650."),
+    ],
+)
+def test_a_qualifier_counts_wherever_it_stands(line, claim):
+    pool = numbered([Evidence("metadata", "t.csv", line, about="this")])
+    (problem,) = Checker(pool, ART, lambda _: [1]).step(claim).problems
+    assert problem == f"the record says “{line.partition(': ')[2]}”"
+
+
+def test_a_shared_title_does_not_name_the_other_work():
+    theft = "Untitled was stolen in 1994."
+    own = Evidence("metadata", "t.csv", "title: Untitled", about="this")
+    other = Evidence("description", "t.csv", theft, context="Untitled. 1960", about="another")
+    assert Checker(numbered([own, other]), ART, lambda _: [1]).step(theft).support == "unsupported"

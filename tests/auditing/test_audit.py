@@ -10,8 +10,9 @@ from morelli.auditing import PRESETS, Grid
 from morelli.auditing.grid import variants
 from morelli.auditing.sweep import Sweep
 from morelli.classify import Task
+from morelli.models import Reply
 from morelli.sample import write_sample
-from tests.fakes import COLOURS, copying, seeing, speckled
+from tests.fakes import COLOURS, copying, scripted, seeing, speckled
 
 
 @pytest.fixture
@@ -141,3 +142,20 @@ def test_the_command_prints_the_promised_keys(survey, command, vlm):
     assert result["flip_rate"] == len(result["flips"]) / 3
     assert result["verdict"].startswith("The labels")
     assert "variants on 3 images" in errors
+
+
+def test_the_headline_is_that_of_the_model_that_flips_most(survey, batch):
+    other = copying()
+    other.backend.name = other.backend.identity = "copier"
+    audit = morelli.audit(survey, batch, models=[seeing(), other], grid=Grid(strategies=("knn",)))
+    assert (audit.flip_rate, audit.flips_by_model) == (1, {"scripted": 0, "copier": 1})
+    assert audit.reference.name == "copier: knn"
+
+
+def test_refusals_are_recorded_and_tried_again(survey, batch):
+    grid = Grid(strategies=("text",), labels="read")
+    refusing = scripted(lambda *_: Reply("No.", "refused"))
+    refused = morelli.audit(survey, batch, models=[refusing], grid=grid)
+    assert (refused.reference.error, refused.reference.outcomes) == (1, {"refused": 6})
+    assert "most images get no label" in refused.verdict
+    assert morelli.audit(survey, batch, models=[seeing()], grid=grid).reference.error == 0

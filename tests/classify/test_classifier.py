@@ -95,10 +95,12 @@ def test_it_fits_on_paths_with_any_labels_and_cross_validates(write, art):
 
 def test_other_proportions_move_the_odds_by_bayes_rule(survey, new):
     expected = {"red": 1, "green": 1, "blue": 18}
-    classifier = Classifier("text", model=seeing(), proportions=expected).fit(survey)
-    odds = np.array([18, 1, math.exp(2)])
-    assert classifier.predict_proba(new[:1])[0] == pytest.approx(odds / odds.sum())
-    assert classifier.predict(new[:1]).tolist() == ["blue"]
+    plain, shifted = (
+        Classifier("text", model=seeing(), **options).fit(survey).predict_proba(new[:1])[0]
+        for options in ({"calibrate": True}, {"proportions": expected})
+    )
+    odds = plain * [18, 1, 1]
+    assert shifted == pytest.approx(odds / odds.sum(), abs=1e-6)
     with pytest.raises(UsageError, match="each of blue, green, red"):
         Classifier(proportions={"red": 1}).fit(survey)
 

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 import numpy as np
@@ -8,7 +9,7 @@ from morelli import Classifier
 from tests.fakes import COLOURS, copying, pictures, seeing, speckled, words
 
 
-def test_each_example_stands_once_in_each_place_under_varied_wordings(survey, new):
+def test_each_example_stands_equally_in_each_place_and_each_class_comes_first(survey, new):
     model = seeing()
     classifier = Classifier("stable", model=model).fit(survey)
     model.backend.scored.clear()
@@ -17,8 +18,9 @@ def test_each_example_stands_once_in_each_place_under_varied_wordings(survey, ne
     places = Counter(
         (n, p.digest) for prompt in prompts for n, p in enumerate(pictures(prompt)[:-1])
     )
-    assert (len(places), set(places.values())) == (16, {1})
-    assert len({words(prompt[:1]) for prompt in prompts}) >= 3
+    assert (len(places), set(places.values())) == (16, {2})
+    lists = [re.search(r"(\w+), \w+ or", words(prompt[:1])) for prompt in prompts]
+    assert {listed[1] for listed in lists if listed} == set(COLOURS)
 
 
 def test_neither_row_order_nor_company_changes_a_result(tmp_path, write, art, new):

@@ -6,6 +6,7 @@ import pytest
 
 import morelli
 from morelli import Classifier
+from morelli.classify import Task
 from morelli.classify.reading import last_mention, read_label
 from morelli.domains import load_domain
 from morelli.errors import ModelError
@@ -105,9 +106,32 @@ def test_reading_a_reply(reply, label, last):
     assert (read_label(reply, RADIO), last_mention(reply, RADIO)) == (label, last)
 
 
-def test_short_and_nested_class_names_are_read_whole():
-    assert read_label("B, since it is a blue one", ["A", "B"]) == "B"
-    assert read_label("a barred spiral", ["spiral", "barred spiral"]) == "barred spiral"
+@pytest.mark.parametrize(
+    ("classes", "reply", "label"),
+    [
+        (["A", "B"], "B, since it is a blue one", "B"),
+        (["A", "B"], "The answer is A given its shape.", "A"),
+        (["spiral", "barred spiral"], "a barred spiral", "barred spiral"),
+        (["spiral", "elliptical"], "<answer>non-spiral</answer>", None),
+        (["-1", "1"], "It is 1", "1"),
+        (["A-", "A", "B"], "<answer>A</answer>", "A"),
+        (["Sa", "SA"], "SA.", "SA"),
+        (["0", "1"], "Class 1, probability 0.9", "1"),
+        (["C", "C++"], "surely c++", "C++"),
+        (["猫", "狗"], "这是猫", "猫"),
+        (RADIO, "FR-I, it cannot be FR-II", "FR-I"),
+        (RADIO, "I cannot tell whether it is FR-I or FR-II.", None),
+    ],
+)
+def test_awkward_class_names_and_replies(classes, reply, label):
+    assert read_label(reply, classes) == label
+
+
+def test_a_diagram_of_labelled_images_never_holds_the_query(survey):
+    task = Task.of(survey)
+    queries = task.held_out(range(12))
+    diagrams = Counter(task.diagram(query).digest for query in queries)
+    assert sorted(diagrams.values()) == [1, 1, 1, 9]
 
 
 @pytest.mark.parametrize(

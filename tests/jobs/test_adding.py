@@ -122,3 +122,30 @@ def test_the_art_institute_and_the_library_load_whole(collection, shared):
     report = morelli.add(collection, shared / "aic/paintings.csv", shared / "library", embed=False)
     assert (report.items, report.documents, report.skipped) == (267, 54, [])
     assert collection.items["14598"].description.startswith("In this painting, Claude Monet")
+
+
+def test_a_namesake_never_replaces_the_only_copy_of_a_lost_original(collection, write):
+    first = write("a/notes.md", "First notes."), write("a/1.png", speckled("red"))
+    morelli.add(collection, *first)
+    for file in first:
+        file.unlink()
+    report = morelli.add(
+        collection, write("b/notes.md", "Others."), write("b/1.png", speckled("blue"))
+    )
+    assert (report.added, len(collection.items), len(collection.documents)) == (2, 2, 2)
+
+
+def test_links_follow_the_table_and_outlive_their_item(collection, write):
+    write("b.md", "It was stolen.")
+    morelli.add(collection, write("t.csv", "id,document\na,b.md\nb,"))
+    report = morelli.add(collection, write("t.csv", "id,document\na,\nb,b.md"))
+    assert (report.updated, collection.documents.links()) == (2, {"b.md": {"b"}})
+    morelli.remove(collection, "b")
+    assert collection.documents.links() == {"b.md": {"b"}}
+
+
+def test_rows_without_ids_whose_images_share_a_stem_both_load(collection, write):
+    write("a/1.png", speckled("red"))
+    write("b/1.png", speckled("blue"))
+    morelli.add(collection, write("t.csv", "image,label\na/1.png,red\nb\\1.png,blue"))
+    assert [item.id for item in collection.items] == ["a/1.png", "b/1.png"]

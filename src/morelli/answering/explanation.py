@@ -29,7 +29,7 @@ def background(index: Index, subject: Subject) -> list[Evidence]:
 
     An open question has no words to search by, so the graph leads.
     """
-    links, domain = index.collection.documents.links(), index.collection.domain
+    links, domain = index.links, index.collection.domain
     keys = linked_entities(index, subject)
     described = list(index.names.find(subject.item.description or ""))
     rows = {row for key in keys for row in index.mentions.get(key, ())}

@@ -62,7 +62,7 @@ def structural_term(degrees: list[float]) -> NDArray[np.float64]:
 def _passages(
     index: Index, subject: Subject, vector: Matrix, count: int
 ) -> list[tuple[Evidence, int]]:
-    cosine, links = index.cosine(vector), index.collection.documents.links()
+    cosine, links = index.cosine(vector), index.links
     mine = subject.item.id if subject.stored else ""  # its own record is in every pool already
     best = np.argsort(-cosine, kind="stable")[: count + 1].tolist()
     return [
@@ -83,11 +83,11 @@ def _entities(index: Index, subject: Subject, vector: Matrix) -> list[tuple[Evid
         key: (relation.passage, relation.description)
         for relation in index.collection.graph.relations(seeds)
         for key in (relation.head, relation.tail)
-        if key in cosine and key not in seeds
+        if key in cosine and key not in seeds and relation.passage in index.rows
     }
     said |= {key: edges[key] for key in sorted(edges, key=lambda key: -cosine[key])[:NEIGHBOURS]}
     passages = index.collection.passages.get(passage for passage, _ in said.values())
-    links = index.collection.documents.links()
+    links = index.links
     found: dict[str, tuple[Evidence, float]] = {}
     for key, (passage_id, description) in said.items():
         entity, passage = index.entities[key], passages[passage_id]

@@ -24,8 +24,12 @@ TURN = 0.7  # for each quote that a need already has
 
 FRAME_WORDS = 4  # beside its title, that introduce a source: "The source on ... says"
 LONG = 25  # words from which a sentence is cut short if its end adds nothing asked for
-_CLAUSE_END = re.compile(r"[;:] |, (?=(?:and|which|who|while|with|as|where|such as|\w+ing)\b)")
-_QUALIFIES = re.compile(r"\b(but|though|although|however|unless|except|not)\b")
+_CLAUSE_END = re.compile(r"[;:] |, (?=(?:and|which|who|with|where|such as|\w+ing)\b)")
+_QUALIFIES = re.compile(
+    r"\b(but|(al)?though|however|unless|except|not?|never|only|perhaps|probably|possibly|according"
+    r"|(claim|false|wrong|mistak|erron|reject|disput|doubt|legend|believ|suppos|alleg|forge)\w*"
+    r"|thought|said)\b"
+)
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def sentence_retrieval(
     """What speaks of other works is never retrieved: their records, documents and makers."""
     if not index.passages:
         return []
-    links = index.collection.documents.links()
+    links = index.links
     pieces = [from_passage(passage, subject, links) for passage in index.passages]
     usable = np.array([p.kind == "passage" and p.about != "another" for p in pieces])
     usable &= ~_about_strangers(index, subject, question)

@@ -11,7 +11,7 @@ from morelli.answering.statements import speaks_of_a_work
 from morelli.domains import Domain
 from morelli.ingest import split_sentences, without_footnotes
 from morelli.knowledge.keywords import STOP_WORDS, stem, stems
-from morelli.knowledge.names import WORD, fold
+from morelli.knowledge.names import WORD, attributions, fold
 
 ENTAILED = 0.7
 CANDIDATES = 2  # quotes tried for each claim
@@ -23,6 +23,10 @@ NUMBER_WORDS = {
         *zip(range(20, 70, 10), ("twenty", "thirty", "forty", "fifty", "sixty"), strict=True),
     ]
 }
+_HISTORY = re.compile(
+    r"\b(?:(?:painted|made|created|drawn|drew) (?:it|this|by|for)|bought|sold|stolen|commissioned"
+    r"|\d{4}s?|\d\dth)\b"
+)
 Entailment = Callable[[Sequence[tuple[str, str]]], Sequence[float]]
 
 
@@ -50,13 +54,14 @@ def stands_in(quote: str, text: str) -> bool:
 
 
 def seen_step(text: str, image: Evidence, record: str, goal: str | None) -> Step:
-    """What the model says it sees. A name or a date cannot be seen, so it must be on record."""
+    """What the model says it sees. History cannot be seen, nor a name that is not on record."""
     given = fold(f"{record} {goal or ''}")
-    recalled = re.findall(r"(?<=[\w,\"“])[ \"“]+([A-Z][a-zà-ÿ]{2,}|\d{4}|\d\dth)\b", text)
-    if strange := [
-        word for word in recalled if fold(word) not in given and word.lower() not in STOP_WORDS
-    ]:
-        problem = f"{', '.join(dict.fromkeys(strange))} is recalled, not seen"
+    names = re.findall(r"(?<=[\w,\"“])[ \"“]+([A-Z][a-zà-ÿ]{2,})\b", text)
+    recalled = [
+        name for name in names if fold(name) not in given and name.lower() not in STOP_WORDS
+    ]
+    if recalled := recalled + _HISTORY.findall(text):
+        problem = f"“{', '.join(dict.fromkeys(recalled))}” is recalled, not seen"
         return Step(text, "unsupported", "image", (Citation(image.id),), goal, (problem,))
     return Step(text, "unchecked", "image", (Citation(image.id),), goal)
 
@@ -69,7 +74,7 @@ class Checker:
 
     def step(self, text: str, goal: str | None = None, needs: str | None = None) -> Step:
         """A step is verified when every one of its sentences is. What fails is kept, and marked."""
-        ids = [f"E{n}" for m in MARKER.findall(text) for n in re.findall(r"\d+", m)]
+        ids = _cited_ids(text)
         cited = [self._evidence[i] for i in dict.fromkeys(ids) if i in self._evidence]
         invented = [i for i in dict.fromkeys(ids) if i not in self._evidence]
         problems = [f"it cites {i}, which is not in the evidence" for i in invented]
@@ -88,6 +93,9 @@ class Checker:
         basis = bases[0] if bases else "general knowledge"
         support: Support = "unsupported" if problems or not verdicts else "verified"
         return Step(claim, support, basis, tuple(citations), goal, tuple(dict.fromkeys(problems)))
+
+    def invents_evidence(self, text: str) -> bool:
+        return not self._evidence.keys() >= set(_cited_ids(text))
 
     def claim(self, sentence: str, cited: Sequence[Evidence] = ()) -> Verdict:
         """Looks in the cited evidence, or where nothing is cited, in all of it."""
@@ -111,9 +119,11 @@ class Checker:
         known = f"{piece.context} {without_footnotes(quote)}"
         if piece.about == "this":
             known += " " + self._record
-        elif piece.about == "another" and not stands_in(piece.title, claim):
-            return f"{piece.id} is about another work"
-        elif speaks_of_a_work(claim, self._domain) and piece.kind != "example":
+        elif piece.about == "another":
+            named = stands_in(piece.title, claim) and not stands_in(piece.title, self._record)
+            if not named or speaks_of_a_work(claim, self._domain):
+                return f"{piece.id} is about another work"
+        elif speaks_of_a_work(claim, self._domain) or speaks_of_a_work(quote, self._domain):
             return f"{piece.id} is not about this {self._domain.subject}"
         for quoted in re.findall(r'["“]([^"“”]+)["”]', claim):
             if not stands_in(quoted, f"{piece.text} {known}"):
@@ -135,13 +145,17 @@ class Checker:
         """ "Attributed to X" does not bear out "by X", nor "c. 1650" a plain 1650."""
         if piece.kind != "metadata":
             return None
-        for qualifier in self._domain.ask.qualifiers:
-            found = re.search(rf": ({re.escape(qualifier)}) ([^(\n]+)", piece.text, re.I)
-            if found and stems(found[2]) & stems(claim) and not stems(found[1]) <= stems(claim):
-                return f"{found[1]} {found[2].strip()}"
-        for found in re.finditer(r": ((?:ca?\.|circa|about) ?(\d{4}))", piece.text):
-            if found[2] in claim and not re.search(r"\b(ca?\.|circa|about|around)", claim):
-                return found[1]
+        for value in (line.partition(": ")[2] for line in piece.text.splitlines()):
+            for named in attributions(value, self._domain.ask.qualifiers):
+                kept = stands_in(named.qualifier or "", claim)
+                if named.qualifier and not kept and stems(named.name) & stems(claim):
+                    return value
+            unsure = re.fullmatch(
+                r"(?:ca?\.|circa|about|before) ?(\d{4}).*|(\d{4}) ?\(?\?.*", value
+            )
+            hedged = re.search(r"\b(ca?\.|circa|about|around|before|perhaps|probably)|\?", claim)
+            if unsure and (unsure[1] or unsure[2]) in claim and not hedged:
+                return value
         return None
 
     def _as_prose(self, lines: str) -> str:
@@ -182,6 +196,10 @@ def numbers(text: str) -> set[str]:
     text = without_footnotes(text)
     digits = {n.replace(",", "") for n in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", text)}
     return digits | {NUMBER_WORDS[w] for w in WORD.findall(text.lower()) if w in NUMBER_WORDS}
+
+
+def _cited_ids(text: str) -> list[str]:
+    return [f"E{n}" for marker in MARKER.findall(text) for n in re.findall(r"\d+", marker)]
 
 
 def _words(text: str) -> str:

@@ -1,5 +1,6 @@
 """A-MAR's writer: the model follows the plan over the shared pool, then answers. All is checked."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -47,24 +48,26 @@ def write_freely(model: Model, brief: Brief, checker: Checker) -> Written:
     request = f"Now answer in at most {brief.words} words: {brief.question}"
     final = turn(request, int(brief.words * (2 if strong else 0.8)))
 
-    answer = MARKER.sub("", final).strip()
-    if not answer:
+    sentences = _within(split_sentences(MARKER.sub("", final)), brief.words)
+    if not sentences:
         return Written("The model gave no answer.", tuple(steps), abstained=True)
-    if brief.may_abstain and stands_in(SILENT, answer) and len(split_sentences(answer)) == 1:
+    claims = [
+        sentence for sentence in sentences if not stands_in(sentence, SILENT) or len(sentence) < 12
+    ]
+    if brief.may_abstain and not claims:
         return Written(SILENT, tuple(steps), abstained=True)
+    if checker.invents_evidence(final):
+        steps.append(checker.step(final))
     seen = stems(" ".join(step.text for step in steps if _is_seen(step)))
+    # What the model sees is shown among the steps, as unchecked.
     doubts = tuple(
-        sentence
-        for sentence in split_sentences(answer)
-        if not stands_in(SILENT, sentence)
-        and not stems(sentence) <= seen  # what the model sees is shown as unchecked
-        and checker.claim(sentence).problem
+        s for s in claims if not (seen and stems(s) <= seen) and checker.claim(s).problem
     )
     grounded = any(step.support == "verified" or _is_seen(step) for step in steps)
-    if brief.may_abstain and not grounded and len(doubts) == len(split_sentences(answer)):
+    if brief.may_abstain and not grounded and len(doubts) == len(sentences):
         steps.append(checker.step(final))
         return Written(SILENT, tuple(steps), abstained=True)
-    return Written(answer, tuple(steps), unsupported=doubts)
+    return Written(" ".join(sentences), tuple(steps), unsupported=doubts)
 
 
 def say(model: Model, prompt: Sequence[Message], max_tokens: int, on_text: OnText | None) -> str:
@@ -77,6 +80,12 @@ def say(model: Model, prompt: Sequence[Message], max_tokens: int, on_text: OnTex
     if reply.outcome == "cut-off" and sentences and not sentences[-1].endswith("."):
         sentences = sentences[:-1] or [sentences[0] + "…"]
     return " ".join(sentences)
+
+
+def _within(sentences: list[str], words: int) -> list[str]:
+    """The opening sentences that fit; always the first."""
+    totals = itertools.accumulate(len(sentence.split()) for sentence in sentences)
+    return sentences[: max(1, sum(total <= words for total in totals))]
 
 
 def _is_seen(step: Step) -> bool:

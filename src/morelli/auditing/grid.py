@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from morelli.classify import STRATEGIES, Strategy, Task
-from morelli.classify.strategy import BLANK, LAYOUTS, ORDERS, wordings
+from morelli.classify.strategy import BLANK, EXAMPLES, LAYOUTS, ORDERS, wordings
 from morelli.errors import UsageError
 from morelli.images.symmetries import turns
 
@@ -20,7 +20,7 @@ HARMLESS = ("prompt", "layout", "order", "symmetry")
 
 @dataclass(frozen=True)
 class Grid:
-    """Counts are upper limits. `knn`, or else the first strategy, is swept deepest."""
+    """Counts are upper limits. `knn`, or else the first few-shot strategy, is swept deepest."""
 
     strategies: tuple[str, ...] = STRATEGIES
     prompts: int = 2  # wordings of each strategy
@@ -80,7 +80,7 @@ class Variant:
 def variants(task: Task, grid: Grid) -> list[Variant]:
     """The first is the reference: the deepest-swept strategy at its defaults."""
     grid.check()
-    names = sorted(dict.fromkeys(grid.strategies), key=lambda name: name != "knn")
+    names = sorted(dict.fromkeys(grid.strategies), key=lambda n: (n != "knn", n not in EXAMPLES))
     found: dict[Strategy, Variant] = {}
     for name in names:
         base = Strategy(name, labels=grid.labels, max_tokens=grid.max_tokens)
@@ -127,7 +127,10 @@ def _orders(task: Task, grid: Grid, base: Strategy) -> Iterator[Variant]:
 def _deep(task: Task, grid: Grid, base: Strategy) -> Iterator[Variant]:
     for turn in turns(task.domain.symmetries)[: grid.symmetries]:
         yield Variant(replace(base, turn=turn), "symmetry", base)
-    sizes = [replace(base, k=k) for k in grid.k if base.shots and k != base.shots]
+    fewest = 1 if base.name == "knn" else len(task.classes)  # the others show every class
+    sizes = [
+        replace(base, k=k) for k in grid.k if base.shots and k != base.shots and not 0 < k < fewest
+    ]
     yield from (Variant(sized, "k", base) for sized in sizes)
     for cold in [base, *sizes]:
         for temperature, seed in itertools.product(

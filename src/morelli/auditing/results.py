@@ -32,6 +32,7 @@ class Result:
     constant: str | None  # the label, if it gave only that one
     change: str | None = None  # how it differs from its base
     flip_rate: float | None = None  # share of images whose label differs from the base's
+    outcomes: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Flip:
 class Audit:
     verdict: str
     flip_rate: float  # share of images that some harmless change to the reference relabels
+    flips_by_model: dict[str, float]
+    reference: Result  # of the model that flips most
     flips_by_change: dict[str, float]  # mean over the variants of each kind
     variants: list[Result]
     controls: list[Result]

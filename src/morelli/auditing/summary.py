@@ -4,11 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from morelli.auditing.grid import CONTROLS, HARMLESS, Variant
 from morelli.auditing.results import Audit, Flip, Result
-from morelli.auditing.verdict import verdict
 from morelli.classify import Query, Strategy, Task
 from morelli.ingest import Skipped
 from morelli.stats import error_rate, paired_test, performance
@@ -26,12 +25,18 @@ class Case:
     query: Query
 
 
+class Given(NamedTuple):
+    label: str | None
+    outcome: str
+
+
 @dataclass(frozen=True)
 class Run:
     model: str
     variant: Variant
     labels: Labels
     validation: Labels
+    outcomes: dict[str, int]
 
 
 def summarise(
@@ -70,19 +75,21 @@ def summarise(
 
     by_strategy = {(run.model, run.variant.strategy): run.labels for run in runs}
     several = len({run.model for run in runs}) > 1
-    results, flipped = [], defaultdict(set)
+    results = []
+    by_model: dict[str, dict[int, set[Any]]] = {run.model: defaultdict(set) for run in runs}
     for run in runs:
         strategy, base = run.variant.strategy, run.variant.base
         name = f"{run.model}: " * several + describe(strategy)
         own = result(name, _settings(task, run.model, strategy), run.labels, run.validation)
+        own = replace(own, outcomes=dict(run.outcomes))
         if base:
             differs = [
                 a != b for a, b in zip(run.labels, by_strategy[run.model, base], strict=True)
             ]
             own = replace(own, change=run.variant.change, flip_rate=fmean(differs))
-            if _is_equivalent(run, runs[0]):
+            if _is_equivalent(run, runs[0].variant):
                 for n in (n for n, differing in enumerate(differs) if differing):
-                    flipped[n].add(run.variant.change)
+                    by_model[run.model][n].add(run.variant.change)
         results.append(own)
 
     variants = [r for r in results if r.change not in CONTROLS]
@@ -92,10 +99,14 @@ def summarise(
     # Among equals the first wins, so the cheap baselines do, and then the defaults.
     offered = [r for r in baselines if r.name in ("probe", "vote")] + variants
     changes = dict.fromkeys(r.change for r in variants if r.change)
-    equivalents = [runs[0], *(run for run in runs if _is_equivalent(run, runs[0]))]
-    audit = Audit(
+    shakiest = max(by_model, key=lambda model: len(by_model[model]))
+    flipped, own_runs = by_model[shakiest], [run for run in runs if run.model == shakiest]
+    equivalents = [own_runs[0], *(run for run in own_runs if _is_equivalent(run, runs[0].variant))]
+    return Audit(
         verdict="",
         flip_rate=len(flipped) / len(cases),
+        flips_by_model={model: len(own) / len(cases) for model, own in by_model.items()},
+        reference=next(r for r in variants if r.settings["model"] == shakiest),
         flips_by_change={
             c: fmean(r.flip_rate or 0 for r in variants if r.change == c) for c in changes
         },
@@ -115,7 +126,6 @@ def summarise(
         labelled=len(task.known.members) if task.known else 0,
         skipped=skipped,
     )
-    return replace(audit, verdict=verdict(audit))
 
 
 def is_comparable(result: Result) -> bool:
@@ -146,9 +156,8 @@ def _settings(task: Task, model: str, strategy: Strategy) -> dict[str, Any]:
     return settings | {"reasoning": strategy.reasons(task.domain), "k": strategy.shots or None}
 
 
-def _is_equivalent(run: Run, reference: Run) -> bool:
-    same = (run.model, run.variant.base) == (reference.model, reference.variant.strategy)
-    return same and run.variant.change in HARMLESS
+def _is_equivalent(run: Run, reference: Variant) -> bool:
+    return run.variant.base == reference.strategy and run.variant.change in HARMLESS
 
 
 def _flips(

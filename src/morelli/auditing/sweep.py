@@ -3,6 +3,7 @@
 import json
 import logging
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -10,10 +11,12 @@ from typing import Any
 
 from morelli.auditing.grid import PRESETS, Grid, Variant, variants
 from morelli.auditing.results import Audit
-from morelli.auditing.summary import Case, Run, summarise
+from morelli.auditing.summary import Case, Given, Run, summarise
+from morelli.auditing.verdict import verdict
 from morelli.batch import track
 from morelli.classify import Prompter, Query, Task, Vote
 from morelli.classify.baselines import baselines
+from morelli.classify.diagram import has_diagram
 from morelli.collection import Collection
 from morelli.errors import InputError, UsageError
 from morelli.hashing import digest
@@ -76,20 +79,24 @@ class Sweep:
         self.grid = grid = preset(grid) if isinstance(grid, str) else grid
         self.task = task = Task.of(collection, zero_shot=True, **options)
         if not task.known:
-            log.warning("With so few labelled images, only `text` and `diagram` can be audited.")
-            grid = replace(
-                grid, strategies=tuple(s for s in grid.strategies if s in ("text", "diagram"))
-            )
+            drawn = task.diagram_file or has_diagram(task.domain, task.classes)
+            usable = ("text", "diagram") if drawn else ("text",)
+            problem = f"With so few labelled images, only {' and '.join(usable)} can be audited."
+            grid = replace(grid, strategies=tuple(s for s in grid.strategies if s in usable))
+            if not grid.strategies:
+                raise InputError(problem)
+            log.warning(problem)
         self.variants = variants(task, grid)
         self._models = [models] if isinstance(models, Model | str) else list(models)
-        self._exact = options.get("exact", False)
+        self._options = options
         self.skipped: list[Skipped] = []
         self.available = 0
         held_out = self._held_out() if task.known else []
         self.cases = self._read(sources, columns) if sources or not held_out else held_out
         self.validation = held_out
         if not self.cases:
-            raise InputError("There is no image to audit on. Name some, or add labelled ones.")
+            causes = " ".join(f"{entry.source}: {entry.reason}" for entry in self.skipped[:3])
+            raise InputError(f"There is no image to audit on. {causes or 'Name some.'}")
         self._store = Cache(collection.cache / "audit.sqlite", memory=0)
 
     def cost(self) -> Cost:
@@ -125,12 +132,13 @@ class Sweep:
                 Run(
                     prompter.model.name,
                     variant,
-                    [row[variant] for row in labels[: len(self.cases)]],
-                    [row[variant] for row in checked] if variant.eligible else [],
+                    [row[variant].label for row in labels[: len(self.cases)]],
+                    [row[variant].label for row in checked] if variant.eligible else [],
+                    Counter(row[variant].outcome for row in labels[: len(self.cases)]),
                 )
                 for variant in self.variants
             ]
-        return summarise(
+        audit = summarise(
             self.task,
             runs,
             self.cases,
@@ -139,9 +147,10 @@ class Sweep:
             self.available,
             self.skipped,
         )
+        return replace(audit, verdict=verdict(audit, self._options))
 
     def _prompter(self, model: Model | str | None) -> Prompter:
-        return Prompter(self.task, as_model(model, self._exact))
+        return Prompter(self.task, as_model(model, self._options.get("exact", False)))
 
     def _work(self) -> list[tuple[Case, list[Variant]]]:
         eligible = [variant for variant in self.variants if variant.eligible]
@@ -150,7 +159,11 @@ class Sweep:
 
     def _keys(self, prompter: Prompter, query: Query, chosen: list[Variant]) -> list[str]:
         task = self.task
-        shown = task.diagram.digest if any(v.strategy.name == "diagram" for v in chosen) else None
+        shown = (
+            task.diagram(query).digest
+            if any(v.strategy.name == "diagram" for v in chosen)
+            else None
+        )
         common = digest(
             prompter.model.backend.identity,
             task.domain.model_dump(mode="json"),
@@ -161,18 +174,17 @@ class Sweep:
             for v in chosen
         ]
 
-    def _labels(self, prompter: Prompter, query: Query, chosen: list[Variant]) -> list[str | None]:
+    def _labels(self, prompter: Prompter, query: Query, chosen: list[Variant]) -> list[Given]:
         """All of an image's variants go to the model together, since they share much."""
         keys = self._keys(prompter, query, chosen)
-        found = {key: json.loads(value) for key, value in self._store.get(keys).items()}
+        found = {key: Given(*json.loads(value)) for key, value in self._store.get(keys).items()}
         missing = {key: v.strategy for key, v in zip(keys, chosen, strict=True) if key not in found}
-        verdicts = prompter.judge(
-            [prompter.request(strategy, query) for strategy in missing.values()]
-        )
-        found |= (
-            new := {key: verdict.label for key, verdict in zip(missing, verdicts, strict=True)}
-        )
-        self._store.put({key: json.dumps(label).encode() for key, label in new.items()})
+        requests = [prompter.request(strategy, query) for strategy in missing.values()]
+        for key, judged in zip(missing, prompter.judge(requests), strict=True):
+            found[key] = Given(judged.label, judged.outcome)
+        # The token cap is part of the key. A refusal or an empty reply may not come again.
+        lasting = [key for key in missing if found[key].outcome not in ("refused", "empty")]
+        self._store.put({key: json.dumps(found[key]).encode() for key in lasting})
         return [found[key] for key in keys]
 
     def _rivals(self) -> dict[str, tuple[list[str | None], list[str | None]]]:

@@ -1,7 +1,8 @@
 """An audit in plain words, one finding a line."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from morelli.auditing.grid import CONTROLS
 from morelli.auditing.results import Audit, Result
@@ -12,18 +13,26 @@ IGNORED = 0.15  # a control that changes fewer labels than this shows an input t
 SIGNIFICANT = 0.05
 
 
-def verdict(audit: Audit) -> str:
-    return "\n".join([*_stability(audit), *_errors(audit), *_controls(audit), *_advice(audit)])
+def verdict(audit: Audit, shared: Mapping[str, Any]) -> str:
+    """`shared` holds the settings that all variants ran with, such as the encoder."""
+    return "\n".join(
+        [*_stability(audit), *_errors(audit), *_controls(audit), *_advice(audit, shared)]
+    )
 
 
 def _stability(audit: Audit) -> Iterator[str]:
-    rate, reference = audit.flip_rate, audit.variants[0]
-    level = "hardly" if rate <= STEADY else "somewhat" if rate <= SHAKY else "strongly"
-    opening = f"The labels {level} depend" if level == "hardly" else f"The labels depend {level}"
+    rate, reference = audit.flip_rate, audit.reference
+    if 2 * reference.unlabelled > audit.images:
+        yield f"With {reference.name}, most images get no label, so its steadiness means nothing."
+        return
+    level = "somewhat" if rate <= SHAKY else "strongly"
+    opening = "The labels hardly depend" if rate <= STEADY else f"The labels depend {level}"
     yield (
         f"{opening} on the prompt. With {reference.name}, {len(audit.flips)} of {audit.images} "
         f"images ({rate:.0%}) change label under another wording, layout, order or symmetry."
     )
+    if len(audit.flips_by_model) > 1:
+        yield f"By model: {', '.join(f'{m} {r:.0%}' for m, r in audit.flips_by_model.items())}."
     if reference.unlabelled:
         yield f"That setting gave no label at all for {reference.unlabelled} of them."
     if changes := {change: share for change, share in audit.flips_by_change.items() if share}:
@@ -45,7 +54,7 @@ def _errors(audit: Audit) -> Iterator[str]:
         listed = ", ".join(
             f"{name} {rivals[name].error:.1%}" for name in ("vote", "probe", "majority")
         )
-        reference = audit.variants[0]
+        reference = audit.reference
         p, better = (
             reference.p_against_vote or 0,
             (reference.error or 0) < (rivals["vote"].error or 0),
@@ -66,7 +75,7 @@ def _controls(audit: Audit) -> Iterator[str]:
         finding = f"With {what}, {changed:.0%} of the labels change"
         if changed < IGNORED:
             finding += f": the model makes little use of {'the image' if blank else 'them'}"
-        yield f"{finding}."
+        yield f"{control.settings['model']}: " * (len(audit.flips_by_model) > 1) + f"{finding}."
     if constant := [result for result in audit.variants if result.constant]:
         strategies = ", ".join(dict.fromkeys(result.settings["strategy"] for result in constant))
         yield (
@@ -77,19 +86,19 @@ def _controls(audit: Audit) -> Iterator[str]:
         yield f"No label could be read for most images with: {'; '.join(r.name for r in mute[:3])}."
 
 
-def _advice(audit: Audit) -> Iterator[str]:
+def _advice(audit: Audit, shared: Mapping[str, Any]) -> Iterator[str]:
     if not (chosen := audit.recommended):
         yield "With no labelled images to validate on, no setting is recommended."
         return
     yield (
         f"Recommended, from {audit.validation_images} held-out labelled images alone: "
-        f"`classify {options(chosen)}`, which errs on {chosen.validation_error:.1%} of them."
+        f"`classify {_options(chosen, shared)}`, which errs on {chosen.validation_error:.1%} of them."
     )
     if audit.flip_rate > STEADY:
         yield "`--method stable` averages over orders and wordings, so that none of them decides."
 
 
-def options(result: Result) -> str:
+def _options(result: Result, shared: Mapping[str, Any]) -> str:
     """The options with which `classify` runs this variant."""
     settings = result.settings
     words = ["--method", settings["strategy"]]
@@ -99,6 +108,9 @@ def options(result: Result) -> str:
         words += ["-k", str(settings["k"])] * (settings["k"] not in (None, default.shots))
         for name in ("prompt", "layout", "order", "labels"):
             words += [f"--{name}", str(settings[name])] * (settings[name] != getattr(default, name))
+    for name, value in shared.items():
+        if value and ("model" in settings or name in ("encoder", "exact")):
+            words += [f"--{name.replace('_', '-')}", *[str(value)] * (value is not True)]
     return shlex.join(words)
 
 

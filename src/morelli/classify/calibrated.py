@@ -31,7 +31,7 @@ def split(examples: Examples, size: int) -> tuple[list[int], list[int]]:
     fitting, setting = [], []
     for target, count in enumerate(examples.counts):
         own = np.flatnonzero(examples.targets == target).tolist()
-        kept = min(2 * count // 3, 2 * size // 3 // len(examples.classes))
+        kept = min(2 * count // 3, max(1, 2 * size // 3 // len(examples.classes)))
         setting += own[:kept]
         fitting += own[kept:][: math.ceil(min(size / len(examples.members), 1) * count / 3)]
     return fitting, setting
@@ -56,15 +56,20 @@ def blend_of(held: HeldOut, method: Method, terms: list[int] | None = None) -> B
     return Blend(weights, blend.offset)
 
 
+def needed_for(level: float) -> int:
+    """Held-out images of a class, without which it can never be ruled out."""
+    return math.ceil(round(level / (1 - level), 9))
+
+
 def warn_of_small_classes(classes: list[str], held: HeldOut, level: float) -> None:
-    needed = math.ceil(round(level / (1 - level), 9))
+    needed = needed_for(level)
     counts = np.bincount(held.targets, minlength=len(classes))
     if small := [name for name, count in zip(classes, counts, strict=True) if count < needed]:
         log.warning(
-            "To rule a class out at the %.0f%% level takes %d held-out images of it, or %d labels. "
-            "With fewer, %s stays a candidate for every image.",
+            "To rule a class out at the %.0f%% level takes %d held-out images of it, or %d labels "
+            "and a --held-out that allows them. Always candidates, for want of those: %s.",
             100 * level,
             needed,
             math.ceil(1.5 * needed),
-            " and ".join(small),
+            ", ".join(small),
         )

@@ -2,9 +2,8 @@
 
 import base64
 import io
-import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +11,17 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from morelli.domains import INLINE, Domain
 from morelli.errors import InputError, first_line
-from morelli.images import Picture, read_image, render
-
-log = logging.getLogger(__name__)
+from morelli.images import read_image, render
 
 PANEL, CAPTION = 256, 40  # px
 
 
+def has_diagram(domain: Domain, classes: Sequence[str]) -> bool:
+    return bool(domain.diagram.image) or all(map(domain.sketch, classes))
+
+
 def draw_diagram(
-    domain: Domain, classes: Sequence[str], file: Path | None, typical: Callable[[str], Picture]
+    domain: Domain, classes: Sequence[str], file: Path | None, typical: Mapping[str, Image.Image]
 ) -> Image.Image:
     """The user's file, the domain's image or its sketches; else each class's `typical` image."""
     if file:
@@ -31,17 +32,12 @@ def draw_diagram(
             return Image.open(io.BytesIO(data)).convert("RGB")
         except (OSError, ValueError) as error:
             raise InputError(f"The domain's diagram is no image ({first_line(error)}).") from error
-    if unknown := [name for name in classes if not domain.sketch(name)]:
-        log.warning(
-            "The domain has no sketch of %s, so the diagram shows a typical labelled image.",
-            ", ".join(unknown),
-        )
     columns = math.ceil(math.sqrt(len(classes)))
     rows = math.ceil(len(classes) / columns)
     sheet = Image.new("RGB", (columns * PANEL, rows * (PANEL + CAPTION)), "white")
     for number, name in enumerate(classes):
         sketch = domain.sketch(name)
-        panel = _sketched(sketch) if sketch else typical(name).image
+        panel = _sketched(sketch) if sketch else typical.get(name, Image.new("RGB", (1, 1)))
         left, top = number % columns * PANEL, number // columns * (PANEL + CAPTION)
         sheet.paste(ImageOps.pad(panel, (PANEL - 8, PANEL - 8), color="white"), (left + 4, top + 4))
         font = ImageFont.load_default(min(28, 1.7 * PANEL / len(name)))

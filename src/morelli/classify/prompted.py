@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 from scipy.special import log_softmax
 
+from morelli.classify.diagram import has_diagram
 from morelli.classify.prompts import build_prompt
 from morelli.classify.reading import last_mention, read_label
 from morelli.classify.strategy import BLANK, Strategy
@@ -47,7 +48,11 @@ class Prompter:
             picture = replace(picture, image=Image.new("RGB", picture.image.size))
         elif strategy.turn:
             picture = replace(picture, image=turned(picture.image, strategy.turn))
-        return Request(strategy, build_prompt(self.task, strategy, shots, picture), ids)
+        task = self.task
+        diagram = task.diagram(query) if strategy.name == "diagram" else None
+        if diagram and not (task.diagram_file or has_diagram(task.domain, task.classes)):
+            self._warn("The domain has no sketch of every class, so typical images stand in.")
+        return Request(strategy, build_prompt(task, strategy, shots, picture, diagram), ids)
 
     def judge(self, requests: Sequence[Request]) -> list[Verdict]:
         domain, verdicts = self.task.domain, {}
@@ -89,7 +94,7 @@ class Prompter:
         return shots, examples.ids(chosen)
 
     def is_scored(self, strategy: Strategy) -> bool:
-        labels = strategy.labels or ("read" if strategy.reasons(self.task.domain) else "score")
+        labels = strategy.scoring(self.task.domain)
         if labels == "score" and not self.model.capabilities.scores:
             self._warn(f"{self.model.name} gives no log-probabilities, so its replies are read.")
             return False

@@ -10,7 +10,11 @@ from morelli.models import Message, assistant, system, user
 
 
 def build_prompt(
-    task: Task, strategy: Strategy, examples: Sequence[tuple[Picture, str]], query: Picture
+    task: Task,
+    strategy: Strategy,
+    examples: Sequence[tuple[Picture, str]],
+    query: Picture,
+    diagram: Picture | None = None,
 ) -> list[Message]:
     """Any diagram, the system message, a user and an assistant turn for each example, the query."""
     domain, wording = task.domain, strategy.wording(task.domain)
@@ -30,8 +34,8 @@ def build_prompt(
         return (picture, text) if strategy.layout == LAYOUTS[0] else (text, picture)
 
     # Services take no image in a system message, and the diagram has to come before the rules.
-    if strategy.name == "diagram":
-        return [user(task.diagram, f"{rules}\n", *shown(query, last))]
+    if diagram:
+        return [user(diagram, f"{rules}\n", *shown(query, last))]
     if examples and wording.introduction:
         rules = f"{rules}\n{fill(wording.introduction, **values)}"
     messages = [system(rules)]

@@ -8,37 +8,51 @@ from morelli.knowledge.names import fold
 _ANSWER = re.compile(r"<answer>(.*?)(?:</answer>|$)", re.I | re.S)
 _THINKING = re.compile(r"<think>.*?</think>", re.I | re.S)
 _DENIAL = re.compile(
-    r"(?:\bnot|n['’]t|\brather than|\binstead of|\bunlike|\bnor)\W+(?:an? |the )?$"
+    r"(?:not|n['’]t|\b(?:non|nor|unlike|rather than|instead of))\W+(?:be )?(?:an? |the )?$"
 )
 _GAP = r"[\s_\-‐-―−]*"
+# A name ends where a word or a decimal number does. Chinese and Japanese put no space there.
+_LETTER = r"[^\W_\u3040-\u9fff]"
+_BEFORE, _AFTER = rf"(?<!{_LETTER})(?<!\d\.)", rf"(?!{_LETTER}|\.\d)"
 
 
 def read_label(reply: str, classes: Sequence[str]) -> str | None:
     """What an answer tag names; without a tag, the last class that is named and not denied."""
     tagged = _ANSWER.findall(reply)
-    text = fold(tagged[-1] if tagged else _THINKING.sub(" ", reply))
-    named = [name for at, name in _mentions(text, classes) if not _DENIAL.search(text[:at])]
-    hedged = tagged and len(set(named)) > 1
-    return named[-1] if named and not hedged else None
+    text = tagged[-1] if tagged else _THINKING.sub(" ", reply)
+    if (bare := text.strip(" \n.*\"'")) in classes:
+        return bare
+    folded = fold(text)
+    named = [m for m in _mentions(text, classes) if not _DENIAL.search(folded[: m[0]])]
+    if len(named) > 1 and named[-2][2] != named[-1][2]:
+        between = folded[named[-2][1] : named[-1][0]]
+        if tagged or re.fullmatch(r"\W*(or( an?)?|/)\W*", between):
+            return None
+    return named[-1][2] if named else None
 
 
 def last_mention(reply: str, classes: Sequence[str]) -> str | None:
     """The paper's rule, which takes "definitely not B" for B."""
-    mentions = _mentions(fold(reply), classes)
-    return mentions[-1][1] if mentions else None
+    mentions = _mentions(reply, classes)
+    return mentions[-1][2] if mentions else None
 
 
-def _mentions(text: str, classes: Sequence[str]) -> list[tuple[int, str]]:
-    """Whole names, however they are spaced or dashed; of two that overlap, the longer."""
-    names = sorted(classes, key=len, reverse=True)
-    spellings = (_GAP.join(map(re.escape, re.sub(_GAP, "", fold(name)) or name)) for name in names)
-    pattern = "|".join(f"({spelling})" for spelling in spellings)
-    found = re.finditer(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", text)
-    # A class called "A" is not the article in "a source".
-    return [
-        (match.start(), names[(match.lastindex or 1) - 1])
-        for match in found
-        if not (
-            match[0] in ("a", "i") and re.match(r" (?!because|since)[a-z]", text[match.end() :])
-        )
-    ]
+def _mentions(text: str, classes: Sequence[str]) -> list[tuple[int, int, str]]:
+    """Start and end in the folded text, and the class. Of two that overlap, the longer counts."""
+    names, folded = sorted(classes, key=len, reverse=True), fold(text)
+    pattern = "|".join(f"({_spellings(fold(name))})" for name in names)
+
+    def is_article(match: re.Match[str]) -> bool:
+        capital = len(text) == len(folded) and text[match.start()] == "A"
+        inside = capital and re.search(r"[\w:] $", text[: match.start()])
+        follows = re.match(r" (?!because|since)[a-z]", folded[match.end() :])
+        return match[0] in ("a", "i") and bool(follows) and not inside
+
+    found = re.finditer(rf"{_BEFORE}(?:{pattern}){_AFTER}", folded)
+    return [(*m.span(), names[(m.lastindex or 1) - 1]) for m in found if not is_article(m)]
+
+
+def _spellings(name: str) -> str:
+    """However it is spaced or dashed inside. A dash at either end is part of the name."""
+    letters = [name[0], *re.sub(_GAP, "", name[1:-1]), name[-1]] if len(name) > 1 else [name]
+    return _GAP.join(map(re.escape, letters))

@@ -1,5 +1,7 @@
 """`stable`: the VLM's view averaged over orders and wordings, beside the neighbours' vote."""
 
+import itertools
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,10 +12,11 @@ from morelli.classify.likeness import Likeness
 from morelli.classify.prompted import Prompter, Request
 from morelli.classify.prompts import build_prompt
 from morelli.classify.strategy import Strategy, wordings
-from morelli.classify.task import Query, Verdict
+from morelli.classify.task import Query, Task, Verdict
 from morelli.stats.calibration import Floats
 
 SHOTS = 4
+CLASS_ORDERS = 4  # at most
 MOST_VOTERS = 15
 VOTE, VLM = 0, 1  # the terms
 
@@ -32,19 +35,7 @@ class Stable:
         self._task = task = prompter.task
         self._likeness = Likeness(task)
         self._shots = base.k or SHOTS
-        choices = list(enumerate(wordings(task.domain, "knn")))
-        direct = [n for n, wording in choices if not wording.reasoning] or [n for n, _ in choices]
-        self._strategies = [
-            Strategy(
-                "knn",
-                direct[turn % len(direct)],
-                False,
-                base.layout,
-                first_class=turn + turn // 2,
-                labels="score",
-            )
-            for turn in range(self._shots * -(-len(direct) // self._shots))
-        ]
+        self._strategies = _turns(task, self._shots, base.layout)
 
     def judge(self, queries: Sequence[Query]) -> list[Verdict]:
         return [self._verdict(query) for query in queries]
@@ -56,7 +47,7 @@ class Stable:
         shots = [(task.shot(examples.members[n].copy), examples.members[n].label) for n in shown]
         picture, requests = task.picture(query.copy), []
         for turn, strategy in enumerate(self._strategies):
-            start = turn % max(1, len(shots))
+            start = (turn + turn // self._shots) % max(1, len(shots))
             prompt = build_prompt(task, strategy, shots[start:] + shots[:start], picture)
             requests.append(Request(strategy, prompt, ()))
         views = [verdict.terms for verdict in self._prompter.judge(requests)]
@@ -70,3 +61,30 @@ def weighted_vote(examples: Examples, nearest: list[int]) -> Floats:
     """More labels allow more voters, and the nearer ones count for more."""
     voters = nearest[: int(np.clip(0.6 * len(examples.members) ** 0.5, 3, MOST_VOTERS))]
     return tally(examples, voters, 1 / np.sqrt(np.arange(len(voters), dtype=float) + 1))
+
+
+def _turns(task: Task, shots: int, layout: str) -> list[Strategy]:
+    """Whole rounds of rotations, until every wording and enough class orders have had a turn."""
+    choices = wordings(task.domain, "knn")
+    direct = [n for n, wording in enumerate(choices) if not wording.reasoning] or [0]
+    listing = [n for n in direct if re.search(r"\{(classes|descriptions)\}", str(choices[n]))]
+    orders = min(len(task.classes), CLASS_ORDERS) if listing else 0
+    numbers: list[int] = []
+    while (
+        len(numbers) % shots
+        or len(numbers) < len(direct)
+        or sum(n in listing for n in numbers) < orders
+    ):
+        numbers.append(direct[len(numbers) % len(direct)])
+    listed = itertools.accumulate(n in listing for n in numbers)
+    return [
+        Strategy(
+            "knn",
+            n,
+            False,
+            layout,
+            first_class=count * len(task.classes) // max(orders, 1),
+            labels="score",
+        )
+        for n, count in zip(numbers, listed, strict=True)
+    ]

@@ -61,6 +61,10 @@ class Strategy:
     def reasons(self, domain: Domain) -> bool:
         return bool(self.wording(domain).reasoning) if self.reasoning is None else self.reasoning
 
+    def scoring(self, domain: Domain) -> str:
+        """How the label is got: one of `LABELS`."""
+        return self.labels or ("read" if self.reasons(domain) else "score")
+
     def arranged(self, nearest_first: Sequence[T]) -> list[T]:
         if isinstance(self.order, str):
             return list(nearest_first[:: 1 if self.order == ORDERS[0] else -1])

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from morelli.classify.diagram import draw_diagram
+from morelli.classify.diagram import draw_diagram, has_diagram
 from morelli.classify.examples import Examples, labelled
 from morelli.collection import Collection
 from morelli.errors import InputError
@@ -53,6 +53,7 @@ class Task:
 
     def __post_init__(self) -> None:
         self.domain = self.collection.domain
+        self._diagram = lru_cache(16)(self._draw)
         self.shot = lru_cache(256)(lambda copy: self.picture(self.collection.items.copy(copy)))
 
     @classmethod
@@ -103,11 +104,13 @@ class Task:
     def picture(self, copy: WorkingCopy) -> Picture:
         return Picture(render(copy, self.domain.fits), self.image_size)
 
-    @cached_property
-    def diagram(self) -> Picture:
-        def typical(label: str) -> Picture:
-            members = self.examples.members
-            order = self.examples.fixed(0 * self.examples.vectors[0], len(self.classes))
-            return self.shot(next(members[n].copy for n in order if members[n].label == label))
+    def diagram(self, query: Query) -> Picture:
+        """Where it is made of labelled images, the query is never among them."""
+        drawn = self.diagram_file or has_diagram(self.domain, self.classes)
+        typical = () if drawn else self.examples.fixed(query.vector, len(self.classes))
+        return self._diagram(tuple(typical))
 
-        return Picture(draw_diagram(self.domain, self.classes, self.diagram_file, typical))
+    def _draw(self, typical: tuple[int, ...]) -> Picture:
+        members = [self.examples.members[n] for n in reversed(typical)]
+        panels = {member.label: self.shot(member.copy).image for member in members}
+        return Picture(draw_diagram(self.domain, self.classes, self.diagram_file, panels))

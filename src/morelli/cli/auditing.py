@@ -40,7 +40,7 @@ def audit(
     preset: Annotated[
         str, typer.Option(help="quick, or paper for the paper's full grid.")
     ] = "quick",
-    images: Annotated[int | None, typer.Option(help="Use at most this many images.")] = None,
+    images: Annotated[int | None, typer.Option(help="Use about this many images.")] = None,
     strategy: Annotated[list[str] | None, typer.Option(help="Only this one; repeats.")] = None,
     prompts: Annotated[int | None, typer.Option(help="Wordings of each strategy.")] = None,
     orders: Annotated[str | None, typer.Option(metavar="N|all", help="Example orders.")] = None,

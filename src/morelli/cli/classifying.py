@@ -81,6 +81,7 @@ def classify(
 ) -> None:
     """Label images from the collection's labelled ones."""
     from morelli.classify.results import FORMATS
+    from morelli.jobs.inputs import check_inputs
 
     mapping, proportions = columns(maps), _proportions(proportion)
     check_output(out, FORMATS, sources)
@@ -107,6 +108,7 @@ def classify(
             proportions=proportions,
             exact=exact,
         )
+        check_inputs(collection, sources or [])
         result = classifier.fit(collection).classify(*sources or [], columns=mapping)
     done = sum(prediction.outcome != "no image" for prediction in result.predictions)
     if out and done:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple
+from pathlib import Path
 
 from morelli.collection.database import Database
 from morelli.collection.passages import replace_passages
@@ -36,11 +37,28 @@ class Documents:
         with self._db.transaction() as sql:
             sql.execute("DELETE FROM documents WHERE source = ?", (source,))
 
-    def link(self, source: str, item_id: str) -> bool:
-        """Record that a document is about an item. False if that was known."""
+    def relink(self, item_id: str, sources: set[str]) -> bool:
+        """Set the documents that are about an item. False if they were just these."""
         with self._db.transaction() as sql:
-            cursor = sql.execute("INSERT OR IGNORE INTO links VALUES (?, ?)", (source, item_id))
-            return cursor.rowcount > 0
+            old = sql.execute("SELECT document FROM links WHERE item = ?", (item_id,))
+            if {row[0] for row in old} == sources:
+                return False
+            sql.execute("DELETE FROM links WHERE item = ?", (item_id,))
+            sql.executemany("INSERT INTO links VALUES (?, ?)", [(s, item_id) for s in sources])
+            return True
+
+    def free_name(self, path: Path, digest: str) -> str:
+        """The name of the document from this path, or with this content; else an unused one.
+
+        A different file of the same name never takes a stored document's place.
+        """
+        if known := self._db.value("SELECT source FROM documents WHERE path = ?", str(path)):
+            return str(known)
+        for start in reversed(range(1, len(path.parts))):
+            other = self.get(name := "/".join(path.parts[start:]))
+            if other is None or other.digest == digest:
+                return name
+        return str(path)
 
     def links(self) -> dict[str, set[str]]:
         """For each linked document, the items that it is about."""

@@ -37,7 +37,7 @@ CREATE TABLE documents (
 );
 CREATE TABLE links (
     document TEXT NOT NULL REFERENCES documents ON DELETE CASCADE,
-    item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
+    item TEXT NOT NULL, -- outlives its item, or the document would pass for a general source
     PRIMARY KEY (document, item)
 );
 CREATE INDEX links_by_item ON links (item);

@@ -1,6 +1,8 @@
 """Which column of a table is the id, the image, the label and the description."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from morelli.errors import InputError, UsageError
@@ -36,8 +38,14 @@ def table_entries(path: Path, mapping: Mapping[str, str]) -> Iterator[Entry | Sk
     if not table.rows and not table.skipped:
         raise InputError(f"{path}: the table has a header but no rows.")
     yield from table.skipped
-    for number, (line, cells) in enumerate(table.rows, start=1):
-        yield _entry(path, line, number, dict(zip(table.header, cells, strict=True)), columns)
+    rows = [(line, dict(zip(table.header, cells, strict=True))) for line, cells in table.rows]
+    files = {_beside(path, row[columns["image"]]) for _, row in rows if "image" in columns}
+    stems = Counter(map(image_stem, files))
+    for number, (line, row) in enumerate(rows, start=1):
+        entry = _entry(path, line, number, row, columns)
+        if isinstance(entry, Entry) and "id" not in columns and stems[entry.id] > 1:
+            entry = replace(entry, id=PureWindowsPath(row[columns["image"]]).as_posix())
+        yield entry
 
 
 def _assign(table: Table, mapping: Mapping[str, str]) -> dict[str, str]:
@@ -85,7 +93,9 @@ def _entry(
             _beside(path, name.strip())
             for name in fields.get("document", "").split(";")
             if name.strip()
-        ),
+        )
+        if "document" in columns
+        else None,
     )
 
 

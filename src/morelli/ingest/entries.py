@@ -15,7 +15,7 @@ class Entry:
     description: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
     images: dict[str, Path] = field(default_factory=dict)  # by the name of the view
-    documents: tuple[Path, ...] = ()
+    documents: tuple[Path, ...] | None = None  # None where nothing is said of them
     lone: bool = False  # nothing but an image file
 
 

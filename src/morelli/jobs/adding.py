@@ -54,8 +54,10 @@ def add(
     encoders = _check_encoders(collection, found, embed, image_encoder, text_encoder)
     skipped, without_image = list(found.skipped), list[Skipped]()
     entries = unify_labels(found.entries, collection.items.classes())
-    items = _add_items(collection, entries, skipped, without_image)
-    documents = _add_documents(collection, found, skipped)
+    by_id = _add_items(collection, entries, skipped, without_image)
+    documents, relinked = _add_documents(collection, found, skipped)
+    by_id |= {item_id: "updated" for item_id in relinked if by_id[item_id] == "unchanged"}
+    items = Counter(by_id.values())
     outcomes = items + documents
     if outcomes.total():
         for key, name in encoders.items():
@@ -97,8 +99,8 @@ def _add_items(
     entries: Sequence[Entry],
     skipped: list[Skipped],
     without_image: list[Skipped],
-) -> Counter[str]:
-    outcomes: Counter[str] = Counter()
+) -> dict[str, str]:
+    outcomes = {}
     for batch in batches(track(entries, "Reading items", len(entries)), ITEMS_PER_TRANSACTION):
         changed: list[tuple[Item, dict[str, WorkingCopy]]] = []
         for entry in batch:
@@ -109,7 +111,9 @@ def _add_items(
                 continue
             without_image += failures
             item = _merge(entry, old, views)
-            outcomes["added" if old is None else "unchanged" if item == old else "updated"] += 1
+            outcomes[item.id] = (
+                "added" if old is None else "unchanged" if _same(item, old) else "updated"
+            )
             if item != old:
                 changed.append((item, copies))
         if changed:
@@ -120,22 +124,30 @@ def _add_items(
     return outcomes
 
 
+def _same(item: Item, old: Item) -> bool:
+    """Wherever their originals now lie."""
+    first, second = (
+        replace(i, views=tuple(replace(v, path="") for v in i.views)) for i in (item, old)
+    )
+    return first == second
+
+
 def _counterpart(collection: Collection, entry: Entry) -> tuple[Entry, Item | None]:
     """The stored item that an entry updates. A different file of the same name is a new item."""
     old = collection.items.get(entry.id)
     if entry.lone and old and old.views:
-        file, earlier = entry.images["image"], Path(old.views[0].path)
-        if _are_namesakes(file, earlier):
+        file = entry.images["image"]
+        if _are_namesakes(file, old.views[0]):
             entry = replace(entry, id=file.as_posix())
             log.info("%s: the id %r is taken, so its path is its id.", file, old.id)
             return entry, collection.items.get(entry.id)
     return entry, old
 
 
-def _are_namesakes(file: Path, earlier: Path) -> bool:
-    """Two different files, rather than one that was edited, moved or copied."""
+def _are_namesakes(file: Path, stored: View) -> bool:
+    """Two different files, rather than one that was edited in place, moved or copied."""
     try:
-        return not earlier.samefile(file) and _sha256(earlier) != _sha256(file)
+        return str(file.resolve()) != stored.path and _sha256(file) != stored.sha256
     except OSError:
         return False
 
@@ -157,7 +169,10 @@ def _read_views(
         try:
             sha256 = _sha256(path)
             if name in known and known[name].sha256 == sha256:
-                views.append(known[name])
+                moved = not Path(known[name].path).exists()
+                views.append(
+                    replace(known[name], path=str(path.resolve())) if moved else known[name]
+                )
                 continue
             copy = read_image(path)
         except (InputError, OSError) as error:
@@ -172,40 +187,34 @@ def _read_views(
     return tuple(views), copies, failures
 
 
-def _add_documents(collection: Collection, found: Found, skipped: list[Skipped]) -> Counter[str]:
-    about: dict[Path, list[str]] = {path.resolve(): [] for path in found.documents}
-    for entry in found.entries:
-        for path in entry.documents:
-            about.setdefault(path.resolve(), []).append(entry.id)
-    stored = {document.path: document.source for document in collection.documents}
+def _add_documents(
+    collection: Collection, found: Found, skipped: list[Skipped]
+) -> tuple[Counter[str], set[str]]:
+    """The documents' outcomes, and the items whose links changed."""
+    linked = (path for entry in found.entries for path in entry.documents or ())
+    paths = list(dict.fromkeys(path.resolve() for path in (*found.documents, *linked)))
+    names = {Path(document.path): document.source for document in collection.documents}
     outcomes: Counter[str] = Counter()
-    for path, item_ids in track(about.items(), "Reading documents", len(about)):
-        source = stored.get(str(path)) or _free_name(collection, path)
+    for path in track(paths, "Reading documents", len(paths)):
         try:
-            document, passages = read_document(path, source)
+            document, passages = read_document(path, path.name)
         except InputError as error:
             skipped.append(Skipped.because(path, error))
             continue
-        old = collection.documents.get(source)
+        names[path] = collection.documents.free_name(path, document.digest)
+        old = collection.documents.get(names[path])
         same = old is not None and old.digest == document.digest
         outcomes["added" if old is None else "unchanged" if same else "updated"] += 1
-        with collection.database.transaction():
-            if not same:
+        if not old or not same or not Path(old.path).exists():  # or it has moved
+            with collection.database.transaction():
                 mark_stale(collection)
-                collection.documents.put(document, passages)
-            for item_id in item_ids:
-                collection.documents.link(source, item_id)
-    return outcomes
-
-
-def _free_name(collection: Collection, path: Path) -> str:
-    """The shortest tail of the path that does not name another document."""
-    for start in reversed(range(1, len(path.parts))):
-        name = "/".join(path.parts[start:])
-        other = collection.documents.get(name)
-        if other is None or not _are_namesakes(path, Path(other.path)):
-            return name
-    return str(path)
+                collection.documents.put(replace(document, source=names[path]), passages)
+    relinked = set()
+    for entry in (entry for entry in found.entries if entry.documents is not None):
+        sources = {names.get(path.resolve(), "") for path in entry.documents or ()} - {""}
+        if collection.documents.relink(entry.id, sources):
+            relinked.add(entry.id)
+    return outcomes, relinked
 
 
 def _sha256(path: Path) -> str:

@@ -24,11 +24,12 @@ from morelli.classify import (
     Task,
 )
 from morelli.classify.baselines import baselines
+from morelli.classify.calibrated import needed_for
 from morelli.classify.stable import VLM, VOTE
 from morelli.collection import Collection, Item, View
 from morelli.errors import InputError, ModelError, UsageError
 from morelli.images import read_image
-from morelli.jobs.inputs import Inputs, Source
+from morelli.jobs.inputs import Inputs, Source, check_inputs
 from morelli.jobs.labeller import Labeller
 from morelli.models import Model, as_model
 from morelli.stats import error_rate, performance
@@ -119,10 +120,12 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         method = self._prompting(Prompter(task, model), strategy) if model else rivals.pop(name)
         labeller = Labeller(task, method, rivals)
         if self.proportions:
-            labeller.expect(self.proportions)
-        if name not in STRATEGIES if self.calibrate is None else self.calibrate:
+            labeller.expect({str(name): share for name, share in self.proportions.items()})
+        calibrating = name not in STRATEGIES or self.proportions
+        if calibrating if self.calibrate is None else self.calibrate:
             parts = {"without the VLM": [VOTE], "the VLM alone": [VLM]} if name == "stable" else {}
-            labeller.calibrate(self.held_out or HELD_OUT[uses_vlm], self.level, parts)
+            enough = max(HELD_OUT[uses_vlm], 2 * needed_for(self.level) * len(task.classes))
+            labeller.calibrate(self.held_out or enough, self.level, parts)
         self._labeller, self.method_ = labeller, name
         self.classes_ = (
             np.array(task.classes) if isinstance(X, Collection) else np.unique(np.array(y))
@@ -152,9 +155,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Labels in the sources are used only to report the error, beside the cheap baselines'.
         """
         labeller = self._fitted()
+        check_inputs(labeller.task.collection, sources)
         task, inputs = labeller.task, Inputs(labeller.task, sources, columns)
-        if not sources and not inputs.entries:
-            raise InputError("Every item has a label. Name the images or the table to classify.")
         predictions = {
             e.id: Prediction(e.id, truth=e.label, outcome="no image") for e in inputs.entries
         }
@@ -207,6 +209,13 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             log.warning("The method %s makes no use of %s.", self.method, " or ".join(idle))
         if self.method == "stable" and self.calibrate is False:
             raise UsageError("`stable` is always calibrated, since that is what weighs its parts.")
+        if self.method in STRATEGIES and (self.calibrate or self.proportions):
+            read = strategy.scoring(collection.domain) != "score"
+            if read or self.temperature or self.calibrate is False:
+                raise UsageError(
+                    "Calibration needs scored labels at temperature 0, "
+                    "and proportions need calibration."
+                )
         return strategy
 
     def _prompting(self, prompter: Prompter, strategy: Strategy) -> Method:
@@ -222,6 +231,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A collection that lasts as long as this classifier."""
         if isinstance(files, str | Path) or len(files) != len(labels):
             raise UsageError("Give a Collection, or a list of image files and one label for each.")
+        if missing := [
+            f for f, y in zip(files, labels, strict=True) if y is None or str(y) in ("", "nan")
+        ]:
+            raise InputError(f"{missing[0]} has no label. Leave unlabelled images out of `fit`.")
         self._folder = TemporaryDirectory(prefix="morelli-", ignore_cleanup_errors=True)
         collection = Collection(self._folder.name, self.domain)
         with collection.database.transaction():

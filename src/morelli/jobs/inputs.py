@@ -4,11 +4,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from morelli.classify import Task
+from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.images import WorkingCopy, read_image
 from morelli.ingest import Entry, Skipped, find, unify_labels
 
 Source = str | Path
+
+
+def check_inputs(collection: Collection, sources: Sequence[Source]) -> None:
+    """Cheap enough to call before a long calibration."""
+    for path in map(Path, sources):
+        if not path.expanduser().exists():
+            raise InputError(f"{path}: no such file or folder.")
+    if not sources and len(collection.items) == sum(collection.items.classes().values()):
+        raise InputError("Every item has a label. Name the images or the table to classify.")
 
 
 class Inputs:

@@ -49,10 +49,11 @@ def import_graph(collection: Collection, path: str | Path) -> GraphReport:
                 Relation(keys[head], keys[tail], index, kind or "related to", about[0])
             )
 
-    # These tools give every graph the same file name, so the folder tells them apart.
     where = path.resolve()
     content = digest(path.read_bytes(), [passage.text for passage in supports.passages])
-    document = Document(f"{where.parent.name}/{path.name}", str(where), path.stem, content)
+    document = Document(
+        collection.documents.free_name(where, content), str(where), path.stem, content
+    )
     replaced = collection.documents.get(document.source)
     with collection.database.transaction():
         mark_stale(collection)
@@ -110,7 +111,15 @@ def export_graph(collection: Collection, path: str | Path) -> GraphReport:
             source_id=_joined(f"chunk-{relation.passage}" for relation in group),
         )
     used = collection.passages.get({passage for group in supports.values() for passage in group})
-    chunks = {f"chunk-{n}": {"content": p.text, "file_path": p.source} for n, p in used.items()}
+    linked = collection.documents.links()
+    chunks = {
+        f"chunk-{n}": {
+            "content": p.text,
+            "file_path": p.source,
+            "about_one_work": bool(p.item or p.source in linked),
+        }
+        for n, p in used.items()
+    }
     buffer = io.BytesIO()
     networkx.write_graphml(graph, buffer)
     write_atomically(path, buffer.getvalue())
@@ -121,11 +130,13 @@ def export_graph(collection: Collection, path: str | Path) -> GraphReport:
 class _Supports:
     """The passages of an imported graph, and which of them bear out a node or an edge."""
 
-    def __init__(self, chunks: dict[str, tuple[str, str]]) -> None:
+    def __init__(self, chunks: dict[str, tuple[str, str, bool]]) -> None:
         self.passages: list[Passage] = []
         self._by_chunk: dict[str, dict[int, str]] = {}
-        for chunk, (title, content) in chunks.items():
+        for chunk, (title, content, particular) in chunks.items():
             split = split_passages(content, title)
+            if particular:  # cut off from its work, it must not be quoted as if it were general
+                split = [replace(passage, navigation=True) for passage in split]
             self._by_chunk[chunk] = {
                 n: f" {name_key(passage.text)} "
                 for n, passage in enumerate(split, start=len(self.passages))
@@ -138,7 +149,10 @@ class _Supports:
         for chunk in _parts(data.get("source_id")):
             # A chunk is many passages; take the first that names the most.
             if words := self._by_chunk.get(chunk):
-                hits = {n: sum(key in text for key in keys) for n, text in words.items()}
+                hits = {
+                    n: (sum(key in text for key in keys), not self.passages[n].navigation)
+                    for n, text in words.items()
+                }
                 indices.append(max(hits, key=hits.__getitem__))
         if not indices:
             indices = [len(self.passages)]
@@ -160,10 +174,14 @@ def read_graph(path: Path) -> Any:
     return graph
 
 
-def _read_chunks(path: Path) -> dict[str, tuple[str, str]]:
+def _read_chunks(path: Path) -> dict[str, tuple[str, str, bool]]:
     try:
         return {
-            key: (_title(chunk.get("file_path")), chunk["content"].lstrip("\ufeff"))
+            key: (
+                _title(chunk.get("file_path")),
+                chunk["content"].lstrip("\ufeff"),
+                bool(chunk.get("about_one_work")),
+            )
             for key, chunk in json.loads(read_text(path)).items()
         }
     except (ValueError, AttributeError, KeyError, TypeError) as error:

@@ -1,5 +1,6 @@
 """A collection's passages side by side with their vectors, for scoring all of them at once."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -9,7 +10,7 @@ import numpy as np
 from morelli.collection import Collection, Entity
 from morelli.knowledge.derive import SUBJECT_OF_DOCUMENT, WORK, refresh_graph
 from morelli.knowledge.keywords import keywords, phrases
-from morelli.knowledge.names import NameFinder
+from morelli.knowledge.names import NameFinder, name_key
 from morelli.knowledge.vectors import entity_vectors, passage_vectors, text_encoder_of
 from morelli.models.encoders import Matrix
 
@@ -48,6 +49,31 @@ class Index:
         return scores
 
     @cached_property
+    def links(self) -> dict[str, set[str]]:
+        """For each document that is about particular works, their ids.
+
+        One that opens by defining a work is about that work, even if no table says so, and even if
+        the collection does not hold it.
+        """
+        links, domain = self.collection.documents.links(), self.collection.domain
+        nouns = "|".join(map(re.escape, (domain.subject, *domain.ask.synonyms)))
+        defines = re.compile(rf" (?:is|was) an? (?:[\w-]+ ){{0,4}}(?:{nouns})\b[^.]{{0,40}} by ")
+        for entity in self.entities.values():
+            if entity.weight >= SUBJECT_OF_DOCUMENT and defines.search(entity.description):
+                said = set(name_key(entity.description).split()) - set(entity.key.split())
+                links.setdefault(
+                    self.passages[self.rows[entity.passage]].source,
+                    {
+                        item.id
+                        for item in self.collection.items
+                        if name_key(item.title or "") == entity.key
+                        and said & set(name_key(" ".join(item.metadata.values())).split())
+                    }
+                    or {""},
+                )
+        return links
+
+    @cached_property
     def entities(self) -> dict[str, Entity]:
         return self.collection.graph.entities()
 
@@ -74,8 +100,12 @@ class Index:
 
     @cached_property
     def concepts(self) -> list[Entity]:
-        """The entities that are not themselves items of the collection."""
-        return [entity for entity in self.entities.values() if entity.type != WORK]
+        """The entities that are not items of the collection, and that rest on some prose."""
+        return [
+            entity
+            for entity in self.entities.values()
+            if entity.type != WORK and entity.passage in self.rows
+        ]
 
     @cached_property
     def concept_vectors(self) -> Matrix:
