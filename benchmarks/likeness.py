@@ -22,7 +22,10 @@ def main() -> None:
     print("vote:", error_rate(truth, [v.label for v in Vote(task.examples).judge(queries)]))
     whitened = copy.copy(task)
     whitened.domain = task.domain.model_copy(update={"isolated": False})
-    for name, likeness in (("whitened", Likeness(whitened)), ("with close-ups", Likeness(task))):
+    for name, likeness in (
+        ("whitened", Likeness(whitened)),
+        ("with the pixels' views", Likeness(task)),
+    ):
         votes = [weighted_vote(task.examples, likeness.nearest(query)) for query in queries]
         print(f"{name}:", error_rate(truth, [task.classes[vote.argmax()] for vote in votes]))
 

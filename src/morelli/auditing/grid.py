@@ -33,7 +33,7 @@ class Grid:
     shares: tuple[float, ...] = (0.1,)  # of the labelled images, to draw examples from
     labels: str | None = None
     max_tokens: int = 64
-    images: int = 48
+    images: int = 32
 
     def check(self) -> None:
         if (

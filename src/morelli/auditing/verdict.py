@@ -92,7 +92,7 @@ def _advice(audit: Audit, shared: Mapping[str, Any]) -> Iterator[str]:
         return
     yield (
         f"Recommended, from {audit.validation_images} held-out labelled images alone: "
-        f"`classify {_options(chosen, shared)}`, which errs on {chosen.validation_error:.1%} of them."
+        f"`classify {_options(chosen, shared)}`, which errs on {chosen.validation_error:.1%}."
     )
     if audit.flip_rate > STEADY:
         yield "`--method stable` averages over orders and wordings, so that none of them decides."

@@ -2,47 +2,57 @@
 
 import numpy as np
 
+from morelli.batch import batches
 from morelli.classify.task import Query, Task
-from morelli.images import WorkingCopy
-from morelli.images.symmetries import close_up
+from morelli.images.symmetries import close_up, ring_spectrum
 from morelli.models.encoders import Matrix
 
 COMPONENTS = 64
+HUB_SAMPLE, HUB_NEIGHBOURS = 1000, 10
 REDUCTION = 3  # of a close-up, before its pixels are compared
 
 
 class Likeness:
-    """The cosine of the encoder's vectors, and for an isolated object, that of its close-up too.
+    """The cosine of the encoder's vectors, plus for an isolated object those of its pixels' views.
 
-    An encoder made for photographs misses how light is spread along a faint object. The pixels
-    show that, once size and angle are taken out.
+    An encoder made for photographs misses how light is spread along a faint object.
     """
 
     def __init__(self, task: Task) -> None:
         self._task = task
-        self._vectors = Whitened(task.examples.vectors)
-        self._shapes = None
-        if task.domain.isolated:
-            copies = (task.collection.items.copy(member.copy) for member in task.examples.members)
-            self._shapes = Whitened(np.vstack([self._poses(copy) for copy in copies]))
+        everyone = batches(range(len(task.examples.members)), 64)
+        views = [self._views(query) for batch in everyone for query in task.held_out(batch)]
+        self._spaces = [Whitened(np.vstack(rows)) for rows in zip(*views, strict=True)]
+        self._size = len(views)
+        # Some images are near to everything, and would vote everywhere. They are set back.
+        sample = task.examples.sample(HUB_SAMPLE)
+        likeness = np.array([self._likeness(views[n]) for n in sample])
+        likeness[range(len(sample)), sample] = -np.inf
+        closest = min(HUB_NEIGHBOURS, len(sample) - 1)
+        self._hubness = np.sort(likeness, axis=0)[-closest:].mean(axis=0) / 2
 
     def nearest(self, query: Query) -> list[int]:
         """Every labelled image but the query itself, the most like it first."""
-        likeness = self._vectors.cosines(query.vector)
-        if self._shapes:
-            poses = self._shapes.cosines(self._poses(query.copy)[0])
-            likeness = likeness + poses.reshape(len(likeness), -1).max(axis=1)
-        order = np.argsort(-likeness, kind="stable")
+        order = np.argsort(self._hubness - self._likeness(self._views(query)), kind="stable")
         return [int(n) for n in order[~np.isin(order, self._task.examples.twins(query.vector))]]
 
-    def _poses(self, copy: WorkingCopy) -> Matrix:
-        """A row for each way in which the symmetries let a level close-up lie."""
-        symmetries = self._task.domain.symmetries
-        view = close_up(self._task.picture(copy).image, symmetries).reduce(REDUCTION)
-        poses = [np.asarray(view, dtype=np.float32)]
-        poses += [pose[::-1, ::-1] for pose in poses if "rotate" in symmetries]
-        poses += [pose[:, ::-1] for pose in poses if "mirror" in symmetries]
-        return _unit(np.array(poses).reshape(len(poses), -1))
+    def _likeness(self, views: list[Matrix]) -> Matrix:
+        pairs = zip(self._spaces, views, strict=True)
+        each = [space.cosines(rows[0]).reshape(self._size, -1).max(axis=1) for space, rows in pairs]
+        return np.asarray(np.sum(each, axis=0))
+
+    def _views(self, query: Query) -> list[Matrix]:
+        """Each has a row for every pose that the symmetries allow, of which the best counts."""
+        views, symmetries = [query.vector[None]], self._task.domain.symmetries
+        if self._task.domain.isolated:
+            image = self._task.picture(query.copy).image
+            poses = [np.asarray(close_up(image, symmetries).reduce(REDUCTION), dtype=np.float32)]
+            poses += [pose[::-1, ::-1] for pose in poses if "rotate" in symmetries]
+            poses += [pose[:, ::-1] for pose in poses if "mirror" in symmetries]
+            views.append(_unit(np.array(poses).reshape(len(poses), -1)))
+            if {"mirror", "rotate"} <= set(symmetries):
+                views.append(_unit(ring_spectrum(image).reshape(1, -1)))
+        return views
 
 
 class Whitened:

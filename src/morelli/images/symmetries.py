@@ -1,9 +1,11 @@
-"""Changes to an image that leave its class alone, and the view that undoes them."""
+"""Changes to an image that leave its class alone, and views that those do not change."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
+from scipy.ndimage import gaussian_filter, map_coordinates
 
 TURNS = {
     "mirror": ("mirror", Image.Transpose.FLIP_LEFT_RIGHT),
@@ -14,6 +16,7 @@ TURNS = {
 SIDE = 96  # px, of a close-up
 LARGEST = 256  # px, at which an object is measured
 FAINTEST = 0.03  # of the peak; below this is background
+RINGS, HARMONICS = 20, 7
 REACH = 2.5  # the close-up's half-width, in standard deviations of the object's light
 
 
@@ -30,8 +33,7 @@ def close_up(image: Image.Image, symmetries: Sequence[str]) -> Image.Image:
 
     Where the symmetries allow, its long axis is laid level and its heavier end put on the left.
     """
-    image = image.convert("L")
-    image.thumbnail((LARGEST, LARGEST))
+    image = _small_grey(image)
     grey = np.asarray(image, dtype=np.float64)
     light = np.sqrt(np.where(grey > FAINTEST * grey.max(), grey, 0))
     if not light.any():
@@ -56,3 +58,30 @@ def close_up(image: Image.Image, symmetries: Sequence[str]) -> Image.Image:
     return image.transform(
         (SIDE, SIDE), Image.Transform.AFFINE, matrix.ravel().tolist(), Image.Resampling.BICUBIC
     )
+
+
+def ring_spectrum(image: Image.Image) -> NDArray[np.float64]:
+    """How light varies around each of some circles about the middle: (rings, harmonics).
+
+    Turning or mirroring changes only the phases, which are dropped. Unlike a close-up, this keeps
+    the object's size and what lies at the very centre.
+    """
+    grey = np.asarray(_small_grey(image), dtype=np.float64)
+    angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+    circle, middle = np.array([np.sin(angles), np.cos(angles)]), (np.array(grey.shape) - 1) / 2
+    rings = [
+        # Outer rings lie further apart, so they are smoothed more.
+        map_coordinates(
+            gaussian_filter(grey, max(0.5, r / 10), truncate=2),
+            middle[:, None] + r * circle,
+            order=1,
+        )
+        for r in np.geomspace(0.01, 0.467, RINGS) * min(grey.shape)
+    ]
+    return np.abs(np.fft.rfft(rings, axis=1))[:, :HARMONICS]
+
+
+def _small_grey(image: Image.Image) -> Image.Image:
+    grey = image.convert("L")
+    grey.thumbnail((LARGEST, LARGEST))
+    return grey
