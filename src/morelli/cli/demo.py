@@ -27,7 +27,7 @@ def demo(
         raise InputError(f"{folder} holds other files. Name a new or empty folder for the demo.")
     say(
         f"Making a sample in {sample}: simulated radio galaxies, and geometric paintings redrawn "
-        "in code.\nThe first run also downloads about 2 GB of models.",
+        "in code.\nThe first run also downloads about 2.5 GB of models.",
         aside=json,
     )
     write_sample(sample)
