@@ -43,6 +43,7 @@ def compose(model: Model, brief: Brief, index: Index) -> Written:
     silent = []
     for planned in (planned for planned in plan if planned.evidence in FROM_SOURCES):
         own = [quote for quote in quotes if needs[quote.need] == planned.goal]
+        own.sort(key=lambda quote: quote.evidence.setting)
         steps[planned] = [quoting_step(quote, planned.goal) for quote in own]
         if not own and (particulars(planned.goal, brief.domain) or not quotes):
             silent.append(planned.goal)
