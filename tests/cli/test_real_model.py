@@ -44,7 +44,15 @@ def test_ask_plans_and_cites(sample, command, write, domain_file, clip):
 def test_knn_labels_simulated_galaxies(sample, command):
     command("add", sample / "survey", sample / "labelled.csv", "--domain", "radio")
     status, output, _ = command(
-        "classify", sample / "survey", sample / "new.csv", "--method", "knn", *MODEL, "--json"
+        "classify",
+        sample / "survey",
+        sample / "new.csv",
+        "--method",
+        "knn",
+        "-k",
+        2,
+        *MODEL,
+        "--json",
     )
     assert status == 0
     assert [json.loads(line)["label"] for line in output.splitlines()] == ["FR-I", "FR-II"] * 2
