@@ -47,6 +47,7 @@ def test_the_default_answer_quotes_its_source_and_keeps_sight_apart(gallery):
     assert PATIENCE in answer.answer
     assert "Vermeer" not in answer.answer
     assert [step.evidence for step in answer.plan] == ["visual", "kg-background"]
+    assert answer.plan[0].goal == "Describe the painting"  # the question names no "bird"
     assert (answer.steps[0].basis, answer.steps[0].support) == ("image", "unchecked")
     evidence = {piece.id: piece for piece in answer.evidence}
     quoted = [c for step in answer.steps for c in step.citations if c.quote]

@@ -6,10 +6,11 @@ Left to itself, such a model repeats goals and picks types of evidence at random
 import re
 
 from morelli.answering.cues import asked_fields, is_visual, particulars
-from morelli.answering.plan import MOST_STEPS, PlanStep
+from morelli.answering.plan import MOST_STEPS, PlanStep, topic
 from morelli.answering.question import Question
 from morelli.answering.subject import Subject
 from morelli.domains import Domain, fill
+from morelli.knowledge.keywords import stems
 from morelli.models import Decoding, Model, assistant, user
 from morelli.models.protocol import OnText
 from morelli.models.schemas import record
@@ -70,7 +71,7 @@ def _evidence(part: str, subject: Subject, domain: Domain) -> str:
 def _look(
     model: Model, domain: Domain, subject: Subject, question: Question, on_text: OnText | None
 ) -> str:
-    """The model says what to look at."""
+    """The model says what to look at. It must be something that the question or title names."""
     example = domain.ask.example
     shown = next((goal for goal, kind in example.steps if kind == "visual"), "Describe the image")
     request = "What must we look at to answer it?"
@@ -83,4 +84,6 @@ def _look(
     (reply,) = model.generate([prompt], Decoding(80, schema), on_text)
     if on_text:
         on_text("\n")
-    return reply.data["goal"] if reply.outcome == "complete" else f"Describe the {domain.subject}"
+    goal = str(reply.data["goal"]) if reply.outcome == "complete" else ""
+    named = stems(topic(goal)) & stems(f"{question.text} {subject.heading}")
+    return goal if named else f"Describe the {domain.subject}"
