@@ -48,7 +48,7 @@ def figures(audit: Audit) -> list[Plate]:
         _by_order: ("Over example orders", "Each dot shows the same examples in another order."),
         _by_size: (
             "The VLM against the vote",
-            "Both are given the same neighbours, from fewer or more labels.",
+            "Both get the same neighbours. Bands are 95% intervals.",
         ),
     }
     plates = []
@@ -130,7 +130,7 @@ def _by_size(figure: Figure, audit: Audit) -> bool:
         axes.plot(sizes, [_value(results[size]) for size in sizes], marker="o", label=name)
         axes.fill_between(sizes, low, high, alpha=0.12)
     axes.set_ylim(bottom=0)
-    axes.legend(frameon=False, title="with 95% intervals")
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return True
 
 
