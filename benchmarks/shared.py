@@ -10,6 +10,7 @@ SHARED = Path(os.environ.get("MORELLI_SHARED", Path(__file__).resolve().parents[
 DATA = SHARED / "data"
 SOURCES = {
     "museum": ("art", ["aic/paintings.csv", "library"]),
+    "periods": ("art", ["aic/paintings.csv"]),
     "semart": ("art", ["semart/semart_val.csv", "semart/semart_test.csv"]),
     "survey": ("radio", ["mirabest/train.csv"]),
 }
@@ -21,8 +22,17 @@ def collection(name: str, folder: Path) -> morelli.Collection:
         return morelli.Collection(folder / name)
     domain, sources = SOURCES[name]
     built = morelli.Collection(folder / name, domain)
-    morelli.add(built, *(DATA / source for source in sources))
+    columns = {"label": "period"} if name == "periods" else None
+    morelli.add(built, *(DATA / source for source in sources), columns=columns)
     return built
+
+
+def training_folds(labels: list[str]) -> list[tuple[list[int], list[int]]]:
+    """The five folds on which methods are compared: the rows to learn from, and those to label."""
+    from sklearn.model_selection import StratifiedKFold
+
+    folds = StratifiedKFold(5, shuffle=True, random_state=0).split(labels, labels)
+    return [(training.tolist(), held.tolist()) for training, held in folds]
 
 
 def hardware() -> str:

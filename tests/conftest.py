@@ -34,6 +34,11 @@ def bert(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def resnet(tmp_path_factory):
+    return tiny.save_resnet(tmp_path_factory.mktemp("resnet"))
+
+
+@pytest.fixture(scope="session")
 def vlm(tmp_path_factory):
     return tiny.save_vlm("idefics3", tmp_path_factory.mktemp("vlm"))
 
@@ -53,9 +58,9 @@ def domain_file(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def art(domain_file, clip, bert):
+def art(domain_file, clip, bert, resnet):
     """The art domain with tiny random encoders."""
-    return domain_file("art", image=clip, text=bert)
+    return domain_file("art", image=clip, text=bert, tunable=resnet)
 
 
 @pytest.fixture

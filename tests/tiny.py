@@ -139,6 +139,13 @@ def save_clip(folder, seed=0):
     return folder
 
 
+def save_resnet(folder):
+    torch.manual_seed(0)
+    sizes = {"embedding_size": 8, "hidden_sizes": [8, 16, 16, 16], "depths": [1, 1, 1, 1]}
+    hf.ResNetModel(hf.ResNetConfig(layer_type="basic", **sizes)).save_pretrained(folder)
+    return folder
+
+
 def save_bert(folder, seed=0):
     torch.manual_seed(seed)
     hf.BertModel(hf.BertConfig(vocab_size=272, **VISION)).save_pretrained(folder)

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
     from morelli.errors import MorelliError
     from morelli.jobs.adding import add
     from morelli.jobs.classifier import Classifier
+    from morelli.jobs.curve import learning_curve
     from morelli.jobs.removing import remove
+    from morelli.jobs.review import review
+    from morelli.jobs.tuning import tune
     from morelli.knowledge.extract import build_graph
     from morelli.knowledge.graphml import export_graph, import_graph
     from morelli.knowledge.search import search
@@ -35,8 +38,11 @@ __all__ = [
     "explain",
     "export_graph",
     "import_graph",
+    "learning_curve",
     "remove",
+    "review",
     "search",
+    "tune",
     "write_report",
 ]
 
@@ -50,6 +56,9 @@ _HOMES = {
     "errors": ("MorelliError",),
     "jobs.adding": ("add",),
     "jobs.classifier": ("Classifier",),
+    "jobs.curve": ("learning_curve",),
+    "jobs.review": ("review",),
+    "jobs.tuning": ("tune",),
     "jobs.removing": ("remove",),
     "knowledge.extract": ("build_graph",),
     "knowledge.graphml": ("export_graph", "import_graph"),

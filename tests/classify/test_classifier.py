@@ -17,7 +17,7 @@ from morelli.sample import write_sample
 from tests.fakes import COLOURS, colour_of, copying, pictures, scripted, seeing, speckled
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [m for m in METHODS if m not in ("encoder", "lora")])
 def test_each_method_keeps_scikit_learns_contract(survey, new, method):
     classifier = Classifier(method, k=3, model=seeing())
     assert clone(Classifier(method, k=3)).get_params()["k"] == 3

@@ -14,7 +14,7 @@ from morelli.auditing.results import Audit
 from morelli.auditing.summary import Case, Given, Run, summarise
 from morelli.auditing.verdict import verdict
 from morelli.batch import track
-from morelli.classify import Prompter, Query, Task, Vote
+from morelli.classify import Prompter, Query, Vote
 from morelli.classify.baselines import baselines
 from morelli.classify.diagram import has_diagram
 from morelli.collection import Collection
@@ -22,6 +22,7 @@ from morelli.errors import InputError, UsageError
 from morelli.hashing import digest
 from morelli.ingest import Skipped
 from morelli.jobs.inputs import Inputs, Source
+from morelli.jobs.tuned import task_of
 from morelli.models import Model, as_model
 from morelli.models.cache import Cache
 
@@ -77,7 +78,7 @@ class Sweep:
         options: Mapping[str, Any],
     ) -> None:
         self.grid = grid = preset(grid) if isinstance(grid, str) else grid
-        self.task = task = Task.of(collection, zero_shot=True, **options)
+        self.task = task = task_of(collection, zero_shot=True, **options)
         if not task.known:
             drawn = task.diagram_file or has_diagram(task.domain, task.classes)
             usable = ("text", "diagram") if drawn else ("text",)
@@ -204,7 +205,7 @@ class Sweep:
 
     def _held_out(self) -> list[Case]:
         examples = self.task.examples
-        chosen = examples.sample(self.grid.images)
+        chosen = examples.sample(self.grid.images, self.task.unseen)
         self.available = len(examples.members)
         pairs = zip(chosen, self.task.held_out(chosen), strict=True)
         return [
@@ -213,7 +214,10 @@ class Sweep:
 
     def _read(self, sources: Sequence[Source], columns: Mapping[str, str] | None) -> list[Case]:
         """A sample that depends on the ids alone, and not on the order of rows."""
-        inputs, cases = Inputs(self.task, sources, columns), list[Case]()
+        inputs, cases = (
+            Inputs(self.task.collection, self.task.classes, sources, columns),
+            list[Case](),
+        )
         for entry in sorted(inputs.entries, key=lambda entry: digest(entry.id)):
             if len(cases) < self.grid.images and (copy := inputs.read(entry)):
                 cases.append(Case(entry.id, entry.label, self.task.queries([copy])[0]))

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,17 +24,20 @@ class HeldOut:
     targets: Targets
 
 
-def split(examples: Examples, size: int) -> tuple[list[int], list[int]]:
+def split(
+    examples: Examples, size: int, among: Sequence[int] | None = None
+) -> tuple[list[int], list[int]]:
     """About `size` labelled images: a third to fit weights on, and the rest to set thresholds.
 
     The first part has the classes' proportions. The second has each class alike, as far as it can.
     """
     fitting, setting = [], []
-    for target, count in enumerate(examples.counts):
-        own = np.flatnonzero(examples.targets == target).tolist()
-        kept = min(2 * count // 3, max(1, 2 * size // 3 // len(examples.classes)))
+    groups = examples.by_class(among)
+    share = min(size / max(1, sum(map(len, groups))), 1)
+    for own in groups:
+        kept = min(2 * len(own) // 3, max(1, 2 * size // 3 // len(examples.classes)))
         setting += own[:kept]
-        fitting += own[kept:][: math.ceil(min(size / len(examples.members), 1) * count / 3)]
+        fitting += own[kept:][: math.ceil(share * len(own) / 3)]
     return fitting, setting
 
 

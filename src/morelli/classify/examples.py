@@ -1,12 +1,13 @@
 """The labelled images, and the ways to pick examples from them. An image is never its own."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from morelli.collection import Collection
+from morelli.errors import InputError
 from morelli.hashing import digest
 from morelli.knowledge.vectors import SAME_IMAGE
 from morelli.models.encoders import Matrix
@@ -27,6 +28,14 @@ def labelled(collection: Collection) -> list[Example]:
         if item.label and item.views
     )
     return sorted(members, key=lambda member: (member.copy, member.label))
+
+
+def too_few_labels(collection: Collection, counts: Mapping[str, int]) -> InputError:
+    held = ", ".join(f"{n} of {name}" for name, n in sorted(counts.items())) or "none"
+    return InputError(
+        f"Too few labelled images in {collection.path} ({held}). Two classes need at least "
+        "two each. Add a table with a `label` column, or use --map label=COLUMN."
+    )
 
 
 class Examples:
@@ -63,15 +72,21 @@ class Examples:
         twins = self.twins(vector)
         return [n for n in self._typical if n not in twins][: max(k, len(self.classes))]
 
-    def sample(self, size: int) -> list[int]:
+    def by_class(self, among: Sequence[int] | None = None) -> list[list[int]]:
+        rows = np.arange(len(self.members)) if among is None else np.array(among, dtype=int)
+        return [rows[self.targets[rows] == c].tolist() for c in range(len(self.classes))]
+
+    def sample(self, size: int, among: Sequence[int] | None = None) -> list[int]:
         """About `size` members in the classes' proportions, with one of each at least."""
-        share = size / len(self.members)
-        groups = (np.flatnonzero(self.targets == c) for c in range(len(self.classes)))
+        groups = self.by_class(among)
+        share = size / max(1, sum(map(len, groups)))
         return sorted(int(n) for g in groups for n in g[: max(1, round(share * len(g)))])
 
     def subset(self, size: int) -> "Examples":
-        kept = self.sample(size)
-        return Examples([self.members[n] for n in kept], self.vectors[kept], self.classes)
+        return self.only(self.sample(size))
+
+    def only(self, rows: list[int]) -> "Examples":
+        return Examples([self.members[n] for n in rows], self.vectors[rows], self.classes)
 
     def ids(self, indices: Iterable[int]) -> tuple[str, ...]:
         return tuple(self.members[index].id for index in indices)

@@ -4,7 +4,7 @@ import numpy as np
 
 from morelli.batch import batches
 from morelli.classify.task import Query, Task
-from morelli.images.symmetries import close_up, ring_spectrum
+from morelli.images.symmetries import close_up, poses, ring_spectrum
 from morelli.models.encoders import Matrix
 
 COMPONENTS = 64
@@ -46,10 +46,8 @@ class Likeness:
         views, symmetries = [query.vector[None]], self._task.domain.symmetries
         if self._task.domain.isolated:
             image = self._task.picture(query.copy).image
-            poses = [np.asarray(close_up(image, symmetries).reduce(REDUCTION), dtype=np.float32)]
-            poses += [pose[::-1, ::-1] for pose in poses if "rotate" in symmetries]
-            poses += [pose[:, ::-1] for pose in poses if "mirror" in symmetries]
-            views.append(_unit(np.array(poses).reshape(len(poses), -1)))
+            posed = poses(close_up(image, symmetries).reduce(REDUCTION), symmetries)
+            views.append(_unit(np.array(posed, dtype=np.float32).reshape(len(posed), -1)))
             if {"mirror", "rotate"} <= set(symmetries):
                 views.append(_unit(ring_spectrum(image).reshape(1, -1)))
         return views

@@ -13,6 +13,7 @@ from morelli.classify.prompted import Prompter, Request
 from morelli.classify.prompts import build_prompt
 from morelli.classify.strategy import Strategy, wordings
 from morelli.classify.task import Query, Task, Verdict
+from morelli.errors import ModelError
 from morelli.stats.calibration import Floats
 
 SHOTS = 4
@@ -31,6 +32,9 @@ class Stable:
     biased = (False, True)
 
     def __init__(self, prompter: Prompter, base: Strategy) -> None:
+        if not prompter.model.capabilities.scores:
+            name = prompter.model.name
+            raise ModelError(f"`stable` needs log-probabilities, and {name} gives none.")
         self._prompter = prompter
         self._task = task = prompter.task
         self._likeness = Likeness(task)

@@ -10,12 +10,12 @@ from typing import Protocol
 import numpy as np
 
 from morelli.classify.diagram import draw_diagram, has_diagram
-from morelli.classify.examples import Examples, labelled
+from morelli.classify.examples import Examples, labelled, too_few_labels
 from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.images import Picture, WorkingCopy, check_size, render
 from morelli.knowledge.vectors import image_encoder_of, image_vectors, stored_image_vectors
-from morelli.models.encoders import ImageEncoder, Matrix
+from morelli.models.encoders import Encodes, Matrix
 from morelli.stats.calibration import Floats
 
 
@@ -23,6 +23,11 @@ from morelli.stats.calibration import Floats
 class Query:
     copy: WorkingCopy
     vector: Matrix  # empty where there are no labelled images to compare it with
+
+    @classmethod
+    def of(cls, vector: Matrix) -> "Query":
+        """For the methods that look at nothing else."""
+        return cls(WorkingCopy("raster", b""), vector)
 
 
 @dataclass(frozen=True)
@@ -45,11 +50,12 @@ class Method(Protocol):
 @dataclass
 class Task:
     collection: Collection
-    encoder: ImageEncoder
+    encoder: Encodes
     classes: list[str]
     known: Examples | None
     image_size: int | None = None
     diagram_file: Path | None = None
+    unseen: list[int] | None = None  # the examples that a tuned encoder has not learned
 
     def __post_init__(self) -> None:
         self.domain = self.collection.domain
@@ -61,7 +67,7 @@ class Task:
         cls,
         collection: Collection,
         *,
-        encoder: str | None = None,
+        encoder: Encodes | str | None = None,
         exact: bool = False,
         image_size: int | None = None,
         diagram: str | Path | None = None,
@@ -69,20 +75,18 @@ class Task:
     ) -> "Task":
         """With `zero_shot`, the domain's classes serve where there are too few labels."""
         check_size(image_size)
-        members, chosen = labelled(collection), image_encoder_of(collection, encoder, exact)
+        members = labelled(collection)
+        if encoder is None or isinstance(encoder, str):
+            encoder = image_encoder_of(collection, encoder, exact)
         counts = Counter(member.label for member in members)
         options = (image_size or collection.domain.image_size, Path(diagram) if diagram else None)
         if sum(count >= 2 for count in counts.values()) >= 2:
-            vectors = stored_image_vectors(collection, chosen, [m.copy for m in members])
-            return cls(collection, chosen, sorted(counts), Examples(members, vectors), *options)
+            vectors = stored_image_vectors(collection, encoder, [m.copy for m in members])
+            return cls(collection, encoder, sorted(counts), Examples(members, vectors), *options)
         classes = sorted(counts if len(counts) > 1 else collection.domain.classes)
         if zero_shot and len(classes) > 1:
-            return cls(collection, chosen, classes, None, *options)
-        held = ", ".join(f"{n} of {name}" for name, n in sorted(counts.items())) or "none"
-        raise InputError(
-            f"Too few labelled images in {collection.path} ({held}). Two classes need at least "
-            "two each. Add a table with a `label` column, or use --map label=COLUMN."
-        )
+            return cls(collection, encoder, classes, None, *options)
+        raise too_few_labels(collection, counts)
 
     @property
     def examples(self) -> Examples:

@@ -9,7 +9,7 @@ import sys
 import typer
 
 from morelli import __version__
-from morelli.cli import asking, auditing, classifying, collecting, demo, graph
+from morelli.cli import asking, auditing, classifying, collecting, demo, graph, tuning
 from morelli.cli.output import Notices, say
 from morelli.errors import MorelliError, UsageError, first_line
 
@@ -31,6 +31,9 @@ for command in (
     asking.explain,
     classifying.classify,
     auditing.audit,
+    tuning.tune,
+    tuning.curve,
+    tuning.review,
 ):
     app.command()(command)
 app.add_typer(graph.app, name="graph")

@@ -13,13 +13,16 @@ from morelli.cli.options import (
     Encoder,
     Exact,
     Folder,
+    Group,
     ImageSize,
     Json,
     Maps,
     ModelName,
     Strict,
+    TimeBudget,
     check_output,
     columns,
+    minutes,
     opened,
 )
 from morelli.cli.output import count, emit, finish, say, table
@@ -36,23 +39,28 @@ def classify(
         typer.Argument(help="Images, folders or tables. Without any, the unlabelled items."),
     ] = None,
     method: Annotated[
-        str, typer.Option(help="auto, stable, vote, probe, text, diagram, fixed, knn or balanced.")
+        str,
+        typer.Option(
+            help="auto, encoder, lora, stable, vote, probe, text, diagram, fixed, knn or balanced."
+        ),
     ] = "auto",
     out: Annotated[Path | None, typer.Option(help="Write the labels to a .csv or .jsonl.")] = None,
     k: Annotated[
         int | None, typer.Option("-k", help="Neighbours to vote, or to show the VLM.")
     ] = None,
-    prompt: Annotated[int, typer.Option(help="Which of the domain's wordings, from 0.")] = 0,
+    prompt: Annotated[
+        int | None, typer.Option(help="Which of the domain's wordings, from 0.")
+    ] = None,
     reasoning: Annotated[
         bool | None,
         typer.Option("--cot/--no-cot", help="Chain of thought. Default: as the prompt has it."),
     ] = None,
-    layout: Annotated[str, typer.Option(help="image-first or image-last.")] = "image-first",
+    layout: Annotated[str | None, typer.Option(help="image-first (default) or image-last.")] = None,
     order: Annotated[
         str, typer.Option(help="Of the examples: nearest-first or nearest-last.")
     ] = "nearest-first",
     temperature: Annotated[float, typer.Option(help="Above 0, labels are sampled.")] = 0,
-    seed: Annotated[int, typer.Option(help="For sampling.")] = 0,
+    seed: Annotated[int, typer.Option(help="For sampling, and for what auto trains.")] = 0,
     labels: Annotated[
         str | None,
         typer.Option(help="score, read or last-mention. Default: read only after --cot."),
@@ -71,6 +79,8 @@ def classify(
             metavar="CLASS=SHARE", help="Expected among the new images; one for each class."
         ),
     ] = None,
+    time_budget: TimeBudget = "10",
+    group: Group = None,
     encoder: Encoder = None,
     maps: Maps = None,
     model: ModelName = None,
@@ -86,8 +96,6 @@ def classify(
     mapping, proportions = columns(maps), _proportions(proportion)
     check_output(out, FORMATS, sources)
     with opened(folder) as collection:
-        if model and method in ("auto", "vote", "probe"):
-            say(f"Warning: --method {method} uses no VLM, so --model has no effect.", aside=True)
         classifier = morelli.Classifier(
             method,
             k=k,
@@ -107,9 +115,14 @@ def classify(
             held_out=held_out,
             proportions=proportions,
             exact=exact,
+            time_budget=minutes(time_budget),
+            group=group,
         )
         check_inputs(collection, sources or [])
-        result = classifier.fit(collection).classify(*sources or [], columns=mapping)
+        used = classifier.fit(collection).method_
+        if model and used in ("vote", "probe", "encoder"):
+            say(f"Warning: {used} uses no VLM, so --model has no effect.", aside=True)
+        result = classifier.classify(*sources or [], columns=mapping)
     done = sum(prediction.outcome != "no image" for prediction in result.predictions)
     if out and done:
         result.save(out)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,7 +26,12 @@ ImageSize = Annotated[
     int | None,
     typer.Option(help="Longest side, in pixels, at which the VLM sees images. Over 512, in tiles."),
 ]
-Encoder = Annotated[str | None, typer.Option(help="Image encoder for this run.")]
+Encoder = Annotated[str | None, typer.Option(help="Image encoder for this run, or `tuned`.")]
+TimeBudget = Annotated[str, typer.Option(help="For auto: minutes, or such as 90s or 2h.")]
+Group = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="Items with one value here are never split. Remembered."),
+]
 Maps = Annotated[
     list[str] | None,
     typer.Option(
@@ -48,6 +54,12 @@ def columns(maps: list[str] | None) -> dict[str, str]:
         if not column:
             raise UsageError(f"--map {field}: expected FIELD=COLUMN, such as label=period.")
     return {field.strip(): column.strip() for field, _, column in pairs}
+
+
+def minutes(duration: str) -> float:
+    if not (match := re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(s|m|min|h|)", duration.strip().lower())):
+        raise UsageError(f"{duration!r} is not a time. Give minutes, or such as 90s, 5m or 2h.")
+    return float(match[1]) * {"s": 1 / 60, "h": 60}.get(match[2], 1)
 
 
 def check_output(file: Path | None, suffixes: tuple[str, ...], sources: list[Path] | None) -> None:

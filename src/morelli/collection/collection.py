@@ -39,6 +39,7 @@ class Collection:
         self, path: str | Path, domain: str | Path | None = None, *, create: bool = True
     ) -> None:
         self.path = Path(path).expanduser()
+        self.cache = self.path / "cache"  # may be deleted at any time
         source = None
         if domain is not None:
             from morelli.domains import domain_source
@@ -100,11 +101,6 @@ class Collection:
             problem = f"no view {view!r}; it has {names}" if names else "no image"
             raise InputError(f"Item {item.id!r} has {problem}.")
         return render(self.items.copy(chosen.copy), self.domain.fits)
-
-    @property
-    def cache(self) -> Path:
-        """A folder that may be deleted at any time."""
-        return self.path / "cache"
 
     @property
     def text_cache(self) -> Path:

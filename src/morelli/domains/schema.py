@@ -22,6 +22,7 @@ class Scaling(_Table):
 
 class Encoders(_Table):
     image: str
+    tunable: str
     text: str
     relevance: str
     reader: str

@@ -28,6 +28,12 @@ def turned(image: Image.Image, turn: str) -> Image.Image:
     return image.transpose(TURNS[turn][1])
 
 
+def poses(image: Image.Image, symmetries: Sequence[str]) -> list[Image.Image]:
+    """The image, and its mirror images and half turn where allowed. A level object stays level."""
+    posed = [image, *([turned(image, "rotate 180")] if "rotate" in symmetries else [])]
+    return posed + [turned(pose, "mirror") for pose in posed if "mirror" in symmetries]
+
+
 def close_up(image: Image.Image, symmetries: Sequence[str]) -> Image.Image:
     """An isolated object filling the frame, in grey.
 

@@ -1,6 +1,7 @@
 """`Classifier`: label new images from a collection's labelled ones."""
 
 import logging
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,6 @@ from morelli.batch import batches, track
 from morelli.classify import (
     STRATEGIES,
     Classification,
-    Method,
     Prediction,
     Prompted,
     Prompter,
@@ -28,18 +28,42 @@ from morelli.classify.calibrated import needed_for
 from morelli.classify.stable import VLM, VOTE
 from morelli.collection import Collection, Item, View
 from morelli.errors import InputError, ModelError, UsageError
-from morelli.images import read_image
+from morelli.images import WorkingCopy, read_image
+from morelli.jobs.auto import Choice, choose
 from morelli.jobs.inputs import Inputs, Source, check_inputs
 from morelli.jobs.labeller import Labeller
+from morelli.jobs.tuned import (
+    TUNED,
+    task_of,
+    tuned_adapter,
+    tuned_encoder,
+    unseen_by,
+    warn_of_adapter,
+)
 from morelli.models import Model, as_model
-from morelli.stats import error_rate, performance
+from morelli.stats import performance
+from morelli.tuning.labels import Labels
 
 log = logging.getLogger(__name__)
 
 USE_A_VLM = (*STRATEGIES, "stable")
-METHODS = ("auto", "vote", "probe", *USE_A_VLM)
+METHODS = ("auto", "vote", "probe", "encoder", "lora", *USE_A_VLM)
+# What each method makes use of, among the settings of a strategy.
+SETTINGS = ("prompt", "reasoning", "layout", "k", "order", "temperature", "seed", "labels")
+TAKEN = {
+    "auto": ("seed",),
+    "vote": ("k",),
+    "stable": ("k", "layout"),
+    "lora": ("prompt", "layout"),
+    **dict.fromkeys(STRATEGIES, SETTINGS),
+}
 HELD_OUT = {True: 120, False: 3000}  # labelled images to calibrate on, by whether a VLM is used
 BATCH = 4
+UNMEASURED = (
+    "With too few labels to hold any out, the VLM goes by the classes' descriptions alone and its "
+    "error is unknown: a small model is often at chance, so every label is marked unsure. Label "
+    "ten images of each class for a measured error."
+)
 
 
 class NotFitted(UsageError, NotFittedError):  # type: ignore[misc]
@@ -59,9 +83,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         k: int | None = None,
         encoder: str | None = None,
         model: Model | str | None = None,
-        prompt: int = 0,
+        prompt: int | None = None,
         reasoning: bool | None = None,
-        layout: str = "image-first",
+        layout: str | None = None,
         order: str = "nearest-first",
         temperature: float = 0,
         seed: int = 0,
@@ -74,6 +98,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         proportions: Mapping[str, float] | None = None,
         domain: str | Path | None = None,
         exact: bool = False,
+        time_budget: float = 10,
+        group: str | None = None,
     ) -> None:
         self.method = method
         self.k = k
@@ -94,43 +120,52 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.proportions = proportions
         self.domain = domain
         self.exact = exact
+        self.time_budget = time_budget
+        self.group = group
 
     def fit(self, X: Collection | Sequence[Source], y: Iterable[Any] | None = None) -> Self:
         """Takes a collection, or image files and their labels.
 
-        Sets `classes_`, and `method_`, the method that will be used.
+        Sets `classes_`; `method_`, the method that will be used; and `choice_`, which for `auto`
+        holds the error to expect.
         """
+        start = time.monotonic()
         collection = (
             X if isinstance(X, Collection) else self._gather(X, y := list(() if y is None else y))
         )
-        strategy, uses_vlm = self._strategy(collection), self.method in USE_A_VLM
-        model = as_model(self.model, self.exact) if uses_vlm else None
-        task = Task.of(
+        strategy = self._strategy(collection)
+        task = task_of(
             collection,
             encoder=self.encoder,
             exact=self.exact,
             image_size=self.image_size,
             diagram=self.diagram,
-            zero_shot=self.method in ("text", "diagram"),
+            zero_shot=self.method in ("auto", "text", "diagram", "lora"),
         )
         if task.known and (self.k or 0) > len(task.examples.members):
             log.warning("Only %d images are labelled, so k is lower.", len(task.examples.members))
-        rivals = baselines(task.examples, None if uses_vlm else self.k) if task.known else {}
-        name = _better_of(task, rivals) if self.method == "auto" else self.method
-        method = self._prompting(Prompter(task, model), strategy) if model else rivals.pop(name)
-        labeller = Labeller(task, method, rivals)
+        self.choice_ = self._choose(task, start) if self.method == "auto" else None
+        name = self.choice_.method if self.choice_ else self.method
+        labeller = self._labeller_for(name, task, strategy)
         if self.proportions:
             labeller.expect({str(name): share for name, share in self.proportions.items()})
-        calibrating = name not in STRATEGIES or self.proportions
+        calibrating = (name not in STRATEGIES and task.known) or self.proportions
         if calibrating if self.calibrate is None else self.calibrate:
             parts = {"without the VLM": [VOTE], "the VLM alone": [VLM]} if name == "stable" else {}
-            enough = max(HELD_OUT[uses_vlm], 2 * needed_for(self.level) * len(task.classes))
+            usual = HELD_OUT[name in (*USE_A_VLM, "lora")]
+            enough = max(usual, 2 * needed_for(self.level) * len(task.classes))
             labeller.calibrate(self.held_out or enough, self.level, parts)
         self._labeller, self.method_ = labeller, name
         self.classes_ = (
             np.array(task.classes) if isinstance(X, Collection) else np.unique(np.array(y))
         )
         return self
+
+    @property
+    def labeller(self) -> Labeller:
+        if not hasattr(self, "method_"):
+            raise NotFitted("Call `fit` first.")
+        return self._labeller
 
     def predict_proba(self, X: Sequence[Source]) -> NDArray[np.float64]:
         """One row for each image file, one column for each of `classes_`."""
@@ -147,6 +182,14 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         kind = object if None in labels else self.classes_.dtype
         return np.array([classes.get(label or "") for label in labels], dtype=kind)
 
+    def label(self, copies: Iterable[WorkingCopy]) -> list[Prediction]:
+        """For images that have been read already."""
+        labeller, predictions = self.labeller, []
+        for queries in map(labeller.task.queries, batches(copies, BATCH)):
+            pairs = zip(queries, labeller.method.judge(queries), strict=True)
+            predictions += [labeller.predict(query, verdict, "", None) for query, verdict in pairs]
+        return predictions
+
     def classify(
         self, *sources: Source, columns: Mapping[str, str] | None = None
     ) -> Classification:
@@ -154,13 +197,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         Labels in the sources are used only to report the error, beside the cheap baselines'.
         """
-        labeller = self._fitted()
+        labeller = self.labeller
         check_inputs(labeller.task.collection, sources)
-        task, inputs = labeller.task, Inputs(labeller.task, sources, columns)
+        task, inputs = (
+            labeller.task,
+            Inputs(labeller.task.collection, labeller.task.classes, sources, columns),
+        )
         predictions = {
             e.id: Prediction(e.id, truth=e.label, outcome="no image") for e in inputs.entries
         }
-        rivals, twins = {}, 0
+        rivals, twins, learned = {}, 0, 0
         for batch in batches(track(inputs.entries, "Classifying", len(inputs.entries)), BATCH):
             read = [(entry, copy) for entry in batch if (copy := inputs.read(entry))]
             queries = task.queries([copy for _, copy in read])
@@ -169,7 +215,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 predictions[entry.id] = labeller.predict(query, verdict, entry.id, entry.label)
                 rivals[entry.id] = labeller.rivals(query, verdict) if entry.label else {}
                 twins += bool(task.known and task.known.twins(query.vector))
-        if twins:
+                learned += labeller.has_learned(query)
+        if learned:
+            log.warning("The model was tuned on %d of these images, which flatters it.", learned)
+        elif twins:
             log.warning(
                 "%d of these images are also among the labelled ones. None was its own example.",
                 twins,
@@ -197,15 +246,18 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise UsageError(f"The level is {self.level}. Give a share, such as 0.9.")
         if self.held_out is not None and self.held_out < 12:
             raise UsageError(f"{self.held_out} held-out images are too few. Give 12 or more.")
-        names = ("prompt", "reasoning", "layout", "k", "order", "temperature", "seed", "labels")
-        settings = {name: getattr(self, name) for name in names}
-        strategy = Strategy(self.method if self.method in STRATEGIES else "knn", **settings)
-        strategy.check(collection.domain)
-        taken = {"stable": ("k", "layout")}.get(
-            self.method, names if self.method in STRATEGIES else ("k",)
+        if not self.time_budget >= 0:
+            raise UsageError(f"The time budget is {self.time_budget}. Give minutes, 0 or more.")
+        if self.method == "auto" and self.encoder == TUNED:
+            raise UsageError("`auto` cannot compare fairly on a tuned encoder. Name a method.")
+        settings = {name: value for name in SETTINGS if (value := getattr(self, name)) is not None}
+        own = (
+            self.method if self.method in STRATEGIES else "text" if self.method == "lora" else "knn"
         )
-        default = Strategy()
-        if idle := [n for n in names if n not in taken and settings[n] != getattr(default, n)]:
+        strategy = Strategy(own, **settings)
+        strategy.check(collection.domain)
+        changed = (name for name, value in settings.items() if value != getattr(Strategy(), name))
+        if idle := [name for name in changed if name not in TAKEN.get(self.method, ())]:
             log.warning("The method %s makes no use of %s.", self.method, " or ".join(idle))
         if self.method == "stable" and self.calibrate is False:
             raise UsageError("`stable` is always calibrated, since that is what weighs its parts.")
@@ -218,14 +270,38 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 )
         return strategy
 
-    def _prompting(self, prompter: Prompter, strategy: Strategy) -> Method:
-        if self.method != "stable":
-            return Prompted(prompter, strategy)
-        if not prompter.model.capabilities.scores:
-            raise ModelError(
-                f"`stable` needs log-probabilities, and {prompter.model.name} gives none."
+    def _choose(self, task: Task, start: float) -> Choice:
+        if task.known:
+            labels = Labels.of(task.collection, self.group)
+            choice = choose(task, labels, budget=self.time_budget, start=start, seed=self.seed)
+            log.info("%s", choice)
+        else:
+            log.warning("%s", choice := Choice("text", {}, [UNMEASURED]))
+        return choice
+
+    def _labeller_for(self, name: str, task: Task, strategy: Strategy) -> Labeller:
+        collection, everyone = task.collection, len(task.known.members) if task.known else 0
+        rivals = baselines(task.examples, self.k if name == "vote" else None) if task.known else {}
+        unseen = list(range(everyone)) if task.unseen is None else task.unseen
+        if name in rivals:
+            return Labeller(task, rivals.pop(name), rivals, unseen)
+        if name in USE_A_VLM:
+            model = as_model(self.model, self.exact)
+            warn_of_adapter(model, name)
+            prompter = Prompter(task, model)
+            strategy = Strategy("text") if self.method == "auto" else strategy
+            method = (
+                Stable(prompter, strategy) if name == "stable" else Prompted(prompter, strategy)
             )
-        return Stable(prompter, strategy)
+            return Labeller(task, method, rivals, unseen, doubts_all=self.method == "auto")
+        if name == "encoder":
+            tuned, card = tuned_encoder(collection)
+        elif self.method == "auto":
+            tuned, card = tuned_adapter(collection, exact=self.exact)
+        else:
+            framing = {name: getattr(self, name) for name in ("prompt", "layout", "image_size")}
+            tuned, card = tuned_adapter(collection, self.model, exact=self.exact, **framing)
+        return Labeller(task, tuned, rivals, unseen_by(card, task, self.group), card)
 
     def _gather(self, files: Sequence[Source], labels: list[Any]) -> Collection:
         """A collection that lasts as long as this classifier."""
@@ -246,28 +322,5 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return collection
 
     def _predictions(self, images: Sequence[Source]) -> list[Prediction]:
-        labeller, predictions = self._fitted(), []
-        for batch in batches([images] if isinstance(images, str | Path) else images, BATCH):
-            queries = labeller.task.queries([read_image(Path(file)) for file in batch])
-            pairs = zip(queries, labeller.method.judge(queries), strict=True)
-            predictions += [labeller.predict(query, verdict, "", None) for query, verdict in pairs]
-        return predictions
-
-    def _fitted(self) -> Labeller:
-        if not hasattr(self, "method_"):
-            raise NotFitted("Call `fit` first.")
-        return self._labeller
-
-
-def _better_of(task: Task, rivals: dict[str, Method]) -> str:
-    """Whichever of `probe` and `vote` errs less on held-out labels."""
-    sample = task.examples.sample(HELD_OUT[False])
-    truth = [task.examples.members[n].label for n in sample]
-    labels: dict[str, list[str | None]] = {"probe": [], "vote": []}
-    for queries in map(task.held_out, batches(sample, 64)):
-        for name, given in labels.items():
-            given += [verdict.label for verdict in rivals[name].judge(queries)]
-    rates = {name: error_rate(truth, given) for name, given in labels.items()}
-    best = min(rates, key=lambda name: rates[name].error)
-    log.info("auto chose %s. Its error on held-out labels: %s.", best, rates[best])
-    return best
+        files = [images] if isinstance(images, str | Path) else images
+        return self.label(read_image(Path(file)) for file in files)

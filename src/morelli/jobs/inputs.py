@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from morelli.classify import Task
 from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.images import WorkingCopy, read_image
@@ -25,17 +24,19 @@ class Inputs:
     """The `sources`, or without any, the collection's unlabelled items."""
 
     def __init__(
-        self, task: Task, sources: Sequence[Source], columns: Mapping[str, str] | None = None
+        self,
+        collection: Collection,
+        classes: Sequence[str],
+        sources: Sequence[Source],
+        columns: Mapping[str, str] | None = None,
     ) -> None:
-        self._items = None if sources else task.collection.items
+        self._items = None if sources else collection.items
         self.skipped: list[Skipped] = []
         if sources:
-            found = find(sources, kind="items", mapping=columns, exclude=task.collection.path)
-            self.entries, self.skipped = unify_labels(found.entries, task.classes), found.skipped
+            found = find(sources, kind="items", mapping=columns, exclude=collection.path)
+            self.entries, self.skipped = unify_labels(found.entries, classes), found.skipped
         else:
-            self.entries = [
-                Entry(i.id, i.id, i.source) for i in task.collection.items if not i.label
-            ]
+            self.entries = [Entry(i.id, i.id, i.source) for i in collection.items if not i.label]
 
     def read(self, entry: Entry) -> WorkingCopy | None:
         """None for an entry without a usable image, which is then listed in `skipped`."""

@@ -1,16 +1,22 @@
 """A fitted method: from its verdicts to predictions, with the baselines' labels beside them."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import softmax
 
-from morelli.classify import Method, Prediction, Query, Task, Verdict
+from morelli.classify import Method, Prediction, Prompted, Query, Task, Verdict
+from morelli.classify.baselines import NEIGHBOURS
 from morelli.classify.calibrated import blend_of, hold_out, split, warn_of_small_classes
 from morelli.classify.oddities import Oddities
 from morelli.errors import UsageError
+from morelli.images.duplicates import pixel_digest
 from morelli.stats.calibration import Blend, Floats, conformal_thresholds, shifted
+from morelli.tuning.cards import Card
+
+log = logging.getLogger(__name__)
 
 SURE = 0.75  # without a calibration, a label less probable than this is marked unsure
 
@@ -20,10 +26,13 @@ class Labeller:
     task: Task
     method: Method
     baselines: dict[str, Method]
+    unseen: list[int]  # the labelled images whose labels the method has not learned
+    card: Card | None = None  # of a tuned model
     blend: Blend | None = None
     thresholds: Floats | None = None
     parts: dict[str, Blend] = field(default_factory=dict)  # of the blend, each alone
     shift: tuple[Floats, Floats] | None = None  # the classes' proportions: known, then expected
+    doubts_all: bool = False
 
     def __post_init__(self) -> None:
         self._oddities = Oddities(self.task) if self.task.known else None
@@ -38,9 +47,11 @@ class Labeller:
 
     def calibrate(self, size: int, level: float, parts: Mapping[str, list[int]]) -> None:
         """Split-conformal: the weights and the thresholds come from different labelled images."""
-        fitting, setting = (
-            hold_out(self.task, self.method, part) for part in split(self.task.examples, size)
-        )
+        halves = split(self.task.examples, size, self.unseen)
+        if not all(halves):
+            log.warning("Too few labels were held out to calibrate on, so scores are as they come.")
+            return
+        fitting, setting = (hold_out(self.task, self.method, half) for half in halves)
         self.blend = blend_of(fitting, self.method)
         self.parts = {name: blend_of(fitting, self.method, terms) for name, terms in parts.items()}
         probabilities = self._shifted(self.blend.probabilities(setting.terms))
@@ -69,8 +80,8 @@ class Labeller:
             name,
             label,
             shares,
-            unsure or bool(warnings),
-            verdict.examples,
+            unsure or bool(warnings) or self.doubts_all,
+            verdict.examples or self._nearest(query),
             truth,
             candidates,
             warnings,
@@ -86,9 +97,23 @@ class Labeller:
             labels[name] = self.task.classes[probabilities.argmax()]
         return labels | {name: m.judge([query])[0].label for name, m in self.baselines.items()}
 
+    def has_learned(self, query: Query) -> bool:
+        """Whether the verdict on an image rests on that image's own label."""
+        if self.card is None:
+            return False
+        key = pixel_digest(self.task.picture(query.copy).image)
+        return key in self.card.folds and key not in self.card.held_out
+
     @property
     def rival_names(self) -> Sequence[str]:
         return [*self.parts, *self.baselines]
+
+    def _nearest(self, query: Query) -> tuple[str, ...]:
+        """To compare with, where a tuned model has decided without examples."""
+        known = self.task.known
+        if known is None or isinstance(self.method, Prompted):
+            return ()
+        return known.ids(known.nearest(query.vector, NEIGHBOURS))
 
     def _shifted(self, probabilities: Floats) -> Floats:
         return shifted(probabilities, *self.shift) if self.shift else probabilities

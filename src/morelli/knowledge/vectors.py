@@ -15,6 +15,7 @@ from morelli.images import WorkingCopy, render
 from morelli.ingest import without_footnotes
 from morelli.models.cache import Cache
 from morelli.models.encoders import (
+    Encodes,
     ImageEncoder,
     Matrix,
     TextEncoder,
@@ -43,10 +44,11 @@ def text_encoder_of(collection: Collection) -> TextEncoder:
     return text_encoder(collection.setting("text_encoder") or collection.domain.encoders.text)
 
 
-def stored_image_vectors(
-    collection: Collection, encoder: ImageEncoder, copies: Sequence[str]
-) -> Matrix:
+def stored_image_vectors(collection: Collection, encoder: Encodes, copies: Sequence[str]) -> Matrix:
     """One row for each digest of a working copy in the collection."""
+    if not isinstance(encoder, ImageEncoder):  # a tuned one changes often, so its vectors are cache
+        parts = (list(map(collection.items.copy, part)) for part in batches(copies, 64))
+        return np.vstack([image_vectors(collection, encoder, part) for part in parts])
 
     def encode(batch: list[str]) -> Matrix:
         scaling = collection.domain.fits
@@ -56,7 +58,7 @@ def stored_image_vectors(
 
 
 def image_vectors(
-    collection: Collection, encoder: ImageEncoder, copies: Sequence[WorkingCopy]
+    collection: Collection, encoder: Encodes, copies: Sequence[WorkingCopy]
 ) -> Matrix:
     """One row for each image, which need not be in the collection, and is not added to it."""
     stamp = _image_stamp(collection, encoder)
@@ -162,7 +164,7 @@ def _kept(
     return _unpack([found[key] for key in digests])
 
 
-def _image_stamp(collection: Collection, encoder: ImageEncoder) -> str:
+def _image_stamp(collection: Collection, encoder: Encodes) -> str:
     return f"{encoder.stamp} fits={collection.domain.fits.model_dump_json()}"
 
 

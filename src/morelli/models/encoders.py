@@ -8,8 +8,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +24,14 @@ T = TypeVar("T")
 MAX_TOKENS = 256
 
 
+class Encodes(Protocol):
+    """Anything that gives images vectors of unit length."""
+
+    stamp: str  # differs whenever the vectors would
+
+    def encode(self, images: Sequence[Image]) -> Matrix: ...
+
+
 class Network:
     ROLE = ""
     LOADER = "AutoModel"
@@ -38,8 +45,7 @@ class Network:
     def load(self) -> str:
         """Load the weights now, to find out that they fit. Returns a name that works anywhere."""
         self.model  # noqa: B018
-        local = Path(self.checkpoint.name).expanduser().is_dir()
-        return str(self.checkpoint.folder) if local else self.checkpoint.name
+        return self.checkpoint.portable_name
 
     @cached_property
     def model(self) -> Any:

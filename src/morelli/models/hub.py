@@ -1,5 +1,6 @@
 """Finding a model's files, on disk first, and loading them quietly."""
 
+import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ log = logging.getLogger(__name__)
 
 # Weights come as safetensors only: the other formats are pickles.
 FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+ADAPTER = "adapter_config.json"
 OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
 
 
@@ -21,6 +23,25 @@ class Checkpoint:
     name: str
     folder: Path
     revision: str  # changes whenever the files do
+
+    @property
+    def is_local(self) -> bool:
+        return Path(self.name).expanduser().is_dir()
+
+    @property
+    def portable_name(self) -> str:
+        """A name that works from any directory."""
+        return str(self.folder) if self.is_local else self.name
+
+    @property
+    def adapts(self) -> str | None:
+        """The base model's name, if this is a PEFT adapter."""
+        if not (file := self.folder / ADAPTER).is_file():
+            return None
+        try:
+            return str(json.loads(file.read_bytes())["base_model_name_or_path"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise ModelError(f"{file} does not name the adapter's base model.") from error
 
 
 def locate(name: str | Path) -> Checkpoint:
@@ -65,7 +86,8 @@ def _is_complete(folder: Path) -> bool:
     weights = list(folder.glob("*.safetensors"))
     # Shards are named model-00001-of-00004.safetensors.
     shards = [int(n) for file in weights if (n := file.stem.rpartition("-of-")[2]).isdigit()]
-    return (folder / "config.json").is_file() and len(weights) >= max(shards, default=1)
+    described = (folder / "config.json").is_file() or (folder / ADAPTER).is_file()
+    return described and len(weights) >= max(shards, default=1)
 
 
 def _downloaded(name: str) -> Path | None:

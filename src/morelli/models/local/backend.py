@@ -11,7 +11,8 @@ import torch
 from morelli.errors import ModelError
 from morelli.models.cache import Cache
 from morelli.models.hardware import Batcher, best_device, best_dtype
-from morelli.models.hub import Checkpoint, loading
+from morelli.models.hub import Checkpoint, loading, locate
+from morelli.models.local.adapters import merged
 from morelli.models.local.plain import PlainPath
 from morelli.models.local.shared import SharedPath, cannot_share
 from morelli.models.protocol import Capabilities, Decoding, OnText, Prompt, Reply
@@ -26,12 +27,14 @@ class LocalBackend:
     def __init__(self, checkpoint: Checkpoint, *, exact: bool = False) -> None:
         self.name = checkpoint.name
         self.device = best_device()
-        self._checkpoint = checkpoint
+        self.adapter = checkpoint if checkpoint.adapts else None
+        self._checkpoint = base = locate(checkpoint.adapts) if checkpoint.adapts else checkpoint
         self._exact = exact
         self._dtype = best_dtype(self.device, exact)
-        self._weights = f"{checkpoint.name}@{checkpoint.revision} {self._dtype} runtime={RUNTIME}"
-        self.identity = f"{self._weights} exact={exact}"
-        size = sum(file.stat().st_size for file in checkpoint.folder.glob("*.safetensors"))
+        self._weights = f"{base.name}@{base.revision} {self._dtype} runtime={RUNTIME}"
+        self._changes = f" adapter={checkpoint.revision}" if self.adapter else ""
+        self.identity = f"{self._weights}{self._changes} exact={exact}"
+        size = sum(file.stat().st_size for file in base.folder.glob("*.safetensors"))
         self.capabilities = Capabilities(strong=size >= STRONG_BYTES)
         self._features_file: Path | None = None
         self._features = Cache(None)
@@ -60,7 +63,9 @@ class LocalBackend:
     @cached_property
     def path(self) -> SharedPath | PlainPath:
         with loading(self._checkpoint, "a vision-language model"):
-            model = self._load()
+            model, sees_otherwise = self._load(), False
+            if self.adapter:
+                model, sees_otherwise = merged(model, self._checkpoint, self.adapter)
             if reason := cannot_share(model):
                 log.warning("%s takes the plain, slower path: %s.", self.name, reason)
                 return PlainPath(model, self._checkpoint.folder)
@@ -68,16 +73,14 @@ class LocalBackend:
                 model,
                 self._checkpoint.folder,
                 features=lambda: self._features,
-                stamp=self._weights,
+                stamp=self._weights + self._changes * sees_otherwise,
                 int8=self.device.type == "cpu" and not self._exact,
             )
 
     def _load(self) -> Any:
         from transformers import AutoModelForImageTextToText
-        from transformers.utils import is_accelerate_available
 
-        # With Accelerate, weights go straight to the GPU rather than through main memory.
-        direct = self.device.type == "cuda" and is_accelerate_available()
+        direct = self.device.type == "cuda"  # rather than through main memory
         model, report = AutoModelForImageTextToText.from_pretrained(
             self._checkpoint.folder,
             dtype=self._dtype,

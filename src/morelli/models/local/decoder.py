@@ -9,6 +9,11 @@ from numpy.typing import NDArray
 Mask = NDArray[np.bool_]
 
 
+def attention_bias(mask: Mask, like: torch.Tensor) -> torch.Tensor:
+    hidden = torch.from_numpy(~mask).to(like.device)
+    return like.new_zeros(mask.shape).masked_fill(hidden, torch.finfo(like.dtype).min)[None, None]
+
+
 class TorchDecoder:
     """Goes on from `past`, of shape (layers, 2, heads, tokens, head width), keys then values."""
 
@@ -23,13 +28,10 @@ class TorchDecoder:
 
     def hidden(self, embeddings: torch.Tensor, positions: torch.Tensor, mask: Mask) -> torch.Tensor:
         """(new, width), (new,) or (3, new), and (new, past + new) give (new, width)."""
-        bias = embeddings.new_zeros(mask.shape).masked_fill(
-            torch.from_numpy(~mask).to(embeddings.device), torch.finfo(embeddings.dtype).min
-        )
         output = self._decoder(
             inputs_embeds=embeddings[None],
             position_ids=positions.unsqueeze(-2).to(embeddings.device),
-            attention_mask=bias[None, None],
+            attention_mask=attention_bias(mask, embeddings),
             cache=self._cache,
             use_cache=True,
         )

@@ -26,8 +26,8 @@ class PlainPath:
     ) -> list[list[float]]:
         replies = [self.chat.reply_tokens(text, whole) for text in continuations]
         return [
-            [self._score(inputs, reply) for reply in replies]
-            for inputs in map(self._inputs, prompts)
+            [float(self.log_probability(inputs, reply)) for reply in replies]
+            for inputs in map(self.inputs, prompts)
         ]
 
     def generate(
@@ -35,7 +35,7 @@ class PlainPath:
     ) -> list[Reply]:
         return [self._generate(prompt, decoding, on_text) for prompt in prompts]
 
-    def _inputs(self, prompt: Prompt) -> dict[str, Any]:
+    def inputs(self, prompt: Prompt) -> dict[str, Any]:
         text = self.chat.text(prompt)
         images = [resized(picture) for picture in pictures(prompt)]
         inputs = self._processor(
@@ -47,7 +47,7 @@ class PlainPath:
         self.chat.check_length(inputs["input_ids"].shape[1])
         return dict(inputs.to(self.model.device, dtype=self.model.dtype))
 
-    def _score(self, inputs: dict[str, Any], reply: list[int]) -> float:
+    def log_probability(self, inputs: dict[str, Any], reply: list[int]) -> torch.Tensor:
         ids = inputs["input_ids"].new_tensor([reply[:-1]])
         tails = {
             "input_ids": ids,
@@ -57,7 +57,7 @@ class PlainPath:
         }
         longer = {k: torch.cat([v, tails[k]], 1) if k in tails else v for k, v in inputs.items()}
         logits = self.model(**longer, logits_to_keep=len(reply)).logits[0, -len(reply) :]
-        return float(logits.float().log_softmax(-1)[range(len(reply)), reply].sum())
+        return torch.as_tensor(logits.float().log_softmax(-1)[range(len(reply)), reply].sum())
 
     def _generate(self, prompt: Prompt, decoding: Decoding, on_text: OnText | None) -> Reply:
         draft = Draft(self._vocabulary, prompt, decoding, on_text)
@@ -69,7 +69,7 @@ class PlainPath:
             return only
 
         self.model.generate(
-            **self._inputs(prompt),
+            **self.inputs(prompt),
             max_new_tokens=decoding.max_tokens,
             do_sample=False,
             repetition_penalty=1.0,

@@ -54,7 +54,7 @@ class SharedPath:
         replies = [self.chat.reply_tokens(text, whole) for text in continuations]
         starts = [self.encode(prompt) for prompt in prompts]
         # A reply's last token is only predicted, never read.
-        paths = self.tree.read([self._extend(s, reply[:-1]) for s in starts for reply in replies])
+        paths = self.tree.read([self.extend(s, reply[:-1]) for s in starts for reply in replies])
         scores = []
         for first in range(0, len(paths), len(replies)):
             tails = [p[len(p) - len(r) :] for p, r in zip(paths[first:], replies, strict=False)]
@@ -74,7 +74,7 @@ class SharedPath:
     ) -> list[Reply]:
         drafts = [Draft(self._vocabulary, prompt, decoding, on_text) for prompt in prompts]
         starts = [
-            self._extend(self.encode(prompt), draft.forced(), room=decoding.max_tokens)
+            self.extend(self.encode(prompt), draft.forced(), room=decoding.max_tokens)
             for prompt, draft in zip(prompts, drafts, strict=True)
         ]
         tips = [path[-1] for path in self.tree.read(starts)]
@@ -138,7 +138,7 @@ class SharedPath:
             return None
         return Int8Model(self.model)
 
-    def _extend(self, start: Tokens, ids: list[int], room: int = 0) -> Tokens:
+    def extend(self, start: Tokens, ids: list[int], room: int = 0) -> Tokens:
         self.chat.check_length(len(start.keys) + len(ids) + room)
         positions = start.positions.max() + 1 + torch.arange(len(ids))
         return Tokens(

@@ -45,6 +45,7 @@ class Vision:
         self._placeholder = placeholder
         self._cache = cache
         self._stamp = stamp
+        self.learning = False  # while the tower's weights change, its features cannot be kept
         # The image processor is loaded alone: Qwen's whole processor needs torchvision, for video.
         self._images = AutoImageProcessor.from_pretrained(folder, backend="pil")
         tiles = hasattr(self._images, "do_image_splitting")
@@ -52,6 +53,8 @@ class Vision:
 
     def see(self, picture: Picture) -> Seen:
         key = digest(self._stamp, picture.digest)
+        if self.learning:
+            return Seen(key, *self._encode(picture))
         if not (data := self._cache().get([key]).get(key)):
             features, text, grid = self._encode(picture)
             layout = torch.tensor(list(json.dumps([text, grid]).encode()), dtype=torch.uint8)

@@ -1,0 +1,190 @@
+"""`tune`, `curve` and `review`."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Annotated
+
+import typer
+
+import morelli
+from morelli.cli.options import (
+    Folder,
+    Group,
+    ImageSize,
+    Json,
+    Maps,
+    ModelName,
+    TimeBudget,
+    check_output,
+    columns,
+    minutes,
+    opened,
+)
+from morelli.cli.output import count, emit, say, table
+
+ENCODER, LORA = "For encoder. ", "For lora. "
+
+
+def tune(
+    folder: Folder,
+    method: Annotated[str, typer.Option(help="encoder or lora.")] = "encoder",
+    model: Annotated[
+        str | None, typer.Option(help="The pretrained model: a Hugging Face id or folder.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="For the split and the training.")] = 0,
+    group: Group = None,
+    epochs: Annotated[int | None, typer.Option(help="At most.")] = None,
+    rate: Annotated[float | None, typer.Option(help="The peak learning rate.")] = None,
+    batch: Annotated[int | None, typer.Option(help="Images a step, on each device.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace even a better model.")] = False,
+    ensemble: Annotated[
+        int | None, typer.Option(help=ENCODER + "Networks to train on every label.")
+    ] = None,
+    time_budget: Annotated[
+        str | None, typer.Option(help=ENCODER + "Minutes, or such as 90s or 2h.")
+    ] = None,
+    preset: Annotated[
+        str | None, typer.Option(help=LORA + "paper or cpu. The default follows the hardware.")
+    ] = None,
+    rank: Annotated[int | None, typer.Option(help=LORA)] = None,
+    alpha: Annotated[int | None, typer.Option(help=LORA)] = None,
+    dropout: Annotated[float | None, typer.Option(help=LORA)] = None,
+    stop: Annotated[
+        str | None, typer.Option(help=LORA + "validation (default), first-minimum or last.")
+    ] = None,
+    grid: Annotated[
+        bool, typer.Option("--grid", help=LORA + "Try several ranks, alphas and dropouts.")
+    ] = False,
+    prompt: Annotated[int | None, typer.Option(help=LORA + "A wording's number, from 0.")] = None,
+    layout: Annotated[str | None, typer.Option(help=LORA + "image-first or image-last.")] = None,
+    image_size: ImageSize = None,
+    json: Json = False,
+) -> None:
+    """Train a model on the collection's labels. Run again, it resumes."""
+    with opened(folder) as collection:
+        result = morelli.tune(
+            collection,
+            method,
+            model=model,
+            seed=seed,
+            group=group,
+            epochs=epochs,
+            rate=rate,
+            batch=batch,
+            force=force,
+            ensemble=ensemble,
+            time_budget=minutes(time_budget) if time_budget else None,
+            preset=preset,
+            rank=rank,
+            alpha=alpha,
+            dropout=dropout,
+            stop=stop,
+            grid=grid or None,
+            prompt=prompt,
+            layout=layout,
+            image_size=image_size,
+        )
+    if os.environ.get("RANK", "0") != "0":  # one of several processes, of which the first reports
+        return
+    if json:
+        emit(result.to_dict())
+    else:
+        rows = [("", "epochs", "kept", "loss", "held-out loss")]
+        for run in result.runs:
+            kept = run.epochs[run.kept - 1]
+            held = "" if kept.validation is None else f"{kept.validation:.3f}"
+            rows.append((run.name, str(len(run.epochs)), str(run.kept), f"{kept.loss:.3f}", held))
+        table(rows)
+        say(f"\nTuned {result.trainable:,} parameters in {result.seconds / 60:.1f} minutes.")
+        say(f"Error on held-out labels: {result.rate}.")
+        say(f"The model is in {result.folder}, and the loss plot is {result.plot}.")
+    if result.rejected:
+        say(
+            f"Error: the new model was set aside, since {result.rejected}. --force keeps it.",
+            aside=True,
+        )
+        raise typer.Exit(1)
+
+
+def curve(
+    folder: Folder,
+    sources: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Labelled test images. Without any, a fifth of the labels."),
+    ] = None,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option("--method", help="Any of classify's, or scratch. May be repeated."),
+    ] = None,
+    sizes: Annotated[
+        list[int] | None, typer.Option("--size", help="A number of labels. May be repeated.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(help="Draws of the labels at each size.")] = 3,
+    plot: Annotated[Path | None, typer.Option(help="Draw it in a .png, .svg or .pdf.")] = None,
+    group: Group = None,
+    time_budget: TimeBudget = "10",
+    maps: Maps = None,
+    model: ModelName = None,
+    json: Json = False,
+) -> None:
+    """Measure how the error falls as labels are added. Run again, it resumes."""
+    from morelli.jobs.curve import PLOTS, USUAL
+
+    check_output(plot, PLOTS, sources)
+    with opened(folder) as collection:
+        result = morelli.learning_curve(
+            collection,
+            *sources or [],
+            methods=methods or USUAL,
+            sizes=sizes,
+            seeds=seeds,
+            model=model,
+            group=group,
+            time_budget=minutes(time_budget),
+            columns=columns(maps),
+        )
+    if plot:
+        result.plot(plot)
+    if json:
+        for point in result.points:
+            emit(asdict(point))
+        return
+    errors, tested = result.errors, count(result.points[0].rate.total, "image")
+    say(f"Error on {tested}: the mean over {count(seeds, 'seed')}, and the standard deviation")
+    rows = [[n, *(_spread(own[n]) for own in errors.values())] for n in next(iter(errors.values()))]
+    table([["labels", *errors], *rows])
+
+
+def review(
+    folder: Folder,
+    most: Annotated[int, typer.Option("-n", help="How many of each, at most.")] = 20,
+    method: Annotated[str, typer.Option(help="One of classify's.")] = "auto",
+    group: Group = None,
+    time_budget: TimeBudget = "10",
+    model: ModelName = None,
+    json: Json = False,
+) -> None:
+    """List the labels that are likely wrong, and the images to label next."""
+    budget = minutes(time_budget)
+    with opened(folder) as collection:
+        classifier = morelli.Classifier(method, model=model, group=group, time_budget=budget)
+        result = morelli.review(collection, classifier, most)
+    if json:
+        emit(result.to_dict())
+        return
+    say(f"Likely mistakes, among {count(result.checked, 'label')} checked by {result.method}")
+    rows = [
+        (d.id, d.label, d.suggested, f"{d.probabilities[d.suggested]:.2f}") for d in result.mistakes
+    ]
+    table([("id", "label", "looks like", "probability"), *rows] if rows else [("None.",)])
+    say("\nTo label next: doubtful, and unlike one another")
+    wanted = [(d.id, d.suggested, f"{d.probabilities[d.suggested]:.2f}") for d in result.to_label]
+    table([("id", "looks like", "probability"), *wanted] if wanted else [("Nothing is left.",)])
+
+
+def _spread(errors: list[float]) -> str:
+    return f"{fmean(errors):.1%}" + (f" ± {100 * stdev(errors):.1f}" if len(errors) > 1 else "")

@@ -1,0 +1,195 @@
+"""`learning_curve`: each method's error as the labels grow, as in the radio paper's Table 1."""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from shutil import rmtree
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from morelli.collection import Collection
+from morelli.collection.database import ANY_OF, listed
+from morelli.errors import InputError, UsageError
+from morelli.files import check_suffix
+from morelli.hashing import digest
+from morelli.images import WorkingCopy, render
+from morelli.jobs.classifier import METHODS, Classifier
+from morelli.jobs.inputs import Inputs, Source, check_inputs
+from morelli.models.cache import Cache
+from morelli.models.hub import locate
+from morelli.stats import ErrorRate, error_rate
+from morelli.stats.splits import draw
+from morelli.tuning.labels import Labels
+from morelli.tuning.shelf import Shelf
+
+log = logging.getLogger(__name__)
+
+SCRATCH = "scratch"
+USUAL = ("encoder", "probe", SCRATCH)
+SHARES = (0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 0.9, 1)  # of the labels, as in the paper
+PLOTS = (".png", ".svg", ".pdf")
+
+
+@dataclass(frozen=True)
+class Point:
+    method: str
+    labels: int
+    seed: int
+    rate: ErrorRate
+    chose: str  # the method itself, unless that is `auto`
+
+
+@dataclass(frozen=True)
+class Curve:
+    points: list[Point]
+
+    @property
+    def errors(self) -> dict[str, dict[int, list[float]]]:
+        """By method, then by the number of labels, with one for each seed."""
+        errors: dict[str, dict[int, list[float]]] = {}
+        for p in sorted(self.points, key=lambda point: point.labels):
+            errors.setdefault(p.method, {}).setdefault(p.labels, []).append(p.rate.error)
+        return errors
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def plot(self, path: str | Path) -> None:
+        from morelli.tuning.plots import plot_curves
+
+        check_suffix(Path(path), PLOTS)
+        plot_curves(self.errors, Path(path))
+
+
+def learning_curve(
+    collection: Collection,
+    *sources: Source,
+    methods: Sequence[str] = USUAL,
+    sizes: Sequence[int] | None = None,
+    seeds: int | Sequence[int] = 3,
+    model: str | None = None,
+    group: str | None = None,
+    time_budget: float = 10,
+    columns: Mapping[str, str] | None = None,
+) -> Curve:
+    """Errors on the labelled `sources`, or else on a fifth of the labels, which is then held out.
+
+    Each seed draws its own labels, and a smaller draw is part of every larger one. The collection's
+    own tuned models stay as they are. Run again, it does only what is left.
+    """
+    if strangers := [name for name in methods if name not in (*METHODS, SCRATCH)]:
+        raise UsageError(f"No method {strangers[0]!r}. Choose from {', '.join(METHODS)}, scratch.")
+    pool = Labels.of(collection, group)
+    pool, truth, copies = _with_test_set(pool, sources, columns)
+    fewest, most = 2 * len(pool.classes), len(pool.members)
+    sizes = sizes or sorted({min(most, max(fewest, int(share * most))) for share in SHARES})
+    if odd := [size for size in sizes if not fewest <= size <= most]:
+        raise UsageError(f"Cannot learn from {odd[0]} labels here. Give {fewest} to {most}.")
+    if not (seeds := range(seeds) if isinstance(seeds, int) else seeds):
+        raise UsageError("Give one seed or more.")
+
+    store, points = Cache(collection.cache / "curve.sqlite", memory=0), []
+    setting = [[copy.digest for copy in copies], collection.setting("image_encoder"), model]
+    setting += [collection.domain.model_dump_json(), str(time_budget)]
+    with _copy_of(collection) as scratch:
+        for size, seed, method in ((n, s, m) for n in sizes for s in seeds for m in methods):
+            drawn = pool.subset(draw(pool.targets, size, seed))
+            key = digest(drawn.digest, setting, method, seed)
+            if not (found := store.get([key]).get(key)):
+                _keep_labels(scratch, drawn)
+                result = _label(scratch, method, copies, seed, model, time_budget)
+                store.put({key: (found := json.dumps(result).encode())})
+            chose, given = json.loads(found)
+            points.append(Point(method, size, seed, error_rate(truth, given), chose))
+            log.info("%s, %d labels, seed %d: %s", method, size, seed, points[-1].rate)
+    return Curve(points)
+
+
+def _with_test_set(
+    labels: Labels, sources: Sequence[Source], columns: Mapping[str, str] | None
+) -> tuple[Labels, list[str], list[WorkingCopy]]:
+    """The labels to draw from, and the labels and images to test on."""
+    collection = labels.collection
+    if not sources:
+        held = labels.folds(seed=0) == 0
+        test = [member for member, out in zip(labels.members, held, strict=True) if out]
+        copies = [collection.items.copy(member.copy) for member in test]
+        return labels.subset(np.flatnonzero(~held).tolist()), [m.label for m in test], copies
+    check_inputs(collection, sources)
+    inputs = Inputs(collection, labels.classes, sources, columns)
+    read = [(e.label, copy) for e in inputs.entries if e.label and (copy := inputs.read(e))]
+    for skipped in inputs.skipped:
+        log.warning("Skipped %s: %s", skipped.source, skipped.reason)
+    if not read:
+        raise InputError("The sources have no labelled image to measure the error on.")
+    leaked = labels.copies_of(render(copy, collection.domain.fits) for _, copy in read)
+    if leaked:
+        log.warning("%d labelled images are also test images, and are left out.", len(leaked))
+    kept = [row for row in range(len(labels.members)) if row not in leaked]
+    return labels.subset(kept), [label for label, _ in read], [copy for _, copy in read]
+
+
+@contextmanager
+def _copy_of(collection: Collection) -> Iterator[Collection]:
+    collection.cache.mkdir(exist_ok=True)
+    with TemporaryDirectory(dir=collection.cache, prefix="curve-") as folder:
+        file = collection.database.path
+        with (
+            closing(sqlite3.connect(file)) as source,
+            closing(sqlite3.connect(Path(folder, file.name))) as target,
+        ):
+            source.backup(target)
+        with Collection(folder) as scratch:
+            scratch.cache = collection.cache  # for the test images' vectors, and checkpoints
+            yield scratch
+
+
+def _keep_labels(scratch: Collection, drawn: Labels) -> None:
+    rmtree(scratch.path / "tuned", ignore_errors=True)
+    with scratch.database.transaction() as sql:
+        ids = listed(member.id for member in drawn.members)
+        sql.execute(f"UPDATE items SET label = NULL WHERE id NOT IN {ANY_OF}", (ids,))
+        sql.executemany(
+            "UPDATE items SET label = ? WHERE id = ?", [(m.label, m.id) for m in drawn.members]
+        )
+        sql.execute("DELETE FROM settings WHERE key = 'auto'")
+
+
+def _label(
+    scratch: Collection,
+    method: str,
+    copies: list[WorkingCopy],
+    seed: int,
+    model: str | None,
+    budget: float,
+) -> tuple[str, list[str | None]]:
+    from morelli.jobs.tuning import tune
+
+    if method == SCRATCH:
+        return method, _label_from_scratch(scratch, copies, seed)
+    if method in ("encoder", "lora"):
+        tune(scratch, method, seed=seed, model=model if method == "lora" else None)
+    own: dict[str, Any] = {"seed": seed, "time_budget": budget} if method == "auto" else {}
+    classifier = Classifier(method, model=None if method == "lora" else model, **own).fit(scratch)
+    return classifier.method_, [prediction.label for prediction in classifier.label(copies)]
+
+
+def _label_from_scratch(
+    scratch: Collection, copies: list[WorkingCopy], seed: int
+) -> list[str | None]:
+    from morelli.tuning.encoder import Trainer
+    from morelli.tuning.recipes import from_scratch
+    from morelli.tuning.views import squares
+
+    labels, base = Labels.of(scratch), locate(scratch.domain.encoders.tunable)
+    trainer = Trainer(labels, base, seed, Shelf(scratch, SCRATCH).checkpoints)
+    network, _ = trainer.train(from_scratch(trainer.recipes.folded), None)
+    images = (render(copy, scratch.domain.fits) for copy in copies)
+    scores = network.scores(squares(images, trainer.side, trainer.grey))
+    return [labels.classes[n] for n in scores.argmax(1).tolist()]

@@ -1,0 +1,89 @@
+"""`review`: the labels most likely to be wrong, and the images most worth labelling next."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from morelli.batch import batches, track
+from morelli.classify import Query
+from morelli.collection import Collection
+from morelli.errors import ModelError, UsageError
+from morelli.jobs.classifier import BATCH, Classifier
+from morelli.jobs.labeller import Labeller
+
+POOL = 4  # times as many doubtful images as are wanted, from which unlike ones are picked
+
+
+@dataclass(frozen=True)
+class Doubt:
+    id: str
+    label: str | None  # the collection's
+    suggested: str
+    probabilities: dict[str, float]
+    examples: tuple[str, ...]  # the nearest labelled items
+
+
+@dataclass(frozen=True)
+class Review:
+    method: str
+    checked: int  # labels that could be judged by a model which had not learned them
+    mistakes: list[Doubt]  # the likeliest first
+    to_label: list[Doubt]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def review(collection: Collection, classifier: Classifier | None = None, count: int = 20) -> Review:
+    """At most `count` of each. The classifier is `auto` unless one is given, and is fitted here."""
+    if count < 1:
+        raise UsageError(f"The count is {count}. Give 1 or more.")
+    fitted = (classifier or Classifier()).fit(collection)
+    labeller = fitted.labeller
+    task = labeller.task
+    members = [task.examples.members[n] for n in labeller.unseen] if task.known else []
+    labelled = _judged(labeller, [(m.id, m.label, m.copy) for m in members], "Checking labels")
+    mistakes = sorted(
+        (doubt for doubt, _ in labelled if doubt.suggested != doubt.label),
+        key=lambda doubt: doubt.probabilities[doubt.label or ""],
+    )
+    rest = [(i.id, None, i.views[0].copy) for i in collection.items if i.views and not i.label]
+    doubtful = sorted(_judged(labeller, rest, "Classifying"), key=lambda pair: _margin(pair[0]))
+    to_label = _varied(doubtful[: POOL * count], count)
+    return Review(fitted.method_, len(members), mistakes[:count], to_label)
+
+
+def _judged(
+    labeller: Labeller, items: list[Any], title: str
+) -> list[tuple[Doubt, np.ndarray[Any, Any]]]:
+    task, judged = labeller.task, []
+    for batch in batches(track(items, title, len(items)), BATCH):
+        queries: list[Query] = task.queries([task.collection.items.copy(c) for _, _, c in batch])
+        verdicts = labeller.method.judge(queries)
+        for (name, label, _), query, verdict in zip(batch, queries, verdicts, strict=True):
+            p = labeller.predict(query, verdict, name, label)
+            if p.label is None or p.probabilities is None:
+                raise ModelError("A review needs probabilities, and this method gives none.")
+            judged.append((Doubt(name, label, p.label, p.probabilities, p.examples), query.vector))
+    return judged
+
+
+def _margin(doubt: Doubt) -> float:
+    *_, second, first = sorted(doubt.probabilities.values())
+    return first - second
+
+
+def _varied(pool: list[tuple[Doubt, np.ndarray[Any, Any]]], count: int) -> list[Doubt]:
+    """Each is the most doubtful, weighed by how unlike it is to those already picked."""
+    if not pool:
+        return []
+    vectors = np.array([vector for _, vector in pool])
+    doubts = np.array([1.01 - _margin(doubt) for doubt, _ in pool])
+    distance, picked = np.full(len(pool), 2.0), list[int]()
+    while len(picked) < min(count, len(pool)):
+        worth = doubts * distance
+        worth[picked] = -1
+        picked.append(int(worth.argmax()))
+        distance = np.minimum(distance, (1 - vectors @ vectors[picked[-1]]).clip(0))
+    return [pool[n][0] for n in picked]
