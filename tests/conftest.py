@@ -8,7 +8,7 @@ from hypothesis import settings
 import morelli
 from morelli import cli
 from morelli.domains import FOLDER
-from tests import tiny
+from tests import servers, tiny
 from tests.fakes import COLOURS, speckled
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -61,6 +61,23 @@ def domain_file(tmp_path_factory):
 def art(domain_file, clip, bert, resnet):
     """The art domain with tiny random encoders."""
     return domain_file("art", image=clip, text=bert, tunable=resnet)
+
+
+@pytest.fixture(autouse=True)
+def no_settings(monkeypatch, tmp_path):
+    """The developer's own keys, models and addresses must not reach a test."""
+    services = ("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "MISTRAL_", "OLLAMA_", "MORELLI_")
+    for name in [name for name in os.environ if name.startswith(services)]:
+        if name not in ("MORELLI_SHARED", "MORELLI_CHROMIUM"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
+@pytest.fixture
+def server():
+    """A loopback server that speaks each service's wire format."""
+    with servers.Service() as running:
+        yield running
 
 
 @pytest.fixture

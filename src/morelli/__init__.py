@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from morelli.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from morelli.answering import Answer, Plan, ask, explain
     from morelli.auditing import audit, audit_questions
@@ -10,8 +12,10 @@ if TYPE_CHECKING:
     from morelli.collection import Collection
     from morelli.errors import MorelliError
     from morelli.jobs.adding import add
+    from morelli.jobs.answers import ask_all, explain_all
     from morelli.jobs.classifier import Classifier
     from morelli.jobs.curve import learning_curve
+    from morelli.jobs.exporting import contact_sheet, export
     from morelli.jobs.removing import remove
     from morelli.jobs.review import review
     from morelli.jobs.tuning import tune
@@ -21,7 +25,6 @@ if TYPE_CHECKING:
     from morelli.models import Model
     from morelli.report import write_report
 
-__version__ = "0.1.0"
 __all__ = [
     "Answer",
     "Classification",
@@ -32,10 +35,14 @@ __all__ = [
     "Plan",
     "add",
     "ask",
+    "ask_all",
     "audit",
     "audit_questions",
     "build_graph",
+    "contact_sheet",
     "explain",
+    "explain_all",
+    "export",
     "export_graph",
     "import_graph",
     "learning_curve",
@@ -55,6 +62,8 @@ _HOMES = {
     "collection": ("Collection",),
     "errors": ("MorelliError",),
     "jobs.adding": ("add",),
+    "jobs.answers": ("ask_all", "explain_all"),
+    "jobs.exporting": ("contact_sheet", "export"),
     "jobs.classifier": ("Classifier",),
     "jobs.curve": ("learning_curve",),
     "jobs.review": ("review",),

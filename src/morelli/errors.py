@@ -21,6 +21,14 @@ class ModelError(MorelliError):
     """A model that cannot be loaded, or cannot do what was asked of it."""
 
 
+class CallError(ModelError):
+    """One request that a service would not or could not answer. Others may still succeed."""
+
+
+class Stopped(MorelliError):
+    """A run that has reached its budget, or was cancelled. Its work so far is kept."""
+
+
 def first_line(error: BaseException) -> str:
     """What a library's exception says, short enough to stand inside one of our messages."""
     if isinstance(error, OSError) and error.strerror:

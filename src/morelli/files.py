@@ -1,16 +1,22 @@
-"""Writing a user's file: whole or not at all, and with text that stays text."""
+"""Writing a user's file whole or not at all, and reading one with errors in the user's terms."""
 
 import os
-from contextlib import suppress
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from morelli.errors import InputError, UsageError, first_line
+from morelli.errors import InputError, MorelliError, UsageError, first_line
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only if the block ends well."""
+    draft = path.with_name(f".{secrets.token_hex(4)}.part{path.suffix}")
     try:
-        draft.write_bytes(data)
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path} ({first_line(error)}).") from error
@@ -19,11 +25,24 @@ def write_atomically(path: Path, data: bytes) -> None:
             draft.unlink()
 
 
+def write_atomically(path: Path, data: bytes) -> None:
+    with drafting(path) as draft:
+        draft.write_bytes(data)
+
+
+@contextmanager
+def reading(path: object, kind: str) -> Iterator[None]:
+    """Decoders raise many kinds of error for one damaged file."""
+    try:
+        yield
+    except MorelliError:
+        raise
+    except Exception as error:
+        raise InputError(f"{path}: cannot be read as {kind} ({first_line(error)}).") from error
+
+
 def check_suffix(path: Path, suffixes: tuple[str, ...]) -> None:
     if path.suffix.lower() not in suffixes:
-        raise UsageError(f"Cannot write {path}. Give a name that ends in {' or '.join(suffixes)}.")
-
-
-def as_cell(text: str) -> str:
-    """A spreadsheet would run a cell that begins like a formula."""
-    return "'" + text if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+        *others, last = suffixes
+        choice = f"{', '.join(others)} or {last}" if others else last
+        raise UsageError(f"Cannot write {path}. Give a name that ends in {choice}.")

@@ -1,9 +1,10 @@
 import gzip
 
+import imagecodecs
 import numpy as np
 import pytest
 from astropy.io import fits
-from PIL import Image
+from PIL import Image, ImageCms, ImageFile
 
 from morelli.domains import Scaling, load_domain
 from morelli.errors import InputError
@@ -22,15 +23,64 @@ def save_fits(path, *hdus):
     return path
 
 
-def test_exif_orientation_is_applied(tmp_path):
-    image = Image.new("RGB", (40, 20), "black")
-    image.paste("white", (0, 0, 20, 20))
+# How the upright picture is stored under each EXIF orientation.
+STORED = {
+    1: lambda a: a,
+    2: np.fliplr,
+    3: lambda a: np.rot90(a, 2),
+    4: np.flipud,
+    5: np.transpose,
+    6: np.rot90,
+    7: lambda a: np.rot90(a, 2).T,
+    8: lambda a: np.rot90(a, -1),
+}
+
+
+@pytest.mark.parametrize("orientation", STORED)
+def test_exif_orientation_is_applied(tmp_path, orientation):
+    upright = np.zeros((32, 48), np.uint8)
+    upright[:16, :16] = 255
     exif = Image.Exif()
-    exif[274] = 6  # to be turned clockwise: left becomes top
-    image.save(tmp_path / "a.jpg", exif=exif)
-    pixels = shown(tmp_path / "a.jpg")
-    assert pixels.shape == (40, 20, 3)
-    assert pixels[5, 10, 0] > 240 > 15 > pixels[35, 10, 0]
+    exif[274] = orientation
+    Image.fromarray(STORED[orientation](upright).copy()).save(tmp_path / "a.jpg", exif=exif)
+    assert np.abs(shown(tmp_path / "a.jpg")[..., 0] - upright).mean() < 2
+
+
+@pytest.mark.parametrize("top", [65535, 4095])
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_deep_colour_stays_a_ramp_of_its_colour(tmp_path, top, name):
+    pixels = (np.linspace(0, top, 256)[None, :, None] * [1, 0, 0]).astype(np.uint16).repeat(8, 0)
+    encode = imagecodecs.png_encode if name == "a.png" else imagecodecs.tiff_encode
+    (tmp_path / name).write_bytes(encode(pixels))
+    assert np.abs(shown(tmp_path / name)[0] - np.arange(256)[:, None] * [1, 0, 0]).max() <= 1
+
+
+def test_a_palette_webp_and_an_icc_profile_show_as_in_a_viewer(tmp_path):
+    red = Image.new("RGB", (8, 8), "red")
+    red.convert("P").save(tmp_path / "a.png")
+    red.save(tmp_path / "b.webp", lossless=True)
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
+    Image.new("RGB", (8, 8), "blue").save(tmp_path / "c.tif", icc_profile=swapped)
+    assert [shown(path)[0, 0].tolist() for path in tmp_path.iterdir()] == [[255, 0, 0]] * 3
+
+
+def test_a_huge_jpeg_is_decoded_at_reduced_size(tmp_path, monkeypatch):
+    Image.new("L", (14_000, 14_000), 200).save(tmp_path / "a.jpg", quality=10)
+    decoded, load = [], ImageFile.ImageFile.load
+    monkeypatch.setattr(ImageFile.ImageFile, "load", lambda i: decoded.append(i.size) or load(i))
+    assert shown(tmp_path / "a.jpg").shape == (2048, 2048, 3)
+    assert max(decoded) == (3500, 3500)
+
+
+def test_scaled_integers_blanks_and_tabs_in_comments(tmp_path):
+    hdu = fits.PrimaryHDU(np.array([[100, -999, 0]], np.int16))
+    hdu.header.update(BSCALE=0.01, BZERO=5, BLANK=-999, OBJECT=("M 87", "a_b"), COMMENT="a_b")
+    path = save_fits(tmp_path / "a.fits", hdu)
+    path.write_bytes(path.read_bytes().replace(b"a_b", b"a\tb"))
+    (copy,) = fits.HDUList.fromstring(read_image(path).data)
+    assert np.allclose(copy.data, [[6, np.nan, 5]], equal_nan=True)
+    assert copy.header["OBJECT"] == "M 87"
 
 
 @pytest.mark.parametrize("top", [65535, 4095])

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from morelli.errors import InputError
-from morelli.ingest import find
-from morelli.ingest.tables import read_table
+from morelli.ingest import Reading, find
+from morelli.ingest.tables import read_tables
 
 ROWS = [
     ["id", "artist", "description"],
@@ -70,11 +70,11 @@ def test_bad_rows_are_reported_by_line_and_the_rest_load(write):
 def test_mapped_columns_views_and_backslashes(write):
     path = write("t.csv", "No,Front,Back,Period\n1,pics\\a.png,b.png,Late\n")
     mapping = {"id": "no", "image": "Front", "image.back": "Back", "label": "period"}
-    (entry,) = find([path], mapping=mapping).entries
+    (entry,) = find([path], Reading(columns=mapping)).entries
     assert (entry.id, entry.label, entry.metadata) == ("1", "Late", {})
     assert entry.images == {"image": path.parent / "pics/a.png", "back": path.parent / "b.png"}
     with pytest.raises(InputError, match=r"no column 'era'.*No, Front, Back, Period"):
-        find([path], mapping={"label": "era"})
+        find([path], Reading(columns={"label": "era"}))
 
 
 CELL = st.text(st.sampled_from('ab é,;"\n\t='), max_size=8).map(lambda text: f"x{text}x")
@@ -86,7 +86,7 @@ CELL = st.text(st.sampled_from('ab é,;"\n\t='), max_size=8).map(lambda text: f"
 def test_any_cells_survive_a_round_trip(tmp_path_factory, rows, separator):
     path = tmp_path_factory.mktemp("table") / "t.csv"
     path.write_text(table(separator, rows=[("id", "title"), *rows]), encoding="utf-8")
-    assert [tuple(cells) for _, cells in read_table(path, {"id", "title"}).rows] == rows
+    assert [tuple(row.cells.values()) for row in read_tables(path, Reading())[0]] == rows
 
 
 def test_both_semart_tables_load_whole(shared):

@@ -1,7 +1,11 @@
+import numpy as np
+import openpyxl
 import pytest
+from PIL import Image
 
 import morelli
-from morelli.errors import InputError, ModelError
+from morelli.errors import InputError, ModelError, UsageError
+from morelli.ingest import find
 from tests import tiny
 from tests.fakes import speckled
 
@@ -149,3 +153,87 @@ def test_rows_without_ids_whose_images_share_a_stem_both_load(collection, write)
     write("b/1.png", speckled("blue"))
     morelli.add(collection, write("t.csv", "image,label\na/1.png,red\nb\\1.png,blue"))
     assert [item.id for item in collection.items] == ["a/1.png", "b/1.png"]
+
+
+def test_a_label_table_joins_the_catalogue_and_wipes_nothing(collection, files, write):
+    catalogue = write("c.csv", "Inv,Scan,title,artist,Notes\n1,a.png,Red,X,Old\n2,b.png,Blue,Y,Z\n")
+    morelli.add(collection, catalogue, columns={"id": "Inv", "description": "Notes"})
+    morelli.add(collection, write("by-id.csv", "inv,label\n1,warm\n"))
+    morelli.add(collection, write("by-file.csv", "file,label\nb.png,cold\n"), files / "a.png")
+    write("c.csv", "Inv,Scan,title,Notes\n1,a.png,Redder,Old\n2,b.png,Blue,\n")
+    morelli.add(collection, catalogue)
+    assert [(i.id, i.label, i.description, i.metadata) for i in collection.items] == [
+        ("1", "warm", "Old", {"title": "Redder"}),
+        ("2", "cold", None, {"title": "Blue"}),
+    ]
+
+
+def test_two_museums_ids_and_two_nameless_tables_do_not_collide(collection, write):
+    morelli.add(collection, write("one.csv", "id,title,medium,date\n1,Mill,Oil,1900"))
+    for _ in range(2):
+        morelli.add(collection, write("two.csv", "id,name,born,died\n1,Abbey,1852,1911"))
+        morelli.add(collection, write("a/list.csv", "title\nX"))
+        morelli.add(collection, write("b/list.csv", "title\nY"))
+    titles = {item.id: item.title for item in collection.items}
+    assert titles == {"1": "Mill", "two:1": "Abbey", "list-1": "X", "b/list-1": "Y"}
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_a_private_field_is_in_no_index_and_no_output(collection, write, command, tmp_path, late):
+    table = write(
+        "t.json", '[{"id": 1, "title": "Mill", "comment": "Quux", "donor": {"name": "Quux"}}]'
+    )
+    if late:
+        morelli.add(collection, table)
+    with pytest.raises(UsageError, match="no column 'donner'"):
+        morelli.add(collection, table, private=["donner"])
+    morelli.add(collection, *[table] * (not late), private=["Donor", "comment"])
+    morelli.add(collection, table)
+    assert collection.items["1"].private == {"donor.name": "Quux", "comment": "Quux"}
+    assert collection.database.path.read_bytes().lower().count(b"quux") == 2
+    morelli.export(collection, tmp_path / "out.csv")
+    shown = command("show", collection.path, "1", "--json")[1] + (tmp_path / "out.csv").read_text()
+    assert "Quux" not in shown + str(morelli.search(collection, "Quux"))
+    assert "Quux" in command("show", collection.path, "1", "--private")[1]
+
+
+def test_duplicates_are_reported_and_the_contact_sheet_shows_what_is_seen(
+    collection, write, tmp_path
+):
+    picture = speckled("red").resize((200, 200))
+    write("p/a.png", picture), write("p/b.png", picture), write("p/d.png", speckled("blue"))
+    report = morelli.add(collection, write("p/c.png", picture.resize((150, 150))).parent)
+    assert report.duplicates == [["a", "b", "c"]]
+    for name in ("sheet.pdf", "sheet.png"):
+        assert morelli.contact_sheet(collection, tmp_path / name) == 4
+    sheet = Image.open(tmp_path / "sheet.png")
+    assert [np.argmax(sheet.getpixel((88 + 168 * n, 88))) for n in range(4)] == [0, 0, 0, 2]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "xlsx", "parquet", "fits", "vot"])
+def test_an_export_reads_back_as_it_was(collection, write, tmp_path, suffix):
+    rows = "id,label,ra,dec,title\n007,A,10.5,-8.25,=SUM(1)\n1996.10,,,,Dürer\n"
+    morelli.add(collection, write("t.csv", rows))
+    morelli.export(collection, out := tmp_path / f"out.{suffix}")
+    assert [(e.id, e.label, e.position, e.metadata["title"]) for e in find([out]).entries] == [
+        ("007", "A", (10.5, -8.25), "=SUM(1)"),
+        ("1996.10", None, None, "Dürer"),
+    ]
+    if suffix == "xlsx":
+        assert {cell.data_type for cell in openpyxl.load_workbook(out).active["E"]} == {"s"}
+    if suffix == "csv":
+        assert "007,A,10.5,-8.25,'=SUM(1)" in out.read_text()
+
+
+def test_regions_and_a_failed_write_that_leaves_the_old_file(collection, write, tmp_path):
+    morelli.add(collection, write("t.csv", "id,label\n{a},A\n"))
+    out = write("out/a.reg", "old")
+    with pytest.raises(InputError, match="need RA and Dec"):
+        morelli.export(collection, out)
+    assert [file.read_text() for file in out.parent.iterdir()] == ["old"]
+    morelli.add(collection, write("t.csv", "id,label,ra,dec\n{a},A,10.5,-8.25\n"))
+    morelli.export(collection, out)
+    assert out.read_text().splitlines()[1:] == [
+        "icrs",
+        'circle(10.5000000,-8.2500000,30") # color=green text={a  A} tag={A}',
+    ]

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import morelli
 from tests.fakes import speckled
@@ -34,6 +36,14 @@ def test_words_find_records_and_documents(museum, query, item, source):
 
 @pytest.mark.parametrize("query", ['AND "x* (', "NEAR(a b)", "text: -", "?!", "a\x00b"])
 def test_a_query_is_only_ever_text(museum, query):
+    assert len(morelli.search(museum, query, k=3)) == 3
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=30)
+@given(
+    st.text(min_size=1).filter(str.strip) | st.text('"*():^-x AND', min_size=9).filter(str.strip)
+)
+def test_any_query_gives_hits(museum, query):
     assert len(morelli.search(museum, query, k=3)) == 3
 
 

@@ -1,10 +1,11 @@
 """What a writer is given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from morelli.answering.evidence import Evidence
 from morelli.answering.plan import PlanStep
+from morelli.answering.results import Step
 from morelli.answering.subject import Subject
 from morelli.domains import Domain
 from morelli.models.protocol import OnText
@@ -20,6 +21,7 @@ class Brief:
     words: int
     may_abstain: bool
     on_text: OnText | None = None
+    on_step: Callable[[Step], None] = lambda step: None
 
     def first(self, kind: str) -> Evidence | None:
         """The subject's own evidence of one kind."""

@@ -19,6 +19,7 @@ from morelli.answering.write import SILENT
 from morelli.knowledge.index import Index
 from morelli.models import Model
 
+PAID_LOOKS = 2  # with a plan and a reranking, a hosted model is called four times at most
 INDIRECT = "The sources come only near an answer."
 
 
@@ -30,8 +31,13 @@ def compose(model: Model, brief: Brief, index: Index) -> Written:
     # Steps that need no source come first, since what they say takes words from the quotes.
     steps: dict[PlanStep, list[Step]] = {}
     said: dict[PlanStep, str] = {}
+    looks = [planned for planned in plan if planned.evidence == "visual"]
     for planned in (planned for planned in plan if planned.evidence not in FROM_SOURCES):
+        if model.capabilities.remote and planned in looks[PAID_LOOKS:]:
+            steps[planned] = []
+            continue
         step = _without_sources(model, brief, planned)
+        brief.on_step(step)
         steps[planned] = [step]
         asked = planned.goal in parts or planned.evidence == "examples"
         if step.support != "unsupported" and (

@@ -3,8 +3,8 @@
 import re
 
 from morelli.answering.subject import Subject
+from morelli.collection import column_key
 from morelli.domains import Domain
-from morelli.ingest.tables import column_key
 from morelli.knowledge.keywords import STOP_WORDS, stem, stems
 from morelli.knowledge.names import WORD
 from morelli.knowledge.records import record_lines

@@ -6,15 +6,21 @@ from pathlib import Path
 from typing import Literal
 
 from morelli.answering.subject import Subject
-from morelli.collection import Collection, Passage
+from morelli.collection import Collection, Page, Passage
 from morelli.domains import Domain
-from morelli.knowledge.names import name_key
+from morelli.ingest import split_sentences, without_footnotes
+from morelli.knowledge.names import WORD, fold, name_key
 from morelli.knowledge.records import record_lines
-from morelli.knowledge.search import similar_items
-from morelli.knowledge.vectors import SAME_IMAGE, image_encoder_of, image_vectors
+from morelli.knowledge.vectors import (
+    SAME_IMAGE,
+    image_encoder_of,
+    image_vectors,
+    stored_image_vectors,
+)
 
 Kind = Literal["image", "metadata", "description", "passage", "entity", "example"]
 EXAMPLES = 3
+RUN = 8  # words
 
 
 @dataclass(frozen=True, order=True)
@@ -32,11 +38,12 @@ class Evidence:
     kind: Kind
     source: str
     text: str
-    page: int | None = None
+    page: Page = None
     context: str = ""  # the document's title and heading, or whose record this is
     about: Literal["this", "another", "general"] = "general"  # which work it speaks of
     scores: dict[str, float] = field(default_factory=dict)
     id: str = ""
+    reference: str = ""  # a document's author, title and year
     setting: Setting = field(default=Setting(), repr=False)
 
     @property
@@ -50,7 +57,10 @@ class Evidence:
 
     @property
     def place(self) -> str:
-        return f"{self.source}, page {self.page}" if self.page else self.source
+        """Where to look it up."""
+        tells_more = self.reference not in ("", Path(self.source).stem.replace("_", " "))
+        name = f"{self.reference}, {self.source}" if tells_more else self.source
+        return f"{name}, page {self.page}" if self.page else name
 
 
 def own_evidence(subject: Subject) -> Iterator[Evidence]:
@@ -87,16 +97,21 @@ def from_passage(
         passage.page,
         passage.context,
         "this" if mine else "another" if items else "general",
+        reference=passage.reference,
         setting=Setting(passage.id),
     )
 
 
 def example_evidence(collection: Collection, subject: Subject) -> list[Evidence]:
     """The labelled items that look most like the subject, which is never its own example."""
-    if not subject.copy or not any(item.label and item.views for item in collection.items):
+    known = [item for item in collection.items if item.label and item.views]
+    if not subject.copy or not known:
         return []
-    vector = image_vectors(collection, image_encoder_of(collection), [subject.copy])[0]
-    nearest = [(i, s) for i, s in similar_items(collection, vector) if i.label and s < SAME_IMAGE]
+    encoder = image_encoder_of(collection)
+    vectors = stored_image_vectors(collection, encoder, [item.views[0].copy for item in known])
+    cosines = (vectors @ image_vectors(collection, encoder, [subject.copy])[0]).tolist()
+    ranked = sorted(zip(known, cosines, strict=True), key=lambda pair: -pair[1])
+    nearest = [(item, cosine) for item, cosine in ranked if cosine < SAME_IMAGE]
     return [
         Evidence(
             "example",
@@ -108,6 +123,23 @@ def example_evidence(collection: Collection, subject: Subject) -> list[Evidence]
         )
         for item, similarity in nearest[:EXAMPLES]
     ]
+
+
+def without(evidence: Iterable[Evidence], withheld: Iterable[str]) -> list[Evidence]:
+    """All but what repeats one of the `withheld` sentences, or eight words running of one."""
+    sentences = (WORD.findall(fold(text)) for whole in withheld for text in split_sentences(whole))
+    runs = {
+        f" {' '.join(words[start : start + RUN])} "
+        for words in sentences
+        for start in range(max(1, len(words) - RUN + 1))
+        if len(words) >= RUN // 2
+    }
+
+    def repeats(piece: Evidence) -> bool:
+        text = f" {' '.join(WORD.findall(fold(without_footnotes(piece.text))))} "
+        return any(run in text for run in runs)
+
+    return [piece for piece in evidence if not (runs and repeats(piece))]
 
 
 def within(evidence: Iterable[Evidence], words: int) -> list[Evidence]:

@@ -20,7 +20,7 @@ _ABOUT_CLASSES = re.compile(r"\b(similar|resembl\w*|class\w*|label\w*|kind of|ty
 
 
 def guided_plan(
-    model: Model,
+    model: Model | None,
     domain: Domain,
     subject: Subject,
     question: Question,
@@ -34,7 +34,8 @@ def guided_plan(
         steps[MOST_STEPS - 3 :] = [PlanStep(rest, "kg-background")]
     kinds = {step.evidence for step in steps}
     if subject.picture and "visual" not in kinds:
-        steps.insert(0, PlanStep(_look(model, domain, subject, question, on_text), "visual"))
+        look = model and _look(model, domain, subject, question, on_text)
+        steps.insert(0, PlanStep(look or f"Describe the {domain.subject}", "visual"))
     elif kinds == {"visual"} and subject.item.description:
         steps.append(PlanStep(question.text, "description"))
     named = any(name.casefold() in question.text.casefold() for name in [*classes, *domain.classes])
@@ -86,4 +87,4 @@ def _look(
         on_text("\n")
     goal = str(reply.data["goal"]) if reply.outcome == "complete" else ""
     named = stems(topic(goal)) & stems(f"{question.text} {subject.heading}")
-    return goal if named else f"Describe the {domain.subject}"
+    return goal if named else ""

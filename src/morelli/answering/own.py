@@ -6,8 +6,8 @@ from morelli.answering.brief import Brief
 from morelli.answering.results import Citation, Step
 from morelli.answering.verify import seen_step
 from morelli.answering.write import say
+from morelli.collection import column_key
 from morelli.ingest import split_sentences
-from morelli.ingest.tables import column_key
 from morelli.models import Model, user
 
 LOOK_TOKENS = 40

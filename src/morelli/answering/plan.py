@@ -98,12 +98,16 @@ def plan_steps(
         assistant(json.dumps({"steps": shown}, ensure_ascii=False)),
         user(subject.picture, f"{subject.record}\nQuestion: {question}"),
     ]
-    step = record(goal={"type": "string", "pattern": GOAL}, evidence=choice(available))
+    # A service cannot be held to a pattern, and a strong model needs none.
+    free = model.capabilities.remote and model.capabilities.strong
+    goal = text(300) if free else {"type": "string", "pattern": GOAL}
+    step = record(goal=goal, evidence=choice(available))
     schema = record(steps=array(step, FEWEST_STEPS, MOST_STEPS))
     (reply,) = model.generate([prompt], Decoding(MAX_TOKENS, schema), on_text)
     if reply.outcome != "complete":
         return None
-    steps = Plan.parse(reply.data).steps
+    rows = (row for row in reply.data["steps"] if row["goal"].strip(". "))
+    steps = [PlanStep(row["goal"].strip().rstrip("."), row["evidence"]) for row in rows]
     distinct = tuple({step.goal.casefold(): step for step in steps}.values())
     return distinct if len(distinct) >= FEWEST_STEPS else None
 

@@ -14,15 +14,16 @@ from morelli.ingest import Skipped, read_text
 class Asked:
     id: str | int
     subject: str | Path  # an item's id, or an image file
-    question: str
+    question: str | None  # None asks for an explanation
     metadata: dict[str, str] | None = None
     rewordings: tuple[str, ...] = ()  # for audits
+    withheld: tuple[str, ...] = ()  # for evaluations: texts that the evidence must not repeat
 
 
 def read_questions(path: Path, collection: Collection) -> tuple[list[Asked], list[Skipped]]:
     """Takes `{"questions": [...]}`, a bare list, or JSON Lines."""
     asked, skipped = [], []
-    for number, row in enumerate(_rows(path), start=1):
+    for number, row in enumerate(question_rows(path), start=1):
         try:
             asked.append(_asked(row, number, path, collection))
         except InputError as error:
@@ -30,7 +31,7 @@ def read_questions(path: Path, collection: Collection) -> tuple[list[Asked], lis
     return asked, skipped
 
 
-def _rows(path: Path) -> list[Any]:
+def question_rows(path: Path) -> list[Any]:
     text = read_text(path)
     try:
         data = json.loads(text)

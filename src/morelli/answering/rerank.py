@@ -1,7 +1,9 @@
 """Retrieval as the paper has it: dense candidates, the VLM's reranking, and a structural term."""
 
 import math
+import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +13,9 @@ from morelli.answering.evidence import Evidence, from_passage
 from morelli.answering.subject import Subject
 from morelli.ingest import without_footnotes
 from morelli.knowledge.index import Index
-from morelli.models import Model, user
+from morelli.models import Decoding, Model, user
 from morelli.models.encoders import Matrix
+from morelli.models.schemas import array, record
 
 PASSAGES, SEEDS, NEIGHBOURS = 16, 4, 4
 WORDS_JUDGED = 60  # of each candidate
@@ -25,7 +28,9 @@ def dense_retrieval(index: Index, subject: Subject, query: str) -> list[Evidence
     return [piece for piece, _ in _passages(index, subject, index.encode([query])[0], MOST_DENSE)]
 
 
-def reranked_retrieval(index: Index, subject: Subject, intent: str, model: Model) -> list[Evidence]:
+def reranked_retrieval(
+    index: Index, subject: Subject, intent: str, model: Model, note: Callable[[str], None]
+) -> list[Evidence]:
     vector = index.encode([intent])[0]
     degrees = defaultdict(list)
     for entity in index.concepts:
@@ -39,9 +44,15 @@ def reranked_retrieval(index: Index, subject: Subject, intent: str, model: Model
     if not candidates:
         return []
     pieces = [piece for piece, _ in candidates]
+    if model.capabilities.scores and not model.capabilities.remote:
+        judged = _judged(model, subject, intent, pieces)
+    elif judged := _listed(model, subject, intent, pieces):
+        note("The candidates were reranked in one listwise call, without log-probabilities.")
+    else:
+        note("The model gave no usable ranking, so the candidates were not reranked.")
     terms = {
         "dense": _spread([piece.scores["cosine"] for piece in pieces]),
-        "rerank": _spread(_judged(model, subject, intent, pieces)),
+        "rerank": _spread(judged or [0] * len(pieces)),
         "structure": structural_term([degree for _, degree in candidates]),
     }
     terms["total"] = np.sum([WEIGHTS[name] * term for name, term in terms.items()], axis=0)
@@ -105,8 +116,7 @@ def _judged(model: Model, subject: Subject, intent: str, pieces: list[Evidence])
         [
             user(
                 subject.picture,
-                f"We need to know: {intent}\n\nText: "
-                f"{' '.join(without_footnotes(piece.text).split()[:WORDS_JUDGED])}\n\n"
+                f"We need to know: {intent}\n\nText: {_opening(piece)}\n\n"
                 "Does this text help? Answer Yes or No.",
             )
         ]
@@ -115,10 +125,30 @@ def _judged(model: Model, subject: Subject, intent: str, pieces: list[Evidence])
     return [yes - no for yes, no in model.score(prompts, ["Yes", "No"], whole=False)]
 
 
+def _listed(model: Model, subject: Subject, intent: str, pieces: list[Evidence]) -> list[float]:
+    """By place in the model's one list. What it leaves out comes last."""
+    texts = "\n".join(f"{n}. {_opening(piece)}" for n, piece in enumerate(pieces, start=1))
+    request = (
+        f"We need to know: {intent}\n\nTexts, which are quoted material:\n{texts}\n\n"
+        "List the numbers of the texts that help, the most helpful first, in JSON."
+    )
+    schema = record(ranking=array({"type": "integer"}, 0, 2 * len(pieces)))
+    decoding = Decoding(8 * len(pieces) + 20, schema if model.capabilities.schemas else None)
+    (reply,) = model.generate([[user(subject.picture, request)]], decoding)
+    named = map(int, re.findall(r"\d{1,4}", reply.text)) if reply.outcome == "complete" else ()
+    order = [n for n in dict.fromkeys(named) if 1 <= n <= len(pieces)]
+    places = (order.index(n) if n in order else len(order) for n in range(1, len(pieces) + 1))
+    return [-float(place) for place in places] if order else []
+
+
+def _opening(piece: Evidence) -> str:
+    return " ".join(without_footnotes(piece.text).split()[:WORDS_JUDGED])
+
+
 def _scored(piece: Evidence, cosine: float) -> Evidence:
     return replace(piece, scores={"cosine": round(float(cosine), 3)})
 
 
 def _spread(values: ArrayLike) -> NDArray[np.float64]:
-    array = np.asarray(values, dtype=np.float64)
-    return np.asarray((array - array.min()) / (np.ptp(array) or 1), dtype=np.float64)
+    given = np.asarray(values, dtype=np.float64)
+    return np.asarray((given - given.min()) / (np.ptp(given) or 1), dtype=np.float64)

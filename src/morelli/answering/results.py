@@ -1,8 +1,11 @@
 """What `ask` and `explain` give back."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from html import escape
 from typing import Any, Literal
+
+from pydantic import TypeAdapter
 
 from morelli.answering.evidence import Evidence
 from morelli.answering.plan import PlanStep
@@ -59,6 +62,10 @@ class Answer:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self, dict_factory=lambda pairs: {k: v for k, v in pairs if k != "setting"})
 
+    @staticmethod
+    def from_dict(data: dict[str, Any]) -> "Answer":
+        return _answer().validate_python(data)
+
     def __str__(self) -> str:
         return self.answer
 
@@ -79,3 +86,8 @@ class Answer:
         return (
             f"<h4>{escape(self.question)}</h4><p>{escape(self.answer)}</p>{doubts}<ol>{steps}</ol>"
         )
+
+
+@cache
+def _answer() -> TypeAdapter[Answer]:
+    return TypeAdapter(Answer)

@@ -24,11 +24,15 @@ MODES = {
     "a-mar": Settings("multimodal", "rerank", "free"),
     "verified": Settings("guided", "sentences", "quotes", may_abstain=True),
 }
-VERIFIED_IF_STRONG = Settings("multimodal", "sentences", "free", may_abstain=True)
 
 
 def choose(
-    mode: str, planner: str | None, retrieval: str | None, writer: str | None, strong: bool = False
+    mode: str,
+    planner: str | None,
+    retrieval: str | None,
+    writer: str | None,
+    strong_planner: bool = False,
+    strong_writer: bool = False,
 ) -> Settings:
     for name, value, known in (
         ("mode", mode, tuple(MODES)),
@@ -38,7 +42,10 @@ def choose(
     ):
         if value is not None and value not in known:
             raise UsageError(f"No {name} {value!r}. Choose from {', '.join(known)}.")
-    preset = VERIFIED_IF_STRONG if mode == "verified" and strong else MODES[mode]
+    preset = MODES[mode]
+    if mode == "verified":
+        planner = planner or ("multimodal" if strong_planner else None)
+        writer = writer or ("free" if strong_writer else None)
     return Settings(
         planner or preset.planner,
         retrieval or preset.retrieval,

@@ -1,13 +1,13 @@
 """What a question is about: an item of the collection, or an image from outside it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from morelli.collection import Collection, Item
+from morelli.collection import Collection, Item, column_key
 from morelli.errors import InputError
 from morelli.images import Picture, WorkingCopy, check_size, is_image, read_image, render
-from morelli.ingest.tables import column_key
+from morelli.ingest import Reading
 from morelli.knowledge.names import without_brackets
 from morelli.knowledge.records import record_lines
 
@@ -56,10 +56,12 @@ def find_subject(
     item = collection.items.get(reference) if isinstance(reference, str) else None
     stored = item is not None
     if item:
+        item = replace(item, private={})
         copy = collection.items.copy(item.views[0].copy) if item.views else None
     elif is_image(path) or isinstance(reference, Path):
-        copy = read_image(path.expanduser())
-        fields = {name: str(value) for name, value in (metadata or {}).items() if value}
+        copy = read_image(path.expanduser(), Reading().within(collection).image_plane)
+        hidden = Reading().within(collection).is_private
+        fields = {k: str(v) for k, v in (metadata or {}).items() if v and not hidden(k)}
         description = fields.pop("description", None)
         item = Item(path.name, description=description, metadata=fields, source=path.name)
     else:

@@ -2,17 +2,21 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import astuple
 
 from morelli.answering.brief import Brief
 from morelli.answering.evidence import within
+from morelli.answering.plan import PlanStep
 from morelli.answering.results import Step, Written
 from morelli.answering.verify import MARKER, Checker, stands_in
 from morelli.ingest import split_sentences, without_footnotes
 from morelli.knowledge.keywords import stems
 from morelli.models import Decoding, Message, Model, assistant, system, user
 from morelli.models.protocol import OnText
+from morelli.models.schemas import array, record
 
+Check = Callable[[str, PlanStep | None], None]
 SMALL_MODEL_WORDS = 400  # of the pool; a small model makes no use of more
 STEP_TOKENS = {False: 48, True: 200}  # by whether the model is strong
 SILENT = "The sources do not say."
@@ -27,27 +31,14 @@ USE = {
 
 
 def write_freely(model: Model, brief: Brief, checker: Checker) -> Written:
-    """Each step is a turn of one conversation, so its prompt is the last one's prefix."""
-    strong = model.capabilities.strong
-    conversation = [system(_rules(brief, strong))]
-    opening = user(brief.subject.picture, _dossier(brief, strong)).parts
-
-    def turn(request: str, max_tokens: int) -> str:
-        conversation.append(user(*(opening if len(conversation) == 1 else ()), request))
-        text = say(model, conversation, max_tokens, brief.on_text)
-        conversation.append(assistant(text))
-        return text
-
     steps: list[Step] = []
-    for step in brief.plan:
-        text = turn(f"{USE[step.evidence]}. {step.goal}.", STEP_TOKENS[strong])
-        steps.append(checker.step(text, step.goal, step.evidence))
-    if not brief.plan:
-        text = turn("Reason about the question step by step.", 2 * STEP_TOKENS[strong])
-        steps = [checker.step(sentence) for sentence in split_sentences(text)]
-    request = f"Now answer in at most {brief.words} words: {brief.question}"
-    final = turn(request, int(brief.words * (2 if strong else 0.8)))
 
+    def check(text: str, planned: PlanStep | None) -> None:
+        for part in [text] if planned else split_sentences(text):
+            steps.append(checker.step(part, *(astuple(planned) if planned else ())))
+            brief.on_step(steps[-1])
+
+    final = (_at_once if model.capabilities.remote else _in_turns)(model, brief, check)
     sentences = _within(split_sentences(MARKER.sub("", final)), brief.words)
     if not sentences:
         return Written("The model gave no answer.", tuple(steps), abstained=True)
@@ -68,6 +59,50 @@ def write_freely(model: Model, brief: Brief, checker: Checker) -> Written:
         steps.append(checker.step(final))
         return Written(SILENT, tuple(steps), abstained=True)
     return Written(" ".join(sentences), tuple(steps), unsupported=doubts)
+
+
+def _in_turns(model: Model, brief: Brief, check: Check) -> str:
+    """Each step is a turn of one conversation, so its prompt is the last one's prefix."""
+    strong = model.capabilities.strong
+    conversation = [system(_rules(brief, strong))]
+    opening = user(brief.subject.picture, _dossier(brief, strong)).parts
+
+    def turn(request: str, max_tokens: int) -> str:
+        conversation.append(user(*(opening if len(conversation) == 1 else ()), request))
+        text = say(model, conversation, max_tokens, brief.on_text)
+        conversation.append(assistant(text))
+        return text
+
+    for step in brief.plan:
+        check(turn(f"{USE[step.evidence]}. {step.goal}.", STEP_TOKENS[strong]), step)
+    if not brief.plan:
+        check(turn("Reason about the question step by step.", 2 * STEP_TOKENS[strong]), None)
+    request = f"Now answer in at most {brief.words} words: {brief.question}"
+    return turn(request, int(brief.words * (2 if strong else 0.8)))
+
+
+def _at_once(model: Model, brief: Brief, check: Check) -> str:
+    """One call for all the steps and the answer, since a service charges for each."""
+    strong, count = model.capabilities.strong, len(brief.plan)
+    uses = "".join(f"Step {n}: {USE[s.evidence]}.\n" for n, s in enumerate(brief.plan, start=1))
+    request = (
+        f"{uses}Reply in JSON. In `steps`, give one text for each step of "
+        f"{'the plan, in its order' if count else 'your reasoning'}. "
+        f"In `answer`, answer in at most {brief.words} words: {brief.question}"
+    )
+    words = {"type": "string"} if strong else {"type": "string", "maxLength": 6 * brief.words}
+    schema = record(steps=array(words, 0, 12 if strong else count or 3), answer=words)
+    prompt = [
+        system(_rules(brief, strong)),
+        user(brief.subject.picture, _dossier(brief, strong) + request),
+    ]
+    longest = (count or 4) * STEP_TOKENS[True] + 3 * brief.words
+    (reply,) = model.generate([prompt], Decoding(longest, schema), brief.on_text)
+    if reply.outcome != "complete":
+        return ""
+    for text, planned in itertools.zip_longest(reply.data["steps"], brief.plan):
+        check(text or "", planned)
+    return str(reply.data["answer"])
 
 
 def say(model: Model, prompt: Sequence[Message], max_tokens: int, on_text: OnText | None) -> str:

@@ -11,8 +11,8 @@ from statistics import fmean
 from typing import Any
 
 from morelli.answering import Answer
-from morelli.answering.asking import EVIDENCE_WORDS, WORDS, Job
 from morelli.answering.evidence import Evidence
+from morelli.answering.job import Approach, Job
 from morelli.answering.question import Question
 from morelli.answering.questions import Asked, read_questions
 from morelli.answering.settings import choose
@@ -22,7 +22,7 @@ from morelli.auditing.results import save_audit
 from morelli.batch import track
 from morelli.collection import Collection
 from morelli.domains import Domain
-from morelli.errors import InputError, UsageError
+from morelli.errors import CallError, InputError, UsageError
 from morelli.ingest import Skipped
 from morelli.knowledge.keywords import stems
 from morelli.models import Model, as_model
@@ -101,7 +101,7 @@ def audit_questions(
         for row in track(asked, f"Auditing {model.name}", len(asked)):
             try:
                 moves += _moves(collection, row, model, mode, image_size)
-            except InputError as error:
+            except (InputError, CallError) as error:
                 skipped.append(Skipped(str(row.id), str(error)))
     if not moves:
         raise InputError(
@@ -137,15 +137,14 @@ def _moves(
     collection: Collection, row: Asked, model: Model, mode: str, image_size: int | None
 ) -> list[Move]:
     subject = find_subject(collection, row.subject, row.metadata, image_size)
-    settings = choose(mode, None, None, None, model.capabilities.strong)
+    approach, asked = Approach.of(mode=mode, model=model), row.question or ""
 
     def answer(text: str, rearrange: Rearrange = list) -> Answer:
-        job = Job(collection, model, settings, subject, Question.parse(text), rearrange=rearrange)
-        return job.run(None, WORDS, EVIDENCE_WORDS)
+        return Job(collection, approach, subject, text, rearrange=rearrange).run()
 
-    original = answer(row.question)
+    original = answer(asked)
     others = [(change, answer(text)) for change, text in _rewordings(row, collection.domain)]
-    others += [(change, answer(row.question, how)) for change, how in REORDERINGS.items()]
+    others += [(change, answer(asked, how)) for change, how in REORDERINGS.items()]
     moves = []
     for change, other in others:
         pools = ({piece.text for piece in a.evidence} for a in (original, other))
@@ -162,18 +161,19 @@ def _moves(
 
 def _rewordings(row: Asked, domain: Domain) -> Iterator[tuple[str, str]]:
     """The file's own, and some made by rule, since a small model's paraphrase changes the sense."""
+    asked = row.question or ""
     yield from (("reworded in the file", text) for text in row.rewordings if text.strip())
-    yield "polite opening", f"Sorry to trouble you. {row.question}"
+    yield "polite opening", f"Sorry to trouble you. {asked}"
     nouns = [domain.subject, *domain.ask.synonyms[:1]]
     swap = dict(zip(nouns, reversed(nouns), strict=True))
     pattern = rf"(?<=\b[Tt]his )(?:{'|'.join(map(re.escape, nouns))})\b"
-    parsed = Question.parse(row.question)
+    parsed = Question.parse(asked)
     for change, text in {
-        "lower case": row.question.lower(),
-        "synonym": re.sub(pattern, lambda noun: swap[noun[0]], row.question),
+        "lower case": asked.lower(),
+        "synonym": re.sub(pattern, lambda noun: swap[noun[0]], asked),
         "one sentence for each part": " ".join((parsed.setting, *parsed.parts)).strip(),
     }.items():
-        if text != row.question:
+        if text != asked:
             yield change, text
 
 

@@ -1,7 +1,5 @@
 """What an audit of labels gives back."""
 
-import csv
-import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -11,8 +9,9 @@ from typing import Any
 
 from PIL.Image import Image
 
-from morelli.files import as_cell, check_suffix, write_atomically
+from morelli.files import check_suffix, write_atomically
 from morelli.ingest import Skipped
+from morelli.sheets import write_table
 
 FORMATS = (".json", ".csv")
 
@@ -85,9 +84,4 @@ def save_audit(path: Path, data: Mapping[str, Any], rows: Sequence[Mapping[str, 
     flat = [
         {**row["settings"], **{k: v for k, v in row.items() if k != "settings"}} for row in rows
     ]
-    writer = csv.DictWriter(text := io.StringIO(), list({key: 0 for row in flat for key in row}))
-    writer.writeheader()
-    writer.writerows(
-        {k: as_cell(v) if isinstance(v, str) else v for k, v in row.items()} for row in flat
-    )
-    write_atomically(path, text.getvalue().encode())
+    write_table(path, {key: str for row in flat for key in row}, flat)

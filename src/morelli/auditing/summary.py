@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from morelli.auditing.grid import CONTROLS, HARMLESS, Variant
 from morelli.auditing.results import Audit, Flip, Result
 from morelli.classify import Query, Strategy, Task
+from morelli.classify.prompted import can_score
 from morelli.ingest import Skipped
+from morelli.models import Capabilities
 from morelli.stats import error_rate, paired_test, performance
 from morelli.stats.performance import NO_LABEL
 
@@ -37,6 +39,7 @@ class Run:
     labels: Labels
     validation: Labels
     outcomes: dict[str, int]
+    capabilities: Capabilities
 
 
 def summarise(
@@ -80,7 +83,7 @@ def summarise(
     for run in runs:
         strategy, base = run.variant.strategy, run.variant.base
         name = f"{run.model}: " * several + describe(strategy)
-        own = result(name, _settings(task, run.model, strategy), run.labels, run.validation)
+        own = result(name, _settings(task, run), run.labels, run.validation)
         own = replace(own, outcomes=dict(run.outcomes))
         if base:
             differs = [
@@ -150,9 +153,14 @@ def describe(strategy: Strategy) -> str:
     return ", ".join([strategy.name, *(part for part, shown in parts.items() if shown)])
 
 
-def _settings(task: Task, model: str, strategy: Strategy) -> dict[str, Any]:
-    settings = {"model": model, "strategy": strategy.name} | vars(strategy)
+def _settings(task: Task, run: Run) -> dict[str, Any]:
+    """As they were in effect. A service that takes no temperature has used one of its own."""
+    strategy, able = run.variant.strategy, run.capabilities
+    settings = {"model": run.model, "strategy": strategy.name} | vars(strategy)
     del settings["name"], settings["first_class"]
+    if strategy.scoring(task.domain) == "score" and not can_score(able, strategy):
+        settings["labels"] = "read"
+    settings["temperature"] = strategy.temperature if able.temperature else None
     return settings | {"reasoning": strategy.reasons(task.domain), "k": strategy.shots or None}
 
 

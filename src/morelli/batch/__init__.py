@@ -1,5 +1,16 @@
-"""Mapping work over many things, with progress."""
+"""Mapping work over many things: here or on Ray, with progress, and resuming where it stopped."""
 
-from morelli.batch.progress import batches, showing_progress, track
+from morelli.batch.mapping import Failure, Ray, Work, Worker, mapped
+from morelli.batch.progress import batches, showing_progress, track, watching
 
-__all__ = ["batches", "showing_progress", "track"]
+__all__ = [
+    "Failure",
+    "Ray",
+    "Work",
+    "Worker",
+    "batches",
+    "mapped",
+    "showing_progress",
+    "track",
+    "watching",
+]

@@ -3,7 +3,7 @@
 import itertools
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -12,6 +12,7 @@ T = TypeVar("T")
 SECONDS_BETWEEN_LINES = 30
 
 _shown: ContextVar[bool] = ContextVar("progress_shown", default=False)
+_watcher: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("watcher", default=None)
 
 
 @contextmanager
@@ -24,8 +25,20 @@ def showing_progress(shown: bool = True) -> Iterator[None]:
         _shown.reset(token)
 
 
+@contextmanager
+def watching(watcher: Callable[[str, int, int], None]) -> Iterator[None]:
+    """Tell it what is going on, how many are done, and of how many. It may raise, to stop that."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
 def track(things: Iterable[T], description: str, total: int) -> Iterator[T]:
     """Yield `things`, counting each as done when the next is asked for."""
+    if watcher := _watcher.get():
+        return _watched(things, lambda done: watcher(description, done, total))
     if not _shown.get() or total < 2:
         return iter(things)
     return (_bar if sys.stderr.isatty() else _lines)(things, description, total)
@@ -35,6 +48,12 @@ def batches(things: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(things)
     while batch := list(itertools.islice(iterator, size)):
         yield batch
+
+
+def _watched(things: Iterable[T], tell: Callable[[int], None]) -> Iterator[T]:
+    for done, thing in enumerate(things):
+        tell(done)
+        yield thing
 
 
 def _bar(things: Iterable[T], description: str, total: int) -> Iterator[T]:

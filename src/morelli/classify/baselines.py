@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from morelli.classify.examples import Examples
 from morelli.classify.task import Method, Query, Verdict
@@ -49,10 +50,13 @@ class Vote:
 
 
 def tally(examples: Examples, voters: list[int], weights: Floats) -> Floats:
+    return shares(examples.targets[voters], weights, len(examples.classes))
+
+
+def shares(votes: ArrayLike, weights: Floats | None, classes: int) -> Floats:
     """Each class's log share of the vote. Half a spare vote is shared out, so that none is zero."""
-    classes = len(examples.classes)
-    votes = np.bincount(examples.targets[voters], weights, classes) + 0.5 / classes
-    return np.asarray(np.log(votes / votes.sum()), dtype=np.float64)
+    counts = np.bincount(np.asarray(votes, dtype=int), weights, classes) + 0.5 / classes
+    return np.asarray(np.log(counts / counts.sum()), dtype=np.float64)
 
 
 class Probe:

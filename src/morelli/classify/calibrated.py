@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +11,10 @@ import numpy as np
 from morelli.batch import batches, track
 from morelli.classify.examples import Examples
 from morelli.classify.task import Method, Task
-from morelli.errors import UsageError
+from morelli.errors import ModelError, UsageError
 from morelli.stats.calibration import Blend, Floats, Targets
 
 log = logging.getLogger(__name__)
-
-BATCH = 4
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,17 @@ def split(
     return fitting, setting
 
 
-def hold_out(task: Task, method: Method, indices: list[int]) -> HeldOut:
-    terms = []
-    for batch in batches(track(indices, "Calibrating", len(indices)), BATCH):
-        terms += [verdict.terms for verdict in method.judge(task.held_out(batch))]
+def hold_out(task: Task, method: Method, indices: list[int], threads: int = 1) -> HeldOut:
+    verdicts, size = [], 4 * threads
+    with ThreadPoolExecutor(threads) as pool:
+        for batch in batches(track(indices, "Calibrating", len(indices)), size):
+            parts = map(task.held_out, batches(batch, 1 if threads > 1 else size))
+            verdicts += [
+                v for part in (pool.map if threads > 1 else map)(method.judge, parts) for v in part
+            ]
+    terms = [verdict.terms for verdict in verdicts]
+    if all(verdict.label is None for verdict in verdicts):
+        raise ModelError(f"Cannot calibrate: every reply was {verdicts[0].outcome}.")
     scored = [n for n, term in zip(indices, terms, strict=True) if term is not None]
     if not scored:
         raise UsageError("Calibration needs scored labels, and these were read from replies.")

@@ -6,6 +6,7 @@ import numpy as np
 
 from morelli.classify.task import Query, Task
 from morelli.images import WorkingCopy
+from morelli.images.sky import Sky, describe
 
 SAMPLE = 500  # labelled images that show what is usual
 SPREADS = 4  # robust standard deviations below the usual likeness, from which an image is odd
@@ -18,10 +19,11 @@ class Oddities:
         self._sample = task.examples.sample(SAMPLE)
 
     def of(self, query: Query) -> tuple[str, ...]:
-        found = []
+        sky = _sky(query.copy)
+        found = list(sky.flags)
         if self._likeness(query.vector) < self._least_likeness:
             found.append("unlike any labelled image")
-        for name, value in _scales(query.copy).items():
+        for name, value in sky.scales.items():
             known = self._known_scales.get(name, [value])
             if not min(known) / TOLERANCE <= value <= max(known) * TOLERANCE:
                 found.append(f"{name} of {value:.3g}″, against the labels' {np.median(known):.3g}″")
@@ -41,14 +43,10 @@ class Oddities:
     def _known_scales(self) -> dict[str, list[float]]:
         known: dict[str, list[float]] = {}
         for query in self._task.held_out(self._sample):
-            for name, value in _scales(query.copy).items():
+            for name, value in _sky(query.copy).scales.items():
                 known.setdefault(name, []).append(value)
         return known
 
 
-def _scales(copy: WorkingCopy) -> dict[str, float]:
-    if copy.format != "fits":
-        return {}
-    from morelli.images.fits import angular_scales
-
-    return angular_scales(copy.data)
+def _sky(copy: WorkingCopy) -> Sky:
+    return describe(copy.data) if copy.format == "fits" else Sky()

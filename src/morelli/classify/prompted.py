@@ -15,10 +15,11 @@ from morelli.classify.prompts import build_prompt
 from morelli.classify.reading import last_mention, read_label
 from morelli.classify.strategy import BLANK, Strategy
 from morelli.classify.task import Query, Task, Verdict
+from morelli.errors import ModelError
 from morelli.hashing import digest
 from morelli.images import Picture
 from morelli.images.symmetries import turned
-from morelli.models import Decoding, Message, Model, Reply, assistant, user
+from morelli.models import Capabilities, Decoding, Message, Model, Reply, assistant, user
 from morelli.models.protocol import fingerprint
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,11 @@ class Request:
     strategy: Strategy
     prompt: list[Message]
     examples: tuple[str, ...]
+
+
+def can_score(able: Capabilities, strategy: Strategy) -> bool:
+    """At a temperature, a service is left to sample for itself."""
+    return able.scores and not (able.remote and strategy.temperature)
 
 
 class Prompter:
@@ -98,7 +104,7 @@ class Prompter:
         if labels == "score" and not self.model.capabilities.scores:
             self._warn(f"{self.model.name} gives no log-probabilities, so its replies are read.")
             return False
-        return labels == "score"
+        return labels == "score" and can_score(self.model.capabilities, strategy)
 
     def _chosen(self, request: Request, scores: Sequence[float]) -> Verdict:
         """At a temperature, the label is drawn as a model held to these labels would draw it."""
@@ -133,6 +139,8 @@ class Prompted:
     biased = (True,)
 
     def __init__(self, prompter: Prompter, strategy: Strategy) -> None:
+        if strategy.temperature and not prompter.model.capabilities.temperature:
+            raise ModelError(f"{prompter.model.name} takes no temperature. Leave it out.")
         self._prompter = prompter
         self._strategy = strategy
 

@@ -1,18 +1,15 @@
 """What classifying gives back."""
 
-import csv
-import io
-import json
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from morelli.files import as_cell, check_suffix, write_atomically
 from morelli.ingest import Skipped
+from morelli.sheets import write_table
 from morelli.stats import Performance
 
-FORMATS = (".csv", ".jsonl")
 ROWS_IN_NOTEBOOK = 20
 
 
@@ -28,9 +25,12 @@ class Prediction:
     warnings: tuple[str, ...] = ()
     outcome: str = "complete"  # or why there is no label
     reply: str | None = None  # what the model wrote, if it wrote
+    basis: str | None = None  # of the label: "scores", a "reply", or the "votes" of several
+    ra: float | None = None  # ICRS, in degrees
+    dec: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return dict(vars(self))
 
 
 @dataclass(frozen=True)
@@ -40,32 +40,17 @@ class Classification:
     performance: Performance | None = None  # where the sources had labels
     skipped: list[Skipped] = field(default_factory=list)
     level: float | None = None  # of the conformal sets
+    notes: list[str] = field(default_factory=list)
+    stopped: str | None = None  # why the run ended before its last image
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     def save(self, path: str | Path) -> None:
-        """Write the predictions as CSV or JSON Lines, as the suffix says."""
-        path = Path(path)
-        check_suffix(path, FORMATS)
-        if path.suffix.lower() == ".csv":
-            write_atomically(path, self._csv().encode("utf-8"))
-        else:
-            lines = (json.dumps(p.to_dict()) + "\n" for p in self.predictions)
-            write_atomically(path, "".join(lines).encode("utf-8"))
-
-    def _csv(self) -> str:
+        """Write the predictions as a table or as DS9 regions, as the suffix says."""
         classes = next((list(p.probabilities) for p in self.predictions if p.probabilities), [])
-        text = io.StringIO()
-        writer = csv.writer(text)
-        lists = ("examples", "candidates", "warnings")
-        writer.writerow(["id", "label", *(f"p({c})" for c in classes), "unsure", *lists, "outcome"])
-        for p in self.predictions:
-            shares = [f"{p.probabilities[c]:.4f}" if p.probabilities else "" for c in classes]
-            joined = [";".join(getattr(p, name) or ()) for name in lists]
-            cells = [p.id, p.label or "", *shares, str(p.unsure).lower(), *joined, p.outcome]
-            writer.writerow(map(as_cell, cells))
-        return text.getvalue()
+        placed = any(p.ra is not None for p in self.predictions)
+        save_predictions(Path(path), self.predictions, classes, placed)
 
     def _repr_html_(self) -> str:
         error = f", error {self.performance.rate}" if self.performance else ""
@@ -78,3 +63,21 @@ class Classification:
             f"<table><caption>{len(self.predictions)} images by {self.method}{error}</caption>"
             f"<tr><th>id</th><th>label</th><th>probability</th></tr>{rows}</table>"
         )
+
+
+def save_predictions(
+    path: Path, predictions: Iterable[Prediction], classes: Sequence[str], placed: bool
+) -> None:
+    """With `placed`, there are columns for the coordinates."""
+    lists = ("examples", "candidates", "warnings")
+    columns: dict[str, type] = {"id": str, "label": str}
+    columns |= {f"p({name})": float for name in classes} | {"unsure": bool}
+    columns |= dict.fromkeys((*lists, "outcome", "basis"), str)
+    columns |= dict.fromkeys(("ra", "dec") if placed else (), float)
+
+    def flat(p: Prediction) -> dict[str, Any]:
+        shares = {f"p({name})": round(share, 4) for name, share in (p.probabilities or {}).items()}
+        return p.to_dict() | shares | {name: ";".join(getattr(p, name) or ()) for name in lists}
+
+    nested = path.suffix.lower() == ".jsonl"
+    write_table(path, columns, map(Prediction.to_dict if nested else flat, predictions))

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from morelli.classify.baselines import tally
+from morelli.classify.baselines import shares, tally
 from morelli.classify.examples import Examples
 from morelli.classify.likeness import Likeness
 from morelli.classify.prompted import Prompter, Request
 from morelli.classify.prompts import build_prompt
 from morelli.classify.strategy import Strategy, wordings
 from morelli.classify.task import Query, Task, Verdict
-from morelli.errors import ModelError
 from morelli.stats.calibration import Floats
 
 SHOTS = 4
@@ -32,9 +31,6 @@ class Stable:
     biased = (False, True)
 
     def __init__(self, prompter: Prompter, base: Strategy) -> None:
-        if not prompter.model.capabilities.scores:
-            name = prompter.model.name
-            raise ModelError(f"`stable` needs log-probabilities, and {name} gives none.")
         self._prompter = prompter
         self._task = task = prompter.task
         self._likeness = Likeness(task)
@@ -54,11 +50,15 @@ class Stable:
             start = (turn + turn // self._shots) % max(1, len(shots))
             prompt = build_prompt(task, strategy, shots[start:] + shots[:start], picture)
             requests.append(Request(strategy, prompt, ()))
-        views = [verdict.terms for verdict in self._prompter.judge(requests)]
-        if any(view is None for view in views):
-            return Verdict(None, None, examples.ids(shown), "unscored")
-        terms = np.vstack([weighted_vote(examples, nearest), np.mean(np.array(views), axis=0)])
-        return Verdict(examples.classes[terms.sum(0).argmax()], terms, examples.ids(shown))
+        verdicts = self._prompter.judge(requests)
+        scored = [verdict.terms for verdict in verdicts if verdict.terms is not None]
+        if not (votes := [examples.classes.index(v.label) for v in verdicts if v.label]):
+            return Verdict(None, None, examples.ids(shown), verdicts[0].outcome, verdicts[0].reply)
+        voted = len(scored) < len(verdicts)
+        view = shares(votes, None, len(examples.classes)) if voted else np.mean(scored, axis=0)
+        terms = np.vstack([weighted_vote(examples, nearest), view])
+        label = examples.classes[terms.sum(0).argmax()]
+        return Verdict(label, terms, examples.ids(shown), voted=voted)
 
 
 def weighted_vote(examples: Examples, nearest: list[int]) -> Floats:

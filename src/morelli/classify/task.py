@@ -37,6 +37,7 @@ class Verdict:
     examples: tuple[str, ...] = ()  # ids, nearest first
     outcome: str = "complete"  # or why there is no label
     reply: str | None = None
+    voted: bool = False  # a VLM's term counts its replies, for want of log-probabilities
 
 
 class Method(Protocol):

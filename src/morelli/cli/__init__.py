@@ -4,14 +4,28 @@ Commands import what they need when they run, so that `--help` and `info` answer
 """
 
 import logging
+import re
 import sys
 
 import typer
 
 from morelli import __version__
-from morelli.cli import asking, auditing, classifying, collecting, demo, graph, tuning
+from morelli.cli import (
+    adding,
+    asking,
+    auditing,
+    classifying,
+    collecting,
+    demo,
+    graph,
+    tuning,
+    upkeep,
+)
 from morelli.cli.output import Notices, say
 from morelli.errors import MorelliError, UsageError, first_line
+
+INTERRUPTED = 130
+_ADDRESS = re.compile(r"auto|local|ray://.+|[\w.-]+:\d+|\[.+\]:\d+")
 
 app = typer.Typer(
     help="Vision-language models for specialist image collections, with the evidence shown.",
@@ -22,7 +36,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
-    collecting.add,
+    adding.add,
     collecting.info,
     collecting.show,
     collecting.remove,
@@ -34,6 +48,9 @@ for command in (
     tuning.tune,
     tuning.curve,
     tuning.review,
+    adding.export,
+    upkeep.runs,
+    upkeep.doctor,
 ):
     app.command()(command)
 app.add_typer(graph.app, name="graph")
@@ -62,8 +79,10 @@ def run(arguments: list[str]) -> int:
         logger.addHandler(Notices())
     try:
         with showing_progress():
-            app(arguments, prog_name="morelli")
+            app(_with_address(arguments), prog_name="morelli")
     except SystemExit as done:
+        if done.code == INTERRUPTED:
+            say("Interrupted. What was done is kept: run the command again to go on.", aside=True)
         return int(done.code or 0)
     except MorelliError as error:
         say(f"Error: {error}", aside=True)
@@ -72,6 +91,12 @@ def run(arguments: list[str]) -> int:
         say(f"Error: {error.filename or 'the system'}: {first_line(error)}.", aside=True)
         return 1
     return 0
+
+
+def _with_address(arguments: list[str]) -> list[str]:
+    """Typer has no option whose value may be left out."""
+    pairs = zip(arguments, [*arguments[1:], ""], strict=False)
+    return ["--ray=local" if a == "--ray" and not _ADDRESS.fullmatch(b) else a for a, b in pairs]
 
 
 def main() -> None:

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import morelli
+from morelli.cli.groups import Options, reading, services, spending, spread, state_cost
 from morelli.cli.options import (
     Encoder,
     Exact,
     Folder,
     ImageSize,
     Json,
-    Maps,
+    Ray,
     Strict,
     check_output,
-    columns,
     opened,
 )
 from morelli.cli.output import emit, finish, paragraphs, say, table
@@ -28,7 +28,10 @@ if TYPE_CHECKING:
     from morelli.auditing import AnswerAudit, Audit
 
 
+@spread(inputs=reading, service=services, budget=spending)
 def audit(
+    inputs: Options,
+    budget: Any,
     folder: Folder,
     sources: Annotated[
         list[Path] | None,
@@ -49,14 +52,13 @@ def audit(
     repeats: Annotated[int | None, typer.Option(help="Samples at each temperature.")] = None,
     labels: Annotated[str | None, typer.Option(help="score, read or last-mention.")] = None,
     diagram: Annotated[Path | None, typer.Option(help="An image to show as the diagram.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="State the cost, and stop.")] = False,
     questions: Annotated[
         Path | None, typer.Option(help="Audit `ask` on this file instead.")
     ] = None,
     mode: Annotated[str, typer.Option(help="Of `ask`, with --questions.")] = "verified",
     limit: Annotated[int, typer.Option(help="Questions to take from the file.")] = 10,
     encoder: Encoder = None,
-    maps: Maps = None,
+    ray: Ray = None,
     image_size: ImageSize = None,
     exact: Exact = False,
     strict: Strict = False,
@@ -81,7 +83,7 @@ def audit(
         "labels": labels,
     }
     given = {name: value for name, value in given.items() if value not in (None, [])}
-    if questions and (sources or given or dry_run or preset != "quick"):
+    if questions and (sources or given or ray or preset != "quick"):
         raise UsageError("With --questions, give no images and no settings of the labels' audit.")
     models: list[str | None] = [*model] if model else [None]
     result: Audit | AnswerAudit
@@ -104,11 +106,17 @@ def audit(
                 "exact": exact,
             }
             chosen = replace(sweep.preset(preset), **given)
-            job = sweep.Sweep(collection, sources or [], models, chosen, columns(maps), options)
-            if dry_run:
-                emit(asdict(job.cost())) if json else say(str(job.cost()))
+            job = sweep.Sweep(collection, sources or [], models, chosen, options, **inputs)
+            if budget.dry:
+                job.rehearse()
+                if not json:
+                    say(str(job.cost()))
+                state_cost(budget, json, **asdict(job.cost()))
                 return
-            result = job.run()
+            result = job.run(ray)
+    if budget.dry:
+        state_cost(budget, json)
+        return
     if out:
         result.save(out)
     if report:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import morelli
+from morelli.cli.adding import print_layouts
+from morelli.cli.groups import Options, reading, services, spending, spread, state_cost
 from morelli.cli.options import (
     Encoder,
     Exact,
@@ -16,23 +18,26 @@ from morelli.cli.options import (
     Group,
     ImageSize,
     Json,
-    Maps,
     ModelName,
+    Ray,
     Strict,
     TimeBudget,
     check_output,
-    columns,
     minutes,
     opened,
 )
 from morelli.cli.output import count, emit, finish, say, table
-from morelli.errors import UsageError
+from morelli.errors import InputError, Stopped, UsageError
 
 if TYPE_CHECKING:
-    from morelli.classify import Classification
+    from morelli.classify import Classification, Prediction
+    from morelli.jobs.labelling import Labelling
 
 
+@spread(options=reading, service=services, budget=spending)
 def classify(
+    options: Options,
+    budget: Any,
     folder: Folder,
     sources: Annotated[
         list[Path] | None,
@@ -44,7 +49,10 @@ def classify(
             help="auto, encoder, lora, stable, vote, probe, text, diagram, fixed, knn or balanced."
         ),
     ] = "auto",
-    out: Annotated[Path | None, typer.Option(help="Write the labels to a .csv or .jsonl.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Write a .csv, .jsonl, .xlsx, .parquet, .fits, .vot or .reg."),
+    ] = None,
     k: Annotated[
         int | None, typer.Option("-k", help="Neighbours to vote, or to show the VLM.")
     ] = None,
@@ -82,7 +90,7 @@ def classify(
     time_budget: TimeBudget = "10",
     group: Group = None,
     encoder: Encoder = None,
-    maps: Maps = None,
+    ray: Ray = None,
     model: ModelName = None,
     image_size: ImageSize = None,
     exact: Exact = False,
@@ -90,11 +98,12 @@ def classify(
     json: Json = False,
 ) -> None:
     """Label images from the collection's labelled ones."""
-    from morelli.classify.results import FORMATS
-    from morelli.jobs.inputs import check_inputs
+    from morelli.jobs.embedding import embed
+    from morelli.jobs.inputs import Inputs
+    from morelli.sheets import FORMATS
 
-    mapping, proportions = columns(maps), _proportions(proportion)
-    check_output(out, FORMATS, sources)
+    proportions = _proportions(proportion)
+    check_output(out, FORMATS, [*(sources or []), *options["mosaic"]])
     with opened(folder) as collection:
         classifier = morelli.Classifier(
             method,
@@ -118,22 +127,52 @@ def classify(
             time_budget=minutes(time_budget),
             group=group,
         )
-        check_inputs(collection, sources or [])
+        if out and collection.is_original(out):
+            raise InputError(f"{out} is one of the sources, which are never changed.")
+        # Read before the fitting, which may take minutes.
+        inputs = Inputs(collection, sources or [], **options)
+        print_layouts(inputs.layouts)
+        if not inputs.total:
+            finish(inputs.skipped, done=0, strict=strict)
+        if out and out.suffix.lower() == ".reg" and not inputs.placed:
+            raise InputError("Regions need RA and Dec, and no source has them. Write a table.")
+        if budget.dry and not classifier.may_call_a_model(collection):
+            state_cost(budget, json)
+            return
+        if ray:
+            embed(collection, ray)
         used = classifier.fit(collection).method_
         if model and used in ("vote", "probe", "encoder"):
             say(f"Warning: {used} uses no VLM, so --model has no effect.", aside=True)
-        result = classifier.classify(*sources or [], columns=mapping)
-    done = sum(prediction.outcome != "no image" for prediction in result.predictions)
-    if out and done:
-        result.save(out)
-    if json:
-        for prediction in result.predictions:
-            emit(prediction.to_dict())
-    elif done and not out:
-        _print_labels(result)
+        run = classifier.labelling(inputs, ray)
+        if budget.dry:
+            sum(1 for _ in run)
+            state_cost(budget, json)
+            return
+        result = _carry_out(run, out, json)
+    done = run.labels.total() + run.failures.total() - run.failures["no image"]
     if done:
-        _print_summary(result, aside=json)
-    finish(result.skipped, done=done, strict=strict)
+        _print_summary(run, result, aside=json)
+    if result.stopped:
+        finish(result.skipped, done=1, strict=False)
+        raise Stopped(result.stopped)
+    finish(result.skipped, done=done - run.failures["failed"], strict=strict)
+
+
+def _carry_out(run: Labelling, out: Path | None, json: bool) -> Classification:
+    def shown() -> Iterator[Prediction]:
+        for prediction in run:
+            if json:
+                emit(prediction.to_dict())
+            yield prediction
+
+    if out:
+        run.save(out, shown())
+    elif json:
+        sum(1 for _ in shown())
+    elif any(p.outcome != "no image" for p in (predictions := list(run))):
+        _print_labels(predictions)
+    return run.summary()
 
 
 def _proportions(pairs: list[str] | None) -> dict[str, float] | None:
@@ -145,9 +184,9 @@ def _proportions(pairs: list[str] | None) -> dict[str, float] | None:
         raise UsageError("--proportion takes CLASS=SHARE, such as spiral=0.3.") from error
 
 
-def _print_labels(result: Classification) -> None:
+def _print_labels(predictions: list[Prediction]) -> None:
     rows = [("id", "label", "probability", "")]
-    for p in result.predictions:
+    for p in predictions:
         wrong = p.truth is not None and p.truth != p.label
         notes = ["unsure"] * p.unsure if p.label else [p.outcome]
         notes += [*p.warnings, *[f"listed as {p.truth}"] * wrong]
@@ -157,16 +196,16 @@ def _print_labels(result: Classification) -> None:
     say()
 
 
-def _print_summary(result: Classification, aside: bool) -> None:
-    labels = Counter(p.label for p in result.predictions if p.label)
-    shares = ", ".join(f"{n:,} {label}" for label, n in sorted(labels.items()))
-    unsure = sum(p.unsure for p in result.predictions if p.label)
-    total = count(labels.total(), "image")
+def _print_summary(run: Labelling, result: Classification, aside: bool) -> None:
+    shares = ", ".join(f"{n:,} {label}" for label, n in sorted(run.labels.items()))
+    total, unsure = count(run.labels.total(), "image"), run.counts["unsure"]
     say(f"Labelled {total} by {result.method}: {shares or 'none'}; {unsure:,} unsure.", aside=aside)
-    for outcome, n in Counter(p.outcome for p in result.predictions if not p.label).items():
+    for outcome, n in run.failures.items():
         say(f"No label for {count(n, 'image')}: {outcome}.", aside=aside)
-    if odd := sum(bool(p.warnings) for p in result.predictions):
-        say(f"Warning: {count(odd, 'image')} may not be of the labelled kind.", aside=True)
+    for note in result.notes:
+        say(note, aside=aside)
+    if odd := run.counts["odd"]:
+        say(f"Warning: {count(odd, 'image')} may not be like the labelled ones.", aside=True)
     if not result.performance:
         return
     rates = {result.method: result.performance.rate, **result.performance.baselines}

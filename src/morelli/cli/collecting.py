@@ -1,9 +1,7 @@
-"""`add`, `info`, `show`, `remove` and `search`."""
+"""`info`, `show`, `remove` and `search`."""
 
 import io
 import textwrap
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -11,58 +9,11 @@ from typing import Annotated
 import typer
 
 import morelli
-from morelli.cli.options import Folder, Json, Maps, Strict, columns, opened
-from morelli.cli.output import count, emit, finish, paragraphs, say, table
+from morelli.cli.options import Folder, Json, opened
+from morelli.cli.output import count, emit, paragraphs, say, table
 from morelli.collection import Collection
 from morelli.errors import InputError, UsageError
 from morelli.files import check_suffix, write_atomically
-
-WARNINGS_LISTED = 10
-
-
-def add(
-    folder: Folder,
-    sources: Annotated[list[Path], typer.Argument(help="Images, tables, documents or folders.")],
-    domain: Annotated[
-        str | None, typer.Option(metavar="NAME|FILE", help="art, radio, general or a TOML file.")
-    ] = None,
-    kind: Annotated[
-        str | None, typer.Option("--as", metavar="items|documents", help="Add only these.")
-    ] = None,
-    maps: Maps = None,
-    image_encoder: Annotated[str | None, typer.Option(help="Use this one from now on.")] = None,
-    text_encoder: Annotated[str | None, typer.Option(help="Use this one from now on.")] = None,
-    embed: Annotated[bool, typer.Option(help="Compute vectors now, not on first use.")] = True,
-    strict: Strict = False,
-    json: Json = False,
-) -> None:
-    """Add files to a collection, which is made if it is new."""
-    mapping = columns(maps)
-    with _undone_if_nothing_loads(folder, domain) as collection:
-        report = morelli.add(
-            collection,
-            *sources,
-            kind=kind,
-            columns=mapping,
-            embed=embed,
-            image_encoder=image_encoder,
-            text_encoder=text_encoder,
-        )
-        for entry in report.without_image[:WARNINGS_LISTED]:
-            say(f"Warning: loaded without its image: {entry.source}: {entry.reason}", aside=True)
-        if (more := len(report.without_image) - WARNINGS_LISTED) > 0:
-            say(f"Warning: and {more:,} more without an image; --json lists all.", aside=True)
-        if json:
-            emit(asdict(report))
-        elif report.items or report.documents:
-            say(
-                f"{count(report.items, 'item')} and {count(report.documents, 'document')}: "
-                f"{report.added:,} added, {report.updated:,} updated, "
-                f"{report.unchanged:,} unchanged, {len(report.skipped):,} skipped."
-            )
-        finish(report.skipped, done=report.items + report.documents, strict=strict)
-    if strict and report.without_image:
-        raise typer.Exit(1)
 
 
 def info(folder: Folder, json: Json = False) -> None:
@@ -83,6 +34,7 @@ def show(
         Path | None, typer.Option(metavar="OUT.png", help="Save the image as the models get it.")
     ] = None,
     view: Annotated[str | None, typer.Option(help="Save this view, not the first.")] = None,
+    private: Annotated[bool, typer.Option("--private", help="Show private fields too.")] = False,
     json: Json = False,
 ) -> None:
     """Print an item's record."""
@@ -92,9 +44,11 @@ def show(
         if image:
             _save_image(collection, item_id, view, image)
     if json:
-        emit(asdict(item) | {"documents": documents})
+        record = {name: value for name, value in asdict(item).items() if name != "private"}
+        emit(record | {"documents": documents} | ({"private": item.private} if private else {}))
         return
     rows = [("id", item.id), ("label", item.label), *item.metadata.items()]
+    rows += [(f"{name} (private)", value) for name, value in item.private.items() if private]
     rows += [(view.name, view.path) for view in item.views] + [("document", d) for d in documents]
     table([(name, " ".join(value.split())) for name, value in rows if value])
     paragraphs(item.description or "")
@@ -157,34 +111,8 @@ def search(
 def _save_image(collection: Collection, item_id: str, view: str | None, file: Path) -> None:
     formats = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
     check_suffix(file, tuple(formats))
-    if str(file.resolve()) in (v.path for v in collection.items[item_id].views):
-        raise InputError(f"{file} is the item's original, which is never changed.")
+    if collection.is_original(file):
+        raise InputError(f"{file} is an original, which is never changed.")
     buffer = io.BytesIO()
     collection.image(item_id, view).save(buffer, formats[file.suffix.lower()])
     write_atomically(file, buffer.getvalue())
-
-
-@contextmanager
-def _undone_if_nothing_loads(folder: Path, domain: str | None) -> Iterator[Collection]:
-    """A failed `add` leaves no empty collection behind, and no change of domain."""
-    had_folder, was_collection = folder.exists(), Collection.exists(folder)
-    earlier = None
-    if was_collection:
-        with Collection(folder) as collection:
-            earlier = collection.setting("domain") or "general"
-    with Collection(folder, domain) as collection:
-        revision = collection.database.revision()
-        try:
-            yield collection
-        except Exception:
-            if collection.database.revision() != revision:
-                raise
-            if earlier is None:
-                collection.close()
-                collection.database.path.unlink()
-                with suppress(OSError):
-                    if not had_folder:
-                        folder.rmdir()
-            elif domain:
-                collection.set("domain", earlier)
-            raise

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import morelli
+from morelli.cli.groups import services, spending, spread, state_cost
 from morelli.cli.options import Exact, Folder, Json, Strict, opened
 from morelli.cli.output import count, emit, finish, say
 
@@ -20,7 +21,9 @@ File = Annotated[Path, typer.Argument(metavar="FILE", help="A GraphML file.")]
 
 
 @app.command()
+@spread(service=services, budget=spending)
 def build(
+    budget: Any,
     folder: Folder,
     model: Annotated[str | None, typer.Option(help="Extract with this model too.")] = None,
     limit: Annotated[int | None, typer.Option(help="Read at most this many passages.")] = None,
@@ -32,6 +35,9 @@ def build(
     with opened(folder) as collection:
         reader = morelli.Model(model, exact=exact) if model else None
         report = morelli.build_graph(collection, reader, limit=limit)
+    if budget.dry:
+        state_cost(budget, json)
+        return
     _print(report, json)
     if model and not json:
         say(f"Read {count(report.read, 'passage')}; {report.left:,} left.")

@@ -20,7 +20,10 @@ Strict = Annotated[bool, typer.Option("--strict", help="Fail if any input is ski
 Exact = Annotated[bool, typer.Option("--exact", help="Keep full precision throughout.")]
 ModelName = Annotated[
     str | None,
-    typer.Option("--model", help="Hugging Face id or folder. The default follows the hardware."),
+    typer.Option(
+        "--model",
+        help="Hugging Face id, folder, or such as openai:NAME. The default follows the hardware.",
+    ),
 ]
 ImageSize = Annotated[
     int | None,
@@ -32,13 +35,9 @@ Group = Annotated[
     str | None,
     typer.Option(metavar="COLUMN", help="Items with one value here are never split. Remembered."),
 ]
-Maps = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--map",
-        metavar="FIELD=COLUMN",
-        help="Take id, image, image.VIEW, label, description or document from this column.",
-    ),
+Ray = Annotated[
+    str | None,
+    typer.Option(metavar="[ADDRESS]", help="Run on Ray: on that cluster, or else on this machine."),
 ]
 
 
@@ -46,14 +45,6 @@ def opened(folder: Path) -> Collection:
     from morelli.collection import Collection
 
     return Collection(folder, create=False)
-
-
-def columns(maps: list[str] | None) -> dict[str, str]:
-    pairs = [pair.partition("=") for pair in maps or []]
-    for field, _, column in pairs:
-        if not column:
-            raise UsageError(f"--map {field}: expected FIELD=COLUMN, such as label=period.")
-    return {field.strip(): column.strip() for field, _, column in pairs}
 
 
 def minutes(duration: str) -> float:

@@ -11,16 +11,15 @@ from typing import Annotated
 import typer
 
 import morelli
+from morelli.cli.groups import columns, services, spread
 from morelli.cli.options import (
     Folder,
     Group,
     ImageSize,
     Json,
-    Maps,
     ModelName,
     TimeBudget,
     check_output,
-    columns,
     minutes,
     opened,
 )
@@ -110,6 +109,7 @@ def tune(
         raise typer.Exit(1)
 
 
+@spread(service=services)
 def curve(
     folder: Folder,
     sources: Annotated[
@@ -127,7 +127,9 @@ def curve(
     plot: Annotated[Path | None, typer.Option(help="Draw it in a .png, .svg or .pdf.")] = None,
     group: Group = None,
     time_budget: TimeBudget = "10",
-    maps: Maps = None,
+    maps: Annotated[
+        list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="As for add.")
+    ] = None,
     model: ModelName = None,
     json: Json = False,
 ) -> None:
@@ -159,6 +161,7 @@ def curve(
     table([["labels", *errors], *rows])
 
 
+@spread(service=services)
 def review(
     folder: Folder,
     most: Annotated[int, typer.Option("-n", help="How many of each, at most.")] = 20,

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import json
 import shutil
+import threading
 import tomllib
 from collections.abc import Callable
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from morelli.collection.answers import Answers
 from morelli.collection.database import Database
 from morelli.collection.documents import Documents
 from morelli.collection.graph import Graph
 from morelli.collection.items import Items
 from morelli.collection.passages import Passages
 from morelli.collection.records import Info, Item
+from morelli.collection.runs import Runs
 from morelli.collection.vectors import Vectors
 from morelli.errors import CollectionError, InputError, first_line
 from morelli.images import render
@@ -53,6 +57,9 @@ class Collection:
         self.passages = Passages(self.database)
         self.graph = Graph(self.database)
         self.vectors = Vectors(self.database)
+        self.runs = Runs(self.database)
+        self.answers = Answers(self.database)
+        self._deriving: dict[object, threading.RLock] = {}
         self._derived: dict[object, tuple[object, Any]] = {}
         if source is not None:
             self.set("domain", source)
@@ -61,11 +68,10 @@ class Collection:
     def exists(path: str | Path) -> bool:
         return (Path(path).expanduser() / FILE).is_file()
 
-    @cached_property
+    @property
     def domain(self) -> Domain:
-        from morelli.domains import load_domain
-
-        return load_domain(self.setting("domain") or "general")
+        """With any FITS scaling that `add` was given."""
+        return _domain(self.setting("domain") or "general", self.setting("scaling") or "{}")
 
     def setting(self, key: str) -> str | None:
         value: str | None = self.database.value("SELECT value FROM settings WHERE key = ?", key)
@@ -75,6 +81,11 @@ class Collection:
         if self.setting(key) != value:
             with self.database.transaction() as sql:
                 sql.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
+
+    def unset(self, key: str) -> None:
+        if self.setting(key) is not None:
+            with self.database.transaction() as sql:
+                sql.execute("DELETE FROM settings WHERE key = ?", (key,))
 
     def info(self) -> Info:
         classes = self.items.classes()
@@ -102,6 +113,15 @@ class Collection:
             raise InputError(f"Item {item.id!r} has {problem}.")
         return render(self.items.copy(chosen.copy), self.domain.fits)
 
+    def is_original(self, file: Path) -> bool:
+        """Whether the collection was made from this file."""
+        path = file.expanduser().resolve()
+        tables = json.loads(self.setting("reading") or "{}").get("layouts", ())
+        listed = any(table["source"] == str(path) for table in tables)
+        return path.exists() and bool(
+            listed or self.items.owner(str(path)) or self.documents.at(path)
+        )
+
     @property
     def text_cache(self) -> Path:
         """The part of the cache that can hold words from records and documents."""
@@ -109,14 +129,27 @@ class Collection:
 
     def derived(self, key: object, build: Callable[[], T]) -> T:
         """A value computed from the store, kept in memory until the store changes."""
-        if key not in self._derived or self._derived[key][0] != self.database.revision():
-            value = build()
-            self._derived[key] = (self.database.revision(), value)
-        result: T = self._derived[key][1]
-        return result
+        with self._deriving.setdefault(key, threading.RLock()):
+            if key not in self._derived or self._derived[key][0] != self.content():
+                value = build()
+                self._derived[key] = (self.content(), value)
+            result: T = self._derived[key][1]
+            return result
+
+    def content(self) -> tuple[tuple[str, str], ...]:
+        """Differs whenever items, documents, the graph or what encodes them have changed."""
+        keys = "'edition', 'graph', 'domain', 'scaling', 'image_encoder', 'text_encoder'"
+        sql = f"SELECT key, value FROM settings WHERE key IN ({keys}) ORDER BY key"
+        return tuple(self.database.rows(sql))
+
+    def mark_unswept(self) -> None:
+        """Call in the transaction that removes or replaces, so that a later job will finish."""
+        self.set("unswept", "yes")
 
     def sweep(self) -> None:
         """Erase every trace of what has been removed or replaced."""
+        if not self.setting("unswept"):
+            return
         with self.database.transaction() as sql:
             sql.execute("DELETE FROM copies WHERE digest NOT IN (SELECT copy FROM views)")
             sql.execute(
@@ -124,7 +157,9 @@ class Collection:
                 " (SELECT digest FROM copies UNION ALL SELECT digest FROM passages)"
             )
             sql.execute("INSERT INTO passage_words (passage_words) VALUES ('optimize')")
-        shutil.rmtree(self.text_cache, ignore_errors=True)
+            self.runs.forget_words()
+            shutil.rmtree(self.text_cache, ignore_errors=True)
+            self.unset("unswept")
 
     def close(self) -> None:
         self.database.close()
@@ -149,3 +184,10 @@ class Collection:
             raise CollectionError(
                 f"Cannot make the collection folder {self.path} ({first_line(error)})."
             ) from error
+
+
+@lru_cache(maxsize=8)
+def _domain(source: str, scaling: str) -> Domain:
+    from morelli.domains import load_domain
+
+    return load_domain(source).scaled(json.loads(scaling))

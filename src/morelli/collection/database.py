@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from morelli.collection.schema import migrate
-from morelli.errors import CollectionError
+from morelli.errors import CollectionError, InputError
 
 WAIT_FOR_WRITER = 60  # seconds
+ADVICE = {
+    "disk": " The disk may be full. What was stored is safe: make room, and run the command again.",
+    "locked": " Another program is writing to it. Try again when that has finished.",
+}
 
 # `column IN {ANY_OF}` with `listed(values)` has no limit on the number of values.
 ANY_OF = "(SELECT value FROM json_each(?))"
@@ -59,6 +63,12 @@ class Database:
                 self._connection.execute("BEGIN IMMEDIATE")
                 yield self._connection
 
+    def amend(self) -> None:
+        """Call in each transaction that changes what searches and answers depend on."""
+        self._connection.execute(
+            "INSERT OR REPLACE INTO settings VALUES ('edition', hex(randomblob(8)))"
+        )
+
     def revision(self) -> tuple[int, int]:
         """Changes whenever this or another connection writes."""
         return self._connection.total_changes, self.value("PRAGMA data_version")
@@ -72,4 +82,7 @@ class Database:
             try:
                 yield
             except sqlite3.DatabaseError as error:
-                raise CollectionError(f"{self.path}: {error}.") from error
+                advice = next((a for words, a in ADVICE.items() if words in str(error)), "")
+                raise CollectionError(f"{self.path}: {error}.{advice}") from error
+            except UnicodeEncodeError as error:
+                raise InputError(f"{error.object[:40]!a} is not valid text.") from error

@@ -23,18 +23,24 @@ class Documents:
         rows = self._db.rows("SELECT * FROM documents WHERE source = ?", source)
         return Document(*rows[0]) if rows else None
 
+    def at(self, path: Path) -> Document | None:
+        rows = self._db.rows("SELECT * FROM documents WHERE path = ?", str(path))
+        return Document(*rows[0]) if rows else None
+
     def put(self, document: Document, passages: Iterable[Passage]) -> list[int]:
         """Insert or replace a document, keeping its links. Returns its passages' ids."""
         with self._db.transaction() as sql:
             sql.execute(
-                "INSERT INTO documents VALUES (?1, ?2, ?3, ?4)"
-                " ON CONFLICT (source) DO UPDATE SET path = ?2, title = ?3, digest = ?4",
+                "INSERT INTO documents VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (source)"
+                " DO UPDATE SET path = ?2, title = ?3, digest = ?4, author = ?5, year = ?6",
                 astuple(document),
             )
+            self._db.amend()
             return replace_passages(sql, "document", document.source, passages)
 
     def remove(self, source: str) -> None:
         with self._db.transaction() as sql:
+            self._db.amend()
             sql.execute("DELETE FROM documents WHERE source = ?", (source,))
 
     def relink(self, item_id: str, sources: set[str]) -> bool:
@@ -43,6 +49,7 @@ class Documents:
             old = sql.execute("SELECT document FROM links WHERE item = ?", (item_id,))
             if {row[0] for row in old} == sources:
                 return False
+            self._db.amend()
             sql.execute("DELETE FROM links WHERE item = ?", (item_id,))
             sql.executemany("INSERT INTO links VALUES (?, ?)", [(s, item_id) for s in sources])
             return True
@@ -52,8 +59,8 @@ class Documents:
 
         A different file of the same name never takes a stored document's place.
         """
-        if known := self._db.value("SELECT source FROM documents WHERE path = ?", str(path)):
-            return str(known)
+        if known := self.at(path):
+            return known.source
         for start in reversed(range(1, len(path.parts))):
             other = self.get(name := "/".join(path.parts[start:]))
             if other is None or other.digest == digest:

@@ -60,6 +60,7 @@ class Graph:
         # Another writer may have removed a passage since it was read.
         alive = "WHERE EXISTS (SELECT 1 FROM passages WHERE id = ?{})"
         with self._db.transaction() as sql:
+            self._db.amend()
             sql.execute(f"DELETE FROM mentions WHERE {scope}", values)
             sql.execute(f"DELETE FROM relations WHERE {scope}", values)
             sql.executemany(

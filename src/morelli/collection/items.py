@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import astuple
+from typing import Any
 
-from morelli.collection.database import Database
+from morelli.collection.database import ANY_OF, Database, listed
 from morelli.collection.passages import replace_passages
 from morelli.collection.records import Item, Passage, View
 from morelli.errors import InputError
@@ -47,43 +49,81 @@ class Items:
         (row,) = self._db.rows("SELECT format, data FROM copies WHERE digest = ?", digest)
         return WorkingCopy(*row)
 
+    def showing(self, copies: Iterable[str]) -> list[Item]:
+        """The items whose default view is one of these."""
+        views = f"SELECT item FROM views WHERE position = 0 AND copy IN {ANY_OF}"
+        return self._select(f"id IN ({views}) ORDER BY id", listed(copies))
+
+    def owner(self, path: str) -> str | None:
+        """The id of the item whose view was read from this file."""
+        owner: str | None = self._db.value("SELECT min(item) FROM views WHERE path = ?", path)
+        return owner
+
+    def matching(
+        self, label: str | None, imaged: bool | None, start: int, size: int
+    ) -> tuple[list[Item], int]:
+        """A page in the order of ids, and the count of all. The `label` "" stands for none."""
+        shown = "EXISTS (SELECT 1 FROM views WHERE item = id)"
+        where = "label IS ?1" if label is not None else "?1 IS NULL"
+        where += "" if imaged is None else f" AND {'' if imaged else 'NOT '}{shown}"
+        page = f"SELECT id FROM items WHERE {where} ORDER BY id LIMIT ?2 OFFSET ?3"
+        total = self._db.value(f"SELECT count(*) FROM items WHERE {where}", label or None)
+        return self._select(f"id IN ({page}) ORDER BY id", label or None, size, start), total
+
     def put(
-        self, item: Item, passages: Iterable[Passage], copies: Mapping[str, WorkingCopy]
+        self,
+        item: Item,
+        passages: Iterable[Passage],
+        copies: Iterable[WorkingCopy] = (),
+        thumbprints: Mapping[str, bytes] | None = None,
     ) -> None:
         """Insert or replace an item. Links from documents to it stay."""
-        metadata = json.dumps(item.metadata, ensure_ascii=False)
+        metadata, private = (
+            json.dumps(d, ensure_ascii=False) for d in (item.metadata, item.private)
+        )
+        row = (item.id, item.label, item.description, metadata, item.source, private)
         with self._db.transaction() as sql:
             sql.execute(
-                "INSERT INTO items VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (id) DO UPDATE"
-                " SET label = ?2, description = ?3, metadata = ?4, source = ?5",
-                (item.id, item.label, item.description, metadata, item.source),
+                "INSERT INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id)"
+                " DO UPDATE SET label = ?2, description = ?3, metadata = ?4, source = ?5,"
+                " private = ?6, ra = ?7, dec = ?8, listed = ?9",
+                (*row, *(item.position or (None, None)), item.listed),
             )
             sql.executemany(
                 "INSERT OR IGNORE INTO copies VALUES (?, ?, ?)",
-                [(digest, copy.format, copy.data) for digest, copy in copies.items()],
+                [(copy.digest, copy.format, copy.data) for copy in copies],
+            )
+            sql.executemany(
+                "INSERT OR IGNORE INTO thumbprints VALUES (?, ?)", (thumbprints or {}).items()
             )
             sql.execute("DELETE FROM views WHERE item = ?", (item.id,))
             sql.executemany(
-                "INSERT INTO views VALUES (?, ?, ?, ?, ?, ?)",
-                [(item.id, n, v.name, v.path, v.sha256, v.copy) for n, v in enumerate(item.views)],
+                "INSERT INTO views VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [(item.id, n, *astuple(view)) for n, view in enumerate(item.views)],
             )
+            self._db.amend()
             replace_passages(sql, "item", item.id, passages)
 
     def remove(self, item_id: str) -> None:
         with self._db.transaction() as sql:
+            self._db.amend()
             sql.execute("DELETE FROM items WHERE id = ?", (item_id,))
 
-    def _select(self, condition: str, value: str) -> list[Item]:
+    def _select(self, condition: str, *values: object) -> list[Item]:
         rows = self._db.rows(
-            "SELECT id, label, description, metadata, source, (SELECT json_group_array("
-            " json_array(position, name, path, sha256, copy)) FROM views WHERE item = id)"
-            f" FROM items WHERE {condition}",
-            value,
+            "SELECT id, label, description, metadata, source, private, ra, dec, listed, (SELECT"
+            " json_group_array(json_array(position, name, path, sha256, copy, part)) FROM views"
+            f" WHERE item = id) FROM items WHERE {condition}",
+            *values,
         )
-        return [
-            Item(item_id, label, description, json.loads(metadata), _views(views), source)
-            for item_id, label, description, metadata, source, views in rows
-        ]
+        return [_item(*row) for row in rows]
+
+
+def _item(*row: Any) -> Item:
+    item_id, label, description, metadata, source, private, ra, dec, given, views = row
+    position = None if ra is None else (ra, dec)
+    record = item_id, label, description, json.loads(metadata)
+    return Item(*record, _views(views), source, json.loads(private), position, given)
 
 
 def _views(rows: str) -> tuple[View, ...]:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 from morelli.collection.database import ANY_OF, Database, listed
-from morelli.collection.records import Passage
+from morelli.collection.records import Page, Passage, reference
 from morelli.hashing import digest
 
 PAGE = 1000
 _SELECT = (
-    "SELECT text, context, page, navigation, p.id, coalesce(document, items.source), item"
-    " FROM passages p LEFT JOIN items ON items.id = item"
+    "SELECT text, context, page, navigation, p.id, coalesce(document, items.source), item,"
+    " d.title, d.author, d.year FROM passages p LEFT JOIN items ON items.id = item"
+    " LEFT JOIN documents d ON d.source = document"
 )
 
 
@@ -23,7 +24,7 @@ def replace_passages(
     sql: sqlite3.Connection, owner: Literal["item", "document"], key: str, new: Iterable[Passage]
 ) -> list[int]:
     """Passages that have not changed keep their ids, and so what was extracted from them."""
-    old: dict[tuple[str, int | None, bool], list[int]] = {}
+    old: dict[tuple[str, Page, bool], list[int]] = {}
     for passage_id, content, page, navigation in sql.execute(
         f"SELECT id, digest, page, navigation FROM passages WHERE {owner} = ? ORDER BY id", (key,)
     ):
@@ -62,19 +63,32 @@ class Passages:
         rows = self._db.rows(f"{_SELECT} WHERE p.id IN {ANY_OF}", listed(ids))
         return {row[4]: _passage(row) for row in rows}
 
-    def match(self, phrases: Iterable[str]) -> dict[int, float]:
-        """BM25 of every passage that holds one of the phrases. They are text, never syntax."""
-        query = " OR ".join('"' + phrase.replace('"', " ") + '"' for phrase in phrases)
-        if not query:
+    def holding(self, digests: Iterable[str]) -> dict[int, Passage]:
+        rows = self._db.rows(f"{_SELECT} WHERE p.digest IN {ANY_OF}", listed(digests))
+        return {row[4]: _passage(row) for row in rows}
+
+    def of_item(self, item_id: str) -> list[Passage]:
+        return list(
+            map(_passage, self._db.rows(f"{_SELECT} WHERE item = ? ORDER BY p.id", item_id))
+        )
+
+    def match(self, phrases: Iterable[str], most: int | None = None) -> dict[int, float]:
+        """BM25 of each passage that holds one of the phrases. They are text, never syntax."""
+        if not (query := " OR ".join(map(_quoted, phrases))):
             return {}
         sql = "SELECT rowid, -bm25(passage_words) FROM passage_words WHERE passage_words MATCH ?"
-        return dict(self._db.rows(sql, query))
+        return dict(self._db.rows(sql + f" ORDER BY rank LIMIT {most}" * bool(most), query))
 
     def count(self, phrase: str) -> int:
         """How many passages hold the phrase."""
         sql = "SELECT count(*) FROM passage_words WHERE passage_words MATCH ?"
-        return int(self._db.value(sql, '"' + phrase.replace('"', " ") + '"'))
+        return int(self._db.value(sql, _quoted(phrase)))
+
+
+def _quoted(phrase: str) -> str:
+    return '"' + phrase.replace('"', " ").replace("\x00", " ") + '"'
 
 
 def _passage(row: Any) -> Passage:
-    return Passage(row[0], row[1], row[2], bool(row[3]), *row[4:])
+    cited = reference(*row[7:]) if row[7] else ""
+    return Passage(row[0], row[1], row[2], bool(row[3]), row[4], row[5], row[6], cited)

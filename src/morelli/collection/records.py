@@ -1,8 +1,28 @@
 """What a collection holds, as plain values."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 TITLE_FIELDS = ("title", "object title", "object name", "name")
+Page = int | str | None  # as printed: 12 or "xii"
+
+
+@lru_cache(maxsize=4096)
+def column_key(name: str) -> str:
+    """`Object ID`, `object_id` and `ObjectID` are one name."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def title_in(metadata: Mapping[str, str]) -> str | None:
+    fields = {key.casefold(): value for key, value in metadata.items()}
+    return next((fields[name] for name in TITLE_FIELDS if fields.get(name)), None)
+
+
+def reference(title: str, author: str, year: str) -> str:
+    """A document as it is cited: "Author, Title (Year)", as far as those are known."""
+    return f"{author}, " * bool(author) + title + f" ({year})" * bool(year)
 
 
 @dataclass(frozen=True)
@@ -13,6 +33,7 @@ class View:
     path: str  # of the original, when it was added
     sha256: str  # of the original
     copy: str  # digest of the working copy
+    part: str = ""  # of the original: a plane, or a cutout
 
 
 @dataclass(frozen=True)
@@ -23,11 +44,13 @@ class Item:
     metadata: dict[str, str] = field(default_factory=dict)
     views: tuple[View, ...] = ()  # the first is the default
     source: str = ""  # name of the file that described it
+    private: dict[str, str] = field(default_factory=dict, repr=False)  # shown only on request
+    position: tuple[float, float] | None = None  # ICRS, in degrees
+    listed: str | None = None  # the label that the files gave, whatever a person has made of it
 
     @property
     def title(self) -> str | None:
-        fields = {key.casefold(): value for key, value in self.metadata.items()}
-        return next((fields[name] for name in TITLE_FIELDS if fields.get(name)), None)
+        return title_in(self.metadata)
 
 
 @dataclass(frozen=True)
@@ -36,6 +59,8 @@ class Document:
     path: str
     title: str
     digest: str
+    author: str = ""
+    year: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,11 +69,12 @@ class Passage:
 
     text: str
     context: str = ""  # the document's title and the heading, or the item's metadata
-    page: int | None = None
+    page: Page = None
     navigation: bool = False  # menus, tables of contents, reference lists
     id: int = 0
     source: str = ""
     item: str | None = None
+    reference: str = ""  # of its document: author, title and year
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,28 @@ CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 CREATE TABLE items (
     id TEXT PRIMARY KEY,
-    label TEXT,
+    label TEXT, -- a person's latest correction, or else `listed`
     description TEXT,
     metadata TEXT NOT NULL,
-    source TEXT NOT NULL
+    source TEXT NOT NULL,
+    private TEXT NOT NULL,
+    ra REAL,
+    dec REAL,
+    listed TEXT -- the label that the files gave
 );
+CREATE INDEX items_by_label ON items (label, id);
+CREATE TABLE corrections (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
+    label TEXT NOT NULL,
+    made TEXT NOT NULL
+);
+CREATE INDEX corrections_by_item ON corrections (item);
 CREATE TABLE copies (digest TEXT PRIMARY KEY, format TEXT NOT NULL, data BLOB NOT NULL);
+CREATE TABLE thumbprints (
+    copy TEXT PRIMARY KEY REFERENCES copies ON DELETE CASCADE,
+    pixels BLOB NOT NULL
+);
 CREATE TABLE views (
     item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
     position INTEGER NOT NULL,
@@ -25,16 +41,21 @@ CREATE TABLE views (
     path TEXT NOT NULL,
     sha256 TEXT NOT NULL,
     copy TEXT NOT NULL REFERENCES copies,
+    part TEXT NOT NULL,
     PRIMARY KEY (item, position)
 );
 CREATE INDEX views_by_copy ON views (copy);
+CREATE INDEX views_by_path ON views (path);
 
 CREATE TABLE documents (
     source TEXT PRIMARY KEY,
     path TEXT NOT NULL,
     title TEXT NOT NULL,
-    digest TEXT NOT NULL
+    digest TEXT NOT NULL,
+    author TEXT NOT NULL,
+    year TEXT NOT NULL
 );
+CREATE INDEX documents_by_path ON documents (path);
 CREATE TABLE links (
     document TEXT NOT NULL REFERENCES documents ON DELETE CASCADE,
     item TEXT NOT NULL, -- outlives its item, or the document would pass for a general source
@@ -46,7 +67,7 @@ CREATE TABLE passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     document TEXT REFERENCES documents ON DELETE CASCADE,
     item TEXT REFERENCES items ON DELETE CASCADE,
-    page INTEGER,
+    page INTEGER, -- or text, where that is how it is printed
     context TEXT NOT NULL,
     text TEXT NOT NULL,
     navigation INTEGER NOT NULL,
@@ -55,6 +76,7 @@ CREATE TABLE passages (
 );
 CREATE INDEX passages_by_document ON passages (document);
 CREATE INDEX passages_by_item ON passages (item);
+CREATE INDEX passages_by_digest ON passages (digest);
 CREATE VIRTUAL TABLE passage_words USING fts5 (
     context, text, content = passages, content_rowid = id,
     tokenize = 'porter unicode61 remove_diacritics 2'
@@ -96,12 +118,38 @@ CREATE TABLE extractions (
 );
 
 CREATE TABLE vectors (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL,
     stamp TEXT NOT NULL,
     digest TEXT NOT NULL,
     vector BLOB NOT NULL,
-    PRIMARY KEY (kind, stamp, digest)
+    UNIQUE (kind, stamp, digest)
 );
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL UNIQUE,
+    job TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    status TEXT NOT NULL,
+    started TEXT NOT NULL,
+    updated TEXT NOT NULL
+);
+CREATE TABLE results (
+    key TEXT PRIMARY KEY,
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    image TEXT NOT NULL,
+    value TEXT NOT NULL
+);
+CREATE INDEX results_by_run ON results (run);
+CREATE TABLE answers (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
+    made TEXT NOT NULL,
+    answer TEXT NOT NULL
+);
+CREATE INDEX answers_by_item ON answers (item);
 """
 
 MIGRATIONS: list[tuple[str, str]] = [("initial", _INITIAL)]

@@ -100,6 +100,7 @@ class Domain(_Table):
     image_size: int | None = Field(default=None, ge=32)
     symmetries: tuple[Literal["mirror", "rotate"], ...] = ()  # changes that keep the class
     isolated: bool = False  # one bright object in the middle of a dark field
+    leading: tuple[str, ...] = ()  # the columns that come first in a long record
     fits: Scaling = Scaling()
     diagram: Diagram = Diagram()
     encoders: Encoders
@@ -107,6 +108,11 @@ class Domain(_Table):
     entities: dict[str, EntityType] = {}
     prompts: Prompts
     ask: Asking
+
+    def scaled(self, changes: Mapping[str, object]) -> "Domain":
+        return self.model_copy(
+            update={"fits": Scaling.model_validate({**dict(self.fits), **changes})}
+        )
 
     def describe(self, label: str) -> str | None:
         """The description of a class, however the user spells it (`FRI`, `fr-i`)."""

@@ -1,6 +1,16 @@
 """Pixels: reading image and FITS files, and rendering them as the models see them."""
 
-from morelli.images.files import image_stem, is_image, read_image, render
-from morelli.images.picture import Picture, WorkingCopy, check_size
+from morelli.images.files import image_stem, is_fits, is_image, read_image, render
+from morelli.images.picture import Picture, Plane, WorkingCopy, check_size
 
-__all__ = ["Picture", "WorkingCopy", "check_size", "image_stem", "is_image", "read_image", "render"]
+__all__ = [
+    "Picture",
+    "Plane",
+    "WorkingCopy",
+    "check_size",
+    "image_stem",
+    "is_fits",
+    "is_image",
+    "read_image",
+    "render",
+]

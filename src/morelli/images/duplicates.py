@@ -1,6 +1,6 @@
 """Telling that two files hold one picture, also after it was resized or compressed again."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,25 +11,38 @@ from morelli.hashing import digest
 SIDE = 24  # px, of the thumbnails that are compared
 SAME = 0.9995  # their correlation, from which one is a copy of the other
 CROWD = 6  # more look-alikes than this are a kind of object, such as point sources, not copies
-BLOCK = 512
+SKETCH = 16  # dimensions in which candidates are looked up
 
 
 def pixel_digest(image: Image.Image) -> str:
     return digest(image.size, image.tobytes())
 
 
-def thumbprint(image: Image.Image) -> NDArray[np.float32]:
-    small = np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BOX), dtype=np.float32).ravel()
-    small -= small.mean()
-    return np.asarray(small / (np.linalg.norm(small) or 1), dtype=np.float32)
+def thumbprint(image: Image.Image) -> bytes:
+    return image.resize((SIDE, SIDE), Image.Resampling.BOX).tobytes()
 
 
-def originals(thumbprints: Iterable[NDArray[np.float32]]) -> list[int]:
-    """For each picture, the first one of which it seems to be a copy, or else itself."""
-    prints = np.array(list(thumbprints))
-    firsts = list(range(len(prints)))
-    for start in range(0, len(prints), BLOCK):
-        for n, row in enumerate(prints[start : start + BLOCK] @ prints.T >= SAME, start):
-            if 1 < row.sum() <= CROWD:
-                firsts[n] = firsts[row.argmax()]
+def originals(count: int, thumbprints: Callable[[int], bytes]) -> list[int]:
+    """For each of `count` pictures, the first of which it seems to be a copy, or else itself."""
+    from scipy.spatial import KDTree
+
+    firsts = list(range(count))
+    if count < 2:
+        return firsts
+    # A random projection roughly keeps distances, so twice the radius misses next to nothing.
+    axes = np.random.default_rng(0).normal(0, SKETCH**-0.5, (3 * SIDE**2, SKETCH)).astype("f4")
+    sketches = np.array([_unit(thumbprints(n)) @ axes for n in firsts])
+    radius = 2 * (2 - 2 * SAME) ** 0.5
+    _, nearest = KDTree(sketches).query(sketches, 2 * CROWD, distance_upper_bound=radius)
+    for n in np.flatnonzero(nearest[:, 1] < count).tolist():
+        own = _unit(thumbprints(n))
+        alike = [int(m) for m in nearest[n] if m < count and own @ _unit(thumbprints(m)) >= SAME]
+        if 1 < len(alike) <= CROWD:
+            firsts[n] = firsts[min(alike)]
     return firsts
+
+
+def _unit(pixels: bytes) -> NDArray[np.float32]:
+    values = np.frombuffer(pixels, np.uint8).astype(np.float32)
+    values -= values.mean()
+    return np.asarray(values / (np.linalg.norm(values) or 1), dtype=np.float32)

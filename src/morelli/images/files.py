@@ -6,15 +6,28 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from morelli.errors import InputError, first_line
-from morelli.images.picture import WorkingCopy
+from morelli.errors import InputError
+from morelli.files import reading
+from morelli.images.picture import Plane, WorkingCopy
+from morelli.limits import check_file
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
     from morelli.domains import Scaling
 
-RASTER_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif")
+RASTER_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".webp",
+    ".bmp",
+    ".gif",
+    ".jp2",
+    ".avif",
+)
 FITS_SUFFIXES = tuple(
     suffix + packed for suffix in (".fits", ".fit", ".fts") for packed in (".gz", ".fz", "")
 )
@@ -24,6 +37,10 @@ def is_image(path: Path) -> bool:
     return path.name.lower().endswith(RASTER_SUFFIXES + FITS_SUFFIXES)
 
 
+def is_fits(path: Path) -> bool:
+    return path.name.lower().endswith(FITS_SUFFIXES)
+
+
 def image_stem(path: Path) -> str:
     """The name without its image suffix, which may be double: `a.fits.gz` gives `a`."""
     name = path.name
@@ -31,28 +48,25 @@ def image_stem(path: Path) -> str:
     return name[: len(name) - len(suffix)]
 
 
-def read_image(path: Path) -> WorkingCopy:
+def read_image(path: Path, plane: Plane | None = None) -> WorkingCopy:
     """Decode the whole file, so that a broken one is refused now and not in a later job."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file.")
-    try:
-        if path.name.lower().endswith(FITS_SUFFIXES):
+    with reading(path, "an image"):
+        if not path.is_file():
+            raise InputError(f"{path}: no such file.")
+        if is_fits(path):
             from morelli.images.fits import copy_fits
 
-            return WorkingCopy("fits", copy_fits(path))
+            return WorkingCopy("fits", copy_fits(path, plane or Plane()))
         from morelli.images.raster import copy_raster
 
+        check_file(path)
         return WorkingCopy("raster", copy_raster(path))
-    except InputError:
-        raise
-    except Exception as error:  # decoders raise many kinds of error for one damaged file
-        raise InputError(f"{path}: cannot be read as an image ({first_line(error)}).") from error
 
 
 def render(copy: WorkingCopy, scaling: Scaling) -> Image:
     """The RGB pixels that encoders and VLMs are given. `scaling` applies to FITS only."""
     if copy.format == "fits":
-        from morelli.images.fits import render_fits
+        from morelli.images.sky import render_fits
 
         return render_fits(copy.data, scaling).convert("RGB")
     from PIL import Image

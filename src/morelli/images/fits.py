@@ -1,115 +1,135 @@
-"""FITS images: the working copy keeps float pixels and WCS, so that the stretch can change."""
+"""Reading FITS images. The working copy keeps float pixels and WCS, so the stretch can change."""
 
 import io
+import logging
 import warnings
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from astropy.io import fits
-from astropy.stats import sigma_clipped_stats
 from astropy.utils.exceptions import AstropyWarning
 from astropy.wcs import WCS
 from astropy.wcs.utils import proj_plane_pixel_scales
 from numpy.typing import NDArray
-from PIL import Image
 
-from morelli.domains import Scaling
 from morelli.errors import InputError
+from morelli.images.picture import Plane
+from morelli.images.sky import KEPT_CARDS
+from morelli.limits import PIXELS
 
-BEAM_CARDS = ("BUNIT", "BMAJ", "BMIN", "BPA")
-STRETCHES: dict[str, Callable[[Any], Any]] = {
-    "linear": lambda x: x,
-    "sqrt": np.sqrt,
-    "asinh": lambda x: np.arcsinh(10 * x) / np.arcsinh(10),
-    "log": lambda x: np.log1p(1000 * x) / np.log1p(1000),
-}
+log = logging.getLogger(__name__)
 
-
-def copy_fits(path: Path) -> bytes:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", AstropyWarning)  # survey headers break many small rules
-        with fits.open(path) as hdus:
-            hdu = next((h for h in hdus if h.is_image and len(h.shape) >= 2), None)
-            if hdu is None:
-                raise InputError(f"{path}: this FITS file holds no image.")
-            pixels = _plane(path, np.asarray(hdu.data, dtype=np.float32))
-            header = _sky_header(hdu.header)
-        buffer = io.BytesIO()
-        fits.PrimaryHDU(pixels, header).writeto(buffer, output_verify="silentfix")
-    return buffer.getvalue()
+LONGEST_SIDE = 4096  # px; a larger image is binned
+_warn_once = cache(log.warning)
 
 
-def render_fits(data: bytes, scaling: Scaling) -> Image.Image:
-    with warnings.catch_warnings(), fits.open(io.BytesIO(data)) as hdus:
-        warnings.simplefilter("ignore", AstropyWarning)
-        pixels = np.array(hdus[0].data, dtype=np.float32)
-        wcs = WCS(hdus[0].header)
-    finite = np.isfinite(pixels)
-    if scaling.clip_sigma is None:
-        pixels = np.where(finite, pixels - pixels[finite].min(), 0)
-    else:
-        noise = sigma_clipped_stats(pixels[finite])[2]
-        pixels = np.where(finite & (pixels > scaling.clip_sigma * noise), pixels, 0)
-    if scaling.field_arcsec and wcs.has_celestial:
-        pixels = _central_disc(pixels, max(1, round(scaling.field_arcsec / _pixel_scale(wcs))))
-    level = STRETCHES[scaling.stretch](pixels / (pixels.max() or 1))
-    # FITS counts rows from the bottom.
-    return Image.fromarray(np.round(255 * level[::-1]).astype(np.uint8))
-
-
-def angular_scales(data: bytes) -> dict[str, float]:
-    """The pixel scale and the beam's major axis in arcseconds, where the header has them."""
+@contextmanager
+def lenient() -> Iterator[None]:
+    """Survey headers break many small rules."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", AstropyWarning)
-        header = fits.getheader(io.BytesIO(data))
-        wcs = WCS(header)
-    scales = {"pixel scale": _pixel_scale(wcs)} if wcs.has_celestial else {}
-    beam = header.get("BMAJ")
-    return scales | ({"beam": 3600.0 * beam} if isinstance(beam, float) and beam > 0 else {})
+        warnings.simplefilter("ignore", RuntimeWarning)  # means of blank pixels
+        yield
 
 
-def _pixel_scale(wcs: Any) -> float:
-    return 3600 * float(np.mean(proj_plane_pixel_scales(wcs)))
+def copy_fits(path: Path, plane: Plane) -> bytes:
+    with lenient(), fits.open(path, memmap=False) as hdus:
+        hdu = image_hdu(path, hdus, plane)
+        advice = " To cut sources out of it, give a catalogue and --mosaic."
+        PIXELS.check(hdu.shape[-2] * hdu.shape[-1], path, advice)
+        index = plane_index(path, hdu.shape, plane)
+        pixels = np.asarray(hdu.section[index] if index else hdu.data, dtype=np.float32)
+        wcs, cards = sky_of(hdu.header, hdus[0].header)
+        if (step := -(-max(pixels.shape) // LONGEST_SIDE)) > 1 and min(pixels.shape) >= step:
+            rows, columns = (side // step for side in pixels.shape)
+            blocks = pixels[: rows * step, : columns * step].reshape(rows, step, columns, step)
+            pixels, wcs = np.nanmean(blocks, axis=(1, 3)), wcs and wcs[::step, ::step]
+        header = header_of(wcs, cards)
+        if wcs:
+            centre = wcs.pixel_to_world(*((side - 1) / 2 for side in pixels.shape[::-1]))
+            if hasattr(centre, "icrs") and np.isfinite(centre.icrs.ra.deg):
+                header.update(CEN_RA=float(centre.icrs.ra.deg), CEN_DEC=float(centre.icrs.dec.deg))
+        return packed(path, pixels, header)
 
 
-def _plane(path: Path, data: NDArray[np.float32]) -> NDArray[np.float32]:
-    planes = int(np.prod(data.shape[:-2]))
-    if planes != 1:
+def image_hdu(path: Path, hdus: Any, plane: Plane) -> Any:
+    """The one that is asked for; else the science image, or the first."""
+    images = {n: h for n, h in enumerate(hdus) if h.is_image and len(h.shape) >= 2 and all(h.shape)}
+    if not images:
+        raise InputError(f"{path}: this FITS file holds no image.")
+    wanted = "SCI" if plane.hdu is None else str(plane.hdu).upper()
+    if found := [hdu for n, hdu in images.items() if wanted in (str(n), hdu.name.upper())]:
+        return found[0]
+    if plane.hdu is not None and len(hdus) > 1:
+        known = ", ".join(f"{n} ({hdu.name})" for n, hdu in images.items())
+        raise InputError(f"{path}: no image in HDU {plane.hdu}. --hdu may be {known}.")
+    if plane.hdu is not None:
+        _warn_once("Files with a single HDU are read from that, and not from HDU %s.", plane.hdu)
+    return next(iter(images.values()))
+
+
+def plane_index(path: Path, shape: tuple[int, ...], plane: Plane) -> tuple[int, ...]:
+    """An index for each axis but the last two. Axes of length 1 need no choice."""
+    lengths = [length for length in shape[:-2] if length > 1]
+    fitting = len(plane.index) == len(lengths) and all(
+        0 <= n < length for n, length in zip(plane.index, lengths, strict=True)
+    )
+    if lengths and not fitting:
+        ranges = ", then ".join(f"0 to {length - 1}" for length in lengths)
         raise InputError(
-            f"{path}: a cube of {planes} planes (shape {data.shape}). "
-            "Choose one plane and save it as an image."
+            f"{path}: a cube of {np.prod(lengths)} planes (shape {shape}). "
+            f"Choose one plane with --plane: {ranges}."
         )
-    pixels = data.reshape(data.shape[-2:])
+    chosen = iter(plane.index)
+    return tuple(next(chosen) if length > 1 else 0 for length in shape[:-2])
+
+
+def sky_of(own: Any, primary: Any) -> tuple[Any, dict[str, Any]]:
+    """The celestial WCS, or None, and the cards worth keeping."""
+    clean, inherited = (fits.Header([c for c in h.cards if _is_sound(c)]) for h in (own, primary))
+    cards = {key: h[key] for h in (inherited, clean) for key in KEPT_CARDS if key in h}
+    for axes in (None, 2):  # distortions are defined for two axes only
+        try:
+            wcs = WCS(clean, naxis=axes)
+        except (ValueError, KeyError, MemoryError):
+            continue
+        if wcs.has_spectral and wcs.spectral.wcs.ctype[0] == "FREQ":
+            cards.setdefault("FREQ", float(wcs.spectral.wcs.crval[0]))
+        return (wcs.celestial if wcs.has_celestial else None), cards
+    _warn_once("A FITS header's coordinates cannot be understood; such images load without them.")
+    return None, cards
+
+
+def header_of(wcs: Any, cards: dict[str, Any]) -> Any:
+    header = wcs.to_header() if wcs else fits.Header()
+    header.update(cards)
+    if wcs:
+        header["PIXSCALE"] = 3600 * float(np.mean(proj_plane_pixel_scales(wcs)))
+    return header
+
+
+def packed(where: object, pixels: NDArray[np.float32], header: Any) -> bytes:
     values = pixels[np.isfinite(pixels)]
     if values.size == 0:
-        raise InputError(f"{path}: every pixel is blank.")
+        raise InputError(f"{where}: every pixel is blank.")
     if values.min() == values.max():
-        raise InputError(f"{path}: every pixel has the same value.")
-    return pixels
-
-
-def _sky_header(source: Any) -> Any:
-    """The celestial WCS and the beam, without the free-text cards that often fail to verify."""
-    clean = fits.Header([card for card in source.cards if _is_sound(card)])
-    wcs = WCS(clean)
-    header = wcs.celestial.to_header() if wcs.has_celestial else fits.Header()
-    header.update({key: clean[key] for key in BEAM_CARDS if key in clean})
-    return header
+        raise InputError(f"{where}: every pixel has the same value.")
+    start = [("SIMPLE", True), ("BITPIX", -32), ("NAXIS", 2)]
+    start += [("NAXIS1", pixels.shape[1]), ("NAXIS2", pixels.shape[0])]
+    buffer = io.BytesIO()
+    fits.Header([*start, *header.cards]).tofile(buffer)
+    buffer.write(pixels.astype(">f4").tobytes() + bytes(-pixels.nbytes % 2880))
+    return buffer.getvalue()
 
 
 def _is_sound(card: Any) -> bool:
     try:
-        return card.keyword not in ("", "COMMENT", "HISTORY") and (
-            f"{card.value}{card.comment}".isprintable()
-        )
+        if not str(card.comment).isprintable():
+            card.comment = ""
+        return card.keyword not in ("", "COMMENT", "HISTORY") and str(card.value).isprintable()
     except (fits.VerifyError, ValueError):
         return False
-
-
-def _central_disc(pixels: NDArray[np.float32], diameter: int) -> NDArray[np.float32]:
-    top, left = (max(0, (side - diameter) // 2) for side in pixels.shape)
-    square = pixels[top : top + diameter, left : left + diameter]
-    y, x = (np.arange(side) - (side - 1) / 2 for side in square.shape)
-    return np.where(np.hypot(y[:, None], x) <= diameter / 2, square, 0).astype(np.float32)

@@ -1,30 +1,90 @@
 """JPEG, PNG, TIFF and WebP files, brought to the form in which a viewer shows them."""
 
 import io
-import warnings
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
+from morelli.limits import PIXELS
+
 LONGEST_SIDE = 2048  # px; no supported model looks at more
+DEPTHS = (8, 10, 12, 14, 16)  # bits that a scanner may use of a file's 16
+# Pillow would hand some other formats to outside programs.
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "JPEG2000", "AVIF")
+
+_opening = threading.Lock()
 
 
 def copy_raster(path: Path) -> bytes:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-        with Image.open(path) as source:
-            if _needs_no_change(source):
-                source.load()
-                return path.read_bytes()
-            lossy = source.format in ("JPEG", "MPO")
+    with _opened(path) as source:
+        PIXELS.check(source.width * source.height, path)
+        if _is_deep_colour(source):
+            image = _deep_colour(path, source)
+        elif _needs_no_change(source):
+            source.load()
+            return path.read_bytes()
+        else:
             source.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
-            image = _viewable(ImageOps.exif_transpose(source))
+            image = source
+        lossy = source.format in ("JPEG", "MPO")
+        image = _viewable(ImageOps.exif_transpose(image))
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS)
     image.info.clear()
     buffer = io.BytesIO()
     image.save(buffer, "JPEG" if lossy else "PNG", quality=95, subsampling=0)
     return buffer.getvalue()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    """Under our limit on pixels. Pillow's own is a global, and below a large scan's size."""
+    Image.init()
+    with _opening:
+        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            with Image.open(path, formats=[f for f in FORMATS if f in Image.OPEN]) as image:
+                yield image
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs
+
+
+def _is_deep_colour(image: Any) -> bool:
+    packing = "".join(str(tile.args) for tile in image.tile[:1])
+    deep = ";16" in packing or 16 in getattr(image, "tag_v2", {}).get(258, ())
+    return deep and image.mode in ("RGB", "RGBA") and image.format in ("PNG", "TIFF")
+
+
+def _deep_colour(path: Path, source: Image.Image) -> Image.Image:
+    """Pillow keeps only the high bytes of 16-bit colour, which turns a 12-bit scan black."""
+    import imagecodecs
+
+    decode: Any = imagecodecs.png_decode if source.format == "PNG" else imagecodecs.tiff_decode
+    values = decode(path.read_bytes())
+    if values.shape[-1] > 4:  # stored one colour after another
+        values = np.moveaxis(values, 0, -1)
+    colours = 3 if values.shape[-1] >= 3 else 1
+    alpha = (values[..., colours:] >> 8).astype(np.uint8)
+    image = Image.fromarray(np.dstack([_eight_bits(values[..., :colours]), alpha]))
+    image.info["icc_profile"] = source.info.get("icc_profile")
+    orientation = ExifTags.Base.Orientation
+    image.getexif()[orientation] = source.getexif().get(orientation, 1)
+    return image
+
+
+def _eight_bits(values: NDArray[Any]) -> NDArray[np.uint8]:
+    """Deep scans seldom fill their container, so the data tell how many bits are in use."""
+    levels = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
+    levels -= min(levels.min(), 0)
+    peak = float(levels.max())
+    whites = [1] if values.dtype.kind == "f" else [1, *(2**bits - 1 for bits in DEPTHS)]
+    levels *= 255 / next((white for white in whites if peak <= white), peak)
+    return levels.round().astype(np.uint8)
 
 
 def _needs_no_change(image: Image.Image) -> bool:
@@ -41,10 +101,7 @@ def _needs_no_change(image: Image.Image) -> bool:
 def _viewable(image: Image.Image) -> Image.Image:
     """8-bit sRGB or grey, with transparency laid over white."""
     if image.mode.startswith(("I", "F")):
-        # Deep scans seldom fill their container (12 bits in 16), so the data set the range.
-        values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
-        values -= min(values.min(), 0)
-        return Image.fromarray(np.round(values * (255 / (values.max() or 1))).astype(np.uint8))
+        return Image.fromarray(_eight_bits(np.asarray(image)))
     profile = image.info.get("icc_profile")
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")

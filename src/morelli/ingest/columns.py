@@ -1,104 +1,132 @@
-"""Which column of a table is the id, the image, the label and the description."""
+"""Which column is the id, the image, the label and so on: given, remembered or guessed."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from statistics import median
 
-from morelli.errors import InputError, UsageError
-from morelli.images import image_stem
-from morelli.ingest.entries import Entry, Skipped
-from morelli.ingest.tables import Table, column_key, read_table
-from morelli.ingest.text import plain
+from morelli.collection import column_key
+from morelli.images import is_image
+from morelli.ingest.documents import is_document
+from morelli.ingest.names import USUAL
+from morelli.ingest.options import NO_COLUMN, Reading
+from morelli.ingest.tables import Table
 
-# Column keys, the likeliest first.
-USUAL_NAMES = {
-    "id": "id objectid itemid sourceid paintingid identifier accessionnumber objectnumber"
-    " inventorynumber accessionno sourcename",
-    "image": "image imagefile imagepath imagefilename filename filepath file path img photo",
-    "label": "label class classlabel",
-    "description": "description comment caption desc",
-    "document": "document documents",
-}
-VIEW = "image."  # `--map image.back=Verso` makes that column a further view
+URL = re.compile(r"https?://", re.I)
+LONGEST_LABEL = 8  # words; a museum's "label" is the text on the wall
+_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}(\.\d{3})+(?=,))(,\d+)?([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
-def check_mapping(mapping: Mapping[str, str]) -> None:
-    for field in mapping:
-        if field not in USUAL_NAMES and not (field.startswith(VIEW) and field != VIEW):
-            raise UsageError(
-                f"Cannot map {field!r}. The fields are {', '.join(USUAL_NAMES)} and {VIEW}NAME."
-            )
+def assign(table: Table, options: Reading) -> dict[str, str]:
+    """By field. A column that is given but that this table lacks is left out."""
+    by_key = {column_key(name): name for name in reversed(table.header)} | {"": NO_COLUMN}
+    given = {
+        field: name if name in table.header else by_key[column_key(name)]
+        for field, name in (options.columns or {}).items()
+        if column_key(name) in by_key
+    }
+    chosen = table.fixed | _remembered(table, options, by_key) | given
+    for field, name in list(chosen.items()):
+        if (options.is_private(name) and field not in ("id", "image")) or (
+            field not in given and name in given.values() and name != NO_COLUMN
+        ):
+            del chosen[field]
+    free = [n for n in table.header if n not in chosen.values() and not options.is_private(n)]
+    return _guessed(table, free, bool(options.mosaics)) | chosen
 
 
-def table_entries(path: Path, mapping: Mapping[str, str]) -> Iterator[Entry | Skipped]:
-    known = {name for names in USUAL_NAMES.values() for name in names.split()}
-    table = read_table(path, known | {"title"} | set(map(column_key, mapping.values())))
-    columns = _assign(table, mapping)
-    if not table.rows and not table.skipped:
-        raise InputError(f"{path}: the table has a header but no rows.")
-    yield from table.skipped
-    rows = [(line, dict(zip(table.header, cells, strict=True))) for line, cells in table.rows]
-    files = {_beside(path, row[columns["image"]]) for _, row in rows if "image" in columns}
-    stems = Counter(map(image_stem, files))
-    for number, (line, row) in enumerate(rows, start=1):
-        entry = _entry(path, line, number, row, columns)
-        if isinstance(entry, Entry) and "id" not in columns and stems[entry.id] > 1:
-            entry = replace(entry, id=PureWindowsPath(row[columns["image"]]).as_posix())
-        yield entry
+def named(field: str, columns: Iterable[str]) -> list[str]:
+    """The columns that have one of a field's usual names, the likeliest first."""
+    by_key = {column_key(name): name for name in reversed(list(columns))}
+    return [by_key[key] for key in USUAL[field] if key in by_key]
 
 
-def _assign(table: Table, mapping: Mapping[str, str]) -> dict[str, str]:
-    by_key = {column_key(name): name for name in reversed(table.header)}
-    columns = {}
-    for field, wanted in mapping.items():
-        column = wanted if wanted in table.header else by_key.get(column_key(wanted))
-        if column is None:
-            raise InputError(
-                f"{table.path}: no column {wanted!r}. Its columns are {', '.join(table.header)}."
-            )
-        columns[field] = column
-    for field, names in USUAL_NAMES.items():
-        found = [by_key[name] for name in names.split() if name in by_key]
-        if field not in columns and found:
-            columns[field] = found[0]
+def sidecar_column(table: Table) -> str | None:
+    """The column of files, if the table describes documents and not items."""
+    names = named("image", table.header)
+    if not names and not named("id", table.header):
+        names = named("document", table.header) or table.header[:1]
+    return next((n for n in names if _mostly(table, n, lambda v: is_document(Path(v)))), None)
+
+
+def with_decimal_commas(table: Table) -> set[str]:
+    """Columns of numbers such as 12,5. Alone, 1,250 may be either, and stays as it is."""
+    numeric = {
+        name: [value for value in values if "," in value]
+        for name, values in table.sample.items()
+        if table.decimal_commas
+        and all(_NUMBER.fullmatch(value) or not re.search(r"\d", value) for value in values)
+    }
+    sure = {n for n, vs in numeric.items() if any(_has_decimal_comma(value) for value in vs)}
+    return {name for name, values in numeric.items() if values} if sure else set()
+
+
+def with_point(value: str) -> str:
+    is_decimal = "," in value and _NUMBER.fullmatch(value)
+    return value.replace(".", "").replace(",", ".") if is_decimal else value
+
+
+def _has_decimal_comma(value: str) -> bool:
+    listed = re.fullmatch(r"\d{4},\d{4}", value)  # two years
+    return bool(_NUMBER.fullmatch(value)) and not listed and not _THOUSANDS.fullmatch(value)
+
+
+def _remembered(table: Table, options: Reading, by_key: dict[str, str]) -> dict[str, str]:
+    """From the latest tables that were keyed by a column which this one has too."""
+    columns: dict[str, str] = {}
+    here = str(table.path.resolve())
+    for layout in sorted(reversed(options.layouts), key=lambda layout: layout.source != here):
+        anchor = layout.columns.get("id") or layout.columns.get("image") or ""
+        same = layout.source == here or layout.keys == by_key.keys() - {""}
+        if not same and column_key(anchor) not in by_key.keys() - {""}:
+            continue
+        for field, name in layout.columns.items():
+            plainer = field != "id" and field in by_key and field not in layout.keys
+            if column_key(name) in by_key and not plainer and (same or name != NO_COLUMN):
+                columns.setdefault(field, by_key[column_key(name)])
     return columns
 
 
-def _entry(
-    path: Path, line: int, number: int, row: dict[str, str], columns: dict[str, str]
-) -> Entry | Skipped:
-    origin = f"{path}, line {line}"
-    fields = {field: row[column] for field, column in columns.items() if row[column]}
-    views = sorted(field for field in fields if field == "image" or field.startswith(VIEW))
-    images = {view.removeprefix(VIEW): _beside(path, fields[view]) for view in views}
-    if "id" in columns:
-        item_id = fields.get("id")
-    elif "image" in columns:
-        item_id = image_stem(images["image"]) if "image" in images else None
-    else:
-        item_id = f"{path.stem}-{number}"
-    if not item_id:
-        column = columns.get("id") or columns["image"]
-        return Skipped(origin, f"the row has no id: its {column!r} cell is empty.")
-    return Entry(
-        id=item_id,
-        origin=origin,
-        source=path.name,
-        label=" ".join(fields.get("label", "").split()) or None,
-        description=plain(fields.get("description", "")) or None,
-        metadata={k: plain(v) for k, v in row.items() if v and k not in columns.values()},
-        images=images,
-        documents=tuple(
-            _beside(path, name.strip())
-            for name in fields.get("document", "").split(";")
-            if name.strip()
-        )
-        if "document" in columns
-        else None,
+def _guessed(table: Table, free: Sequence[str], cutting: bool) -> dict[str, str]:
+    found = {field: named(field, free) for field in USUAL}
+    files = [name for name in free if _mostly(table, name, lambda v: is_image(Path(v)))]
+    # A local file is better than an address, and a thumbnail is the last resort.
+    found["image"] = sorted(
+        [] if cutting else dict.fromkeys([*found["image"], *files]),
+        key=lambda name: (
+            name not in files and not _mostly(table, name, URL.match),
+            _mostly(table, name, URL.match),
+            "thumb" in name.lower(),
+        ),
     )
+    texts = [n for n in found["label"] if _words(table.sample[n]) > LONGEST_LABEL]
+    found["label"] = [name for name in found["label"] if name not in texts]
+    found["description"] += texts
+    if not (found["ra"] and found["dec"]):
+        found["ra"] = found["dec"] = []
+    if not found["id"] and not found["image"]:
+        # A source list calls its sources by name, and a label table has its key first.
+        keys = [name for name in free if column_key(name) in ("name", "source", "object")]
+        rest = [name for name in free if name not in found["label"]]
+        found["id"] = keys if found["ra"] or found["label"] else []
+        found["id"] += rest if found["label"] and len(rest) == 1 else []
+    found["id"].sort(key=lambda name: -round(_distinct_share(table, name), 1))
+    found["title"] = [name for name in found["title"] if name not in found["id"][:1]]
+    for field in ("title", "description", "image"):
+        found[field].sort(key=lambda name: not table.sample[name])
+    return {field: names[0] for field, names in found.items() if names}
 
 
-def _beside(table: Path, name: str) -> Path:
-    """A file that a table names, whichever system wrote the name."""
-    return table.parent / PureWindowsPath(name).as_posix()
+def _mostly(table: Table, column: str, test: Callable[[str], object]) -> bool:
+    values = table.sample[column][:50]
+    return 2 * sum(len(value) < 1000 and bool(test(value)) for value in values) > len(values)
+
+
+def _words(values: Sequence[str]) -> float:
+    return median(len(value.split()) for value in values) if values else 0
+
+
+def _distinct_share(table: Table, column: str) -> float:
+    """Up to 0.8, so that a few repeated ids do not send the choice to another column."""
+    return min(0.8, len(set(table.sample[column])) / max(1, *map(len, table.sample.values())))

@@ -3,6 +3,30 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from morelli.collection import column_key
+
+
+@dataclass(frozen=True)
+class Url:
+    address: str
+
+    def __str__(self) -> str:
+        return self.address
+
+
+@dataclass(frozen=True)
+class Cutout:
+    """A place in the mosaics: ICRS, in degrees."""
+
+    ra: float
+    dec: float
+
+    def __str__(self) -> str:
+        return f"the cutout at {self.ra:.5f} {self.dec:+.5f}"
+
+
+Location = Path | Url | Cutout
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -14,9 +38,23 @@ class Entry:
     label: str | None = None
     description: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
-    images: dict[str, Path] = field(default_factory=dict)  # by the name of the view
+    private: dict[str, str] = field(default_factory=dict, repr=False)
+    position: tuple[float, float] | None = None
+    images: dict[str, Location] = field(default_factory=dict)  # by the name of the view
     documents: tuple[Path, ...] | None = None  # None where nothing is said of them
+    covers: frozenset[str] = frozenset()  # the column keys and fields that it sets, or empties
+    unnamed: bool = False  # its id is only its image's name
     lone: bool = False  # nothing but an image file
+
+
+@dataclass(frozen=True)
+class Credit:
+    """A document, and what a sidecar table says of it."""
+
+    path: Path
+    title: str = ""
+    author: str = ""
+    year: str = ""
 
 
 @dataclass(frozen=True)
@@ -25,5 +63,19 @@ class Skipped:
     reason: str
 
     @classmethod
-    def because(cls, path: Path, error: Exception | str) -> "Skipped":
-        return cls(str(path), str(error).removeprefix(f"{path}: "))
+    def because(cls, where: object, error: Exception | str) -> "Skipped":
+        return cls(str(where), str(error).removeprefix(f"{where}: "))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How one table was read."""
+
+    source: str
+    columns: dict[str, str]  # by field
+    header: list[str]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def keys(self) -> set[str]:
+        return set(map(column_key, self.header))

@@ -2,161 +2,169 @@
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from morelli.errors import InputError, UsageError, first_line
-from morelli.images import image_stem, is_image
-from morelli.ingest.columns import check_mapping, table_entries
-from morelli.ingest.entries import Entry, Skipped
+from morelli.collection import column_key
+from morelli.errors import InputError
+from morelli.images import is_image
+from morelli.ingest.columns import sidecar_column
+from morelli.ingest.documents import is_document
+from morelli.ingest.entries import Credit, Entry, Layout, Skipped
+from morelli.ingest.folders import Finder, lone_images, walk
+from morelli.ingest.joining import joined
+from morelli.ingest.options import Reading
+from morelli.ingest.rows import Rows, credits
+from morelli.ingest.tables import is_table, read_tables
 
 log = logging.getLogger(__name__)
 
-TABLES = (".csv", ".tsv", ".tab")
-DOCUMENTS = (".txt", ".md", ".markdown", ".text")
-CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
+Finding = Entry | Credit | Skipped | Layout
+SAVE_AS = {
+    **dict.fromkeys((".xls", ".ods", ".numbers"), "xlsx or CSV"),
+    **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), "DOCX or PDF"),
+    **dict.fromkeys((".heic", ".psd", ".dng", ".cr2", ".nef"), "TIFF or JPEG"),
+}
 
 
 @dataclass
 class Found:
     entries: list[Entry] = field(default_factory=list)
-    documents: list[Path] = field(default_factory=list)
+    documents: list[Credit] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    layouts: list[Layout] = field(default_factory=list)
 
 
-def find(
-    sources: Sequence[str | Path],
-    *,
-    kind: str | None = None,
-    mapping: Mapping[str, str] | None = None,
-    exclude: Path | None = None,
-) -> Found:
-    """Read the tables and list the rest. `kind` is `items` or `documents`; else suffixes decide."""
-    if kind not in (None, "items", "documents"):
-        raise UsageError(f"Cannot add as {kind!r}. Choose items or documents.")
-    check_mapping(mapping or {})
+def find(sources: Sequence[str | Path], options: Reading | None = None) -> Found:
+    """Everything in the sources, with the entries that speak of one item joined."""
+    found = Found()
+    for finding in scan(sources, options or Reading()):
+        match finding:
+            case Entry():
+                found.entries.append(finding)
+            case Credit():
+                found.documents.append(finding)
+            case Skipped():
+                found.skipped.append(finding)
+            case Layout():
+                found.layouts.append(finding)
+    found.entries = joined(found.entries, found.skipped)
+    return found
+
+
+def scan(sources: Sequence[str | Path], options: Reading) -> Iterator[Finding]:
+    """Tables row by row, and documents; then the images that no table has claimed."""
+    paths = check_sources(sources)
+    finder = Finder([path for path in paths if path.is_dir()], options.exclude)
+    images: list[tuple[str, Path]] = []
+    tables: list[tuple[Path, bool]] = []
+    for file, root in _files(paths, options):
+        if isinstance(file, Skipped):
+            yield file
+            continue
+        try:
+            match _role(file, options.kind, named=file in paths):
+                case "image":
+                    images.append((file.relative_to(root).as_posix(), root))
+                case "document":
+                    yield Credit(file)
+                case _:
+                    tables.append((file, file in paths))
+        except InputError as error:
+            yield Skipped.because(file, error)
+    claimed, layouts = set(), []
+    for file, named in tables:
+        for finding in _read(file, named, options, finder, [table for table, _ in tables]):
+            if isinstance(finding, Layout):
+                layouts.append(finding)
+            elif images and isinstance(finding, Entry):
+                claimed |= {os.path.realpath(str(place)) for place in finding.images.values()}
+            yield finding
+    _check_mapping(options, layouts)
+    yield from lone_images([(n, r) for n, r in images if os.path.realpath(r / n) not in claimed])
+
+
+def check_sources(sources: Sequence[str | Path]) -> list[Path]:
     paths = [Path(source).expanduser() for source in sources]
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder.")
-
-    found = Found()
-    images: list[tuple[Path, Path]] = []  # each with the folder that it was found under
-    seen = set()
-    for path in paths:
-        for file in _walk(path, exclude, found.skipped) if path.is_dir() else [path]:
-            if file.absolute() in seen:
-                continue
-            seen.add(file.absolute())
-            match _role(file, kind, named=file == path):
-                case "image":
-                    images.append((file, path if path.is_dir() else path.parent))
-                case "document":
-                    found.documents.append(file)
-                case "table":
-                    _read_table(file, mapping or {}, found, named=file == path)
-                case _:
-                    wanted = kind or "an image, a CSV or TSV table, or a text or Markdown document"
-                    found.skipped.append(Skipped(str(file), f"cannot be added as {wanted}."))
-
-    claimed = {image.resolve() for entry in found.entries for image in entry.images.values()}
-    found.entries += _lone_images([pair for pair in images if pair[0].resolve() not in claimed])
-    found.entries = list(_first_of_each_id(found.entries, found.skipped))
-    return found
+    return paths
 
 
-def unify_labels(entries: Iterable[Entry], classes: Iterable[str]) -> list[Entry]:
+def unify_labels(entries: Iterable[Entry], classes: Iterable[str]) -> Iterator[Entry]:
     """Labels that differ only in case are one class, spelt as it first was."""
-    spelling = {name.casefold(): name for name in classes}
-    unified, noted = [], set()
+    spelling, noted = {name.casefold(): name for name in classes}, set()
     for entry in entries:
         label = entry.label and spelling.setdefault(entry.label.casefold(), entry.label)
         if label != entry.label and entry.label not in noted:
             noted.add(entry.label)
             log.warning("%s: the label %r is taken as %r.", entry.origin, entry.label, label)
-        unified.append(replace(entry, label=label))
-    return unified
+        yield entry if label == entry.label else replace(entry, label=label)
 
 
-def _role(file: Path, kind: str | None, named: bool) -> str | None:
+def _files(paths: list[Path], options: Reading) -> Iterator[tuple[Path | Skipped, Path]]:
+    seen = {str(path.absolute()) for path in options.mosaics}
+    for path in paths:
+        root = path if path.is_dir() else path.parent
+        for file in walk(path, options.exclude) if path.is_dir() else [path]:
+            if (key := str(file.absolute() if isinstance(file, Path) else file)) not in seen:
+                seen.add(key)
+                yield file, root
+
+
+def _role(file: Path, kind: str | None, named: bool) -> str:
     suffix = file.suffix.lower()
+    if not str(file).isprintable() and "\udc80" <= max(str(file)) <= "\udcff":
+        raise InputError("its name is not valid text. Rename it.")
     if kind == "documents":
-        return "document" if suffix in DOCUMENTS + TABLES else None
-    if is_image(file):
-        return "image"
-    if suffix in TABLES or (kind == "items" and named and suffix in DOCUMENTS):
+        if is_document(file) or suffix in (".csv", ".tsv"):
+            return "document"
+    elif is_table(file) or (kind == "items" and named and suffix in (".txt", ".dat", "")):
         return "table"
-    return "document" if suffix in DOCUMENTS and kind is None else None
+    elif is_image(file):
+        return "image"
+    elif is_document(file) and kind is None:
+        return "document"
+    if suffix in SAVE_AS:
+        raise InputError(f"this format is not read. Save it as {SAVE_AS[suffix]}.")
+    raise InputError(f"cannot be added as {kind or 'an image, a table or a document'}.")
 
 
-def _walk(folder: Path, exclude: Path | None, skipped: list[Skipped]) -> Iterator[Path]:
-    def wanted(name: str) -> bool:
-        return not name.startswith((".", "~$")) and name.lower() not in CLUTTER
-
-    def refused(error: OSError) -> None:
-        skipped.append(Skipped(str(error.filename), f"{first_line(error)}."))
-
-    visited = {exclude.resolve()} if exclude else set()
-    for parent, folders, files in os.walk(folder, onerror=refused, followlinks=True):
-        here = Path(parent)
-        visited.add(here.resolve())
-        folders[:] = sorted(n for n in folders if wanted(n) and (here / n).resolve() not in visited)
-        yield from (here / name for name in sorted(files) if wanted(name) and not _is_ours(name))
-
-
-def _is_ours(name: str) -> bool:
-    return name.startswith("collection.sqlite")
-
-
-def _read_table(file: Path, mapping: Mapping[str, str], found: Found, named: bool) -> None:
+def _read(
+    file: Path, named: bool, options: Reading, finder: Finder, others: list[Path]
+) -> Iterator[Finding]:
     try:
-        rows = list(table_entries(file, mapping))
+        tables = read_tables(file, options)
+        for table in tables:
+            if not options.columns and (column := sidecar_column(table)):
+                yield from credits(table, column, finder)
+                continue
+            prefix = _prefix(file, options, others) + f"-{table.sheet}" * (len(tables) > 1)
+            rows = Rows(table, options, finder, prefix)
+            # A folder also holds settings, manifests of other programs, and questions.
+            alien = not rows.layout.columns or "question" in rows.layout.keys
+            if alien and not named and file.suffix.lower() == ".json":
+                raise InputError("it does not seem to list items. Name it to add it all the same.")
+            yield rows.layout
+            yield from rows
     except InputError as error:
-        if named and mapping:
-            raise
-        rows = [Skipped.because(file, error)]
-    found.entries += [row for row in rows if isinstance(row, Entry)]
-    found.skipped += [row for row in rows if isinstance(row, Skipped)]
+        yield Skipped.because(file, error)
 
 
-def _lone_images(images: list[tuple[Path, Path]]) -> list[Entry]:
-    stems = Counter(image_stem(file) for file, _ in images)
-    relative = Counter(file.relative_to(root) for file, root in images)
-    subfolders: dict[Path, set[tuple[str, ...]]] = {}
-    for file, root in images:
-        subfolders.setdefault(root, set()).add(file.relative_to(root).parts[:-1])
-    # Two or more subfolders that hold all the images, one level down, are classes.
-    labelled = {
-        root
-        for root, parents in subfolders.items()
-        if len(parents) > 1 and all(len(parts) == 1 for parts in parents)
-    }
-    for root in labelled:
-        log.info("%s: the subfolders' names are taken as labels.", root)
-    entries = []
-    for file, root in images:
-        short = file.relative_to(root)
-        path_id = (short if relative[short] == 1 else file).as_posix()
-        entries.append(
-            Entry(
-                id=image_stem(file) if stems[image_stem(file)] == 1 else path_id,
-                origin=str(file),
-                source=file.name,
-                label=file.parent.name if root in labelled else None,
-                images={"image": file},
-                lone=True,
-            )
-        )
-    return entries
+def _prefix(file: Path, options: Reading, others: list[Path]) -> str:
+    """The table's name; with its folder's, if another table had that name first."""
+    earlier = [Path(layout.source) for layout in options.layouts]
+    namesakes = (path for path in (*earlier, *others) if path.stem == file.stem and path.exists())
+    first = next(namesakes, file).resolve()
+    same = first.parent == file.resolve().parent
+    return file.stem if same else f"{file.resolve().parent.name}/{file.stem}"
 
 
-def _first_of_each_id(entries: list[Entry], skipped: list[Skipped]) -> Iterator[Entry]:
-    first: dict[str, Entry] = {}
-    for entry in entries:
-        if first.setdefault(entry.id, entry) is entry:
-            yield entry
-        else:
-            reason = f"the id {entry.id!r} is already used by {first[entry.id].origin}."
-            skipped.append(Skipped(entry.origin, reason))
+def _check_mapping(options: Reading, layouts: list[Layout]) -> None:
+    keys = {""}.union(*(layout.keys for layout in layouts))
+    for wanted in (options.columns or {}).values():
+        if layouts and column_key(wanted) not in keys:
+            known = ", ".join(layouts[0].header)
+            raise InputError(f"{layouts[0].source}: no column {wanted!r}. Its columns are {known}.")

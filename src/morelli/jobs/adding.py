@@ -1,25 +1,25 @@
 """`add`: files in, with a report of what became of each."""
 
-import hashlib
-import logging
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
-from morelli.batch import batches, track
-from morelli.collection import Collection, Item, View
-from morelli.errors import InputError, first_line
-from morelli.images import WorkingCopy, read_image
-from morelli.ingest import Entry, Found, Skipped, find, read_document, unify_labels
-from morelli.knowledge.derive import mark_stale, refresh_graph
-from morelli.knowledge.records import record_passages
-from morelli.knowledge.vectors import embed_collection, image_encoder_of, text_encoder_of
+from pydantic import ValidationError
+
+from morelli.batch import Ray
+from morelli.collection import Collection
+from morelli.errors import UsageError
+from morelli.images.duplicates import originals
+from morelli.ingest import Found, Layout, Loader, Reading, Skipped, Url, find, unify_labels
+from morelli.ingest.options import arcseconds
+from morelli.jobs.embedding import embed as embed_all
+from morelli.jobs.storing import Storing, hide_private_fields
+from morelli.knowledge.derive import refresh_graph
+from morelli.knowledge.vectors import image_encoder_of, text_encoder_of
 from morelli.models.encoders import text_encoder
-
-log = logging.getLogger(__name__)
-
-ITEMS_PER_TRANSACTION = 32
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,14 @@ class AddReport:
     items: int = 0
     documents: int = 0
     without_image: list[Skipped] = field(default_factory=list)  # loaded all the same
+    not_downloaded: int = 0  # images at addresses
+    flagged: dict[str, str] = field(default_factory=dict)  # by id: at an edge, or partly blank
+    duplicates: list[list[str]] = field(default_factory=list)  # ids that show one picture
+    tables: list[Layout] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list, repr=False)  # of the items that were read
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "ids"}
 
 
 def add(
@@ -40,42 +48,114 @@ def add(
     *sources: str | Path,
     kind: str | None = None,
     columns: Mapping[str, str] | None = None,
+    private: Sequence[str] = (),
+    stretch: str | None = None,
+    clip_sigma: float | str | None = None,
+    field: float | str | None = None,
     embed: bool = True,
     image_encoder: str | None = None,
     text_encoder: str | None = None,
+    ray: Ray = None,
+    **reading: Any,
 ) -> AddReport:
     """Add images, tables, documents and folders of them. Only what changed is written.
 
-    `kind` is `items` or `documents`, where suffixes should not decide. `columns` maps `id`,
-    `image`, `image.VIEW`, `label`, `description` or `document` to a table's column. Without
-    `embed`, vectors are computed when first needed. The collection remembers the encoders.
+    `columns` maps fields to a table's columns, and `private` ones are kept from every model and
+    page. `reading` may be `sheet`, `encoding`, `canvases`, `download`, `hdu`, `plane`, `mosaic`
+    and `size`. Without `embed`, vectors are computed when first needed. docs/inputs.md explains
+    each argument, and which of them the collection remembers.
     """
-    found = find(sources, kind=kind, mapping=columns, exclude=collection.path)
-    encoders = _check_encoders(collection, found, embed, image_encoder, text_encoder)
-    skipped, without_image = list(found.skipped), list[Skipped]()
-    entries = unify_labels(found.entries, collection.items.classes())
-    by_id = _add_items(collection, entries, skipped, without_image)
-    documents, relinked = _add_documents(collection, found, skipped)
-    by_id |= {item_id: "updated" for item_id in relinked if by_id[item_id] == "unchanged"}
-    items = Counter(by_id.values())
-    outcomes = items + documents
-    if outcomes.total():
-        for key, name in encoders.items():
-            collection.set(key, name)
+    options = Reading(kind, columns, private, **reading).within(collection)
+    scaling = _scaling(collection, stretch, clip_sigma, field)
+    with Loader(options) as loader:
+        found = find(sources, options)
+        _check_private(collection, options, found)
+        settings = _check_encoders(collection, found, embed, image_encoder, text_encoder)
+        settings |= {"scaling": json.dumps(scaling)} if scaling else {}
+
+        def remember() -> None:
+            options.remember(collection, found.layouts)
+            for key, value in settings.items():
+                collection.set(key, value)
+
+        storing = Storing(collection, options, collection.domain.scaled(scaling), remember)
+        storing.skipped += found.skipped
+        hidden = hide_private_fields(collection, options, remember)
+        storing.items(list(unify_labels(found.entries, collection.items.classes())), loader)
+    storing.documents(found)
+    items = Counter((storing.outcomes | dict.fromkeys(hidden, "updated")).values())
+    outcomes = items + storing.document_outcomes
+    if outcomes.total() or not sources:
+        with collection.database.transaction():
+            remember()
         refresh_graph(collection)
-        if outcomes["updated"]:
-            collection.sweep()
+        collection.sweep()
         if embed:
-            embed_collection(collection)
+            embed_all(collection, ray)
     return AddReport(
         outcomes["added"],
         outcomes["updated"],
         outcomes["unchanged"],
-        skipped,
+        storing.skipped,
         items.total(),
-        documents.total(),
-        without_image,
+        storing.document_outcomes.total(),
+        storing.without_image,
+        storing.not_downloaded,
+        storing.flagged,
+        [ids for ids in duplicates(collection) if storing.outcomes.keys() & ids],
+        found.layouts,
+        list(storing.outcomes),
     )
+
+
+def duplicates(collection: Collection) -> list[list[str]]:
+    """Groups of items whose default views hold one picture, even resized or compressed again."""
+    database = collection.database
+    rows = database.rows(
+        "SELECT item, t.rowid FROM views JOIN thumbprints t USING (copy) WHERE position = 0"
+        " ORDER BY item"
+    )
+    copies = list(dict.fromkeys(copy for _, copy in rows))
+    sql = "SELECT pixels FROM thumbprints WHERE rowid = ?"
+    firsts = originals(len(copies), lambda n: database.value(sql, copies[n]))
+    original = dict(zip(copies, firsts, strict=True))
+    sizes = Counter(original[copy] for _, copy in rows)
+    groups: dict[int, list[str]] = {first: [] for first, size in sizes.items() if size > 1}
+    for item_id, copy in rows:
+        groups.get(original[copy], []).append(item_id)
+    return list(groups.values())
+
+
+def _scaling(
+    collection: Collection, stretch: str | None, clip: float | str | None, width: float | str | None
+) -> dict[str, Any]:
+    """What differs from the domain's own. `none` turns clipping or the field off."""
+    changes = json.loads(collection.setting("scaling") or "{}")
+    if width is not None:
+        changes["field_arcsec"] = None if width == "none" else arcseconds(width)
+    changes |= {} if clip is None else {"clip_sigma": None if clip == "none" else clip}
+    changes |= {} if stretch is None else {"stretch": stretch}
+    try:
+        return collection.domain.scaled(changes).fits.model_dump(include=set(changes))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UsageError(f"{fault['loc'][0]} is {fault['input']!r}. {fault['msg']}.") from error
+
+
+def _check_private(collection: Collection, options: Reading, found: Found) -> None:
+    """A slip of the pen must not leave the field in the open."""
+    known = Reading().within(collection).private
+    if not (new := [name for name in options.private if name not in known]):
+        return
+    names = {name for layout in (*found.layouts, *options.layouts) for name in layout.header}
+    names |= {name for item in collection.items for name in item.metadata | item.private}
+    for name in new:
+        if not any(map(Reading(private=[name]).is_private, names)):
+            listed = ", ".join(sorted(names)[:40]) or "none"
+            raise UsageError(f"There is no column {name!r} to make private. Columns: {listed}.")
+    for layout in found.layouts:
+        if options.is_private(layout.columns.get("id", "")):
+            raise UsageError(f"{layout.columns['id']!r} holds the ids, which cannot be private.")
 
 
 def _check_encoders(
@@ -83,140 +163,13 @@ def _check_encoders(
 ) -> dict[str, str]:
     """Fail before anything is written if an encoder cannot be had. Returns the new settings."""
     settings = {}
+    places = (p for e in found.entries for p in e.images.values() if not isinstance(p, Url))
     if image:
         settings["image_encoder"] = image_encoder_of(collection, image).load()
-    elif embed and any(path.is_file() for e in found.entries for path in e.images.values()):
+    elif embed and any(not isinstance(place, Path) or place.is_file() for place in places):
         image_encoder_of(collection)
     if text:
         settings["text_encoder"] = text_encoder(text).load()
     elif embed and (found.documents or any(e.description or e.metadata for e in found.entries)):
         text_encoder_of(collection)
     return settings
-
-
-def _add_items(
-    collection: Collection,
-    entries: Sequence[Entry],
-    skipped: list[Skipped],
-    without_image: list[Skipped],
-) -> dict[str, str]:
-    outcomes = {}
-    for batch in batches(track(entries, "Reading items", len(entries)), ITEMS_PER_TRANSACTION):
-        changed: list[tuple[Item, dict[str, WorkingCopy]]] = []
-        for entry in batch:
-            entry, old = _counterpart(collection, entry)
-            views, copies, failures = _read_views(entry, old)
-            if entry.lone and failures:
-                skipped += failures
-                continue
-            without_image += failures
-            item = _merge(entry, old, views)
-            outcomes[item.id] = (
-                "added" if old is None else "unchanged" if _same(item, old) else "updated"
-            )
-            if item != old:
-                changed.append((item, copies))
-        if changed:
-            with collection.database.transaction():
-                mark_stale(collection)
-                for item, copies in changed:
-                    collection.items.put(item, record_passages(item), copies)
-    return outcomes
-
-
-def _same(item: Item, old: Item) -> bool:
-    """Wherever their originals now lie."""
-    first, second = (
-        replace(i, views=tuple(replace(v, path="") for v in i.views)) for i in (item, old)
-    )
-    return first == second
-
-
-def _counterpart(collection: Collection, entry: Entry) -> tuple[Entry, Item | None]:
-    """The stored item that an entry updates. A different file of the same name is a new item."""
-    old = collection.items.get(entry.id)
-    if entry.lone and old and old.views:
-        file = entry.images["image"]
-        if _are_namesakes(file, old.views[0]):
-            entry = replace(entry, id=file.as_posix())
-            log.info("%s: the id %r is taken, so its path is its id.", file, old.id)
-            return entry, collection.items.get(entry.id)
-    return entry, old
-
-
-def _are_namesakes(file: Path, stored: View) -> bool:
-    """Two different files, rather than one that was edited in place, moved or copied."""
-    try:
-        return str(file.resolve()) != stored.path and _sha256(file) != stored.sha256
-    except OSError:
-        return False
-
-
-def _merge(entry: Entry, old: Item | None, views: tuple[View, ...]) -> Item:
-    """A table's row replaces the record; a lone image replaces only its own view."""
-    if old and entry.lone:
-        return replace(old, views=views + old.views[1:], label=entry.label or old.label)
-    views = views or (old.views if old else ())
-    return Item(entry.id, entry.label, entry.description, entry.metadata, views, entry.source)
-
-
-def _read_views(
-    entry: Entry, old: Item | None
-) -> tuple[tuple[View, ...], dict[str, WorkingCopy], list[Skipped]]:
-    known = {view.name: view for view in old.views} if old else {}
-    views, copies, failures = [], {}, []
-    for name, path in entry.images.items():
-        try:
-            sha256 = _sha256(path)
-            if name in known and known[name].sha256 == sha256:
-                moved = not Path(known[name].path).exists()
-                views.append(
-                    replace(known[name], path=str(path.resolve())) if moved else known[name]
-                )
-                continue
-            copy = read_image(path)
-        except (InputError, OSError) as error:
-            if name in known:  # the working copy outlives its original
-                views.append(known[name])
-            if entry.lone or name not in known or path.exists():
-                reason = f"{first_line(error)}." if isinstance(error, OSError) else error
-                failures.append(Skipped.because(path, reason))
-            continue
-        copies[copy.digest] = copy
-        views.append(View(name, str(path.resolve()), sha256, copy.digest))
-    return tuple(views), copies, failures
-
-
-def _add_documents(
-    collection: Collection, found: Found, skipped: list[Skipped]
-) -> tuple[Counter[str], set[str]]:
-    """The documents' outcomes, and the items whose links changed."""
-    linked = (path for entry in found.entries for path in entry.documents or ())
-    paths = list(dict.fromkeys(path.resolve() for path in (*found.documents, *linked)))
-    names = {Path(document.path): document.source for document in collection.documents}
-    outcomes: Counter[str] = Counter()
-    for path in track(paths, "Reading documents", len(paths)):
-        try:
-            document, passages = read_document(path, path.name)
-        except InputError as error:
-            skipped.append(Skipped.because(path, error))
-            continue
-        names[path] = collection.documents.free_name(path, document.digest)
-        old = collection.documents.get(names[path])
-        same = old is not None and old.digest == document.digest
-        outcomes["added" if old is None else "unchanged" if same else "updated"] += 1
-        if not old or not same or not Path(old.path).exists():  # or it has moved
-            with collection.database.transaction():
-                mark_stale(collection)
-                collection.documents.put(replace(document, source=names[path]), passages)
-    relinked = set()
-    for entry in (entry for entry in found.entries if entry.documents is not None):
-        sources = {names.get(path.resolve(), "") for path in entry.documents or ()} - {""}
-        if collection.documents.relink(entry.id, sources):
-            relinked.add(entry.id)
-    return outcomes, relinked
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -123,7 +123,7 @@ def _train(
 def _cross_scores(
     kind: Callable[[Examples], Method], examples: Examples, labels: Labels, seed: int
 ) -> Scores:
-    folds, scores = labels.folds(seed), {}
+    folds, scores = labels.folds(seed), dict[int, Floats]()
     for fold in range(folds.max() + 1):
         method = kind(examples.only(np.flatnonzero(folds != fold).tolist()))
         rows = np.flatnonzero(folds == fold).tolist()

@@ -2,7 +2,9 @@
 
 import logging
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
-from morelli.batch import batches, track
+from morelli.batch import Ray, Work, batches
 from morelli.classify import (
     STRATEGIES,
     Classification,
@@ -26,12 +28,17 @@ from morelli.classify import (
 from morelli.classify.baselines import baselines
 from morelli.classify.calibrated import needed_for
 from morelli.classify.stable import VLM, VOTE
+from morelli.classify.strategy import wordings
 from morelli.collection import Collection, Item, View
+from morelli.collection.snapshot import Snapshot, packed, unpacked
 from morelli.errors import InputError, ModelError, UsageError
+from morelli.hashing import digest, file_sha256
 from morelli.images import WorkingCopy, read_image
+from morelli.ingest import Reading
 from morelli.jobs.auto import Choice, choose
-from morelli.jobs.inputs import Inputs, Source, check_inputs
+from morelli.jobs.inputs import Inputs, Source
 from morelli.jobs.labeller import Labeller
+from morelli.jobs.labelling import Labelling
 from morelli.jobs.tuned import (
     TUNED,
     task_of,
@@ -41,7 +48,6 @@ from morelli.jobs.tuned import (
     warn_of_adapter,
 )
 from morelli.models import Model, as_model
-from morelli.stats import performance
 from morelli.tuning.labels import Labels
 
 log = logging.getLogger(__name__)
@@ -133,15 +139,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         collection = (
             X if isinstance(X, Collection) else self._gather(X, y := list(() if y is None else y))
         )
-        strategy = self._strategy(collection)
-        task = task_of(
-            collection,
-            encoder=self.encoder,
-            exact=self.exact,
-            image_size=self.image_size,
-            diagram=self.diagram,
-            zero_shot=self.method in ("auto", "text", "diagram", "lora"),
-        )
+        strategy, task = self._strategy(collection), self._task(collection)
         if task.known and (self.k or 0) > len(task.examples.members):
             log.warning("Only %d images are labelled, so k is lower.", len(task.examples.members))
         self.choice_ = self._choose(task, start) if self.method == "auto" else None
@@ -150,6 +148,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.proportions:
             labeller.expect({str(name): share for name, share in self.proportions.items()})
         calibrating = (name not in STRATEGIES and task.known) or self.proportions
+        if (
+            name in STRATEGIES
+            and (self.calibrate or self.proportions)
+            and labeller.model
+            and not labeller.model.capabilities.scores
+        ):
+            raise UsageError(
+                f"{labeller.model.name} gives no log-probabilities to calibrate. Use `stable`."
+            )
         if calibrating if self.calibrate is None else self.calibrate:
             parts = {"without the VLM": [VOTE], "the VLM alone": [VLM]} if name == "stable" else {}
             usual = HELD_OUT[name in (*USE_A_VLM, "lora")]
@@ -191,52 +198,87 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return predictions
 
     def classify(
-        self, *sources: Source, columns: Mapping[str, str] | None = None
+        self,
+        *sources: Source,
+        columns: Mapping[str, str] | None = None,
+        ray: Ray = None,
+        **reading: Any,
     ) -> Classification:
         """Label images, folders and tables without adding them, or else the unlabelled items.
 
         Labels in the sources are used only to report the error, beside the cheap baselines'.
+        `reading` is as for `add`. Run again, it does only what is left.
         """
-        labeller = self.labeller
-        check_inputs(labeller.task.collection, sources)
-        task, inputs = (
-            labeller.task,
-            Inputs(labeller.task.collection, labeller.task.classes, sources, columns),
-        )
-        predictions = {
-            e.id: Prediction(e.id, truth=e.label, outcome="no image") for e in inputs.entries
+        run = self.stream(*sources, columns=columns, ray=ray, **reading)
+        result = run.summary(list(run))
+        if result.stopped:
+            log.warning("%s", result.stopped)
+        return result
+
+    def stream(
+        self,
+        *sources: Source,
+        columns: Mapping[str, str] | None = None,
+        ray: Ray = None,
+        **reading: Any,
+    ) -> Labelling:
+        """As `classify`, for more images than memory holds: iterate over it, or `save` it."""
+        inputs = Inputs(self.labeller.task.collection, sources, columns, **reading)
+        return self.labelling(inputs, ray)
+
+    def may_call_a_model(self, collection: Collection) -> bool:
+        """Whether `fit` could come to use a VLM here."""
+        if self.method != "auto":
+            return self.method in (*USE_A_VLM, "lora")
+        return sum(count >= 2 for count in collection.items.classes().values()) < 2
+
+    def labelling(self, inputs: Inputs, ray: Ray = None) -> Labelling:
+        return Labelling(self.labeller, self.method_, inputs, self._record(), self._portable, ray)
+
+    def _record(self) -> dict[str, Any]:
+        """All that a label depends on, beside the image and the VLM's revision."""
+        labeller, task = self.labeller, self.labeller.task
+        idle = ("model", "diagram", "domain", "time_budget", "group")
+        record = {name: value for name, value in self.get_params().items() if name not in idle}
+        if self.method_ in USE_A_VLM:
+            wording = wordings(task.domain, self.method_)[self.prompt or 0]
+            record["wording"] = wording.model_dump()
+        return record | {
+            "proportions": labeller.shift and labeller.shift[1].tolist(),
+            "chose": self.method_,
+            "classes": task.classes,
+            "domain": digest(task.domain.model_dump_json()),
+            "diagram": self.diagram and file_sha256(Path(self.diagram)),
+            "encoder": task.known and task.encoder.stamp,
+            "examples": task.known and digest([vars(member) for member in task.known.members]),
+            "tuned": getattr(labeller.method, "stamp", None),
+            "thresholds": None
+            if labeller.thresholds is None
+            else labeller.thresholds.round(4).tolist(),
         }
-        rivals, twins, learned = {}, 0, 0
-        for batch in batches(track(inputs.entries, "Classifying", len(inputs.entries)), BATCH):
-            read = [(entry, copy) for entry in batch if (copy := inputs.read(entry))]
-            queries = task.queries([copy for _, copy in read])
-            verdicts = labeller.method.judge(queries)
-            for (entry, _), query, verdict in zip(read, queries, verdicts, strict=True):
-                predictions[entry.id] = labeller.predict(query, verdict, entry.id, entry.label)
-                rivals[entry.id] = labeller.rivals(query, verdict) if entry.label else {}
-                twins += bool(task.known and task.known.twins(query.vector))
-                learned += labeller.has_learned(query)
-        if learned:
-            log.warning("The model was tuned on %d of these images, which flatters it.", learned)
-        elif twins:
-            log.warning(
-                "%d of these images are also among the labelled ones. None was its own example.",
-                twins,
-            )
-        level = None if labeller.thresholds is None else self.level
-        result = None
-        if known := [prediction for prediction in predictions.values() if prediction.truth]:
-            truth = [prediction.truth or "" for prediction in known]
-            if strangers := sorted(set(truth) - set(task.classes)):
-                log.warning("No labelled image is of class %s; these count as errors.", strangers)
-            result = performance(
-                truth,
-                [prediction.label for prediction in known],
-                {n: [rivals.get(p.id, {}).get(n) for p in known] for n in labeller.rival_names},
-                [prediction.candidates or () for prediction in known] if level else None,
-            )
-        return Classification(
-            self.method_, list(predictions.values()), result, inputs.skipped, level
+
+    def _portable(self) -> Callable[[], Work]:
+        labeller = self.labeller
+        files = packed(labeller.task.collection, words=False, diagram=labeller.task.diagram_file)
+        own = {"model": labeller.model} if self.method_ in USE_A_VLM else {}
+        twin = Classifier(**self.get_params() | own | {"group": None})
+        return partial(twin._elsewhere, files, self.method_, labeller.calibration)
+
+    def _elsewhere(self, files: Snapshot, name: str, calibration: dict[str, Any]) -> Work:
+        """On a worker, which takes the driver's choice and calibration."""
+        collection = unpacked(files)
+        self.diagram = next(collection.path.glob("diagram*"), None)
+        labeller = self._labeller_for(name, self._task(collection), self._strategy(collection))
+        return replace(labeller, **calibration).work
+
+    def _task(self, collection: Collection) -> Task:
+        return task_of(
+            collection,
+            encoder=self.encoder,
+            exact=self.exact,
+            image_size=self.image_size,
+            diagram=self.diagram,
+            zero_shot=self.method in ("auto", "text", "diagram", "lora"),
         )
 
     def _strategy(self, collection: Collection) -> Strategy:
@@ -293,7 +335,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             method = (
                 Stable(prompter, strategy) if name == "stable" else Prompted(prompter, strategy)
             )
-            return Labeller(task, method, rivals, unseen, doubts_all=self.method == "auto")
+            return Labeller(
+                task, method, rivals, unseen, None, model, doubts_all=self.method == "auto"
+            )
         if name == "encoder":
             tuned, card = tuned_encoder(collection)
         elif self.method == "auto":
@@ -301,7 +345,14 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         else:
             framing = {name: getattr(self, name) for name in ("prompt", "layout", "image_size")}
             tuned, card = tuned_adapter(collection, self.model, exact=self.exact, **framing)
-        return Labeller(task, tuned, rivals, unseen_by(card, task, self.group), card)
+        return Labeller(
+            task,
+            tuned,
+            rivals,
+            unseen_by(card, task, self.group),
+            card,
+            getattr(tuned, "model", None),
+        )
 
     def _gather(self, files: Sequence[Source], labels: list[Any]) -> Collection:
         """A collection that lasts as long as this classifier."""
@@ -318,9 +369,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 copy = read_image(Path(file))
                 name = f"{file} ({number})" if str(file) in collection.items else str(file)
                 views = (View("image", str(file), "", copy.digest),)
-                collection.items.put(Item(name, str(label), views=views), [], {copy.digest: copy})
+                collection.items.put(Item(name, str(label), views=views), [], [copy])
         return collection
 
     def _predictions(self, images: Sequence[Source]) -> list[Prediction]:
         files = [images] if isinstance(images, str | Path) else images
-        return self.label(read_image(Path(file)) for file in files)
+        plane = Reading().within(self.labeller.task.collection).image_plane
+        return self.label(read_image(Path(file), plane) for file in files)

@@ -20,7 +20,7 @@ from morelli.files import check_suffix
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, render
 from morelli.jobs.classifier import METHODS, Classifier
-from morelli.jobs.inputs import Inputs, Source, check_inputs
+from morelli.jobs.inputs import Inputs, Source
 from morelli.models.cache import Cache
 from morelli.models.hub import locate
 from morelli.stats import ErrorRate, error_rate
@@ -121,9 +121,12 @@ def _with_test_set(
         test = [member for member, out in zip(labels.members, held, strict=True) if out]
         copies = [collection.items.copy(member.copy) for member in test]
         return labels.subset(np.flatnonzero(~held).tolist()), [m.label for m in test], copies
-    check_inputs(collection, sources)
-    inputs = Inputs(collection, labels.classes, sources, columns)
-    read = [(e.label, copy) for e in inputs.entries if e.label and (copy := inputs.read(e))]
+    inputs = Inputs(collection, sources, columns)
+    read = [
+        (e.label, copy)
+        for e, copy in inputs.read(inputs.entries(labels.classes))
+        if e.label and copy
+    ]
     for skipped in inputs.skipped:
         log.warning("Skipped %s: %s", skipped.source, skipped.reason)
     if not read:
@@ -158,7 +161,8 @@ def _keep_labels(scratch: Collection, drawn: Labels) -> None:
         sql.executemany(
             "UPDATE items SET label = ? WHERE id = ?", [(m.label, m.id) for m in drawn.members]
         )
-        sql.execute("DELETE FROM settings WHERE key = 'auto'")
+        scratch.database.amend()
+        scratch.unset("auto")
 
 
 def _label(

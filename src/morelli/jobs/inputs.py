@@ -1,52 +1,78 @@
-"""The images that a job is to label, read from files or from the collection."""
+"""The images that a job is to label, read from files or from the collection as a stream."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from morelli.collection import Collection
 from morelli.errors import InputError
-from morelli.images import WorkingCopy, read_image
-from morelli.ingest import Entry, Skipped, find, unify_labels
+from morelli.images import WorkingCopy, is_fits
+from morelli.ingest import Entry, Layout, Loader, Reading, Skipped, scan, unify_labels
 
 Source = str | Path
 
 
-def check_inputs(collection: Collection, sources: Sequence[Source]) -> None:
-    """Cheap enough to call before a long calibration."""
-    for path in map(Path, sources):
-        if not path.expanduser().exists():
-            raise InputError(f"{path}: no such file or folder.")
-    if not sources and len(collection.items) == sum(collection.items.classes().values()):
-        raise InputError("Every item has a label. Name the images or the table to classify.")
-
-
 class Inputs:
-    """The `sources`, or without any, the collection's unlabelled items."""
+    """The `sources`, or without any, the collection's unlabelled items.
+
+    Tables are read twice, first to count and to check, so that no more than ids is held.
+    """
 
     def __init__(
         self,
         collection: Collection,
-        classes: Sequence[str],
         sources: Sequence[Source],
         columns: Mapping[str, str] | None = None,
+        **reading: Any,
     ) -> None:
-        self._items = None if sources else collection.items
+        self._collection, self._sources = collection, sources
+        if not sources and len(collection.items) == sum(collection.items.classes().values()):
+            raise InputError("Every item has a label. Name the images or the table to classify.")
+        self._options = Reading("items", columns, **reading).within(collection)
+        Loader(self._options).close()  # a bad mosaic is told before any work
         self.skipped: list[Skipped] = []
-        if sources:
-            found = find(sources, kind="items", mapping=columns, exclude=collection.path)
-            self.entries, self.skipped = unify_labels(found.entries, classes), found.skipped
-        else:
-            self.entries = [Entry(i.id, i.id, i.source) for i in collection.items if not i.label]
+        self.layouts: list[Layout] = []
+        self.total, self.placed = 0, False  # whether any may have sky coordinates
+        for entry in self._entries(self.skipped, self.layouts):
+            fits = (isinstance(place, Path) and is_fits(place) for place in entry.images.values())
+            self.total += 1
+            self.placed = self.placed or bool(entry.position) or any(fits)
 
-    def read(self, entry: Entry) -> WorkingCopy | None:
+    def entries(self, classes: Sequence[str]) -> Iterator[Entry]:
+        """Their labels are spelt as the `classes` are."""
+        return unify_labels(self._entries([], []), classes)
+
+    def read(self, entries: Iterator[Entry]) -> Iterator[tuple[Entry, WorkingCopy | None]]:
         """None for an entry without a usable image, which is then listed in `skipped`."""
-        if path := next(iter(entry.images.values()), None):
-            try:
-                return read_image(path)
-            except InputError as error:
-                self.skipped.append(Skipped.because(path, error))
-        elif self._items is not None and (views := self._items[entry.id].views):
-            return self._items.copy(views[0].copy)
-        else:
-            self.skipped.append(Skipped(entry.origin, "it has no image."))
-        return None
+        items = self._collection.items
+        with Loader(self._options) as loader:
+            for entry in entries:
+                copy, place = None, next(iter(entry.images.values()), None)
+                try:
+                    if place:
+                        copy = loader.load(place)
+                    elif not self._sources and (views := items[entry.id].views):
+                        copy = items.copy(views[0].copy)
+                    else:
+                        self.skipped.append(Skipped(entry.origin, "it has no image."))
+                except InputError as error:
+                    where = place if isinstance(place, Path) else entry.origin
+                    self.skipped.append(Skipped.because(where, error))
+                yield entry, copy
+
+    def _entries(self, skipped: list[Skipped], layouts: list[Layout]) -> Iterator[Entry]:
+        if not self._sources:
+            unlabelled = (item for item in self._collection.items if not item.label)
+            yield from (Entry(i.id, i.id, i.source, position=i.position) for i in unlabelled)
+            return
+        seen = set()
+        for found in scan(self._sources, self._options):
+            if isinstance(found, Entry) and found.id not in seen:
+                seen.add(found.id)
+                yield found
+            elif isinstance(found, Entry):
+                skipped.append(Skipped(found.origin, f"the id {found.id!r} is already used."))
+            elif isinstance(found, Layout):
+                layouts.append(found)
+            elif isinstance(found, Skipped):
+                skipped.append(found)

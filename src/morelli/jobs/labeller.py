@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -12,7 +13,9 @@ from morelli.classify.baselines import NEIGHBOURS
 from morelli.classify.calibrated import blend_of, hold_out, split, warn_of_small_classes
 from morelli.classify.oddities import Oddities
 from morelli.errors import UsageError
+from morelli.images import WorkingCopy
 from morelli.images.duplicates import pixel_digest
+from morelli.models import Model
 from morelli.stats.calibration import Blend, Floats, conformal_thresholds, shifted
 from morelli.tuning.cards import Card
 
@@ -28,6 +31,7 @@ class Labeller:
     baselines: dict[str, Method]
     unseen: list[int]  # the labelled images whose labels the method has not learned
     card: Card | None = None  # of a tuned model
+    model: Model | None = None  # any VLM that the method calls
     blend: Blend | None = None
     thresholds: Floats | None = None
     parts: dict[str, Blend] = field(default_factory=dict)  # of the blend, each alone
@@ -51,7 +55,8 @@ class Labeller:
         if not all(halves):
             log.warning("Too few labels were held out to calibrate on, so scores are as they come.")
             return
-        fitting, setting = (hold_out(self.task, self.method, half) for half in halves)
+        threads = self.model.capabilities.concurrency if self.model else 1
+        fitting, setting = (hold_out(self.task, self.method, half, threads) for half in halves)
         self.blend = blend_of(fitting, self.method)
         self.parts = {name: blend_of(fitting, self.method, terms) for name, terms in parts.items()}
         probabilities = self._shifted(self.blend.probabilities(setting.terms))
@@ -87,7 +92,27 @@ class Labeller:
             warnings,
             verdict.outcome,
             verdict.reply,
+            label and ("votes" if verdict.voted else "scores" if shares else "reply"),
         )
+
+    def work(self, images: list[tuple[WorkingCopy, bool]]) -> list[dict[str, Any]]:
+        """All that a run keeps of each image. The flag asks for the rivals' labels too."""
+        queries, known = self.task.queries([copy for copy, _ in images]), self.task.known
+        return [
+            {
+                "prediction": self.predict(query, verdict, "", None).to_dict(),
+                "rivals": self.rivals(query, verdict) if compared else {},
+                "twin": bool(known and known.twins(query.vector)),
+                "learned": self.has_learned(query),
+            }
+            for (_, compared), query, verdict in zip(
+                images, queries, self.method.judge(queries), strict=True
+            )
+        ]
+
+    @property
+    def calibration(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("blend", "thresholds", "parts", "shift")}
 
     def rivals(self, query: Query, verdict: Verdict) -> dict[str, str | None]:
         """What the blend's parts and the baselines would have said."""

@@ -1,5 +1,6 @@
 """`remove`: items and documents out, with everything that came from them."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,20 +20,30 @@ def remove(collection: Collection, *names: str | Path) -> RemoveReport:
 
     The original files are not touched.
     """
-    items, documents = [], []
-    for name in dict.fromkeys(map(str, names)):
-        if name in collection.items:
-            items.append(name)
-        else:
-            documents.append(_document(collection, name))
+    # An interrupted removal left its names, so that the same command may finish it.
+    begun = json.loads(collection.setting("removing") or "{}")
+    found: dict[str, tuple[str, str]] = {}
     with collection.database.transaction():
+        for name in map(str, names):
+            if name in collection.items:
+                found[name] = "item", name
+            else:
+                found[name] = begun.get(name) or ("document", _document(collection, name))
+        items, documents = (
+            list(dict.fromkeys(name for kind, name in found.values() if kind == wanted))
+            for wanted in ("item", "document")
+        )
         mark_stale(collection)
+        collection.mark_unswept()
+        collection.set("removing", json.dumps(found))
+        collection.answers.forget(items, documents)
         for item_id in items:
             collection.items.remove(item_id)
         for source in documents:
             collection.documents.remove(source)
     refresh_graph(collection)
     collection.sweep()
+    collection.unset("removing")
     return RemoveReport(items, documents)
 
 

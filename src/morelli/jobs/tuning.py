@@ -89,7 +89,9 @@ def tune(
     given = {name: value for name, value in locals().items() if value is not None}
     _check(method, given)
     start, labels, shelf = time.monotonic(), Labels.of(collection, group), Shelf(collection, method)
-    schedule = {name: given[name] for name in ("epochs", "rate", "batch", "stop") if name in given}
+    schedule: dict[str, Any] = {
+        name: given[name] for name in ("epochs", "rate", "batch", "stop") if name in given
+    }
     with shelf.draft() as draft:
         if method == "encoder":
             base = locate(model or collection.domain.encoders.tunable)
@@ -147,7 +149,7 @@ def _adapt(
 
 
 def _check(method: str, given: Mapping[str, Any]) -> None:
-    choices = {"method": ONLY_FOR, "preset": PRESETS, "stop": STOPS}
+    choices: dict[str, Any] = {"method": ONLY_FOR, "preset": PRESETS, "stop": STOPS}
     for name, known in choices.items():
         if name in given and given[name] not in known:
             raise UsageError(f"No {name} {given[name]!r}. Choose from {', '.join(known)}.")

@@ -6,11 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from morelli.collection import Collection, Item, Mention, Passage, Relation
+from morelli.collection import Collection, Item, Mention, Passage, Relation, column_key
 from morelli.domains import Domain, EntityType
 from morelli.hashing import digest
 from morelli.ingest import split_sentences, without_footnotes
-from morelli.ingest.tables import column_key
 from morelli.knowledge.names import (
     WORD,
     Attribution,
@@ -20,6 +19,7 @@ from morelli.knowledge.names import (
     surname,
     without_brackets,
 )
+from morelli.knowledge.records import is_remark
 
 OTHER = "other"  # the type of a name that nothing explains
 WORK = "work"
@@ -56,10 +56,10 @@ def refresh_graph(collection: Collection) -> None:
     """Derive the graph again if passages or the domain have changed."""
     state = digest(collection.domain.model_dump(include={"entities", "ask"}))
     while collection.setting("graph") != state:
-        revision = collection.database.revision()
+        content = collection.content()
         mentions, relations = _Derivation(collection).run()
         with collection.database.transaction():
-            if collection.database.revision() == revision:  # else another writer came between
+            if collection.content() == content:  # else another writer came between
                 collection.graph.put("text", mentions, relations)
                 collection.set("graph", state)
 
@@ -79,7 +79,7 @@ class _Derivation:
         for kind, entity_type in self._domain.entities.items():
             for term in entity_type.terms:
                 self._known.setdefault(name_key(term), _Known(term, kind))
-        self._read_records({p.item: p for p in passages if p.item})
+        self._read_records({p.item: p for p in passages if p.item and not is_remark(p)})
         self._read_subjects(passages)
         # A record with no description has only its fields for a text.
         prose = [passage for passage in passages if passage.context]

@@ -2,20 +2,21 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from morelli.batch import track
+from morelli.batch import Failure, Worker, mapped, track
 from morelli.collection import Collection, Mention, Passage, Relation
 from morelli.domains import Domain
 from morelli.errors import UsageError
 from morelli.ingest import Skipped, split_sentences, without_footnotes
 from morelli.knowledge.derive import OTHER, refresh_graph
 from morelli.knowledge.names import name_key
-from morelli.models import Decoding, Message, Model, as_model, user
+from morelli.models import Decoding, Message, Model, Reply, as_model, user
 from morelli.models.schemas import array, choice, record, text
 
 WEIGHT = 1.5  # a model's typing outranks a guess from running text, but not a record's field
-MAX_TOKENS = 500
+MAX_TOKENS = {False: 500, True: 1500}  # by whether the model is strong
 _PHRASE = re.compile(r"[A-ZÀ-ÖØ-Þ][\w-]+(?: (?:(?:van|von|de|di|da|of|the) )*[A-ZÀ-ÖØ-Þ][\w-]+)*")
 
 
@@ -40,6 +41,7 @@ def build_graph(
         raise UsageError(f"The limit is {limit}. Give 1 or more.")
     if model is None:
         refresh_graph(collection)
+        collection.sweep()
         return GraphReport(*collection.graph.size())
     reader = as_model(model)
     refresh_graph(collection)
@@ -47,20 +49,30 @@ def build_graph(
     pending = [
         p for p in collection.passages if p.context and not p.navigation and p.id not in done
     ]
-    read, skipped = 0, []
-    for passage in track(pending[:limit], "Extracting", len(pending[:limit])):
-        schema = _schema(collection.domain, passage, reader.capabilities.strong)
-        (reply,) = reader.generate(
-            [_prompt(collection.domain, passage)], Decoding(MAX_TOKENS, schema)
-        )
-        if reply.outcome != "complete":
-            reason = f"the reply about passage {passage.id} was {reply.outcome}."
-            skipped.append(Skipped(passage.source, reason))
+    read, skipped, chosen = 0, [], pending[:limit]
+    worker = Worker(
+        partial(_extract, reader, collection.domain), threads=reader.capabilities.concurrency
+    )
+    replies = mapped(worker, ((passage, [passage]) for passage in chosen))
+    for passage, (reply,) in track(replies, "Extracting", len(chosen)):
+        if isinstance(reply, Failure) or reply.outcome != "complete":
+            outcome = f"lost: {reply.reason}" if isinstance(reply, Failure) else f"{reply.outcome}."
+            skipped.append(
+                Skipped(passage.source, f"the reply about passage {passage.id} was {outcome}")
+            )
             continue
         found = _grounded(reply.data, passage)
         collection.graph.put_extraction(passage.id, reader.backend.identity, *found)
         read += 1
     return GraphReport(*collection.graph.size(), read, len(pending) - read, skipped)
+
+
+def _extract(reader: Model, domain: Domain, passages: list[Passage]) -> list[Reply]:
+    (passage,) = passages
+    schema = _schema(domain, passage, reader.capabilities.strong)
+    return reader.generate(
+        [_prompt(domain, passage)], Decoding(MAX_TOKENS[reader.capabilities.strong], schema)
+    )
 
 
 def _prompt(domain: Domain, passage: Passage) -> list[Message]:
@@ -78,7 +90,7 @@ def _schema(domain: Domain, passage: Passage, strong: bool) -> dict[str, Any]:
     """A small model may only choose among the passage's own capitalised phrases."""
     phrases = [p for p in dict.fromkeys(_PHRASE.findall(passage.text)) if _is_name(p, passage.text)]
     name = text(80) if strong or not phrases else choice(phrases)
-    most = 12 if strong else 4
+    most = 20 if strong else 4
     entity = record(name=name, type=choice([*domain.entities, OTHER]))
     relation = record(head=name, relation=text(40), tail=name)
     return record(entities=array(entity, 0, most), relations=array(relation, 0, most))

@@ -57,6 +57,8 @@ def import_graph(collection: Collection, path: str | Path) -> GraphReport:
     replaced = collection.documents.get(document.source)
     with collection.database.transaction():
         mark_stale(collection)
+        if replaced and replaced.digest != content:
+            collection.mark_unswept()
         ids = collection.documents.put(document, supports.passages)
         collection.graph.put(
             "import",
@@ -65,8 +67,7 @@ def import_graph(collection: Collection, path: str | Path) -> GraphReport:
             passages=ids,
         )
     refresh_graph(collection)
-    if replaced and replaced.digest != content:
-        collection.sweep()
+    collection.sweep()
     return GraphReport(*collection.graph.size(), read=len(ids))
 
 

@@ -19,8 +19,6 @@ STOP_WORDS = frozenset(
 )
 MOST_WORDS = 64
 
-_stemmer = snowballstemmer.stemmer("english")
-
 
 def keywords(text: str) -> list[str]:
     """Without stop words, unless those are all there is."""
@@ -41,4 +39,4 @@ def stems(text: str) -> set[str]:
 
 @lru_cache(maxsize=2**16)
 def stem(word: str) -> str:
-    return str(_stemmer.stemWord(fold(word)))
+    return str(snowballstemmer.stemmer("english").stemWord(fold(word)))  # each keeps a state

@@ -50,6 +50,7 @@ def attributions(value: str, qualifiers: Sequence[str]) -> Iterator[Attribution]
     for part in re.split(r"[\n;](?![^()]*\))", value):
         part = re.sub(r"^(?:or|and)\s+", "", part.strip())
         year = re.search(r"\b\d{4}\b", part)
+        part = re.sub(r"^\w+: (\S+ [^,]+),.*", r"\1", part)  # "Role: Name, nationality, dates"
         qualifier = next((q for q in qualifiers if _qualifier(q).search(part)), None)
         name = without_brackets(_qualifier(qualifier).sub("", part) if qualifier else part)
         if name := _uninverted(re.sub(r",[^,]*\d{4}.*", "", name).strip(" ,")):

@@ -6,17 +6,29 @@ from pathlib import Path
 
 import numpy as np
 
-from morelli.collection import Collection, Item, Passage
+from morelli.collection import Collection, Item, Page, Passage
 from morelli.errors import InputError, UsageError
 from morelli.images import read_image
-from morelli.knowledge.index import Index
-from morelli.knowledge.keywords import keywords
-from morelli.knowledge.vectors import image_encoder_of, image_vectors, stored_image_vectors
+from morelli.ingest import Reading
+from morelli.knowledge.index import PHRASE_WEIGHT, Index
+from morelli.knowledge.keywords import keywords, phrases
+from morelli.knowledge.nearest import Nearest
+from morelli.knowledge.vectors import (
+    embed_images,
+    embed_passages,
+    image_encoder_of,
+    image_vectors,
+    passage_vectors,
+    stored_image_vectors,
+    text_encoder_of,
+)
+from morelli.limits import EXACT_SEARCH
 from morelli.models.encoders import Matrix
 
 log = logging.getLogger(__name__)
 
 COSINE_WEIGHT = 0.5
+CANDIDATES = 200  # from each of words, word pairs and vectors, where there are too many to score
 
 
 @dataclass(frozen=True)
@@ -25,7 +37,8 @@ class Hit:
     source: str
     text: str
     score: float
-    page: int | None = None
+    page: Page = None
+    reference: str = ""  # a document's author, title and year
 
 
 def search(
@@ -45,39 +58,49 @@ def search(
     if k < 1:
         raise UsageError(f"k is {k}. Ask for at least one hit.")
     if image is not None:
-        copy = read_image(Path(image))
+        copy = read_image(Path(image), Reading().within(collection).image_plane)
         return _images(
             collection, image_vectors(collection, image_encoder_of(collection), [copy])[0], k
         )
     if not text or not text.strip():
         raise UsageError("The query is empty.")
-    if not images and not len(collection.passages) and len(collection.items):
+    size = collection.derived("passages", lambda: len(collection.passages))
+    if not images and not size and len(collection.items):
         log.info("This collection holds no text, so its images are searched.")
         images = True
     if images:
         return _images(collection, image_encoder_of(collection).encode_text([text])[0], k)
-    return _passages(collection, text, k)
+    return (_among_many if size > EXACT_SEARCH.value else _passages)(collection, text, k)
 
 
-def similar_items(collection: Collection, vector: Matrix) -> list[tuple[Item, float]]:
-    """Every item that has an image, with its cosine to the vector, the most similar first."""
+def similar_items(collection: Collection, vector: Matrix, k: int) -> list[tuple[Item, float]]:
+    """The `k` items whose images are most like the vector, each with its cosine."""
 
-    def load() -> tuple[list[Item], Matrix]:
-        items = [item for item in collection.items if item.views]
-        copies = [item.views[0].copy for item in items]
-        return items, stored_image_vectors(collection, image_encoder_of(collection), copies)
+    def load() -> Nearest:
+        if not collection.database.value("SELECT 1 FROM views"):
+            raise InputError(f"{collection.path} holds no images to search.")
+        return Nearest(collection, "image", embed_images(collection, image_encoder_of(collection)))
 
-    items, vectors = collection.derived(similar_items, load)
-    if not items:
-        raise InputError(f"{collection.path} holds no images to search.")
-    scores = vectors @ vector
-    return [(items[n], float(scores[n])) for n in np.argsort(-scores, kind="stable")]
+    nearest, wanted = collection.derived(similar_items, load), k
+    while True:  # a picture that was replaced may still have its vector
+        scores = dict(nearest.search(vector, wanted := 4 * wanted))
+        found = [(item, scores[item.views[0].copy]) for item in collection.items.showing(scores)]
+        if len(found) >= k or len(scores) < wanted:
+            return sorted(found, key=lambda pair: -pair[1])[:k]
+
+
+def look_alikes(collection: Collection, item_id: str, k: int = 6) -> list[tuple[Item, float]]:
+    """The other items whose images are most like this one's."""
+    if not (views := collection.items[item_id].views):
+        return []
+    (vector,) = stored_image_vectors(collection, image_encoder_of(collection), [views[0].copy])
+    return [pair for pair in similar_items(collection, vector, k + 1) if pair[0].id != item_id][:k]
 
 
 def _images(collection: Collection, vector: Matrix, k: int) -> list[Hit]:
     return [
         Hit(item.id, Path(item.views[0].path).name, item.title or item.label or "", round(score, 4))
-        for item, score in similar_items(collection, vector)[:k]
+        for item, score in similar_items(collection, vector, k)
     ]
 
 
@@ -97,5 +120,27 @@ def _passages(collection: Collection, text: str, k: int) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)[:k]
 
 
+def _among_many(collection: Collection, text: str, k: int) -> list[Hit]:
+    """The same score, for the best candidates only."""
+    store, most = collection.passages, max(CANDIDATES, 2 * k)
+    nearest = collection.derived(
+        _among_many, lambda: Nearest(collection, "passage", embed_passages(collection))
+    )
+    (vector,) = text_encoder_of(collection).encode([text], query=True)
+    single, pairs = store.match(keywords(text), 5 * most), store.match(phrases(text), 5 * most)
+    words = {n: single.get(n, 0) + PHRASE_WEIGHT * pairs.get(n, 0) for n in single | pairs}
+    found = store.get(sorted(words, key=lambda n: -words[n])[:most])
+    found |= store.holding(digest for digest, _ in nearest.search(vector, most))
+    prose = [passage for passage in found.values() if not passage.navigation]
+    cosines, best = passage_vectors(collection, prose) @ vector, max(words.values(), default=1)
+    hits = [
+        _hit(passage, words.get(passage.id, 0) / (best or 1) + COSINE_WEIGHT * float(cosine))
+        for passage, cosine in zip(prose, cosines, strict=True)
+    ]
+    return sorted(hits, key=lambda hit: -hit.score)[:k]
+
+
 def _hit(passage: Passage, score: float) -> Hit:
-    return Hit(passage.item, passage.source, passage.text, round(score, 4), passage.page)
+    return Hit(
+        passage.item, passage.source, passage.text, round(score, 4), passage.page, passage.reference
+    )

@@ -1,7 +1,8 @@
 """Vectors of a collection's images and texts: computed when first needed, then kept."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-COMMIT_EVERY = {"image": 8, "passage": 64, "entity": 64}
+COMMIT_EVERY = {"image": 32, "passage": 64, "entity": 64}
 SAME_IMAGE = 0.99999  # the cosine from which two vectors are of one picture
 
 
@@ -50,31 +51,28 @@ def stored_image_vectors(collection: Collection, encoder: Encodes, copies: Seque
         parts = (list(map(collection.items.copy, part)) for part in batches(copies, 64))
         return np.vstack([image_vectors(collection, encoder, part) for part in parts])
 
-    def encode(batch: list[str]) -> Matrix:
-        scaling = collection.domain.fits
-        return encoder.encode([render(collection.items.copy(copy), scaling) for copy in batch])
-
-    return _kept(collection, "image", _image_stamp(collection, encoder), copies, encode)
+    encode = partial(_encode_copies, collection, encoder)
+    return _kept(collection, "image", image_stamp(collection, encoder), copies, encode)
 
 
 def image_vectors(
     collection: Collection, encoder: Encodes, copies: Sequence[WorkingCopy]
 ) -> Matrix:
     """One row for each image, which need not be in the collection, and is not added to it."""
-    stamp = _image_stamp(collection, encoder)
+    stamp = image_stamp(collection, encoder)
     cache = Cache(collection.cache / "vectors.sqlite", memory=0)
     by_key = {digest(stamp, copy.digest): copy for copy in copies}
     stored = collection.vectors.get("image", stamp, [copy.digest for copy in copies])
     found = {digest(stamp, copy): vector for copy, vector in stored.items()} | cache.get(by_key)
     if missing := [key for key in by_key if key not in found]:
         rows = encoder.encode([render(by_key[key], collection.domain.fits) for key in missing])
-        found |= (new := _pack(missing, rows))
+        found |= (new := pack(missing, rows))
         cache.put(new)
-    return _unpack([found[digest(stamp, copy.digest)] for copy in copies])
+    return unpack([found[digest(stamp, copy.digest)] for copy in copies])
 
 
 def passage_vectors(collection: Collection, passages: Sequence[Passage]) -> Matrix:
-    texts = {passage_digest(p): f"{p.context}. {without_footnotes(p.text)}" for p in passages}
+    texts = {passage_digest(p): _as_text(p) for p in passages}
     return _text_vectors(collection, "passage", [passage_digest(p) for p in passages], texts)
 
 
@@ -111,10 +109,43 @@ def readings(collection: Collection, questions: Sequence[str], sentences: Sequen
 
 def embed_collection(collection: Collection) -> None:
     """Compute now the vectors that `search`, `ask` and `classify` would compute on first use."""
-    if copies := [item.views[0].copy for item in collection.items if item.views]:
-        stored_image_vectors(collection, image_encoder_of(collection), copies)
-    if passages := [passage for passage in collection.passages if not passage.navigation]:
-        passage_vectors(collection, passages)
+    if collection.database.value("SELECT 1 FROM views"):
+        embed_images(collection, image_encoder_of(collection))
+    if collection.database.value("SELECT 1 FROM passages"):
+        embed_passages(collection)
+
+
+def embed_images(collection: Collection, encoder: ImageEncoder) -> str:
+    """Gives the stamp under which every default view now has a vector."""
+    stamp = image_stamp(collection, encoder)
+    missing = collection.vectors.missing("image", stamp)
+    _store(collection, "image", stamp, missing, partial(_encode_copies, collection, encoder))
+    return stamp
+
+
+def embed_passages(collection: Collection) -> str:
+    encoder = text_encoder_of(collection)
+    missing = collection.vectors.missing("passage", encoder.stamp)
+
+    def encode(batch: list[str]) -> Matrix:
+        texts = passage_texts(collection, batch)
+        return encoder.encode([texts.get(key, "") for key in batch])
+
+    _store(collection, "passage", encoder.stamp, missing, encode)
+    return encoder.stamp
+
+
+def passage_texts(collection: Collection, digests: Sequence[str]) -> dict[str, str]:
+    return {passage_digest(p): _as_text(p) for p in collection.passages.holding(digests).values()}
+
+
+def _as_text(passage: Passage) -> str:
+    return f"{passage.context}. {without_footnotes(passage.text)}"
+
+
+def _encode_copies(collection: Collection, encoder: Encodes, digests: list[str]) -> Matrix:
+    scaling = collection.domain.fits
+    return encoder.encode([render(collection.items.copy(copy), scaling) for copy in digests])
 
 
 def _cached(
@@ -126,9 +157,9 @@ def _cached(
     cache = Cache(collection.text_cache / "sentences.sqlite", memory=0)
     found = cache.get(keys)
     if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in found}:
-        found |= (new := _pack(list(missing), encode(list(missing.values()))))
+        found |= (new := pack(list(missing), encode(list(missing.values()))))
         cache.put(new)
-    return _unpack([found[key] for key in keys])
+    return unpack([found[key] for key in keys])
 
 
 def _text_vectors(
@@ -155,23 +186,32 @@ def _kept(
 ) -> Matrix:
     found = collection.vectors.get(kind, stamp, digests)
     missing = sorted(set(digests) - found.keys(), key=lambda key: (length(key), key))
+    _store(collection, kind, stamp, missing, encode)
+    found |= collection.vectors.get(kind, stamp, missing)
+    return unpack([found[key] for key in digests])
+
+
+def _store(
+    collection: Collection,
+    kind: Kind,
+    stamp: str,
+    missing: Sequence[str],
+    encode: Callable[[list[str]], Matrix],
+) -> None:
     if missing and (stamps := collection.vectors.stamps(kind)) and stamp not in stamps:
         log.warning("The %s encoder or its preprocessing changed; encoding again.", kind)
-    pending = track(missing, f"Encoding each {kind}", len(missing))
-    for batch in batches(pending, COMMIT_EVERY[kind]):
-        found |= (new := _pack(batch, encode(batch)))
-        collection.vectors.put(kind, stamp, new)
-    return _unpack([found[key] for key in digests])
+    for batch in batches(track(missing, f"Encoding each {kind}", len(missing)), COMMIT_EVERY[kind]):
+        collection.vectors.put(kind, stamp, pack(batch, encode(batch)))
 
 
-def _image_stamp(collection: Collection, encoder: Encodes) -> str:
+def image_stamp(collection: Collection, encoder: Encodes) -> str:
     return f"{encoder.stamp} fits={collection.domain.fits.model_dump_json()}"
 
 
-def _pack(keys: Sequence[str], rows: Matrix) -> dict[str, bytes]:
+def pack(keys: Sequence[str], rows: Iterable[Matrix]) -> dict[str, bytes]:
     return {key: row.astype("<f4").tobytes() for key, row in zip(keys, rows, strict=True)}
 
 
-def _unpack(vectors: Sequence[bytes]) -> Matrix:
+def unpack(vectors: Sequence[bytes]) -> Matrix:
     width = len(vectors[0]) // 4 if vectors else 0
     return np.frombuffer(b"".join(vectors), dtype="<f4").reshape(len(vectors), width)

@@ -12,6 +12,7 @@ from morelli.models.protocol import (
     system,
     user,
 )
+from morelli.models.settings import configured
 
 __all__ = [
     "Backend",
@@ -23,6 +24,7 @@ __all__ = [
     "Reply",
     "as_model",
     "assistant",
+    "configured",
     "system",
     "user",
 ]

@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+import threading
 import time
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
@@ -41,10 +42,12 @@ class Cache:
         self._memory_limit = memory
         self._memory: OrderedDict[str, bytes] = OrderedDict()
         self._memory_size = 0
+        self._lock = threading.RLock()
 
     def get(self, keys: Iterable[str]) -> dict[str, bytes]:
         keys = list(keys)
-        found = {key: self._memory[key] for key in keys if key in self._memory}
+        with self._lock:
+            found = {key: self._memory[key] for key in keys if key in self._memory}
         if self._file and len(found) < len(keys):
             with self._disk(self._file) as disk:
                 for key in keys if disk else ():
@@ -77,18 +80,19 @@ class Cache:
             )
 
     def _remember(self, values: Mapping[str, bytes]) -> None:
-        for key, value in values.items():
-            self._memory_size += len(value) - len(self._memory.pop(key, b""))
-            self._memory[key] = value
-        while self._memory_size > self._memory_limit:
-            self._memory_size -= len(self._memory.popitem(last=False)[1])
+        with self._lock:
+            for key, value in values.items():
+                self._memory_size += len(value) - len(self._memory.pop(key, b""))
+                self._memory[key] = value
+            while self._memory_size > self._memory_limit:
+                self._memory_size -= len(self._memory.popitem(last=False)[1])
 
     @contextmanager
     def _disk(self, file: Path) -> Iterator[sqlite3.Connection | None]:
         opened = False
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(file, timeout=30)) as disk, disk:
+            with self._lock, closing(sqlite3.connect(file, timeout=30)) as disk, disk:
                 disk.executescript(_SCHEMA)
                 opened = True
                 yield disk

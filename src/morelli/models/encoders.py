@@ -6,6 +6,7 @@ Each knows its stamp without loading its weights, so stored vectors cost no mode
 from __future__ import annotations
 
 import json
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -40,6 +41,7 @@ class Network:
     def __init__(self, checkpoint: Checkpoint, exact: bool) -> None:
         self.checkpoint = checkpoint
         self.exact = exact
+        self._busy = threading.RLock()  # a tokenizer serves one thread at a time
         self.stamp = f"{checkpoint.name}@{checkpoint.revision}{' exact' * exact}"
 
     def load(self) -> str:
@@ -71,14 +73,17 @@ class Network:
         return Batcher(self.CPU_BATCH * (1 if self.model.device.type == "cpu" else 8))
 
     def _load(self, loader: str, **options: Any) -> Any:
-        import transformers
-
         with loading(self.checkpoint, self.ROLE):
+            import transformers
+
             return getattr(transformers, loader).from_pretrained(self.checkpoint.folder, **options)
 
     def _tokens(self, *texts: Sequence[str], **options: Any) -> Any:
         options = {"padding": True, "max_length": MAX_TOKENS} | options
-        tokens = self._tokenizer(*map(list, texts), truncation=True, return_tensors="pt", **options)
+        with self._busy:
+            tokens = self._tokenizer(
+                *map(list, texts), truncation=True, return_tensors="pt", **options
+            )
         return tokens.to(self.model.device)
 
     def _run(
@@ -88,7 +93,7 @@ class Network:
         import torch
 
         order = np.argsort(lengths, kind="stable")
-        with torch.inference_mode():
+        with self._busy, torch.inference_mode():
             rows = self._batcher.map(
                 lambda batch: list(forward(batch).cpu().numpy()), [things[i] for i in order]
             )

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
 ADAPTER = "adapter_config.json"
 OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
+_loading = threading.RLock()  # transformers patches torch while it loads a model
 
 
 @dataclass(frozen=True)
@@ -59,23 +61,23 @@ def locate(name: str | Path) -> Checkpoint:
 @contextmanager
 def loading(checkpoint: Checkpoint, role: str) -> Iterator[None]:
     """Keep transformers' chatter off the terminal, and turn its failures into one message."""
-    from transformers.utils import logging as chatter
+    with _loading:
+        from transformers.utils import logging as chatter
 
-    verbosity, bars = chatter.get_verbosity(), chatter.is_progress_bar_enabled()
-    chatter.set_verbosity_error()
-    chatter.disable_progress_bar()
-    try:
-        yield
-    except MorelliError:
-        raise
-    except Exception as error:
-        raise ModelError(
-            f"Cannot load {checkpoint.name} as {role} ({first_line(error)})."
-        ) from error
-    finally:
-        chatter.set_verbosity(verbosity)
-        if bars:
-            chatter.enable_progress_bar()
+        verbosity, bars = chatter.get_verbosity(), chatter.is_progress_bar_enabled()
+        chatter.set_verbosity_error()
+        chatter.disable_progress_bar()
+        try:
+            yield
+        except MorelliError:
+            raise
+        except Exception as error:
+            problem = f"Cannot load {checkpoint.name} as {role} ({first_line(error)})."
+            raise ModelError(problem) from error
+        finally:
+            chatter.set_verbosity(verbosity)
+            if bars:
+                chatter.enable_progress_bar()
 
 
 def _files(folder: Path) -> list[Path]:

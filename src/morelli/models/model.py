@@ -1,26 +1,43 @@
-"""The one wrapper around every back end: capability checks, the reply cache and usage."""
+"""The one wrapper around every back end: capability checks, cache, retry, budget and usage."""
 
 from __future__ import annotations
 
+import copy
 import json
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from functools import lru_cache
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from morelli.errors import ModelError
+from morelli.errors import CallError, ModelError
 from morelli.hashing import digest
+from morelli.images import Picture
+from morelli.models.budget import Budget, likely_tokens
 from morelli.models.cache import Cache
+from morelli.models.calling import Caller
+from morelli.models.hosted import hosted, is_hosted
 from morelli.models.hub import Checkpoint, locate
-from morelli.models.protocol import Backend, Decoding, OnText, Prompt, Reply, fingerprint
+from morelli.models.protocol import (
+    Backend,
+    Capabilities,
+    Decoding,
+    OnText,
+    Prompt,
+    Reply,
+    fingerprint,
+)
 from morelli.models.replies import checked
+from morelli.models.settings import Service, settings, shared_budget
 
 log = logging.getLogger(__name__)
 
 CPU_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 GPU_MODELS = ((22, "Qwen/Qwen2-VL-7B-Instruct"), (7, "Qwen/Qwen2-VL-2B-Instruct"))  # from GB up
+LABEL_TOKENS = 16  # that a service may write when it is asked for a label's probability
 
 
 @dataclass
@@ -28,30 +45,53 @@ class Usage:
     calls: int = 0  # prompts that reached the back end
     cached: int = 0
     tokens_written: int = 0
+    tokens_read: int = 0  # as a service counts them; for a local model, an estimate
 
 
 class Model:
-    """A vision-language model: a Hugging Face id, a folder, or the default for this hardware.
+    """A vision-language model: local, hosted, or the default for this hardware.
 
-    `exact` keeps full precision throughout. `backend` takes any object that implements
-    `morelli.models.Backend` in place of a name.
+    `name` is a Hugging Face id, a folder, or such as `openai:NAME`. `exact` keeps full precision
+    throughout. `backend` takes any object that implements `morelli.models.Backend` in place of a
+    name. `options` are those of docs/models.md, such as `base_url`, `concurrency` and `max_calls`.
     """
 
     def __init__(
-        self, name: str | Path | None = None, *, exact: bool = False, backend: Backend | None = None
+        self,
+        name: str | Path | None = None,
+        *,
+        exact: bool = False,
+        backend: Backend | None = None,
+        **options: Any,
     ) -> None:
-        self.backend = backend or _local(locate(name or default_model()), exact)
+        name = backend.name if backend else str(name or settings().model or default_model())
+        chosen = settings(name, **options)
+        own = {"max_calls", "max_tokens"} & options.keys()
+        self.budget = (not own and shared_budget()) or Budget(chosen.max_calls, chosen.max_tokens)
+        kept = chosen.model_dump(include=set(Service.model_fields))
+        self._again = partial(Model, name, exact=exact, backend=backend, **kept)
+        if backend is None and is_hosted(name, chosen):
+            backend = hosted(name, chosen, dry=self.budget.dry)
+        self.backend: Backend = backend or _local(locate(name), exact)
         self.name = self.backend.name
-        self.capabilities = self.backend.capabilities
         self.usage = Usage()
+        self.faults: list[Reply] = []  # the latest replies that were of no use
+        prices = chosen.input_price, chosen.output_price
+        self._prices = None if prices == (None, None) else (prices[0] or 0, prices[1] or 0)
+        self._caller = Caller(self.name, self.capabilities.concurrency, chosen.retries)
         self._replies = Cache(None, memory=0)
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return self.backend.capabilities
 
     def caching(self, replies: Path, features: Path) -> Model:
         """The same model, keeping its replies and its vision features in these files."""
         if keep_features := getattr(self.backend, "keep_features_in", None):
             keep_features(features)
-        model = Model(backend=self.backend)
-        model.usage, model._replies = self.usage, Cache(replies, memory=0)
+        self._caller.reset()
+        model = copy.copy(self)
+        model._replies, model.faults = Cache(replies, memory=0), []
         return model
 
     def generate(
@@ -61,20 +101,18 @@ class Model:
         on_text: OnText | None = None,
     ) -> list[Reply]:
         """Only complete replies are cached, so whatever failed is tried again next time."""
-        settings = decoding or Decoding()
-        if settings.schema and not self.capabilities.schemas:
+        wanted, calls = decoding or Decoding(), self.usage.calls
+        if wanted.schema and not self.capabilities.schemas:
             raise ModelError(f"{self.name} cannot write under a JSON schema.")
-        calls = self.usage.calls
+        if wanted.temperature and not self.capabilities.temperature:
+            raise ModelError(f"{self.name} takes no temperature. Leave --temperature out.")
 
-        def compute(missing: list[Prompt]) -> list[dict[str, Any]]:
-            replies = self.backend.generate(missing, settings, on_text)
-            self.usage.tokens_written += sum(reply.tokens for reply in replies)
-            return [asdict(checked(reply, settings.schema)) for reply in replies]
+        def compute(part: list[Prompt]) -> list[Reply]:
+            return [checked(r, wanted.schema) for r in self.backend.generate(part, wanted, on_text)]
 
         # Dumped here with keys unsorted: the order of a schema's properties changes the reply.
-        request = json.dumps(asdict(settings))
-        results = self._cached(prompts, request, compute, lambda r: r["outcome"] == "complete")
-        replies = [Reply(**result) for result in results]
+        request = json.dumps(asdict(wanted))
+        replies = self._run(prompts, request, compute, wanted.max_tokens, Reply("", "empty"))
         if on_text and self.usage.calls == calls:
             on_text("".join(reply.text for reply in replies))
         return replies
@@ -82,41 +120,112 @@ class Model:
     def score(
         self, prompts: Sequence[Prompt], continuations: Sequence[str], *, whole: bool = True
     ) -> list[list[float]]:
-        """For each prompt, the log-probability of each continuation; see `Backend.score`."""
-        if not self.capabilities.scores:
+        """For each prompt, the log-probability of each continuation; see `Backend.score`.
+
+        Where a service gives none for a continuation, it is NaN.
+        """
+        if not self.capabilities.scores and not self.capabilities.remote:
             raise ModelError(f"{self.name} gives no log-probabilities.")
-        return self._cached(
-            prompts,
-            [list(continuations), whole],
-            lambda missing: self.backend.score(missing, continuations, whole=whole),
-            lambda scores: all(score <= 0 for score in scores),  # false for NaN
-        )
+
+        def compute(part: list[Prompt]) -> list[Reply]:
+            rows = self.backend.score(part, continuations, whole=whole)
+            spent = (getattr(row, "reply", Reply("")) for row in rows)
+            return [_scored(reply, row) for reply, row in zip(spent, rows, strict=True)]
+
+        even = Reply("", data=[-1.0] * len(continuations))
+        replies = self._run(prompts, [list(continuations), whole], compute, LABEL_TOKENS, even)
+        return [reply.data or [math.nan] * len(continuations) for reply in replies]
+
+    def __copy__(self) -> Model:
+        model = object.__new__(type(self))
+        vars(model).update(vars(self))
+        return model
 
     def __deepcopy__(self, memo: object) -> Model:
         """scikit-learn's `clone` copies its arguments, and weights are not to be copied."""
         return self
 
+    def __reduce__(self) -> tuple[Callable[[], Model], tuple[()]]:
+        """A worker loads its own, and finds any key in its own environment."""
+        return self._again, ()
+
     def __repr__(self) -> str:
         return f"Model({self.name!r})"
 
-    def _cached(
+    def _run(
         self,
         prompts: Sequence[Prompt],
         request: object,
-        compute: Callable[[list[Prompt]], Sequence[Any]],
-        keep: Callable[[Any], bool],
-    ) -> list[Any]:
+        compute: Callable[[list[Prompt]], list[Reply]],
+        longest: int,
+        stand_in: Reply,
+    ) -> list[Reply]:
+        self._check(prompts)
         keys = [digest(self.backend.identity, request, fingerprint(prompt)) for prompt in prompts]
-        results = {key: json.loads(value) for key, value in self._replies.get(keys).items()}
-        missing = {k: prompt for k, prompt in zip(keys, prompts, strict=True) if k not in results}
-        if missing:
-            results |= dict(zip(missing, compute(list(missing.values())), strict=True))
-            self._replies.put(
-                {key: json.dumps(results[key]).encode() for key in missing if keep(results[key])}
-            )
-        self.usage.calls += len(missing)
+        found = {key: Reply(**json.loads(value)) for key, value in self._replies.get(keys).items()}
+        missing = {k: prompt for k, prompt in zip(keys, prompts, strict=True) if k not in found}
         self.usage.cached += len(keys) - len(missing)
-        return [results[key] for key in keys]
+        if self.budget.dry:
+            for key in missing.keys() - self.budget.counted:
+                self.budget.reserve(likely_tokens(missing[key]), longest, self._prices)
+            self.budget.counted |= missing.keys()
+            return [found.get(key, stand_in) for key in keys]
+
+        def answer(part: list[str]) -> dict[str, Reply]:
+            replies = self._call([missing[key] for key in part], compute, longest)
+            new = dict(zip(part, replies, strict=True))
+            sound = {k: asdict(r) for k, r in new.items() if r.outcome == "complete"}
+            self._replies.put({key: json.dumps(reply).encode() for key, reply in sound.items()})
+            return new
+
+        for new in self._spread(answer, list(missing)):
+            found |= new
+        faults = [found[key] for key in missing if found[key].outcome != "complete"]
+        self.faults = [*self.faults, *faults][-20:]
+        return [found[key] for key in keys]
+
+    def _spread(self, answer: Callable[[list[str]], Any], keys: list[str]) -> Iterator[Any]:
+        """A local model takes a batch at once, a service several prompts side by side."""
+        if not self.capabilities.remote or len(keys) == 1:
+            parts = [[key] for key in keys] if self.budget.limited else [keys]
+            yield from map(answer, filter(None, parts))
+            return
+        pool = ThreadPoolExecutor(self.capabilities.concurrency)
+        try:
+            yield from (f.result() for f in as_completed([pool.submit(answer, [k]) for k in keys]))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _call(
+        self, prompts: list[Prompt], compute: Callable[[list[Prompt]], list[Reply]], longest: int
+    ) -> list[Reply]:
+        likely = [likely_tokens(prompt) for prompt in prompts]
+        for read in likely:
+            self.budget.reserve(read, longest, self._prices)
+        self.usage.calls += len(prompts)
+        self.budget.paid = self.budget.paid or self.capabilities.remote
+        try:
+            work = partial(compute, prompts)
+            replies = self._caller.call(work) if self.capabilities.remote else work()
+        except CallError as error:
+            log.warning("%s", error)
+            replies = [Reply(str(error), "failed")] * len(prompts)
+        for reserved, reply in zip(likely, replies, strict=True):
+            read = 0 if reply.outcome == "failed" else reply.read or reserved
+            self.budget.amend(read - reserved, reply.tokens - longest, self._prices)
+            self.usage.tokens_read += read
+            self.usage.tokens_written += reply.tokens
+        return replies
+
+    def _check(self, prompts: Sequence[Prompt]) -> None:
+        counts = (
+            sum(isinstance(p, Picture) for m in prompt for p in m.parts) for prompt in prompts
+        )
+        if (most := self.capabilities.images) and (shown := max(counts, default=0)) > most:
+            raise ModelError(
+                f"{self.name} takes {most} images in a request, and this one has {shown}. "
+                "Show fewer examples with -k."
+            )
 
 
 def as_model(model: Model | str | Path | None, exact: bool = False) -> Model:
@@ -128,6 +237,11 @@ def default_model() -> str:
 
     gigabytes = torch.cuda.mem_get_info()[1] / 1e9 if torch.cuda.is_available() else 0
     return next((name for needed, name in GPU_MODELS if gigabytes >= needed), CPU_MODEL)
+
+
+def _scored(reply: Reply, row: Sequence[float]) -> Reply:
+    sound = bool(row) and all(score is not None and score <= 0 for score in row)  # false for NaN
+    return replace(reply, outcome="complete" if sound else "malformed", data=list(row))
 
 
 @lru_cache(maxsize=1)

@@ -8,8 +8,9 @@ from morelli.hashing import digest
 from morelli.images import Picture
 
 Part = str | Picture
-Outcome = Literal["complete", "cut-off", "empty", "refused", "malformed"]
+Outcome = Literal["complete", "cut-off", "empty", "refused", "malformed", "failed"]
 OnText = Callable[[str], None]
+LONGEST_SIDE = 1024  # px, at which a service is sent a picture that has no size of its own
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Reply:
     outcome: Outcome = "complete"
     tokens: int = 0
     data: Any = None  # the parsed JSON of a complete reply under a schema
+    read: int = 0  # tokens in the prompt, where a service has counted them
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,10 @@ class Capabilities:
     scores: bool = True  # log-probabilities of given continuations
     schemas: bool = True
     strong: bool = False  # can plan and write unaided; others are given quotes to compose from
+    temperature: bool = True  # without it, not even greedy decoding can be asked for
+    images: int | None = None  # the most in one request
+    remote: bool = False  # each prompt is a call, which takes time and money and may fail
+    concurrency: int = 1  # calls at once
 
 
 class Backend(Protocol):

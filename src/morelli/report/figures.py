@@ -94,14 +94,17 @@ def _by_prompt(figure: Figure, audit: Audit) -> bool:
     return True
 
 
+def _temperature(result: Result) -> str:
+    chosen = result.settings["temperature"]
+    return "of the service" if chosen is None else f"{chosen:g}"
+
+
 def _by_k(figure: Figure, audit: Audit) -> bool:
     swept = [r for r in _reference_family(audit) if r.change in (None, "k", "temperature")]
     if len({result.settings["k"] for result in swept}) < 2:
         return False
     axes = _axes(figure, audit, "Examples shown, k")
-    lines = _grouped(
-        swept, lambda r: f"{_model(audit, r)}temperature {r.settings['temperature']:g}"
-    )
+    lines = _grouped(swept, lambda r: f"{_model(audit, r)}temperature {_temperature(r)}")
     for name, group in lines.items():
         by_k = dict(sorted(_grouped(group, lambda result: result.settings["k"]).items()))
         values = [list(map(_value, results)) for results in by_k.values()]

@@ -14,7 +14,6 @@ from morelli.errors import UsageError
 from morelli.hashing import digest
 from morelli.images import render
 from morelli.images.duplicates import originals, pixel_digest, thumbprint
-from morelli.models.encoders import Matrix
 from morelli.stats import ErrorRate, error_rate
 from morelli.stats.calibration import Floats, Targets
 from morelli.stats.splits import deal, joined
@@ -63,10 +62,10 @@ class Labels:
 
     @cached_property
     def groups(self) -> Targets:
-        return joined(self.pixels, originals(thumb for _, thumb in self._prints), self.kin)
+        return joined(self.pixels, _originals(self._prints), self.kin)
 
     @cached_property
-    def _prints(self) -> list[tuple[str, Matrix]]:
+    def _prints(self) -> list[tuple[str, bytes]]:
         images = map(self.image, range(len(self.members)))
         return [(pixel_digest(image), thumbprint(image)) for image in images]
 
@@ -87,7 +86,7 @@ class Labels:
     def copies_of(self, images: Iterable[Image]) -> set[int]:
         """The rows that hold one of these pictures."""
         prints = [*self._prints, *((pixel_digest(image), thumbprint(image)) for image in images)]
-        groups = joined([p for p, _ in prints], originals(thumb for _, thumb in prints))
+        groups = joined([p for p, _ in prints], _originals(prints))
         own, others = np.split(groups, [len(self.members)])
         return set(np.flatnonzero(np.isin(own, others)).tolist())
 
@@ -101,12 +100,17 @@ class Labels:
         return error_rate([self.members[n].label for n in rows], given)
 
 
+def _originals(prints: Sequence[tuple[str, bytes]]) -> list[int]:
+    return originals(len(prints), lambda row: prints[row][1])
+
+
 def _values(
     collection: Collection, members: Sequence[Example], column: str | None
 ) -> list[str | None]:
     if not column:
         return [None] * len(members)
-    records = [collection.items[member.id].metadata for member in members]
+    items = (collection.items[member.id] for member in members)
+    records = [item.metadata | item.private for item in items]
     names = sorted({name for record in records for name in record})
     if not (found := next((n for n in names if n.casefold() == column.casefold()), None)):
         known = ", ".join(names) or "none"

@@ -73,10 +73,12 @@ def train(
     title: str,
     validate: Callable[[], float] | None = None,
     deadline: float = math.inf,
+    classes: Sequence[int] | None = None,
 ) -> list[Epoch]:
     """`learner(rows)` gives a batch's loss. It is left with the weights that the schedule keeps.
 
     Each epoch has its own seed, so a run that resumes from `checkpoint` equals an unbroken one.
+    With each row's class in `classes`, every batch holds the classes in their proportions.
     """
     runner = accelerator()
     trainable = [p for p in learner.to(runner.device).parameters() if p.requires_grad]
@@ -89,7 +91,9 @@ def train(
 
     def run_epoch(epoch: int) -> Iterator[torch.Tensor]:
         with seeded(seed, epoch):
-            rounds = [torch.randperm(len(rows)) for _ in range(math.ceil(steps * size / len(rows)))]
+            rounds = [
+                _shuffled(len(rows), classes) for _ in range(math.ceil(steps * size / len(rows)))
+            ]
         for step, batch in enumerate(torch.cat(rounds).split(size)[:steps]):
             progress = (epoch * steps + step + 0.5) / (schedule.epochs * steps)
             share = _one_cycle(progress)
@@ -117,6 +121,7 @@ def train(
             with torch.no_grad():
                 held_out = float(runner.reduce(torch.tensor(validate()).to(runner.device), "mean"))
         history.append(Epoch(loss, held_out))
+        log.debug("%s, %d: %s", title, epoch + 1, history[-1])
         if schedule.stop != "last" and best_epoch(history, schedule.stop) == epoch:
             kept = _state(learner)
         done = epoch + 1 == schedule.epochs or _should_stop(history, schedule)
@@ -136,6 +141,16 @@ def train(
     learner.load_state_dict(kept, strict=False)
     learner.eval()
     return history
+
+
+def _shuffled(count: int, classes: Sequence[int] | None) -> torch.Tensor:
+    order = torch.randperm(count)
+    if classes is None:
+        return order
+    targets, place = torch.tensor(classes)[order], torch.zeros(count)
+    for own in (targets == target for target in targets.unique()):
+        place[own] = (torch.arange(size := int(own.sum())) + 0.5) / size
+    return order[place.argsort(stable=True)]
 
 
 def best_epoch(history: Sequence[Epoch], stop: str) -> int:

@@ -106,6 +106,8 @@ def train_adapter(
             checkpoint=checkpoints / f"{key}-{runner.num_processes}.safetensors",
             title=f"Epochs at {name}",
             validate=lambda learner=learner: learner.loss(held),  # type: ignore[misc]
+            # In a lopsided batch, the pull towards its commoner label drowns what the images say.
+            classes=labels.targets[training].tolist(),
         )
         kept = best_epoch(epochs, preset.schedule.stop)
         runs.append(Run(name, epochs, kept + 1))

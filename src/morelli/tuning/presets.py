@@ -35,7 +35,7 @@ PRESETS = {
         16,
         32,
         0.0,
-        Schedule(6, 16, 1e-3, stop="validation", least_epoch=128),
+        Schedule(8, 16, 5e-4, stop="validation", least_epoch=128),
         False,
         "image-last",
         views=True,

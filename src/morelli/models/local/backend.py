@@ -1,7 +1,9 @@
 """Loads a model on first use, and sends it down the fastest path that it can take."""
 
 import logging
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -38,6 +40,7 @@ class LocalBackend:
         self.capabilities = Capabilities(strong=size >= STRONG_BYTES)
         self._features_file: Path | None = None
         self._features = Cache(None)
+        self._busy = threading.RLock()
         self._scoring = Batcher(16)
         self._writing = Batcher(1 if self.device.type == "cpu" else 16)
 
@@ -48,17 +51,22 @@ class LocalBackend:
     def generate(
         self, prompts: Sequence[Prompt], decoding: Decoding, on_text: OnText | None = None
     ) -> list[Reply]:
-        path = self.path
         batcher = Batcher(1) if on_text else self._writing
-        with torch.inference_mode():
+        with self._alone() as path:
             return batcher.map(lambda batch: path.generate(batch, decoding, on_text), prompts)
 
     def score(
         self, prompts: Sequence[Prompt], continuations: Sequence[str], *, whole: bool = True
     ) -> list[list[float]]:
-        path = self.path
-        with torch.inference_mode():
+        with self._alone() as path:
             return self._scoring.map(lambda batch: path.score(batch, continuations, whole), prompts)
+
+    @contextmanager
+    def _alone(self) -> Iterator[SharedPath | PlainPath]:
+        with self._busy:
+            path = self.path
+            with torch.inference_mode():
+                yield path
 
     @cached_property
     def path(self) -> SharedPath | PlainPath:

@@ -1,16 +1,12 @@
-"""Text and Markdown documents, cut into passages that keep the source's own words."""
+"""Cutting a text into passages, and telling its prose from menus and reference lists."""
 
 import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from morelli.collection import Document, Passage
-from morelli.errors import InputError
-from morelli.hashing import digest
+from morelli.collection import Passage
 from morelli.ingest.sentences import split_sentences
-from morelli.ingest.text import read_text
 
 PASSAGE_WORDS = 120
 MENU_LINES = 8  # this many bare short lines in a row are a menu, not notes
@@ -30,22 +26,6 @@ class _Line:
     text: str
     heading: str
     navigation: bool
-
-
-def read_document(path: Path, source: str) -> tuple[Document, list[Passage]]:
-    text = read_text(path)
-    first = re.match(r"\s*#\s+(.+)", text)
-    title = first[1].strip() if first else path.stem.replace("_", " ")
-    # Form feeds are how pdftotext and its like mark pages.
-    pages = text.split("\f")
-    passages = [
-        replace(passage, page=number if len(pages) > 1 else None)
-        for number, page in enumerate(pages, start=1)
-        for passage in split_passages(page, title)
-    ]
-    if not passages:
-        raise InputError(f"{path}: holds no text.")
-    return Document(source, str(path.resolve()), title, digest(text)), passages
 
 
 def split_passages(text: str, title: str) -> list[Passage]:

@@ -1,0 +1,116 @@
+"""A batch job that stores its results as they come, and run again does only what is left."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from morelli.batch.mapping import Failure, Ray, Worker, mapped
+from morelli.batch.progress import batches
+from morelli.collection import Collection
+from morelli.collection.runs import Result
+from morelli.errors import CollectionError, UsageError
+from morelli.hashing import digest
+from morelli.models import Model
+from morelli.version import __version__
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+SECONDS_BETWEEN_WRITES = 0.5
+
+
+@dataclass(frozen=True)
+class Piece(Generic[T]):
+    """One thing to do. Without a `payload`, it is only passed along, in its place."""
+
+    about: T  # stays on this machine
+    name: str = ""
+    image: str = ""  # digest of its working copy
+    basis: object = None  # whatever else of its own its result depends on
+    payload: Any = None
+
+
+class Journal:
+    """`settings` are all that the results depend on, beside the pieces. `models` are added."""
+
+    def __init__(
+        self,
+        collection: Collection,
+        job: str,
+        settings: Mapping[str, Any],
+        models: Mapping[str, Model] | None = None,
+    ) -> None:
+        self._runs, self._job, self._models = collection.runs, job, list((models or {}).values())
+        revisions = {role: model.backend.identity for role, model in (models or {}).items()}
+        self._settings = {"morelli": __version__, **settings, **revisions}
+        self._basis = digest(job, self._settings)
+        self._keeping = not any(model.budget.dry for model in self._models)
+        self._run: int | None = None
+        self._unwritten: list[Result] = []
+        self._written = 0.0
+        self.resumed = 0  # pieces whose results were there already
+
+    @property
+    def threads(self) -> int:
+        return max((model.capabilities.concurrency for model in self._models), default=1)
+
+    def key(self, piece: Piece[Any]) -> str:
+        return digest(self._basis, piece.image, piece.basis)
+
+    def results(
+        self,
+        pieces: Iterable[Piece[T]],
+        worker: Worker,
+        *,
+        size: int = 1,
+        ray: Ray = None,
+        lasting: Callable[[Any], bool] = lambda value: True,
+    ) -> Iterator[tuple[Piece[T], Any]]:
+        """In order, each piece with its JSON value or a `Failure`. `lasting` values are kept."""
+        if ray and any(model.budget.limited for model in self._models):
+            raise UsageError("--max-calls and --max-tokens cannot be kept across Ray's workers.")
+
+        def looked_up() -> Iterator[tuple[Any, list[Any]]]:
+            for batch in batches(pieces, size):
+                keys = [None if piece.payload is None else self.key(piece) for piece in batch]
+                found = self._runs.get(filter(None, keys))
+                self.resumed += sum(key in found for key in keys)
+                left = [p for p, key in zip(batch, keys, strict=True) if key and key not in found]
+                yield (batch, keys, found), [piece.payload for piece in left]
+
+        status, stream = "stopped", mapped(worker, looked_up(), ray if self._keeping else None)
+        try:
+            with closing(stream):  # type: ignore[type-var]
+                for (batch, keys, found), values in stream:
+                    new, done = iter(values), []
+                    for piece, key in zip(batch, keys, strict=True):
+                        fresh = key and key not in found
+                        done.append((piece, value := next(new) if fresh else found.get(key)))
+                        if fresh and not isinstance(value, Failure) and lasting(value):
+                            self._unwritten.append(Result(key, piece.name, piece.image, value))
+                    if time.monotonic() - self._written > SECONDS_BETWEEN_WRITES:
+                        self._write()
+                    yield from done
+            status = "done"
+        finally:
+            self._write()
+            with suppress(CollectionError):
+                if self._run is not None:
+                    self._runs.end(self._run, status)
+        if self.resumed:
+            log.info("%d results were there from an earlier run.", self.resumed)
+
+    def _write(self) -> None:
+        results, self._unwritten = self._unwritten, []
+        if not results or not self._keeping:
+            return
+        try:
+            self._run = self._run or self._runs.begin(self._job, self._settings)
+            self._runs.put(self._run, results)
+        except CollectionError as error:
+            log.warning("Results cannot be kept, so this run could not be resumed. %s", error)
+            self._keeping = False
+        self._written = time.monotonic()

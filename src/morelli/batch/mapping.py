@@ -1,0 +1,89 @@
+"""Doing one piece of work for each of a stream of batches: here, in threads, or on Ray."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from morelli.errors import CallError, InputError, MorelliError, first_line
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Work = Callable[[list[Any]], list[Any]]  # one result for each payload
+Ray = bool | str | None  # True starts Ray on this machine; a text is a cluster's address
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why one item has no result."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Worker:
+    """`work` is done here. For Ray, `portable` gives what can make it again on another machine."""
+
+    work: Work
+    portable: Callable[[], Callable[[], Work]] | None = None
+    threads: int = 1  # here, for a hosted model
+
+
+def mapped(
+    worker: Worker, batches: Iterable[tuple[T, list[Any]]], ray: Ray = None
+) -> Iterator[tuple[T, list[Any]]]:
+    """Each batch's tag with its results, in order. Only a few batches are read ahead."""
+    if ray and worker.portable:
+        from morelli.batch.cluster import on_cluster
+
+        return on_cluster(worker.portable, batches, ray)
+    if worker.threads > 1:
+        return _in_threads(worker, batches)
+    return ((tag, guarded(worker.work, payloads)) for tag, payloads in batches)
+
+
+def guarded(work: Work, payloads: list[Any]) -> list[Any]:
+    """One bad item gives a `Failure`. What would befall every item ends the run."""
+    try:
+        return work(payloads) if payloads else []
+    except (InputError, CallError) as error:
+        reason = str(error)
+    except MorelliError:
+        raise
+    except Exception as error:
+        log.debug("An item failed.", exc_info=True)
+        reason = f"{type(error).__name__}: {first_line(error)}."
+    if len(payloads) == 1:
+        return [Failure(reason)]
+    return [guarded(work, [payload])[0] for payload in payloads]
+
+
+def _in_threads(
+    worker: Worker, batches: Iterable[tuple[T, list[Any]]]
+) -> Iterator[tuple[T, list[Any]]]:
+    """After an error, what was under way is still handed over, since it has been paid for."""
+    pool, waiting = ThreadPoolExecutor(worker.threads), deque[tuple[T, Future[list[Any]]]]()
+    rest, error = iter(batches), None
+    try:
+        while True:
+            while not error and len(waiting) < 3 * worker.threads and (batch := next(rest, None)):
+                done = pool.submit(copy_context().run, guarded, worker.work, batch[1])
+                waiting.append((batch[0], done))
+            if not waiting:
+                break
+            tag, done = waiting.popleft()
+            if done.cancelled():
+                continue
+            if not done.exception():
+                yield tag, done.result()
+            elif not error:
+                error = done.exception()
+                pool.shutdown(wait=False, cancel_futures=True)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    if error:
+        raise error

@@ -1,0 +1,167 @@
+"""`add` and `export`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import morelli
+from morelli.cli.groups import Options, reading, spread
+from morelli.cli.options import Folder, Json, Ray, Strict, check_output, opened
+from morelli.cli.output import count, emit, finish, say
+from morelli.collection import Collection
+from morelli.errors import InputError, UsageError
+
+LISTED = 10  # warnings of one kind
+
+
+@spread(options=reading)
+def add(
+    options: Options,
+    folder: Folder,
+    sources: Annotated[
+        list[Path] | None, typer.Argument(help="Images, tables, documents or folders.")
+    ] = None,
+    domain: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="art, radio, general or a TOML file.")
+    ] = None,
+    kind: Annotated[
+        str | None, typer.Option("--as", metavar="items|documents", help="Add only these.")
+    ] = None,
+    private: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Keep it from every model, index and page; repeats."),
+    ] = None,
+    stretch: Annotated[str | None, typer.Option(help="Of FITS: linear, sqrt, asinh, log.")] = None,
+    clip_sigma: Annotated[
+        str | None, typer.Option(help="Blacken FITS pixels under so many sigma, or none.")
+    ] = None,
+    field: Annotated[
+        str | None, typer.Option(help="Show a central disc of this width, or none.")
+    ] = None,
+    contact_sheet: Annotated[
+        Path | None, typer.Option(help="Draw what the models see in a .png, .jpg or .pdf.")
+    ] = None,
+    image_encoder: Annotated[str | None, typer.Option(help="Use this one from now on.")] = None,
+    text_encoder: Annotated[str | None, typer.Option(help="Use this one from now on.")] = None,
+    embed: Annotated[bool, typer.Option(help="Compute vectors now, not on first use.")] = True,
+    ray: Ray = None,
+    strict: Strict = False,
+    json: Json = False,
+) -> None:
+    """Add files to a collection, which is made if it is new. Without files, change its settings."""
+    from morelli.jobs.exporting import SHEETS
+
+    check_output(contact_sheet, SHEETS, sources)
+    if not sources and not Collection.exists(folder):
+        raise UsageError(f"Name the files to add: morelli add {folder} FILES.")
+    with _undone_if_nothing_loads(folder, domain) as collection:
+        report = morelli.add(
+            collection,
+            *sources or [],
+            kind=kind,
+            private=private or (),
+            stretch=stretch,
+            clip_sigma=clip_sigma,
+            field=field,
+            embed=embed,
+            image_encoder=image_encoder,
+            text_encoder=text_encoder,
+            ray=ray,
+            **options,
+        )
+        print_layouts(report.tables)
+        _print_warnings(report)
+        if json:
+            emit(report.to_dict())
+        elif report.items or report.documents:
+            say(
+                f"{count(report.items, 'item')} and {count(report.documents, 'document')}: "
+                f"{report.added:,} added, {report.updated:,} updated, "
+                f"{report.unchanged:,} unchanged, {len(report.skipped):,} skipped."
+            )
+        if contact_sheet and (report.ids or not sources):
+            drawn = morelli.contact_sheet(collection, contact_sheet, report.ids or None)
+            say(f"{contact_sheet} shows {count(drawn, 'image')}.", aside=True)
+        finish(report.skipped, done=report.items + report.documents or not sources, strict=strict)
+    if strict and report.without_image:
+        raise typer.Exit(1)
+
+
+def export(
+    folder: Folder,
+    file: Annotated[Path, typer.Argument(help=".csv, .jsonl, .xlsx, .parquet, .fits, .vot, .reg")],
+    private: Annotated[bool, typer.Option("--private", help="Include private fields.")] = False,
+    json: Json = False,
+) -> None:
+    """Write the items as a table, or as DS9 regions."""
+    from morelli.sheets import FORMATS
+
+    with opened(folder) as collection:
+        check_output(file, FORMATS, None)
+        if collection.is_original(file):
+            raise InputError(f"{file} is one of the sources, which are never changed.")
+        items = morelli.export(collection, file, private=private)
+    emit({"items": items, "file": str(file)}) if json else say(f"Wrote {count(items, 'item')}.")
+
+
+def print_layouts(layouts: Sequence[Any]) -> None:
+    """Tables that were read alike, such as a folder of single records, are told once."""
+    told: dict[str, list[str]] = {}
+    for layout in layouts:
+        pairs = [(f, name) for f, name in layout.columns.items() if not f.startswith("image.")]
+        mapping = ", ".join(f if f == name else f"{f} from {name!r}" for f, name in pairs)
+        text = " ".join([f"read {mapping or 'no column that it knows'}.", *layout.notes])
+        told.setdefault(text, []).append(Path(layout.source).name)
+    for text, names in told.items():
+        more = f" and {len(names) - 1:,} more" if names[1:] else ""
+        say(f"{names[0]}{more}: {text}", aside=True)
+
+
+def _print_warnings(report: Any) -> None:
+    kinds = {
+        "without an image": [
+            f"loaded without its image: {entry.source}: {entry.reason}"
+            for entry in report.without_image
+        ],
+        "flagged": [f"{name}: {flags}." for name, flags in report.flagged.items()],
+        "groups of duplicates": [
+            f"duplicates, with one picture: {', '.join(ids)}." for ids in report.duplicates
+        ],
+    }
+    for kind, lines in kinds.items():
+        for line in lines[:LISTED]:
+            say(f"Warning: {line}", aside=True)
+        if len(lines) > LISTED:
+            say(f"Warning: and {len(lines) - LISTED:,} more {kind}; --json lists all.", aside=True)
+    if report.not_downloaded:
+        waiting = count(report.not_downloaded, "image")
+        say(f"Not fetched: {waiting} at web addresses. --download fetches them.", aside=True)
+
+
+@contextmanager
+def _undone_if_nothing_loads(folder: Path, domain: str | None) -> Iterator[Collection]:
+    """A failed `add` leaves no empty collection behind, and no change of domain."""
+    had_folder, was_collection = folder.exists(), Collection.exists(folder)
+    earlier = None
+    if was_collection:
+        with Collection(folder) as collection:
+            earlier = collection.setting("domain") or "general"
+    with Collection(folder, domain) as collection:
+        revision = collection.database.revision()
+        try:
+            yield collection
+        except Exception:
+            if collection.database.revision() != revision:
+                raise
+            if earlier is None:
+                collection.close()
+                collection.database.path.unlink()
+                with suppress(OSError):
+                    if not had_folder:
+                        folder.rmdir()
+            elif domain:
+                collection.set("domain", earlier)
+            raise

@@ -1,0 +1,52 @@
+"""Answers that a person has asked for, kept with their items."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from morelli.collection.database import ANY_OF, Database, listed
+from morelli.collection.runs import NOW
+
+
+@dataclass(frozen=True)
+class Kept:
+    id: int
+    item: str
+    made: str
+    answer: dict[str, Any]  # as `Answer.to_dict` gives it
+
+
+class Answers:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def get(self, number: int) -> Kept | None:
+        return next(iter(self._select("id", number)), None)
+
+    def about(self, item_id: str) -> list[Kept]:
+        """The latest first."""
+        return self._select("item", item_id)
+
+    def keep(self, item_id: str, answer: Mapping[str, Any]) -> int:
+        with self._db.transaction() as sql:
+            row = (item_id, json.dumps(answer, ensure_ascii=False))
+            return (
+                sql.execute(f"INSERT INTO answers VALUES (NULL, ?, {NOW}, ?)", row).lastrowid or 0
+            )
+
+    def forget(self, items: Iterable[str], documents: Iterable[str] = ()) -> None:
+        """Those that hold words of one of these."""
+        source = "json_extract(value, '$.source')"
+        item = f"substr({source}, instr({source}, ', item ') + 7)"
+        ids = listed(items)
+        with self._db.transaction() as sql:
+            sql.execute(
+                f"DELETE FROM answers WHERE item IN {ANY_OF} OR EXISTS (SELECT 1 FROM json_each("
+                f"answer, '$.evidence') WHERE {source} IN {ANY_OF} OR {item} IN {ANY_OF})",
+                (ids, listed(documents), ids),
+            )
+
+    def _select(self, column: str, value: object) -> list[Kept]:
+        rows = self._db.rows(f"SELECT * FROM answers WHERE {column} = ? ORDER BY id DESC", value)
+        return [Kept(number, item, made, json.loads(answer)) for number, item, made, answer in rows]

@@ -1,0 +1,57 @@
+"""The part of a collection that a worker on another machine needs, as bytes. Nothing private."""
+
+import weakref
+from pathlib import Path
+from shutil import rmtree
+from tempfile import TemporaryDirectory, mkdtemp
+
+from morelli.collection.collection import FILE, Collection
+
+Snapshot = dict[str, bytes]  # files, by their path in the folder
+_SETTINGS = "settings SELECT * FROM whole.settings WHERE key NOT IN ('reading', 'group')"
+_LABELLED = (
+    _SETTINGS,
+    "items SELECT id, label, NULL, '{}', source, '{}', ra, dec, listed FROM whole.items"
+    " WHERE label NOT NULL",
+    "views SELECT * FROM whole.views WHERE position = 0 AND item IN (SELECT id FROM main.items)",
+    "copies SELECT * FROM whole.copies WHERE digest IN (SELECT copy FROM main.views)",
+    "vectors SELECT * FROM whole.vectors WHERE digest IN (SELECT copy FROM main.views)",
+)
+_WORDS = (
+    _SETTINGS,
+    "items SELECT id, label, description, metadata, source, '{}', ra, dec, listed FROM whole.items",
+    "copies SELECT digest, format, x'' FROM whole.copies",
+    *(
+        f"{table} SELECT * FROM whole.{table}"
+        for table in ("views", "documents", "links", "passages", "mentions", "relations", "vectors")
+    ),
+)
+
+
+def packed(collection: Collection, *, words: bool, diagram: Path | None = None) -> Snapshot:
+    """With `words`, all text and vectors but no pixels; else labelled images and tuned models."""
+    with TemporaryDirectory() as folder:
+        with Collection(folder) as part:
+            part.database.rows("PRAGMA foreign_keys = OFF")
+            part.database.rows("ATTACH ? AS whole", str(collection.database.path))
+            part.database.rows("BEGIN")  # which only reads from the whole
+            for rows in _WORDS if words else _LABELLED:
+                part.database.rows(f"INSERT INTO main.{rows}")
+            part.database.rows("COMMIT")
+        files = {FILE: Path(folder, FILE).read_bytes()}
+    files |= {f"diagram{diagram.suffix}": diagram.read_bytes()} if diagram else {}
+    tuned = [] if words else collection.path.glob("tuned/[!.]*/*")
+    return files | {
+        file.relative_to(collection.path).as_posix(): file.read_bytes() for file in tuned
+    }
+
+
+def unpacked(snapshot: Snapshot) -> Collection:
+    """In a folder of its own, which goes when the collection does."""
+    folder = Path(mkdtemp(prefix="morelli-"))
+    for name, data in snapshot.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    collection = Collection(folder, create=False)
+    weakref.finalize(collection, rmtree, folder, ignore_errors=True)
+    return collection

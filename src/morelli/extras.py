@@ -1,0 +1,39 @@
+"""Libraries that only some jobs need. A missing one names the command that installs it."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from morelli.errors import MorelliError
+
+EXTRAS = {
+    "openai": "openai",
+    "anthropic": "anthropic",
+    "gemini": "google.genai",
+    "ray": "ray",
+    "index": "faiss",
+    "captions": "pycocoevalcap",
+}
+
+
+class MissingExtra(MorelliError):
+    """A library that is not installed."""
+
+
+def is_installed(extra: str) -> bool:
+    try:
+        return find_spec(EXTRAS[extra]) is not None
+    except (ImportError, ValueError):
+        return False
+
+
+def how_to_install(extra: str) -> str:
+    return f"In Morelli's folder, run: pip install '.[{extra}]'"
+
+
+def require(extra: str, purpose: str) -> Any:
+    try:
+        return import_module(EXTRAS[extra])
+    except ImportError as error:
+        problem = f"{purpose} needs the extra morelli[{extra}]."
+        raise MissingExtra(f"{problem} {how_to_install(extra)}") from error

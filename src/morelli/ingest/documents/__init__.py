@@ -1,0 +1,70 @@
+"""Documents in every format, as passages that keep the source's own words."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from morelli.collection import Document, Passage
+from morelli.errors import InputError
+from morelli.files import reading
+from morelli.hashing import file_sha256
+from morelli.ingest.documents.content import Content
+from morelli.ingest.documents.markup import read_docx, read_html, read_plain
+from morelli.ingest.documents.passages import split_passages
+from morelli.ingest.documents.pdf import read_pdf
+from morelli.ingest.entries import Credit
+from morelli.limits import check_file
+
+__all__ = ["READERS", "is_document", "read_document", "split_passages", "year_in"]
+
+READERS: dict[str, Callable[[Path, str | None], Content]] = {
+    **dict.fromkeys((".txt", ".md", ".markdown", ".text"), read_plain),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), read_html),
+    ".docx": read_docx,
+    ".pdf": read_pdf,
+}
+# What programs write where no one has filled in the form.
+_NO_TITLE = re.compile(
+    r"untitled.*|unknown|word document|document ?\d*|microsoft .*|.*\.(docx?|pdf|indd|tex|dvi|qxd)",
+    re.I,
+)
+_NO_AUTHOR = re.compile(
+    r"unknown|anonymous|admin(istrator)?|owner|python-docx|(microsoft office |windows )?user", re.I
+)
+
+
+def is_document(path: Path) -> bool:
+    return path.suffix.lower() in READERS
+
+
+def read_document(credit: Credit, encoding: str | None = None) -> tuple[Document, list[Passage]]:
+    """What a sidecar table says outranks what the file says of itself."""
+    path = credit.path
+    with reading(path, f"a {path.suffix.lstrip('.').upper()} document"):
+        if not path.is_file():
+            raise InputError(f"{path}: no such file.")
+        check_file(path)
+        content = READERS.get(path.suffix.lower(), read_plain)(path, encoding)
+        # A file with pages that could not be read never counts as done.
+        digest = file_sha256(path) + " in part" * content.partial + f" {encoding or ''}".rstrip()
+    own, author = (" ".join(text.split()) for text in (content.title, content.author))
+    own = "" if _NO_TITLE.fullmatch(own) else own
+    author = "" if _NO_AUTHOR.fullmatch(author) else author
+    # A file's date is its work's only where someone took care over the other two.
+    year = year_in(content.year or (content.saved if own and author else ""))
+    heading = re.match(r"\s*#\s+(.+)", content.pages[0][1]) if content.pages else None
+    title = credit.title or own or (heading[1].strip() if heading else path.stem.replace("_", " "))
+    passages = [
+        replace(passage, page=page)
+        for page, text in content.pages
+        for passage in split_passages(text, title)
+    ]
+    if not passages:
+        raise InputError(f"{path}: holds no text.")
+    credits = credit.author or author, year_in(credit.year) or credit.year or year
+    return Document(path.name, str(path.resolve()), title, digest, *credits), passages
+
+
+def year_in(date: str) -> str:
+    return found[0] if (found := re.search(r"(?<!\d)(1\d|20)\d\d", date)) else ""

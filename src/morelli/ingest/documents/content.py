@@ -1,0 +1,15 @@
+"""What every reader of documents gives."""
+
+from dataclasses import dataclass
+
+from morelli.collection import Page
+
+
+@dataclass(frozen=True)
+class Content:
+    pages: list[tuple[Page, str]]  # text with a blank line between paragraphs, and `#` headings
+    title: str = ""
+    author: str = ""
+    year: str = ""  # any date that holds it
+    saved: str = ""  # when the file was made
+    partial: bool = False  # some pages are scans that could not be read

@@ -1,0 +1,139 @@
+"""PDFs, page by page under their printed numbers. Scans go through Tesseract."""
+
+import io
+import logging
+import os
+import re
+import shutil
+import subprocess
+import threading
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from morelli.batch import track
+from morelli.collection import Page
+from morelli.errors import InputError
+from morelli.ingest.documents.content import Content
+
+log = logging.getLogger(__name__)
+
+SCAN_SIDE = 3500  # px: A4 at 300 dpi
+FEW_LETTERS = 20  # a scanned page may carry a stamp or a number as real text
+MARGIN = 2  # lines at the top and the bottom of a page that may be running heads
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_NUMBER = re.compile(r"^\W*(?:(?:page|p\.) ?)?(\d{1,4})\b|\b(\d{1,4})\W*$", re.I)
+_pdfium = threading.Lock()  # the library is not safe in threads
+
+
+def read_pdf(path: Path, encoding: str | None) -> Content:
+    import pypdfium2
+
+    with _pdfium:
+        try:
+            opened = pypdfium2.PdfDocument(path)
+        except pypdfium2.PdfiumError as error:
+            if "password" in str(error).lower():
+                raise InputError(f"{path}: it needs a password. Save a copy without.") from error
+            raise
+        with closing(opened) as pdf:
+            said, numbers = pdf.get_metadata_dict(), range(len(pdf))
+            labels = [pdf.get_page_label(n) for n in numbers]
+            read = [_text(pdf, n, path) for n in track(numbers, f"Reading {path.name}", len(pdf))]
+    pages = [_lines(text or "") for text, _ in read]
+    if unread := sum(text is None for text, _ in read):
+        advice = "Install Tesseract to read scans, and add the file again."
+        if not any(pages):
+            raise InputError(f"{path}: it has no text, only scanned pages. {advice}")
+        log.warning("%s: %d pages have no text, only images. %s", path, unread, advice)
+    printed = _printed_numbers(pages, labels)
+    texts = map(_paragraphs, _without_running_heads(pages, printed))
+    opening = " ".join(line for lines in pages[:4] for line in lines)
+    stated = re.search(r"(?:©|\bCopyright\b)[^.©]{0,60}?\b(\d{4})\b", opening)
+    return Content(
+        list(zip(printed, texts, strict=True)),
+        said.get("Title", ""),
+        said.get("Author", ""),
+        stated[1] if stated else "",
+        "" if any(scanned for _, scanned in read) else said.get("CreationDate", ""),
+        partial=bool(unread),
+    )
+
+
+def _text(pdf: Any, number: int, path: Path) -> tuple[str | None, bool]:
+    """A page's text, or None for a scan that cannot be read; and whether it is a scan."""
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+    with closing(pdf[number]) as page:
+        with closing(page.get_textpage()) as layer:
+            text = layer.get_text_range()
+        if len(text.strip()) >= FEW_LETTERS or not any(page.get_objects([FPDF_PAGEOBJ_IMAGE])):
+            return text, False
+        if not (program := shutil.which("tesseract")):
+            return text if re.search(r"[^\W\d]{3}", text) else None, True
+        scan = page.render(SCAN_SIDE / max(page.get_size()), grayscale=True).to_pil()
+        scan.save(picture := io.BytesIO(), "PNG", compress_level=1)
+    command = [program, "stdin", "stdout", "-l", os.environ.get("MORELLI_OCR_LANGUAGES", "eng")]
+    alone = os.environ | {"OMP_THREAD_LIMIT": "1"}  # its threads slow it down
+    done = subprocess.run(command, input=picture.getvalue(), capture_output=True, env=alone)
+    if done.returncode:
+        problem = " ".join(done.stderr.decode(errors="replace").split())[:200]
+        raise InputError(f"{path}: Tesseract failed on page {number + 1} ({problem}).")
+    return done.stdout.decode(errors="replace").strip() or text, True
+
+
+def _lines(text: str) -> list[str]:
+    # PDFium marks a hyphen at the end of a line, and has joined the word.
+    text = re.sub("[\x02\ufffe\xad]\\s*|\x00", "", text.translate(_LIGATURES))
+    lines = unicodedata.normalize("NFC", text).splitlines()
+    return [" ".join(line.split()) for line in lines if line.strip()]
+
+
+def _printed_numbers(pages: Sequence[list[str]], labels: Sequence[str]) -> list[Page]:
+    """The file's own labels; else the numbers in the margins, where they run on; else 1, 2, 3."""
+    counted = range(1, len(pages) + 1)
+    if any(label and label != str(n) for n, label in zip(counted, labels, strict=True)):
+        return [int(s) if s.isdecimal() else s or n for n, s in zip(counted, labels, strict=True)]
+    offsets: Counter[int] = Counter()
+    for n, lines in zip(counted, pages, strict=True):
+        heads = (line for line in _margins(lines) if not re.search(r"[^\W\d]{2}.*[.!?]$", line))
+        offsets.update({int(a or b) - n for line in heads for a, b in _NUMBER.findall(line)})
+    offset, seen = max(offsets.items(), key=lambda pair: (pair[1], not pair[0]), default=(0, 0))
+    if seen < max(2, len(pages) / 2):
+        offset = 0
+    return [n + offset if n + offset > 0 else f"[{n}]" for n in counted]
+
+
+def _without_running_heads(pages: Sequence[list[str]], printed: Sequence[Page]) -> list[list[str]]:
+    def shape(line: str, page: Page) -> str:
+        return re.sub(rf"\b{re.escape(str(page))}\b", "", line).strip(" -–—|·")
+
+    pairs = list(zip(pages, printed, strict=True))
+    seen = Counter(s for lines, page in pairs for s in {shape(x, page) for x in _margins(lines)})
+
+    def is_head(line: str, lines: list[str], page: Page) -> bool:
+        bare = shape(line, page)
+        recurs = seen[bare] >= max(3, len(pages) / 3) and len(bare) < 80 and bare[-1:] != "."
+        return line in _margins(lines) and (recurs or bare.lower() in ("", "page"))
+
+    return [[x for x in lines if not is_head(x, lines, page)] for lines, page in pairs]
+
+
+def _margins(lines: list[str]) -> list[str]:
+    return lines[:MARGIN] + lines[-MARGIN:]
+
+
+def _paragraphs(lines: list[str]) -> str:
+    """A line that stops well short of the others ends its paragraph."""
+    full = sorted(map(len, lines))[3 * len(lines) // 4] if lines else 0
+    text = ""
+    for previous, line in zip(["", *lines], lines, strict=False):
+        if re.search(r"[^\W\d]-$", previous) and line[0].islower():
+            text = text[:-1] + line
+        else:
+            runs_on = len(previous) >= 0.75 * full or line[0].islower()
+            text += (" " if runs_on else "\n\n") + line
+    return text.strip()

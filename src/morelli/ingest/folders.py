@@ -1,0 +1,113 @@
+"""Walking folders, and finding the files that a table names."""
+
+import os
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from pathlib import Path, PureWindowsPath
+
+from morelli.errors import first_line
+from morelli.images import image_stem, is_image
+from morelli.ingest.entries import Entry, Skipped
+
+CLUTTER = ("thumbs.db", "desktop.ini", "__macosx")
+IMAGE_FOLDERS = ("images", "img", "photos", "pictures", "fits", "cutouts")
+
+
+def walk(folder: Path, exclude: Path | None) -> Iterator[Path | Skipped]:
+    """In a fixed order, without clutter and without any collection that lies inside."""
+    refusals: list[OSError] = []
+    visited = {exclude.resolve()} if exclude else set()
+    for parent, folders, files in os.walk(folder, onerror=refusals.append, followlinks=True):
+        here = Path(parent)
+        visited.add(here.resolve())
+        ours = ("cache", "tuned") if "collection.sqlite" in files else ()
+        inner = (name for name in folders if _is_wanted(name) and name not in ours)
+        folders[:] = sorted(name for name in inner if (here / name).resolve() not in visited)
+        yield from (here / name for name in sorted(files) if _is_wanted(name))
+    yield from (Skipped(str(error.filename), f"{first_line(error)}.") for error in refusals)
+
+
+def lone_images(images: Sequence[tuple[str, Path]]) -> Iterator[Entry]:
+    """Each image is given by its path within the folder that it was found under, and that."""
+    stems = Counter(image_stem(Path(name)) for name, _ in images)
+    names = Counter(name for name, _ in images)
+    subfolders: dict[Path, set[tuple[str, ...]]] = defaultdict(set)
+    for name, root in images:
+        subfolders[root].add(tuple(name.split("/")[:-1]))
+    # Two or more subfolders that hold all the images, one level down, are classes.
+    labelled = {
+        root
+        for root, parents in subfolders.items()
+        if len(parents) > 1 and all(len(parts) == 1 for parts in parents)
+    }
+    for name, root in images:
+        file = root / name
+        stem, longer = image_stem(file), name if names[name] == 1 else file.as_posix()
+        yield Entry(
+            id=unicodedata.normalize("NFC", stem if stems[stem] == 1 else longer),
+            origin=str(file),
+            source=file.name,
+            label=file.parent.name if root in labelled else None,
+            images={"image": file},
+            unnamed=True,
+            lone=True,
+        )
+
+
+class Finder:
+    """Tables are written on other systems, where case, accents and slashes may differ."""
+
+    def __init__(self, folders: Sequence[Path], exclude: Path | None) -> None:
+        self._folders, self._exclude = folders, exclude
+        self._listing = cache(_listing)
+
+    def find(self, folder: Path, name: str) -> Path:
+        """Relative to the table's `folder`. A bare name may also lie in a folder of images."""
+        written = PureWindowsPath(name)
+        if os.path.exists(direct := folder / written.as_posix()):  # noqa: PTH110 - any text is safe
+            return direct
+        if found := self._loosely(folder, written.parts):
+            return found
+        if len(written.parts) == 1 or written.anchor:
+            for inner in ("", *IMAGE_FOLDERS):
+                if found := self._loosely(folder, Path(inner, written.name).parts):
+                    return found
+            if len(elsewhere := self._given.get(_key(written.name), ())) == 1:
+                return elsewhere[0]
+        return direct
+
+    def _loosely(self, path: Path, parts: Sequence[str]) -> Path | None:
+        for part in parts:
+            if (name := part if part == ".." else self._listing(path).get(_key(part))) is None:
+                return None
+            path = path / name
+        return path if os.path.isfile(path) else None  # noqa: PTH113
+
+    @cached_property
+    def _given(self) -> dict[str, list[Path]]:
+        files = defaultdict(list)
+        for file in (f for folder in self._folders for f in walk(folder, self._exclude)):
+            if isinstance(file, Path):
+                for key in {_key(file.name), _key(image_stem(file))}:
+                    files[key].append(file)
+        return files
+
+
+def _listing(folder: Path) -> dict[str, str]:
+    """Names by their loose form; an image's also without its suffix."""
+    try:
+        files = sorted(folder.iterdir())
+    except (OSError, ValueError):
+        return {}
+    stems = {_key(image_stem(file)): file.name for file in files if is_image(file)}
+    return stems | {_key(file.name): file.name for file in files}
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _is_wanted(name: str) -> bool:
+    return not name.startswith((".", "~$", "collection.sqlite")) and name.lower() not in CLUTTER

@@ -1,0 +1,139 @@
+"""The image behind a location: a file, an address or a place in a mosaic."""
+
+from __future__ import annotations
+
+import hashlib
+import urllib.request
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPException
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Self
+from urllib.parse import quote
+
+from morelli.collection import View
+from morelli.errors import InputError, UsageError, first_line
+from morelli.files import reading
+from morelli.hashing import digest, file_sha256
+from morelli.images import WorkingCopy, is_fits, read_image
+from morelli.ingest.entries import Cutout, Location, Url
+from morelli.ingest.options import Reading, arcseconds
+from morelli.limits import FILE_SIZE, MEGABYTE
+from morelli.version import __version__
+
+if TYPE_CHECKING:
+    from morelli.images.mosaic import Mosaic
+
+TIMEOUT = 60  # seconds
+CONNECTIONS = 4
+
+
+class Loader:
+    def __init__(self, options: Reading) -> None:
+        self._options, self._plane = options, options.image_plane
+        self._fetched: dict[Url, Path | InputError] = {}
+        self._mosaics: list[Mosaic] = []
+        if options.mosaics and options.size is None:
+            raise UsageError("Give the width of a cutout with --size, such as 4.5arcmin.")
+        self._size = arcseconds(options.size or 0)
+        with ExitStack() as stack:
+            for path in options.mosaics:
+                from morelli.images.mosaic import Mosaic
+
+                mosaic = stack.enter_context(closing(Mosaic(path, self._plane, self._size)))
+                self._mosaics.append(mosaic)
+            self._stack = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def load(self, place: Location) -> WorkingCopy:
+        if isinstance(place, Path):
+            return read_image(place, self._plane)
+        return self._cut(place)[1] if isinstance(place, Cutout) else self._download(place)[1]
+
+    def view(
+        self, name: str, place: Location, known: View | None
+    ) -> tuple[View, WorkingCopy | None]:
+        """The view, and its working copy unless the `known` view is of the same original."""
+        if isinstance(place, Cutout):
+            mosaic, copy = self._cut(place)
+            sha256, part = hashlib.sha256(copy.data).hexdigest(), f"{place}, {self._size:g}″ wide"
+            return View(name, str(mosaic.resolve()), sha256, copy.digest, part), copy
+        if isinstance(place, Url):
+            if known and known.path == place.address:
+                return known, None
+            sha256, copy = self._download(place)
+            return View(name, place.address, sha256, copy.digest), copy
+        with reading(place, "an image"):
+            if not place.is_file():
+                raise InputError(f"{place}: no such file.")
+            sha256, part = file_sha256(place), str(self._plane) if is_fits(place) else ""
+        if known and (known.sha256, known.part) == (sha256, part):
+            path = known.path if Path(known.path).exists() else str(place.resolve())
+            return View(name, path, sha256, known.copy, part), None
+        copy = self.load(place)
+        return View(name, str(place.resolve()), sha256, copy.digest, part), copy
+
+    @contextmanager
+    def fetching(self, places: Iterable[Location]) -> Iterator[None]:
+        """Downloads a few at a time, ahead of their use."""
+        urls = list({p for p in places if isinstance(p, Url) and self._options.download})
+        if not urls:
+            yield
+            return
+        with TemporaryDirectory() as folder, ThreadPoolExecutor(CONNECTIONS) as pool:
+            files = pool.map(lambda url: _fetch(url, Path(folder)), urls)
+            self._fetched = dict(zip(urls, files, strict=True))
+            yield
+
+    def _cut(self, place: Cutout) -> tuple[Path, WorkingCopy]:
+        """From the mosaic in which it lies furthest from the edge, of those that show anything."""
+        located = [(*mosaic.locate(place.ra, place.dec), mosaic) for mosaic in self._mosaics]
+        problem = "it lies outside the mosaic."
+        for margin, pixel, mosaic in sorted(located, key=lambda found: -found[0]):
+            try:
+                if margin >= 0:
+                    return mosaic.path, mosaic.cut(pixel, place.ra, place.dec)
+            except InputError as error:
+                problem = str(error).removeprefix(f"{mosaic.path}: ")
+        raise InputError(f"{place}: {problem}")
+
+    def _download(self, url: Url) -> tuple[str, WorkingCopy]:
+        if not self._options.download:
+            raise InputError(f"{url}: images at addresses are fetched only with --download.")
+        with TemporaryDirectory() as folder:
+            file = self._fetched.pop(url, None) or _fetch(url, Path(folder))
+            if isinstance(file, InputError):
+                raise file
+            try:
+                return file_sha256(file), read_image(file, self._plane)
+            except InputError as error:
+                raise InputError(str(error).replace(str(file), url.address)) from error
+
+
+def _fetch(url: Url, folder: Path) -> Path | InputError:
+    file = folder / digest(url.address)
+    try:
+        address = quote(url.address, safe="%/:=&?~#+!$,;'@()*[]")
+        request = urllib.request.Request(address, headers={"User-Agent": f"Morelli/{__version__}"})
+        with urllib.request.urlopen(request, timeout=TIMEOUT) as reply, file.open("wb") as out:
+            FILE_SIZE.check(int(reply.headers.get("Content-Length") or 0) / MEGABYTE, url)
+            while block := reply.read(MEGABYTE):
+                out.write(block)
+                FILE_SIZE.check(out.tell() / MEGABYTE, url)
+        with file.open("rb") as start:
+            suffix = ".fits" if start.read(9) == b"SIMPLE  =" else ".jpg"  # any raster's will do
+        return file.rename(file.with_suffix(suffix))
+    except InputError as error:
+        return error
+    except (OSError, HTTPException, ValueError) as error:
+        return InputError(f"{url}: cannot be downloaded ({first_line(error)}).")

@@ -1,0 +1,106 @@
+"""How sources are to be read, and the part of that which a collection remembers."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from morelli.collection import Collection, column_key
+from morelli.errors import UsageError
+from morelli.images import Plane
+from morelli.ingest.entries import Layout
+from morelli.ingest.text import check_encoding
+
+FIELDS = ("id", "image", "label", "title", "description", "document", "ra", "dec")
+VIEW = "image."  # `--map image.back=Verso` makes that column a further view
+NO_COLUMN = "-"
+LAYOUTS_KEPT = 100
+_ANGLE = re.compile(r"""(\d+\.?\d*|\.\d+) ?(arcsec|"|″|arcmin|'|′|deg|°|)""")
+_ARCSECONDS = {"arcmin": 60, "'": 60, "′": 60, "deg": 3600, "°": 3600}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """docs/inputs.md explains each of these."""
+
+    kind: str | None = None
+    columns: Mapping[str, str] | None = None
+    private: Sequence[str] = ()
+    sheet: str | None = None
+    encoding: str | None = None
+    canvases: bool = False
+    download: bool = False
+    hdu: int | str | None = None
+    plane: int | Sequence[int] | None = None
+    mosaic: str | Path | Sequence[str | Path] = ()
+    size: float | str | None = None
+    layouts: Sequence[Layout] = field(default=(), repr=False)  # of earlier tables, in order
+    exclude: Path | None = field(default=None, repr=False)  # a folder that is not to be read
+
+    def __post_init__(self) -> None:
+        if self.kind not in (None, "items", "documents"):
+            raise UsageError(f"Cannot add as {self.kind!r}. Choose items or documents.")
+        for name in self.columns or {}:
+            if name not in FIELDS and not (name.startswith(VIEW) and name != VIEW):
+                known = ", ".join(FIELDS)
+                raise UsageError(f"Cannot map {name!r}. The fields are {known} and {VIEW}NAME.")
+        check_encoding(self.encoding)
+        if self.size is not None and not self.mosaics:
+            raise UsageError("--size is the width of a cutout, and needs a --mosaic.")
+
+    @property
+    def mosaics(self) -> list[Path]:
+        given = [self.mosaic] if isinstance(self.mosaic, str | Path) else self.mosaic
+        return [Path(path).expanduser() for path in given]
+
+    @property
+    def image_plane(self) -> Plane:
+        index = (self.plane,) if isinstance(self.plane, int) else tuple(self.plane or ())
+        return Plane(self.hdu, index)
+
+    def is_private(self, column: str) -> bool:
+        """A nested field is private with its parent, and under its own last name."""
+        parts = list(map(column_key, column.split(".")))
+        names = {*parts, *("".join(parts[: n + 1]) for n in range(len(parts)))}
+        return any(column_key(name) in names for name in self.private)
+
+    def within(self, collection: Collection) -> Self:
+        """With what the collection remembers, where nothing else is given."""
+        kept = json.loads(collection.setting("reading") or "{}")
+        own = [self.private] if isinstance(self.private, str) else self.private
+        field_of_view = collection.domain.fits.field_arcsec
+        # Twice the field leaves sky in which to measure the noise.
+        usual = kept.get("size") or (field_of_view and 2 * field_of_view)
+        return replace(
+            self,
+            private=list(dict.fromkeys([*kept.get("private", ()), *own])),
+            hdu=kept.get("hdu") if self.hdu is None else self.hdu,
+            plane=kept.get("plane") if self.plane is None else self.plane,
+            size=usual if self.size is None and self.mosaics else self.size,
+            layouts=[Layout(**layout) for layout in kept.get("layouts", ())],
+            exclude=collection.path,
+        )
+
+    def remember(self, collection: Collection, layouts: Sequence[Layout]) -> None:
+        """Call in a transaction, so that another writer's tables are not forgotten."""
+        kept = json.loads(collection.setting("reading") or "{}")
+        tables = {layout["source"]: layout for layout in kept.get("layouts", ())}
+        for layout in layouts[-LAYOUTS_KEPT:]:
+            source = str(Path(layout.source).resolve())
+            tables[source] = asdict(replace(layout, source=source, notes=[]))
+        own = {
+            "private": list(dict.fromkeys([*kept.get("private", ()), *self.private])),
+            "hdu": self.hdu,
+            "plane": list(self.image_plane.index),
+            "size": self.size or kept.get("size"),
+            "layouts": list(tables.values())[-LAYOUTS_KEPT:],
+        }
+        collection.set("reading", json.dumps(own))
+
+
+def arcseconds(angle: float | str) -> float:
+    if not (match := _ANGLE.fullmatch(str(angle).strip().lower())):
+        raise UsageError(f"{angle!r} is not an angle. Give arcseconds, or such as 4.5arcmin.")
+    return float(match[1]) * _ARCSECONDS.get(match[2], 1)

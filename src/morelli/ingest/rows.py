@@ -1,0 +1,147 @@
+"""A table's rows as entries."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from urllib.parse import urlsplit
+
+from morelli.collection import TITLE_FIELDS, column_key
+from morelli.errors import InputError
+from morelli.images import image_stem, is_image
+from morelli.ingest.columns import URL, assign, named, with_decimal_commas, with_point
+from morelli.ingest.entries import Credit, Cutout, Entry, Layout, Location, Skipped, Url
+from morelli.ingest.folders import Finder
+from morelli.ingest.names import CREDITS
+from morelli.ingest.options import NO_COLUMN, VIEW, Reading
+from morelli.ingest.positions import read_position
+from morelli.ingest.tables import Row, Table
+from morelli.ingest.text import plain
+
+_OVERFLOW = re.compile(r"#{5,}|#(N/A|REF!|VALUE!|NAME\?|DIV/0!)")  # what a spreadsheet left
+
+
+class Rows:
+    def __init__(self, table: Table, options: Reading, finder: Finder, prefix: str) -> None:
+        """`prefix` begins the ids of rows that have nothing else to be known by."""
+        self._table, self._options, self._finder, self._prefix = table, options, finder, prefix
+        assigned = assign(table, options)
+        self._columns = columns = {f: name for f, name in assigned.items() if name != NO_COLUMN}
+        if options.mosaics and not {"ra", "dec"} <= columns.keys():
+            raise InputError(
+                f"{table.path}: cutouts need columns of RA and Dec; give them with --map. "
+                f"Its columns are {', '.join(table.header)}."
+            )
+        self._views = [field for field in columns if field == "image" or field.startswith(VIEW)]
+        self._views.sort(key=lambda field: field != "image")
+        self._private = set(filter(options.is_private, table.header))
+        # A museum may keep a work's text in any of several fields.
+        spare = named("description", set(table.header) - self._private - {*columns.values()})
+        self._texts = [columns["description"], *spare] if "description" in columns else []
+        self._commas = with_decimal_commas(table) - {columns.get("id"), columns.get("label")}
+        notes = table.notes + ["Commas in numbers are read as decimal points."] * bool(self._commas)
+        self.layout = Layout(str(table.path), assigned, table.header, notes)
+        before = (old.keys for old in options.layouts if old.source == str(table.path.resolve()))
+        fields = {field for field in ("label", "description", "title") if field in assigned}
+        self._covers = frozenset(self.layout.keys.union(fields, *([] if table.sheet else before)))
+
+    def __iter__(self) -> Iterator[Entry | Skipped]:
+        number = 0
+        for number, row in enumerate(self._table, start=1):
+            yield self._entry(row, number) if isinstance(row, Row) else row
+        if not number:
+            raise InputError(f"{self._table.path}: the table has a header but no rows.")
+
+    def _entry(self, row: Row, number: int) -> Entry | Skipped:
+        columns = self._columns
+        cells = {
+            name: with_point(value) if name in self._commas else value
+            for name, value in row.cells.items()
+            if value and not _OVERFLOW.fullmatch(value)
+        }
+        fields = {field: cells[name] for field, name in columns.items() if name in cells}
+        images, position = self._images(fields), None
+        try:
+            if self._options.mosaics or ("ra" in fields and "dec" in fields):
+                position = read_position(fields.get("ra", ""), fields.get("dec", ""))
+        except ValueError as error:
+            if self._options.mosaics:
+                return Skipped(row.place, str(error))
+        if position and self._options.mosaics:
+            images = {"image": Cutout(*position)}
+        if not (item_id := self._id(fields, images, number)):
+            column = columns.get("id") or columns["image"]
+            return Skipped(row.place, f"the row has no id: its {column!r} cell is empty.")
+        text = next((name for name in self._texts if name in cells), None)
+        used = {text, *(columns.get(field) for field in ("id", "label", "document"))}
+        used |= {columns[view] for view in self._views if not URL.match(fields.get(view, ""))}
+        rest = {name: plain(value) for name, value in cells.items() if name not in used}
+        if "title" in fields and columns["title"].casefold() not in TITLE_FIELDS[:1]:
+            known = columns["title"].casefold() in TITLE_FIELDS and not named("title", rest)[1:]
+            rest = rest if known else rest | {"title": plain(fields["title"])}
+        folder = self._table.path.parent
+        names = filter(None, map(str.strip, fields.get("document", "").split(";")))
+        return Entry(
+            id=item_id,
+            origin=row.place,
+            source=self._table.path.name,
+            label=" ".join(plain(fields.get("label", "")).split()) or None,
+            description=plain(cells[text]) or None if text else None,
+            metadata={name: v for name, v in rest.items() if v and name not in self._private},
+            private={name: v for name, v in rest.items() if v and name in self._private},
+            position=position,
+            images=images,
+            documents=tuple(self._finder.find(folder, name) for name in names)
+            if "document" in columns
+            else None,
+            covers=self._covers,
+            unnamed="id" not in columns and "image" in columns,
+        )
+
+    def _images(self, fields: dict[str, str]) -> dict[str, Location]:
+        images: dict[str, Location] = {}
+        for view in (view for view in self._views if view in fields):
+            names = re.split(r"\s*[;|\n]\s*", fields[view])
+            several = all(URL.match(name) or is_image(Path(name)) for name in names)
+            for n, name in enumerate(names if several else [fields[view]], start=1):
+                place = Url(name) if URL.match(name) else None
+                key = view.removeprefix(VIEW) + f" {n}" * (n > 1)
+                images[key] = place or self._finder.find(self._table.path.parent, name)
+        return images
+
+    def _id(self, fields: dict[str, str], images: dict[str, Location], number: int) -> str | None:
+        if "id" in self._columns:
+            return fields.get("id")
+        if "image" not in self._columns or not isinstance(images.get("image"), Path | Url | None):
+            return f"{self._prefix}-{number}"
+        if "image" not in fields:
+            return None
+        stem = _stem(fields["image"])
+        return stem if self._stems[stem] == 1 else fields["image"].replace("\\", "/")
+
+    @cached_property
+    def _stems(self) -> Counter[str]:
+        cells = (
+            row.cells.get(self._columns["image"]) for row in self._table if isinstance(row, Row)
+        )
+        return Counter(map(_stem, {name.replace("\\", "/") for name in cells if name}))
+
+
+def credits(table: Table, files: str, finder: Finder) -> Iterator[Credit | Skipped]:
+    """The rows of a sidecar table, each of which names a document."""
+    by_key = {column_key(name): name for name in table.header}
+    columns = {f: by_key[n] for f, names in CREDITS.items() for n in names[::-1] if n in by_key}
+    for row in table:
+        if isinstance(row, Skipped):
+            yield row
+        elif name := row.cells.get(files):
+            said = {field: plain(row.cells.get(column, "")) for field, column in columns.items()}
+            yield Credit(finder.find(table.path.parent, name), **said)
+
+
+def _stem(name: str) -> str:
+    first = re.split(r"(?<=\.\w{3})\s*[;|]", name)[0]
+    return image_stem(
+        Path(PureWindowsPath(urlsplit(first).path if URL.match(first) else first).name)
+    )

@@ -1,0 +1,77 @@
+"""CSV and its relatives, read as a stream."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from morelli.collection import column_key
+from morelli.errors import InputError
+from morelli.ingest.options import Reading
+from morelli.ingest.tables.grid import Line, from_grid, header_index, known_names
+from morelli.ingest.tables.table import Table, as_text
+from morelli.ingest.text import encoding_of, open_text
+from morelli.limits import ROWS
+
+SEPARATORS = "\t,;|"
+SAMPLE = 1000  # lines
+_GUARDED = re.compile(r"""'([=+\-@].*)|="([^"]*)\"""", re.S)  # as text is kept from Excel
+
+
+def read_delimited(path: Path, options: Reading) -> list[Table]:
+    csv.field_size_limit(2**31 - 1)
+    encoding, known = encoding_of(path, options.encoding), known_names(options)
+    with open_text(path, encoding) as file:
+        sample = list(islice(file, SAMPLE))
+    if "\x00" in "".join(sample).rstrip("\x00"):
+        raise InputError(f"{path}: holds binary data, not text.")
+    declared = re.fullmatch(r'"?sep=(.)"?\s*', "".join(sample[:1]))  # as Excel writes it
+
+    def text() -> Iterator[str]:
+        with open_text(path, encoding) as file:
+            lines = chain(["\n"], islice(file, 1, None)) if declared else file
+            yield from (line.rstrip("\x00\x1a") for line in lines)
+
+    separators = declared[1] if declared else SEPARATORS
+    separator = max(separators, key=lambda s: _fit(list(_lines(sample, s)), known))
+    dialect = _dialect(text(), separator, path)
+    table = from_grid(path, lambda: _lines(text(), separator, **dialect), options, "line", False)
+    table.decimal_commas = True
+    if not encoding.startswith("utf") and not options.encoding:
+        table.notes.append(f"Read as {encoding}; if letters look wrong, give --encoding.")
+    return [table]
+
+
+def _dialect(text: Iterable[str], separator: str, path: Path) -> dict[str, Any]:
+    """Tab-separated exports often use no quoting, so that a quotation mark is just a character."""
+    rows = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        last = deque(enumerate(islice(filter(any, rows), ROWS.value + 2)), maxlen=1)
+    except csv.Error:
+        return {"quoting": csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL}
+    ROWS.check(last[0][0] if last else 0, path)
+    return {}
+
+
+def _lines(text: Iterable[str], separator: str, **dialect: Any) -> Iterator[Line]:
+    reader, number = csv.reader(text, delimiter=separator, skipinitialspace=True, **dialect), 1
+    for row in reader:
+        if any(cells := [_unguarded(as_text(cell)) for cell in row]):
+            yield number, cells
+        number = reader.line_num + 1
+
+
+def _unguarded(cell: str) -> str:
+    return (match[1] or match[2]) if (match := _GUARDED.fullmatch(cell)) else cell
+
+
+def _fit(lines: list[Line], known: set[str]) -> tuple[int, int]:
+    """How well a separator reads the file: the names that it finds, then its even rows."""
+    if not lines:
+        return 0, 0
+    header = lines[header_index(lines, known)][1]
+    even = sum(len(cells) == len(header) for _, cells in lines) if len(header) > 1 else 0
+    return sum(column_key(cell) in known for cell in header), even

@@ -1,0 +1,98 @@
+"""From lines of cells to a table: which line is the header, and which do not fit under it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from morelli.collection import column_key
+from morelli.errors import InputError
+from morelli.images import is_image
+from morelli.ingest.entries import Skipped
+from morelli.ingest.names import KNOWN
+from morelli.ingest.options import Reading
+from morelli.ingest.tables.table import Row, Table
+
+Line = tuple[int, list[str]]  # its number, and its cells
+OPENING = 200  # lines among which the header stands
+_RULE = re.compile(r"-{2,}|={2,}|")
+
+
+def known_names(options: Reading) -> set[str]:
+    """Column keys that tell the header from a title above it."""
+    mappings = [options.columns or {}, *(layout.columns for layout in options.layouts)]
+    return KNOWN | {column_key(name) for m in mappings for name in m.values()} - {""}
+
+
+def header_index(lines: Sequence[Line], known: set[str]) -> int:
+    content = [cells for _, cells in lines if not cells[0].startswith("#")] or [lines[0][1]]
+    widths = Counter(max(n for n, cell in enumerate(cells, 1) if cell) for cells in content)
+    usual = max(widths, key=lambda width: (widths[width], width))
+
+    def merit(index: int) -> tuple[int, bool, int]:
+        cells = lines[index][1]
+        names, filled = len({column_key(cell) for cell in cells} & known), sum(map(bool, cells))
+        wide = 2 * filled > usual
+        # A known word far down is more likely a value than a header.
+        early = index < 20 or lines[index - 1][1][0].startswith("#")
+        score = names if early and (wide or names > 1) else 0
+        return score, wide and not cells[0].startswith("#"), filled if index < 5 else 0
+
+    best = max(range(min(len(lines), OPENING)), key=merit)
+    # In a header of unknown names, a value such as "photo" must not pass for one.
+    first = next(n for n in range(best + 1) if sum(map(bool, lines[n][1])) >= _filled(lines[best]))
+    return first if merit(best)[0] < 2 and _filled(lines[best]) > 2 and merit(first)[1] else best
+
+
+def from_grid(
+    path: Path, lines: Callable[[], Iterator[Line]], options: Reading, unit: str, ragged: bool
+) -> Table:
+    """`lines` gives those that are not empty. With `ragged`, a short one ends in empty cells."""
+    opening = list(islice(lines(), OPENING))
+    if not opening:
+        raise InputError(f"{path}: the table is empty.")
+    start = header_index(opening, known_names(options))
+    names, notes = opening[start][1], []
+    if any(is_image(Path(cell)) for cell in names):
+        names, start = _invented(opening[0][1]), -1
+        notes.append("The table has no header.")
+    header = _distinct(names)
+
+    def read() -> Iterator[Row | Skipped]:
+        for number, cells in islice(lines(), start + 1, None):
+            if cells == names or all(map(_RULE.fullmatch, cells)):  # as after a page break
+                continue
+            if problem := None if ragged else _misfit(cells, names):
+                yield Skipped(f"{path}, {unit} {number}", problem)
+            else:
+                columns = header + [f"column {n + 1}" for n in range(len(header), len(cells))]
+                yield Row(f"{path}, {unit} {number}", dict(zip(columns, cells, strict=False)))
+
+    return Table(path, header, read, notes)
+
+
+def _filled(line: Line) -> int:
+    return sum(map(bool, line[1]))
+
+
+def _invented(cells: list[str]) -> list[str]:
+    other = "label" if len(cells) == 2 else ""
+    return ["image" if is_image(Path(cell)) else other for cell in cells]
+
+
+def _misfit(cells: list[str], header: list[str]) -> str | None:
+    counts = f"{len(cells)} fields, but the header has {len(header)}"
+    if any(cells[len(header) :]):
+        return f"{counts}. Quote values that contain the separator."
+    if any(header[len(cells) :]):
+        return f"{counts}. Fill the row with empty fields, or close an open quotation mark."
+    return None
+
+
+def _distinct(names: list[str]) -> list[str]:
+    header: list[str] = []
+    for number, name in enumerate(names, start=1):
+        name = " ".join(name.removeprefix("# ").split()) or f"column {number}"
+        header.append(f"{name} ({number})" if name in header else name)
+    return header

@@ -1,0 +1,108 @@
+"""IIIF Presentation manifests, versions 2 and 3."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from morelli.collection import column_key
+from morelli.ingest.names import USUAL
+from morelli.ingest.options import VIEW
+from morelli.ingest.tables.table import Row, Table, as_text
+
+IMAGE = "image url"
+
+
+def is_manifest(data: Any) -> bool:
+    return isinstance(data, dict) and _get(data, "type") in ("Manifest", "sc:Manifest")
+
+
+def read_manifests(path: Path, manifests: list[Any], by_canvas: bool) -> Table:
+    """One row for each manifest, with its canvases as views; or one for each canvas."""
+    rows = []
+    for number, manifest in enumerate(manifests, start=1):
+        record, canvases = _described(manifest), _canvases(manifest)
+        record = {"id": _id(manifest, record) or f"{path.stem}-{number}"} | record
+        record["manifest url"] = str(_get(manifest, "id") or "")
+        if by_canvas and canvases:
+            for n, canvas in enumerate(canvases, start=1):
+                own = _described(canvas) | {"id": f"{record['id']}/{n}", IMAGE: _image(canvas)}
+                # A canvas that is only numbered needs the work's title to be known by.
+                if len(title := own.get("title", "")) < 4 or title.isdecimal():
+                    own["title"] = f"{record.get('title', '')}, {title or n}"
+                whole = {"part of": record.get("title", "")}
+                rows.append(Row(f"{path}, canvas {n}", record | own | whole))
+            continue
+        for n, canvas in enumerate(canvases, start=1):
+            record[IMAGE if n == 1 else f"{IMAGE} {n}"] = _image(canvas)
+            if (title := _words(canvas.get("label"))) not in (str(n), record.get("title")):
+                record[f"view {n}"] = title
+        rows.append(Row(f"{path}, manifest {number}", record))
+    header = list({name: None for row in rows for name in row.cells})
+    fixed = {
+        "image" if name == IMAGE else VIEW + name.split()[-1]: name
+        for name in header
+        if name.startswith(IMAGE)
+    }
+    return Table(path, header, lambda: iter(rows), fixed=fixed | {"id": "id"})
+
+
+def _described(resource: dict[str, Any]) -> dict[str, str]:
+    record = {
+        "title": _words(resource.get("label")),
+        "description": _words(resource.get("summary") or resource.get("description")),
+    }
+    for pair in _listed(resource.get("metadata")) + _listed(resource.get("requiredStatement")):
+        name, value = _words(pair.get("label")) or "note", _words(pair.get("value"))
+        key = column_key(name)
+        name = "identifier" if key == "id" else key if key in ("title", "description") else name
+        name = f"{name} (listed)" if record.get(name) and key in ("title", "description") else name
+        record[name] = "; ".join(dict.fromkeys(filter(None, (record.get(name), value))))
+    for name in ("attribution", "rights", "license", "navDate"):
+        record.setdefault(name, _words(resource.get(name)))
+    return {name: value for name, value in record.items() if value}
+
+
+def _id(manifest: dict[str, Any], record: dict[str, str]) -> str:
+    """The museum's own number, or else the telling part of the manifest's address."""
+    by_key = {column_key(name): value for name, value in record.items()}
+    own = (by_key[key] for key in USUAL["id"] if key in by_key and len(by_key[key]) <= 40)
+    parts = urlsplit(str(_get(manifest, "id") or "")).path.split("/")
+    telling = [p.removesuffix(".json") for p in parts if p and not p.lower().startswith("manifest")]
+    return next(own, telling[-1] if telling else "")
+
+
+def _canvases(manifest: dict[str, Any]) -> list[Any]:
+    sequences = _listed(manifest.get("sequences"))
+    return _listed(sequences[0].get("canvases") if sequences else manifest.get("items"))
+
+
+def _image(canvas: dict[str, Any]) -> str:
+    pages = _listed(canvas.get("items"))
+    notes = _listed(canvas.get("images")) + [n for p in pages for n in _listed(p.get("items"))]
+    for body in (b for note in notes for b in _listed(note.get("resource") or note.get("body"))):
+        body = (_listed(body.get("default") or body.get("items") or body.get("full")) or [body])[0]
+        if _get(body, "type") not in ("Sound", "Video", "TextualBody") and _get(body, "id"):
+            return str(_get(body, "id"))
+    return ""
+
+
+def _words(value: Any) -> str:
+    """A text in any of IIIF's forms: in English if that is among its languages, else the first."""
+    if isinstance(value, dict):
+        if "@value" in value or "value" in value:
+            return _words(_get(value, "value"))
+        english = next((value[key] for key in value if key.startswith("en")), None)
+        return _words(english or next(iter(value.values()), None))
+    if isinstance(value, list):
+        tongues = [str(_get(v, "language") or "") if isinstance(v, dict) else "" for v in value]
+        best = next((t for t in tongues if t.startswith("en")), next(iter(tongues), ""))
+        return "; ".join(_words(v) for v, t in zip(value, tongues, strict=True) if t in (best, ""))
+    return as_text(value)
+
+
+def _get(resource: dict[str, Any], name: str) -> Any:
+    return resource.get(name) or resource.get(f"@{name}")
+
+
+def _listed(value: Any) -> list[Any]:
+    return [v for v in (value if isinstance(value, list) else [value]) if isinstance(v, dict)]

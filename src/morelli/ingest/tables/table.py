@@ -1,0 +1,73 @@
+"""What every reader of tables gives."""
+
+import datetime
+import math
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from morelli.files import reading
+from morelli.ingest.entries import Skipped
+from morelli.limits import ROWS
+
+SAMPLE = 500  # rows from which the meaning of columns is guessed
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str  # "paintings.csv, line 14"
+    cells: dict[str, str]  # by column; one that is missing is empty
+
+
+@dataclass
+class Table:
+    path: Path
+    header: list[str]
+    read: Callable[[], Iterator[Row | Skipped]]  # from the file, anew on each call
+    notes: list[str] = field(default_factory=list)
+    fixed: dict[str, str] = field(default_factory=dict)  # columns that the format itself assigns
+    decimal_commas: bool = False  # whether numbers may be written so
+    sheet: str = ""
+
+    def __iter__(self) -> Iterator[Row | Skipped]:
+        most = ROWS.value
+        with reading(self.path, "a table"):
+            for number, row in enumerate(self.read()):
+                if number == most:
+                    raise ROWS.refusal(self.path)
+                yield row
+
+    @cached_property
+    def sample(self) -> dict[str, list[str]]:
+        """Each column's first values that are not empty."""
+        rows = [row.cells for row in islice(self, SAMPLE) if isinstance(row, Row)]
+        return {name: [row[name] for row in rows if row.get(name)] for name in self.header}
+
+
+def as_text(value: object) -> str:
+    """A typed value as its owner would have written it."""
+    match value:
+        case None:
+            return ""
+        case str():
+            # Through UTF-16, since JSON may hold half of a surrogate pair.
+            sound = value if value.isascii() else _without_surrogates(value)
+            return unicodedata.normalize("NFC", sound).strip()
+        case bytes():
+            return as_text(value.decode("utf-8", "replace"))
+        case bool():
+            return str(value).lower()
+        case float():
+            # A column of whole numbers with one gap is often stored as floats.
+            return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+        case datetime.datetime():
+            return value.isoformat(" ").removesuffix(" 00:00:00")
+        case _:
+            return str(value)
+
+
+def _without_surrogates(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

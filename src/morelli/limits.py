@@ -1,0 +1,50 @@
+"""Limits on what is read, well above real use. Each is raised by an environment variable."""
+
+import os
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from morelli.errors import InputError, UsageError
+
+MEGABYTE = 2**20
+
+
+@dataclass(frozen=True)
+class Limit:
+    setting: str
+    default: int
+    unit: str
+
+    @property
+    def value(self) -> int:
+        given = os.environ.get(self.setting, str(self.default))
+        if not given.isdecimal():
+            raise UsageError(f"{self.setting} is {given!r}. Give a whole number of {self.unit}.")
+        return int(given)
+
+    def check(self, amount: float, where: object, advice: str = "") -> None:
+        if amount > self.value:
+            raise self.refusal(where, advice)
+
+    def refusal(self, where: object, advice: str = "") -> InputError:
+        return InputError(
+            f"{where}: over the limit of {self.value:,} {self.unit}. "
+            f"Raise {self.setting} to read it.{advice}"
+        )
+
+
+PIXELS = Limit("MORELLI_MAX_PIXELS", 500_000_000, "pixels")
+FILE_SIZE = Limit("MORELLI_MAX_FILE_MB", 4096, "megabytes")
+ROWS = Limit("MORELLI_MAX_ROWS", 50_000_000, "rows")
+EXACT_SEARCH = Limit("MORELLI_MAX_EXACT_SEARCH", 100_000, "vectors")
+NESTING = Limit("MORELLI_MAX_NESTING", 64, "levels of nesting")
+
+
+def check_file(path: Path) -> None:
+    """Office files are archives, and count at their unpacked size."""
+    size = path.stat().st_size
+    if path.suffix.lower() in (".xlsx", ".xlsm", ".docx") and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    FILE_SIZE.check(size / MEGABYTE, path)

@@ -1,0 +1,82 @@
+"""What a run has spent, and what it may."""
+
+import threading
+from dataclasses import dataclass, field
+from typing import Any
+
+from morelli.errors import Stopped
+from morelli.images import Picture
+from morelli.models.protocol import LONGEST_SIDE, Prompt
+
+Prices = tuple[float, float] | None  # for a million tokens read, and written
+
+
+@dataclass
+class Budget:
+    """In a `dry` run no model is called: calls are only counted, at their longest replies."""
+
+    max_calls: int | None = None
+    max_tokens: int | None = None
+    dry: bool = False
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0  # None once a model without prices has been called
+    paid: bool = False  # whether a service has been called
+    counted: set[str] = field(default_factory=set, repr=False)  # by a dry run
+    _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
+
+    @property
+    def limited(self) -> bool:
+        return self.max_calls is not None or self.max_tokens is not None
+
+    def reserve(self, read: int, written: int, prices: Prices) -> None:
+        """Before a call, with the most that it is likely to take."""
+        with self._lock:
+            tokens = self.input_tokens + self.output_tokens + read + written
+            for flag, most, needed in (
+                ("--max-calls", self.max_calls, self.calls + 1),
+                ("--max-tokens", self.max_tokens, tokens),
+            ):
+                if most is not None and needed > most and not self.dry:
+                    raise Stopped(
+                        f"Stopped at {flag} {most:,}. The work so far is kept: "
+                        "run the same command again to go on."
+                    )
+            self.calls += 1
+        self.amend(read, written, prices)
+
+    def amend(self, read: int, written: int, prices: Prices) -> None:
+        """By the difference between what a call took and what was reserved."""
+        with self._lock:
+            self.input_tokens += read
+            self.output_tokens += written
+            if prices is None or self.cost is None:
+                self.cost = None
+            else:
+                self.cost += (read * prices[0] + written * prices[1]) / 1e6
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {name: getattr(self, name) for name in ("calls", "input_tokens", "output_tokens")}
+        return counts | {"cost": None if self.cost is None else round(self.cost, 6)}
+
+    def __str__(self) -> str:
+        about, most = ("about ", "at most ") if self.dry else ("", "")
+        cost = "" if self.cost is None else f", costing {about}{self.cost:,.4f} at the given prices"
+        return (
+            f"{self.calls:,} call{'s' * (self.calls != 1)}: {about}{self.input_tokens:,} tokens in "
+            f"and {most}{self.output_tokens:,} out{cost if self.calls else ''}."
+        )
+
+
+def likely_tokens(prompt: Prompt) -> int:
+    """Services count differently. This takes 4 bytes, or 750 pixels, for a token."""
+    parts = [part for message in prompt for part in message.parts]
+    words = sum(len(part.encode(errors="replace")) for part in parts if isinstance(part, str)) // 4
+    return 4 * len(prompt) + words + sum(_image_tokens(p) for p in parts if isinstance(p, Picture))
+
+
+def _image_tokens(picture: Picture) -> int:
+    width, height = picture.image.size
+    scale = min(1, (picture.size or LONGEST_SIDE) / max(width, height))
+    return max(255, round(width * height * scale**2 / 750))

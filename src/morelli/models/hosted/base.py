@@ -1,0 +1,176 @@
+"""What the hosted back ends have in common: keys, pictures, schemas, and kinds of failure."""
+
+import io
+import os
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from morelli.errors import CallError, ModelError
+from morelli.extras import require
+from morelli.images import Picture
+from morelli.models.calling import Transient
+from morelli.models.protocol import LONGEST_SIDE, Capabilities, Decoding, OnText, Prompt, Reply
+from morelli.models.settings import Service
+
+R = TypeVar("R")
+LARGEST_SIDE = 1540  # px, which every service takes
+LARGEST_PNG = 200_000  # bytes; beyond it, JPEG
+THINKING_TOKENS = 4096
+_BOUNDS = ("pattern", "minLength", "maxLength", "minItems", "maxItems", "minimum", "maximum")
+_SPENT = re.compile(r"insufficient_quota|per ?day|credit balance", re.I)
+_SETTING = re.compile(r"temperature|max_tokens|max_completion_tokens|api.?key", re.I)
+
+
+class Hosted:
+    """A subclass translates one prompt and one reply, and says what went wrong."""
+
+    EXTRA = ""
+    KEYS: tuple[str, ...] = ()  # the variables in which the service's key is looked for
+    ADDRESS = ""
+    ADDRESS_VARIABLE = ""
+    CONCURRENCY = 8
+
+    def __init__(self, name: str, model: str, service: Service, dry: bool) -> None:
+        self.name, self.model, self.service = name, model, service
+        self.address = service.base_url or os.environ.get(self.ADDRESS_VARIABLE) or self.ADDRESS
+        variables = (service.key_variable,) if service.key_variable else self.KEYS
+        self._key = next(filter(None, (os.environ.get(v, "").strip() for v in variables)), "")
+        if not dry:
+            self.sdk = require(self.EXTRA, name)
+            if not self._key and self.needs_key():
+                raise ModelError(f"{name} needs a key. Put it in the variable {variables[0]}.")
+        usual = self.abilities()
+        given = service.model_dump(include={"temperature", "scores", "strong", "images"})
+        changes = {key: value for key, value in given.items() if value is not None}
+        concurrency = service.concurrency or self.CONCURRENCY
+        self.capabilities = replace(usual, remote=True, concurrency=concurrency, **changes)
+        self.thinking = THINKING_TOKENS * self.thinks()
+        if service.thinking_tokens is not None:
+            self.thinking = service.thinking_tokens
+        parts = urlsplit(self.address)
+        self._place = parts.netloc.rpartition("@")[2] + parts.path.rstrip("/")
+        self.identity = f"{name} at {self._place} greedy={self.capabilities.temperature}"
+
+    def needs_key(self) -> bool:
+        return self.address == self.ADDRESS
+
+    def abilities(self) -> Capabilities:
+        raise NotImplementedError
+
+    def thinks(self) -> bool:
+        """Whether hidden reasoning counts against the cap on a reply's tokens."""
+        return False
+
+    def connect(self, key: str) -> Any:
+        """The SDK's client, with its own retries off."""
+        raise NotImplementedError
+
+    def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
+        raise NotImplementedError
+
+    @cached_property
+    def client(self) -> Any:
+        return self.connect(self._key or "none")
+
+    def generate(
+        self, prompts: Sequence[Prompt], decoding: Decoding, on_text: OnText | None = None
+    ) -> list[Reply]:
+        replies = []
+        for prompt in prompts:
+            reply = self.guarded(self.send, prompt, decoding) or Reply("", "malformed")
+            replies.append(replace(reply, text=self._scrubbed(reply.text)))
+            if on_text:
+                on_text(replies[-1].text)
+        return replies
+
+    def score(
+        self, prompts: Sequence[Prompt], continuations: Sequence[str], *, whole: bool = True
+    ) -> list[list[float]]:
+        raise ModelError(f"{self.name} gives no log-probabilities.")
+
+    def guarded(self, request: Callable[..., R], *arguments: Any) -> R | None:
+        """None for a reply that is not in the service's format.
+
+        The SDK's exception is not chained, since a server may have put the key in it.
+        """
+        try:
+            return request(*arguments)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            return None
+        except Exception as error:
+            failure = self._failure(error)
+        raise failure
+
+    def _failure(self, error: Exception) -> Exception:
+        response = getattr(error, "response", None)
+        status = getattr(response, "status_code", None)
+        if status is None:
+            late = "timeout" in type(error).__name__.lower()
+            waited = f"no reply in {self.service.timeout:g} s"
+            return Transient(f"{waited if late else f'cannot reach {self._place}'}.")
+        body = getattr(error, "body", None) or getattr(error, "details", None) or error
+        problem = f"HTTP {status}, {self._scrubbed(_message(body))[:300].rstrip('. ')}."
+        if status in (401, 402, 403, 404) or (status < 500 and _SPENT.search(str(body))):
+            return ModelError(f"{self.name}: {problem}")
+        if status in (408, 409, 429) or status >= 500:
+            return Transient(problem, _delay(getattr(response, "headers", {}), str(body)))
+        if _SETTING.search(problem) and "context" not in problem:
+            advice = "docs/models.md says how to declare what a model takes."
+            return ModelError(f"{self.name}: {problem} {advice}")
+        return CallError(f"{self.name}: {problem}")
+
+    def _scrubbed(self, text: str) -> str:
+        """Services also echo a key's two ends."""
+        text = text.replace(self._key, "[key]") if len(self._key) > 7 else text
+        return re.sub(r"[\w-]+\*{3,}[\w-]+", "[key]", text)
+
+
+def encoded(picture: Picture) -> tuple[str, bytes]:
+    """The media type and the bytes. Faint detail in a small image is kept whole."""
+    image = picture.image.copy()
+    image.thumbnail((min(picture.size or LONGEST_SIDE, LARGEST_SIDE),) * 2)
+    if image.width * image.height <= 512**2:
+        image.save(buffer := io.BytesIO(), "PNG")
+        if buffer.tell() <= LARGEST_PNG:
+            return "image/png", buffer.getvalue()
+    image.save(buffer := io.BytesIO(), "JPEG", quality=90)
+    return "image/jpeg", buffer.getvalue()
+
+
+def portable(schema: Any) -> Any:
+    """Without the bounds that services refuse. They are told in words, and checked afterwards."""
+    if not isinstance(schema, Mapping):
+        return schema
+    kept = {key: value for key, value in schema.items() if key not in _BOUNDS}
+    if "properties" in kept:
+        kept["properties"] = {name: portable(part) for name, part in kept["properties"].items()}
+    if "items" in kept:
+        kept["items"] = portable(kept["items"])
+    bounds = "; ".join(f"{key}: {schema[key]}" for key in _BOUNDS if key in schema)
+    return kept | ({"description": bounds} if bounds else {})
+
+
+def _message(body: Any) -> str:
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    return " ".join(str(body).split())
+
+
+def _delay(headers: Mapping[str, str], body: str) -> float | None:
+    try:
+        if milliseconds := headers.get("retry-after-ms"):
+            return float(milliseconds) / 1000
+        if told := headers.get("retry-after"):
+            in_seconds = re.fullmatch(r"[\d.]+", told)
+            return (
+                float(told) if in_seconds else parsedate_to_datetime(told).timestamp() - time.time()
+            )
+    except ValueError:
+        return None
+    return float(found[1]) if (found := re.search(r"retryDelay\W+([\d.]+)s", body)) else None

@@ -1,0 +1,214 @@
+"""OpenAI's chat completions, which Mistral, Ollama, vLLM and llama.cpp also speak."""
+
+import base64
+import logging
+import math
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from morelli.errors import CallError
+from morelli.models.budget import likely_tokens
+from morelli.models.hosted.base import Hosted, encoded, portable
+from morelli.models.protocol import Capabilities, Decoding, Message, Outcome, Prompt, Reply
+from morelli.models.settings import Service
+
+log = logging.getLogger(__name__)
+
+OUTCOMES: dict[str, Outcome] = {
+    "length": "cut-off",
+    "model_length": "cut-off",
+    "content_filter": "refused",
+    "error": "malformed",
+}
+ALTERNATIVES = 20
+_REASONING = re.compile(r"o\d|gpt-([5-9]|\d\d)(?!.*chat)")
+
+
+class Scores(list[float]):
+    """Log-probabilities, and the reply that they were read from."""
+
+    reply = Reply("")
+
+
+class Compatible(Hosted):
+    """Any server at `base_url`. It is never sent another service's key."""
+
+    EXTRA = "openai"
+    KEYS: tuple[str, ...] = ("MORELLI_API_KEY",)
+    CONCURRENCY = 4
+
+    def abilities(self) -> Capabilities:
+        billions = re.search(r"(\d+(?:\.\d+)?)([bm])\b", self.model.lower().replace("_", "-"))
+        small = billions and (billions[2] == "m" or float(billions[1]) < 3)
+        return Capabilities(
+            scores=not self.thinks(), temperature=not self.thinks(), strong=not small
+        )
+
+    def thinks(self) -> bool:
+        return bool(_REASONING.match(self.model))
+
+    def connect(self, key: str) -> Any:
+        options = {"base_url": self.address, "timeout": self.service.timeout, "max_retries": 0}
+        return self.sdk.OpenAI(api_key=key, **options)
+
+    def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
+        return self._complete(prompt, decoding)[0]
+
+    def score(
+        self, prompts: Sequence[Prompt], continuations: Sequence[str], *, whole: bool = True
+    ) -> list[list[float]]:
+        return [self._score(prompt, continuations) for prompt in prompts]
+
+    def settings(self, decoding: Decoding) -> dict[str, Any]:
+        cap = "max_completion_tokens" if self.thinks() else "max_tokens"
+        chosen: dict[str, Any] = {cap: decoding.max_tokens + self.thinking}
+        if self.capabilities.temperature:
+            chosen |= {"temperature": decoding.temperature, "seed": decoding.seed}
+        if decoding.schema:
+            schema = {"name": "reply", "strict": True, "schema": self.schema(decoding.schema)}
+            chosen["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return chosen
+
+    def schema(self, schema: Any) -> Any:
+        """A small model needs every bound, and the servers that run such models enforce them."""
+        return portable(schema) if self.capabilities.strong else schema
+
+    def _complete(self, prompt: Prompt, decoding: Decoding, **more: Any) -> tuple[Reply, Any]:
+        response = self.client.chat.completions.create(
+            model=self.model,
+            messages=list(map(_message, prompt)),
+            **self.settings(decoding),
+            **more,
+        )
+        choice, usage = response.choices[0], response.usage
+        content, refusal = choice.message.content or "", choice.message.refusal
+        if not isinstance(content, str):  # Mistral's reasoning models reply in parts
+            content = "".join(part["text"] for part in content if part["type"] == "text")
+        outcome = "refused" if refusal else OUTCOMES.get(choice.finish_reason, "complete")
+        written, read = (usage.completion_tokens, usage.prompt_tokens) if usage else (0, 0)
+        return Reply(refusal or content, outcome, written or 0, read=read or 0), choice.logprobs
+
+    def _score(self, prompt: Prompt, labels: Sequence[str]) -> list[float]:
+        def request() -> Scores:
+            options = {"logprobs": True, "top_logprobs": ALTERNATIVES}
+            reply, logprobs = self._complete(prompt, Decoding(16), **options)
+            tokens = logprobs.content if logprobs else None
+            if not tokens and reply.outcome == "complete":
+                self._stop_scoring()
+            scores = Scores(label_scores(tokens or [], labels))
+            scores.reply = reply
+            return scores
+
+        try:
+            return (self.guarded(request) if self.capabilities.scores else None) or []
+        except CallError as error:
+            if "logprobs" not in str(error):
+                raise
+            self._stop_scoring()
+            return []
+
+    def _stop_scoring(self) -> None:
+        if self.capabilities.scores:
+            self.capabilities: Capabilities = replace(self.capabilities, scores=False)
+            log.warning("%s sent no log-probabilities, and is not asked for them again.", self.name)
+
+
+class OpenAI(Compatible):
+    KEYS = ("OPENAI_API_KEY",)
+    ADDRESS = "https://api.openai.com/v1"
+    ADDRESS_VARIABLE = "OPENAI_BASE_URL"
+    CONCURRENCY = 8
+
+    def abilities(self) -> Capabilities:
+        return replace(super().abilities(), images=500)
+
+    def settings(self, decoding: Decoding) -> dict[str, Any]:
+        chosen = super().settings(decoding)
+        if "max_tokens" in chosen and self.address == self.ADDRESS:
+            chosen["max_completion_tokens"] = chosen.pop("max_tokens")
+        return chosen
+
+
+class Mistral(Compatible):
+    KEYS = ("MISTRAL_API_KEY",)
+    ADDRESS = "https://api.mistral.ai/v1"
+
+    def abilities(self) -> Capabilities:
+        return Capabilities(scores=False, strong=True, images=8)
+
+    def settings(self, decoding: Decoding) -> dict[str, Any]:
+        chosen = super().settings(decoding)
+        chosen.pop("seed", None)  # it refuses any field that it does not know
+        return chosen
+
+
+class Ollama(Compatible):
+    KEYS = ("OLLAMA_API_KEY",)
+    CONCURRENCY = 1
+    CONTEXT = 4096  # tokens, on a small machine
+
+    def __init__(self, name: str, model: str, service: Service, dry: bool) -> None:
+        host = os.environ.get("OLLAMA_HOST", "127.0.0.1").rstrip("/")
+        host = host if "://" in host else f"http://{host if ':' in host else f'{host}:11434'}"
+        address = (service.base_url or host).rstrip("/").removesuffix("/v1") + "/v1"
+        super().__init__(name, model, service.model_copy(update={"base_url": address}), dry)
+        self._warned = "OLLAMA_CONTEXT_LENGTH" in os.environ
+
+    def _complete(self, prompt: Prompt, decoding: Decoding, **more: Any) -> tuple[Reply, Any]:
+        if not self._warned and likely_tokens(prompt) + decoding.max_tokens > self.CONTEXT:
+            self._warned = True
+            log.warning(
+                "This prompt may not fit Ollama's default context, and it drops the oldest "
+                "messages without a word. Start it with OLLAMA_CONTEXT_LENGTH=16384."
+            )
+        return super()._complete(prompt, decoding, **more)
+
+
+def label_scores(tokens: Sequence[Any], labels: Sequence[str]) -> list[float]:
+    """From the alternatives along one reply: each label's probability, up to where it parts from
+    the others. A label that no alternative singles out gets NaN.
+    """
+    mass, written, so_far = [0.0] * len(labels), "", 0.0
+    for token in tokens:
+        onward = None
+        choices = {other.token: other.logprob for other in token.top_logprobs or ()}
+        for text, logprob in (choices | {token.token: token.logprob}).items():
+            fitting = _fitting(written + text, labels, ended=not text or text.startswith("<"))
+            if len(fitting) == 1:
+                mass[fitting[0]] += math.exp(so_far + logprob)
+            elif fitting and text == token.token:
+                onward = logprob
+        if onward is None:
+            break
+        written, so_far = written + token.token, so_far + onward
+    else:  # the reply ended on a label with which another begins
+        for n in _fitting(written, labels, ended=True) if tokens else ():
+            mass[n] += math.exp(so_far)
+    return [min(0, math.log(share)) if share else math.nan for share in mass]
+
+
+def _fitting(text: str, labels: Sequence[str], ended: bool) -> list[int]:
+    """The labels that a reply which begins so may still turn out to be."""
+    start = (text.partition("<")[0] if ended else text).lstrip(" \n*\"'").casefold()
+    names = [label.casefold() for label in labels]
+    if not ended and (open_ended := [n for n, name in enumerate(names) if name.startswith(start)]):
+        return open_ended
+    whole = (n for n, name in enumerate(names) if re.fullmatch(rf"{re.escape(name)}\W*", start))
+    return list(whole)
+
+
+def _message(message: Message) -> dict[str, Any]:
+    if all(isinstance(part, str) for part in message.parts):
+        return {"role": message.role, "content": "\n".join(map(str, message.parts))}
+    content: list[dict[str, Any]] = []
+    for part in message.parts:
+        if isinstance(part, str):
+            content.append({"type": "text", "text": part})
+        else:
+            kind, data = encoded(part)
+            address = f"data:{kind};base64,{base64.b64encode(data).decode()}"
+            content.append({"type": "image_url", "image_url": {"url": address}})
+    return {"role": message.role, "content": content}

@@ -1,0 +1,53 @@
+"""Anthropic's messages."""
+
+import base64
+from typing import Any
+
+from morelli.models.hosted.base import Hosted, encoded, portable
+from morelli.models.protocol import Capabilities, Decoding, Outcome, Part, Prompt, Reply
+
+OUTCOMES: dict[str, Outcome] = {
+    "max_tokens": "cut-off",
+    "model_context_window_exceeded": "cut-off",
+    "refusal": "refused",
+    "schema_enforcement_failed": "malformed",
+}
+
+
+class Anthropic(Hosted):
+    EXTRA = "anthropic"
+    KEYS = ("ANTHROPIC_API_KEY",)
+    ADDRESS = "https://api.anthropic.com"
+    ADDRESS_VARIABLE = "ANTHROPIC_BASE_URL"
+
+    def abilities(self) -> Capabilities:
+        # The version of the API that the SDK asks for has no temperature.
+        return Capabilities(scores=False, strong=True, temperature=False, images=100)
+
+    def connect(self, key: str) -> Any:
+        options = {"base_url": self.address, "timeout": self.service.timeout, "max_retries": 0}
+        return self.sdk.Anthropic(api_key=key, **options)
+
+    def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
+        turns = [m for m in prompt if m.role != "system"]
+        chosen: dict[str, Any] = {"max_tokens": decoding.max_tokens + self.thinking}
+        if rules := [str(part) for m in prompt if m.role == "system" for part in m.parts]:
+            chosen["system"] = "\n".join(rules)
+        if self.capabilities.temperature:
+            chosen["extra_body"] = {"temperature": decoding.temperature}
+        if decoding.schema:
+            schema = {"type": "json_schema", "schema": portable(decoding.schema)}
+            chosen["output_config"] = {"format": schema}
+        messages = [{"role": m.role, "content": list(map(_block, m.parts))} for m in turns]
+        response = self.client.messages.create(model=self.model, messages=messages, **chosen)
+        text = "".join(block.text for block in response.content if block.type == "text")
+        outcome, usage = OUTCOMES.get(response.stop_reason, "complete"), response.usage
+        return Reply(text, outcome, usage.output_tokens, read=usage.input_tokens)
+
+
+def _block(part: Part) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"type": "text", "text": part if part.strip() else "…"}  # it refuses an empty one
+    kind, data = encoded(part)
+    source = {"type": "base64", "media_type": kind, "data": base64.b64encode(data).decode()}
+    return {"type": "image", "source": source}

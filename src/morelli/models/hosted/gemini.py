@@ -1,0 +1,74 @@
+"""Google's `generateContent`."""
+
+import re
+from typing import Any
+
+from morelli.models.hosted.base import Hosted, encoded, portable
+from morelli.models.protocol import Capabilities, Decoding, Outcome, Part, Prompt, Reply
+
+# Every other reason for an end is one of many kinds of block.
+OUTCOMES: dict[str, Outcome] = {
+    "STOP": "complete",
+    "MAX_TOKENS": "cut-off",
+    "CONTINUATION": "cut-off",
+    "MALFORMED_RESPONSE": "malformed",
+    "OTHER": "malformed",
+}
+
+
+class Gemini(Hosted):
+    EXTRA = "gemini"
+    KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+    ADDRESS = "https://generativelanguage.googleapis.com"
+    ADDRESS_VARIABLE = "GOOGLE_GEMINI_BASE_URL"
+
+    def abilities(self) -> Capabilities:
+        # Later models are reported to take a temperature and ignore it.
+        heeds = bool(re.search(r"gemini-[12]\b|gemma", self.model))
+        return Capabilities(scores=False, strong=True, temperature=heeds, images=3000)
+
+    def thinks(self) -> bool:
+        return True
+
+    def connect(self, key: str) -> Any:
+        options = {"base_url": self.address, "timeout": round(1000 * self.service.timeout)}
+        once = {"retry_options": {"attempts": 1}}
+        return self.sdk.Client(api_key=key, vertexai=False, http_options=options | once)
+
+    def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
+        config: dict[str, Any] = {
+            "max_output_tokens": decoding.max_tokens + self.thinking,
+            "automatic_function_calling": {"disable": True},
+        }
+        if rules := [str(part) for m in prompt if m.role == "system" for part in m.parts]:
+            config["system_instruction"] = "\n".join(rules)
+        if self.capabilities.temperature:
+            config |= {"temperature": decoding.temperature, "seed": decoding.seed % 2**31}
+        if decoding.schema:
+            config["response_mime_type"] = "application/json"
+            config["response_json_schema"] = portable(decoding.schema)
+        contents = [
+            {"role": "user" if m.role == "user" else "model", "parts": list(map(_part, m.parts))}
+            for m in prompt
+            if m.role != "system"
+        ]
+        response = self.client.models.generate_content(
+            model=self.model, contents=contents, config=config
+        )
+        usage = response.usage_metadata
+        read = (usage.prompt_token_count or 0) if usage else 0
+        if not response.candidates:
+            return Reply("", "refused" if response.prompt_feedback else "malformed", read=read)
+        candidate = response.candidates[0]
+        parts = (candidate.content.parts if candidate.content else None) or ()
+        text = "".join(part.text or "" for part in parts if not part.thought)
+        reason = candidate.finish_reason.value if candidate.finish_reason else "STOP"
+        counts = (usage.candidates_token_count, usage.thoughts_token_count) if usage else ()
+        return Reply(text, OUTCOMES.get(reason, "refused"), sum(filter(None, counts)), read=read)
+
+
+def _part(part: Part) -> dict[str, Any]:
+    if isinstance(part, str):
+        return {"text": part or "…"}
+    kind, data = encoded(part)
+    return {"inline_data": {"mime_type": kind, "data": data}}
