@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from morelli.jobs.adding import add
     from morelli.jobs.answers import ask_all, explain_all
     from morelli.jobs.classifier import Classifier
+    from morelli.jobs.correcting import correct
     from morelli.jobs.curve import learning_curve
     from morelli.jobs.exporting import contact_sheet, export
     from morelli.jobs.removing import remove
@@ -40,6 +41,7 @@ __all__ = [
     "audit_questions",
     "build_graph",
     "contact_sheet",
+    "correct",
     "explain",
     "explain_all",
     "export",
@@ -65,6 +67,7 @@ _HOMES = {
     "jobs.answers": ("ask_all", "explain_all"),
     "jobs.exporting": ("contact_sheet", "export"),
     "jobs.classifier": ("Classifier",),
+    "jobs.correcting": ("correct",),
     "jobs.curve": ("learning_curve",),
     "jobs.review": ("review",),
     "jobs.tuning": ("tune",),

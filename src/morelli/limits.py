@@ -38,6 +38,7 @@ PIXELS = Limit("MORELLI_MAX_PIXELS", 500_000_000, "pixels")
 FILE_SIZE = Limit("MORELLI_MAX_FILE_MB", 4096, "megabytes")
 ROWS = Limit("MORELLI_MAX_ROWS", 50_000_000, "rows")
 EXACT_SEARCH = Limit("MORELLI_MAX_EXACT_SEARCH", 100_000, "vectors")
+UPLOAD = Limit("MORELLI_MAX_UPLOAD_MB", 512, "megabytes")
 NESTING = Limit("MORELLI_MAX_NESTING", 64, "levels of nesting")
 
 

@@ -18,10 +18,7 @@ pytestmark = pytest.mark.xdist_group("ray")
 
 @pytest.fixture(scope="module")
 def cluster():
-    with pytest.MonkeyPatch.context() as patch:
-        # Nothing listens on, or looks for, any other address.
-        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    with pytest.MonkeyPatch.context() as patch, module.to_itself():
         for name, value in {"initial_delay_ms": 0, "period_ms": 1000}.items():
             patch.setenv(f"RAY_health_check_{name}", str(value))
         from ray.cluster_utils import Cluster

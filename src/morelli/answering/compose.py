@@ -51,6 +51,8 @@ def compose(model: Model, brief: Brief, index: Index) -> Written:
         own = [quote for quote in quotes if needs[quote.need] == planned.goal]
         own.sort(key=lambda quote: quote.evidence.setting)
         steps[planned] = [quoting_step(quote, planned.goal) for quote in own]
+        for step in steps[planned]:
+            brief.on_step(step)
         if not own and (particulars(planned.goal, brief.domain) or not quotes):
             silent.append(planned.goal)
             steps[planned] = [unmet_step(planned.goal)]

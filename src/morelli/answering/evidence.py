@@ -127,7 +127,11 @@ def example_evidence(collection: Collection, subject: Subject) -> list[Evidence]
 
 def without(evidence: Iterable[Evidence], withheld: Iterable[str]) -> list[Evidence]:
     """All but what repeats one of the `withheld` sentences, or eight words running of one."""
-    sentences = (WORD.findall(fold(text)) for whole in withheld for text in split_sentences(whole))
+    sentences = (
+        WORD.findall(fold(without_footnotes(text)))
+        for whole in withheld
+        for text in split_sentences(whole)
+    )
     runs = {
         f" {' '.join(words[start : start + RUN])} "
         for words in sentences

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -104,6 +104,8 @@ class Job:
 
     def __post_init__(self) -> None:
         self.domain, self.settings = self.collection.domain, self.approach.settings
+        if self.withheld:
+            self.subject = replace(self.subject, item=replace(self.subject.item, description=None))
         self.open_ended, aspects = self.asked is None, self.domain.ask
         broad = " ".join((aspects.content, aspects.form, aspects.context))
         self.question = Question.parse(self.asked or fill(broad, subject=self.domain.subject))
@@ -126,7 +128,7 @@ class Job:
         self._check_calls()
         found = without(self._retrieve(plan, intent), self.withheld)
         retrieved = self.rearrange(within(found, self.approach.evidence_words))
-        evidence = numbered([*without(self._at_hand(plan), self.withheld), *retrieved])
+        evidence = numbered([*self._at_hand(plan), *retrieved])
         tell("evidence", evidence)
         followed = explaining_plan(self.domain, self.subject) if self.approach.outlined else plan
         written = self._write(followed, evidence, lambda step: tell("step", step))

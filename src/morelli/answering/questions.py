@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from morelli.collection import Collection
+from morelli.collection import Collection, Item
 from morelli.errors import InputError
 from morelli.ingest import Skipped, read_text
 
@@ -13,7 +13,7 @@ from morelli.ingest import Skipped, read_text
 @dataclass(frozen=True)
 class Asked:
     id: str | int
-    subject: str | Path  # an item's id, or an image file
+    subject: str | Path | Item  # an item's id, an image file, or a record from outside
     question: str | None  # None asks for an explanation
     metadata: dict[str, str] | None = None
     rewordings: tuple[str, ...] = ()  # for audits

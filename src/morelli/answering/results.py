@@ -1,5 +1,6 @@
 """What `ask` and `explain` give back."""
 
+import re
 from dataclasses import asdict, dataclass
 from functools import cache
 from html import escape
@@ -12,6 +13,13 @@ from morelli.answering.plan import PlanStep
 
 Support = Literal["verified", "unsupported", "unchecked"]
 Basis = Literal["image", "record", "source", "examples", "general knowledge"]
+BASES = {
+    "image": "what the model sees",
+    "record": "from the record",
+    "source": "from a source",
+    "examples": "from similar items",
+    "general knowledge": "the model's own knowledge",
+}
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,21 @@ class Answer:
     @staticmethod
     def from_dict(data: dict[str, Any]) -> "Answer":
         return _answer().validate_python(data)
+
+    def markdown(self) -> str:
+        """With its steps and sources. What they say stays text, and makes no link or image."""
+
+        def plain(text: str) -> str:
+            return re.sub(r"([\\`*_<>#&!]|(?<=\])[(:])", r"\\\1", " ".join(text.split()))
+
+        lines = [f"# {plain(self.subject)}", f"**{plain(self.question)}**", plain(self.answer)]
+        lines += [f"Unsupported: {plain(sentence)}" for sentence in self.unsupported]
+        lines.append("## Steps")
+        for number, step in enumerate(self.steps, start=1):
+            lines.append(f"{number}. {plain(step.text)} *({BASES[step.basis]}, {step.support})*")
+            lines += [f"   > {plain(c.quote)} [{c.evidence}]" for c in step.citations if c.quote]
+        sources = "\n".join(f"- [{piece.id}] {plain(piece.place)}" for piece in self.cited)
+        return "\n\n".join([*lines, "## Sources", sources or "None."]) + "\n"
 
     def __str__(self) -> str:
         return self.answer

@@ -46,19 +46,20 @@ class Subject:
 
 def find_subject(
     collection: Collection,
-    reference: str | Path,
+    reference: str | Path | Item,
     metadata: Mapping[str, str] | None = None,
     image_size: int | None = None,
 ) -> Subject:
-    """`reference` is an item's id or an image file. `metadata` is the record of such a file."""
+    """`reference` is an item's id, an image file with its `metadata`, or a bare record."""
     check_size(image_size)
-    path = Path(reference)
     item = collection.items.get(reference) if isinstance(reference, str) else None
     stored = item is not None
     if item:
         item = replace(item, private={})
         copy = collection.items.copy(item.views[0].copy) if item.views else None
-    elif is_image(path) or isinstance(reference, Path):
+    elif isinstance(reference, Item):
+        item, copy = reference, None
+    elif is_image(path := Path(reference)) or isinstance(reference, Path):
         copy = read_image(path.expanduser(), Reading().within(collection).image_plane)
         hidden = Reading().within(collection).is_private
         fields = {k: str(v) for k, v in (metadata or {}).items() if v and not hidden(k)}

@@ -34,6 +34,8 @@ class Grid:
     labels: str | None = None
     max_tokens: int = 64
     images: int = 32
+    controls: bool = True
+    validate: bool = True  # also label held-out images, to recommend a setting by
 
     def check(self) -> None:
         if (
@@ -137,9 +139,11 @@ def _deep(task: Task, grid: Grid, base: Strategy) -> Iterator[Variant]:
             filter(None, grid.temperatures), range(grid.repeats)
         ):
             yield Variant(replace(cold, temperature=temperature, seed=seed), "temperature", cold)
-    yield Variant(replace(base, turn=BLANK), CONTROLS[0], base)
-    if base.shots:
+    if grid.controls:
+        yield Variant(replace(base, turn=BLANK), CONTROLS[0], base)
+    if grid.controls and base.shots:
         yield Variant(replace(base, shuffled=True), CONTROLS[1], base)
+    if base.shots:
         for share in grid.shares:
             if (size := round(share * len(task.examples.members))) > 2 * base.shots:
                 yield Variant(replace(base, labelled=size), "training size", base)

@@ -32,6 +32,7 @@ class Result:
     change: str | None = None  # how it differs from its base
     flip_rate: float | None = None  # share of images whose label differs from the base's
     outcomes: dict[str, int] = field(default_factory=dict)
+    less_vote: tuple[float, float] | None = None  # the paired 95% interval of the difference
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from morelli.classify import Query, Strategy, Task
 from morelli.classify.prompted import can_score
 from morelli.ingest import Skipped
 from morelli.models import Capabilities
-from morelli.stats import error_rate, paired_test, performance
+from morelli.stats import error_rate, paired_interval, paired_test, performance
 from morelli.stats.performance import NO_LABEL
 
 Labels = list[str | None]
@@ -58,6 +58,7 @@ def summarise(
         given = [labels[n] for n in known]
         scores = performance(truth, given, {}) if known else None
         vote = [rivals["vote"][0][n] for n in known] if rivals else []
+        misses = [(a != t, b != t) for t, a, b in zip(truth, given, vote, strict=False)]
         distinct = set(filter(None, labels))
         constant = (
             len(distinct) == 1 and len(labels) >= FEWEST_FOR_CONSTANT and len(set(truth)) != 1
@@ -74,6 +75,7 @@ def summarise(
             else None,
             labels.count(None),
             distinct.pop() if constant else None,
+            less_vote=paired_interval(misses)[1:] if len(misses) > 1 else None,
         )
 
     by_strategy = {(run.model, run.variant.strategy): run.labels for run in runs}

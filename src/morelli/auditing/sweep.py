@@ -97,7 +97,7 @@ class Sweep:
         self._options = options
         self.skipped: list[Skipped] = []
         self.available = 0
-        held_out = self._held_out() if task.known else []
+        held_out = self._held_out() if task.known and (grid.validate or not sources) else []
         self.cases = self._read(sources, reading) if sources or not held_out else held_out
         self.validation = held_out
         if not self.cases:

@@ -4,9 +4,11 @@ import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
 from logging.handlers import BufferingHandler
 from typing import Any, TypeVar
+from unittest.mock import patch
 from uuid import uuid4
 
 from morelli.batch.mapping import Failure, Work, guarded
@@ -16,6 +18,7 @@ from morelli.extras import require
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+LOOPBACK = "127.0.0.1"
 AHEAD = 3  # batches in flight for each worker
 CRASHES = 3  # of its workers, after which a batch counts as failed
 _made: dict[str, Work] = {}  # in a worker's process: the work, with its model loaded
@@ -81,23 +84,42 @@ def on_cluster(
 def connected(address: bool | str) -> Iterator[Any]:
     """A connection that the caller has made already is used, and left open."""
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    ray = require("ray", "--ray")
-    if ray.is_initialized():
-        yield ray
-        return
     here = address in (True, "local")
-    quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
-    try:
-        ray.init(
-            "local" if here else address, **quiet, **{"include_dashboard": False} if here else {}
-        )
-    except (ConnectionError, ValueError, RuntimeError) as error:
-        raise MorelliError(f"Cannot reach Ray at {address} ({first_line(error)}).") from error
+    with to_itself() if here else nullcontext():
+        ray = require("ray", "--ray")
+        if not (borrowed := ray.is_initialized()):
+            own = {"include_dashboard": False, "_node_ip_address": LOOPBACK} if here else {}
+            quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
+            try:
+                ray.init("local" if here else address, **quiet, **own)
+            except (ConnectionError, ValueError, RuntimeError) as error:
+                raise MorelliError(
+                    f"Cannot reach Ray at {address} ({first_line(error)})."
+                ) from error
     try:
         yield ray
     finally:
-        ray.shutdown()
+        if not borrowed:
+            ray.shutdown()
+
+
+@contextmanager
+def to_itself() -> Iterator[None]:
+    """A Ray that is started inside keeps to loopback, and has no dashboard process.
+
+    That process asks the clouds' metadata services where it runs, even with usage reports off.
+    """
+    quiet = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    with patch.dict(os.environ, quiet):
+        ray = require("ray", "--ray")
+        node = import_module("ray._private.node").Node
+        with (
+            patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False),
+            patch.object(
+                node, "start_api_server", lambda self, **_: setattr(self, "_webui_url", "")
+            ),
+        ):
+            yield
 
 
 def _do(job: str, recipe: list[Any], payloads: list[Any]) -> tuple[list[Any], list[str]]:

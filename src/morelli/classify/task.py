@@ -25,6 +25,11 @@ class Query:
     vector: Matrix  # empty where there are no labelled images to compare it with
 
     @classmethod
+    def bare(cls, copy: WorkingCopy) -> "Query":
+        """For the methods that use no examples."""
+        return cls(copy, np.zeros(0, np.float32))
+
+    @classmethod
     def of(cls, vector: Matrix) -> "Query":
         """For the methods that look at nothing else."""
         return cls(WorkingCopy("raster", b""), vector)
@@ -97,7 +102,7 @@ class Task:
 
     def queries(self, copies: Sequence[WorkingCopy]) -> list[Query]:
         if self.known is None:
-            return [Query(copy, np.zeros(0, np.float32)) for copy in copies]
+            return list(map(Query.bare, copies))
         vectors = image_vectors(self.collection, self.encoder, copies)
         return [Query(copy, vector) for copy, vector in zip(copies, vectors, strict=True)]
 

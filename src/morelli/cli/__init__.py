@@ -17,7 +17,9 @@ from morelli.cli import (
     classifying,
     collecting,
     demo,
+    evaluating,
     graph,
+    serving,
     tuning,
     upkeep,
 )
@@ -48,12 +50,15 @@ for command in (
     tuning.tune,
     tuning.curve,
     tuning.review,
+    serving.serve,
     adding.export,
+    evaluating.fetch,
     upkeep.runs,
     upkeep.doctor,
 ):
     app.command()(command)
 app.add_typer(graph.app, name="graph")
+app.add_typer(evaluating.app, name="eval")
 
 
 def _version(wanted: bool) -> None:

@@ -16,13 +16,6 @@ if TYPE_CHECKING:
     from morelli.answering.results import Step
 
 MARKS = {"verified": ("✓", "green"), "unsupported": ("✗", "red"), "unchecked": ("?", "yellow")}
-BASES = {
-    "image": "what the model sees",
-    "record": "from the record",
-    "source": "from a source",
-    "examples": "from similar items",
-    "general knowledge": "the model's own knowledge",
-}
 STREAMED_CHARACTERS = 400
 
 
@@ -71,6 +64,7 @@ def streaming() -> Iterator[Callable[[str], None] | None]:
 
 
 def _step(step: Step) -> Text:
+    from morelli.answering.results import BASES
     from morelli.ingest import without_footnotes
 
     ids = ", ".join(dict.fromkeys(citation.evidence for citation in step.citations))

@@ -170,8 +170,10 @@ def _carry_out(run: Labelling, out: Path | None, json: bool) -> Classification:
         run.save(out, shown())
     elif json:
         sum(1 for _ in shown())
-    elif any(p.outcome != "no image" for p in (predictions := list(run))):
-        _print_labels(predictions)
+    else:
+        predictions = list(run)
+        if any(prediction.outcome != "no image" for prediction in predictions):
+            _print_labels(predictions)
     return run.summary()
 
 

@@ -51,3 +51,7 @@ def demo(
     ]
     for command in suggestions:
         say(f"  morelli {shlex.join(map(str, command))}", aside=json)
+    say(
+        f"\nTo see the paintings in a browser:\n  morelli serve {shlex.quote(str(museum))}",
+        aside=json,
+    )

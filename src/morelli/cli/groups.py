@@ -32,9 +32,9 @@ def spread(**groups: Group) -> Callable[[Callable[..., None]], Callable[..., Non
                 }
                 command(**{name: (given | values)[name] for name in own})
 
-        shown = {name: parameter for name, parameter in own.items() if name not in groups}
-        for part in parts.values():
-            shown |= {name: parameter for name, parameter in part.items() if name not in shown}
+        shown: dict[str, inspect.Parameter] = {}
+        for name in dict.fromkeys([*own, *groups]):
+            shown |= parts.get(name) or {name: own[name]}
         keyed = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in shown.values()]
         run.__signature__ = inspect.Signature(keyed)  # type: ignore[attr-defined]
         run.__annotations__ = {name: parameter.annotation for name, parameter in shown.items()}

@@ -60,15 +60,29 @@ class Items:
         return owner
 
     def matching(
-        self, label: str | None, imaged: bool | None, start: int, size: int
+        self,
+        start: int,
+        size: int,
+        label: str | None = None,
+        imaged: bool | None = None,
+        field: str | None = None,
+        value: str | None = None,
     ) -> tuple[list[Item], int]:
         """A page in the order of ids, and the count of all. The `label` "" stands for none."""
-        shown = "EXISTS (SELECT 1 FROM views WHERE item = id)"
-        where = "label IS ?1" if label is not None else "?1 IS NULL"
-        where += "" if imaged is None else f" AND {'' if imaged else 'NOT '}{shown}"
-        page = f"SELECT id FROM items WHERE {where} ORDER BY id LIMIT ?2 OFFSET ?3"
-        total = self._db.value(f"SELECT count(*) FROM items WHERE {where}", label or None)
-        return self._select(f"id IN ({page}) ORDER BY id", label or None, size, start), total
+        conditions: dict[str, list[object] | None] = {
+            "label IS ?": None if label is None else [label or None],
+            "EXISTS (SELECT 1 FROM views WHERE item = id) = ?": None
+            if imaged is None
+            else [imaged],
+            "EXISTS (SELECT 1 FROM json_each(metadata) WHERE key = ? AND value = ?)": (
+                [field, value] if field else None
+            ),
+        }
+        where = " AND ".join(["1", *(sql for sql, given in conditions.items() if given)])
+        values: list[object] = [v for given in conditions.values() for v in given or ()]
+        page = f"SELECT id FROM items WHERE {where} ORDER BY id LIMIT ? OFFSET ?"
+        total = self._db.value(f"SELECT count(*) FROM items WHERE {where}", *values)
+        return self._select(f"id IN ({page}) ORDER BY id", *values, size, start), total
 
     def put(
         self,

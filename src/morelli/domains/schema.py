@@ -89,6 +89,8 @@ class Asking(_Table):
     record: tuple[RecordCues, ...] = ()
     particulars: dict[str, tuple[str, ...]] = {}  # cues, by topic, of the object's own history
     qualifiers: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()  # of a description that leaves something to reason about
+    aspects: dict[str, tuple[str, ...]] = {}  # words of sentences on content, form and context
     content: str
     form: str
     context: str

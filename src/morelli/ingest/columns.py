@@ -76,7 +76,7 @@ def _remembered(table: Table, options: Reading, by_key: dict[str, str]) -> dict[
     """From the latest tables that were keyed by a column which this one has too."""
     columns: dict[str, str] = {}
     here = str(table.path.resolve())
-    for layout in sorted(reversed(options.layouts), key=lambda layout: layout.source != here):
+    for layout in sorted(options.layouts, key=lambda layout: layout.source == here)[::-1]:
         anchor = layout.columns.get("id") or layout.columns.get("image") or ""
         same = layout.source == here or layout.keys == by_key.keys() - {""}
         if not same and column_key(anchor) not in by_key.keys() - {""}:

@@ -59,28 +59,33 @@ def lone_images(images: Sequence[tuple[str, Path]]) -> Iterator[Entry]:
 class Finder:
     """Tables are written on other systems, where case, accents and slashes may differ."""
 
-    def __init__(self, folders: Sequence[Path], exclude: Path | None) -> None:
-        self._folders, self._exclude = folders, exclude
+    def __init__(
+        self, folders: Sequence[Path], exclude: Path | None = None, confined: Path | None = None
+    ) -> None:
+        self._folders, self._exclude, self._confined = folders, exclude, confined
         self._listing = cache(_listing)
 
     def find(self, folder: Path, name: str) -> Path:
         """Relative to the table's `folder`. A bare name may also lie in a folder of images."""
         written = PureWindowsPath(name)
+        lexical = Path(os.path.normpath(folder / written.as_posix()))
+        if self._confined and not lexical.is_relative_to(self._confined):
+            written = PureWindowsPath(name := written.name.strip(".") or "_")
         if os.path.exists(direct := folder / written.as_posix()):  # noqa: PTH110 - any text is safe
             return direct
         if found := self._loosely(folder, written.parts):
             return found
-        if len(written.parts) == 1 or written.anchor:
+        if self._confined or written.name == name or written.anchor:
             for inner in ("", *IMAGE_FOLDERS):
                 if found := self._loosely(folder, Path(inner, written.name).parts):
                     return found
-            if len(elsewhere := self._given.get(_key(written.name), ())) == 1:
+            if len(elsewhere := self._given.get(_key(written.name), [])) == 1:
                 return elsewhere[0]
         return direct
 
     def _loosely(self, path: Path, parts: Sequence[str]) -> Path | None:
         for part in parts:
-            if (name := part if part == ".." else self._listing(path).get(_key(part))) is None:
+            if not (name := self._listing(path).get(_key(part), ".." if part == ".." else "")):
                 return None
             path = path / name
         return path if os.path.isfile(path) else None  # noqa: PTH113

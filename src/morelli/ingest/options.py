@@ -37,6 +37,7 @@ class Reading:
     mosaic: str | Path | Sequence[str | Path] = ()
     size: float | str | None = None
     layouts: Sequence[Layout] = field(default=(), repr=False)  # of earlier tables, in order
+    confined: Path | None = field(default=None, repr=False)  # outside it, tables name no file
     exclude: Path | None = field(default=None, repr=False)  # a folder that is not to be read
 
     def __post_init__(self) -> None:

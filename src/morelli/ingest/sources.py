@@ -56,7 +56,7 @@ def find(sources: Sequence[str | Path], options: Reading | None = None) -> Found
 def scan(sources: Sequence[str | Path], options: Reading) -> Iterator[Finding]:
     """Tables row by row, and documents; then the images that no table has claimed."""
     paths = check_sources(sources)
-    finder = Finder([path for path in paths if path.is_dir()], options.exclude)
+    finder = Finder([path for path in paths if path.is_dir()], options.exclude, options.confined)
     images: list[tuple[str, Path]] = []
     tables: list[tuple[Path, bool]] = []
     for file, root in _files(paths, options):

@@ -18,6 +18,7 @@ from morelli.batch import Ray, Work, batches
 from morelli.classify import (
     STRATEGIES,
     Classification,
+    Method,
     Prediction,
     Prompted,
     Prompter,
@@ -338,6 +339,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return Labeller(
                 task, method, rivals, unseen, None, model, doubts_all=self.method == "auto"
             )
+        tuned: Method
         if name == "encoder":
             tuned, card = tuned_encoder(collection)
         elif self.method == "auto":

@@ -5,7 +5,7 @@ import logging
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from shutil import rmtree
 from tempfile import TemporaryDirectory
@@ -43,6 +43,7 @@ class Point:
     seed: int
     rate: ErrorRate
     chose: str  # the method itself, unless that is `auto`
+    wrong: tuple[int, ...] = field(default=(), repr=False)  # the test images that it missed
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ class Curve:
         for p in sorted(self.points, key=lambda point: point.labels):
             errors.setdefault(p.method, {}).setdefault(p.labels, []).append(p.rate.error)
         return errors
+
+    def misses(self, method: str, labels: int) -> list[float]:
+        """For each test image, the share of seeds in which it got a wrong label."""
+        own = [p for p in self.points if (p.method, p.labels) == (method, labels)]
+        return [sum(n in p.wrong for p in own) / len(own) for n in range(own[0].rate.total)]
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -77,16 +83,21 @@ def learning_curve(
     group: str | None = None,
     time_budget: float = 10,
     columns: Mapping[str, str] | None = None,
+    limit: int | None = None,
 ) -> Curve:
     """Errors on the labelled `sources`, or else on a fifth of the labels, which is then held out.
 
     Each seed draws its own labels, and a smaller draw is part of every larger one. The collection's
-    own tuned models stay as they are. Run again, it does only what is left.
+    own tuned models stay as they are. Run again, it does only what is left. `limit` caps the
+    test images.
     """
     if strangers := [name for name in methods if name not in (*METHODS, SCRATCH)]:
         raise UsageError(f"No method {strangers[0]!r}. Choose from {', '.join(METHODS)}, scratch.")
     pool = Labels.of(collection, group)
     pool, truth, copies = _with_test_set(pool, sources, columns)
+    if limit is not None:
+        kept = sorted(range(len(truth)), key=lambda n: copies[n].digest)[: max(1, limit)]
+        truth, copies = [truth[n] for n in kept], [copies[n] for n in kept]
     fewest, most = 2 * len(pool.classes), len(pool.members)
     sizes = sizes or sorted({min(most, max(fewest, int(share * most))) for share in SHARES})
     if odd := [size for size in sizes if not fewest <= size <= most]:
@@ -106,7 +117,8 @@ def learning_curve(
                 result = _label(scratch, method, copies, seed, model, time_budget)
                 store.put({key: (found := json.dumps(result).encode())})
             chose, given = json.loads(found)
-            points.append(Point(method, size, seed, error_rate(truth, given), chose))
+            wrong = tuple(n for n, label in enumerate(given) if label != truth[n])
+            points.append(Point(method, size, seed, error_rate(truth, given), chose, wrong))
             log.info("%s, %d labels, seed %d: %s", method, size, seed, points[-1].rate)
     return Curve(points)
 

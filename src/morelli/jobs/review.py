@@ -8,10 +8,14 @@ import numpy as np
 from morelli.batch import batches, track
 from morelli.classify import Query
 from morelli.collection import Collection
-from morelli.errors import ModelError, UsageError
+from morelli.errors import InputError, ModelError, UsageError
 from morelli.jobs.classifier import BATCH, Classifier
+from morelli.jobs.correcting import corrected
 from morelli.jobs.labeller import Labeller
+from morelli.tuning.labels import Labels
+from morelli.tuning.shelf import Shelf
 
+LOOKED_AT = 5000  # unlabelled images, at most
 POOL = 4  # times as many doubtful images as are wanted, from which unlike ones are picked
 
 
@@ -44,14 +48,32 @@ def review(collection: Collection, classifier: Classifier | None = None, count: 
     task = labeller.task
     members = [task.examples.members[n] for n in labeller.unseen] if task.known else []
     labelled = _judged(labeller, [(m.id, m.label, m.copy) for m in members], "Checking labels")
+    seen = corrected(collection)  # a person has looked at these already
     mistakes = sorted(
-        (doubt for doubt, _ in labelled if doubt.suggested != doubt.label),
+        (d for d, _ in labelled if d.suggested != d.label and d.id not in seen),
         key=lambda doubt: doubt.probabilities[doubt.label or ""],
     )
     rest = [(i.id, None, i.views[0].copy) for i in collection.items if i.views and not i.label]
+    rest = sorted(rest, key=lambda item: item[2])[:LOOKED_AT]  # a fair sample, by their digests
     doubtful = sorted(_judged(labeller, rest, "Classifying"), key=lambda pair: _margin(pair[0]))
     to_label = _varied(doubtful[: POOL * count], count)
     return Review(fitted.method_, len(members), mistakes[:count], to_label)
+
+
+def worklist(collection: Collection, count: int = 30) -> list[Doubt]:
+    """The mistakes and then the images to label, with nothing trained and no VLM called.
+
+    With too few labels to go by, it lists unlabelled images and suggests nothing.
+    """
+    try:
+        Labels.of(collection)
+    except InputError:
+        items, _ = collection.items.matching(0, count, label="", imaged=True)
+        return [Doubt(item.id, None, "", {}, ()) for item in items]
+    tuned = Shelf(collection, "encoder").card()
+    fitting = tuned and tuned.classes == list(collection.items.classes())
+    found = review(collection, Classifier("encoder" if fitting else "probe"), count)
+    return found.mistakes + found.to_label
 
 
 def _judged(

@@ -49,7 +49,7 @@ def tuned_adapter(
     prompt: int | None = None,
     layout: str | None = None,
     image_size: int | None = None,
-) -> tuple[Method, Card]:
+) -> tuple[Adapted, Card]:
     """The adapter brings its own prompt and preprocessing. Any that is given takes its place."""
     adapted = as_model(model or str(Shelf(collection, "lora").folder()), exact)
     if not (folder := _adapter_folder(adapted)):

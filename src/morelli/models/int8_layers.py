@@ -13,7 +13,7 @@ NARROWEST = 768  # in a narrower network, the rounding costs what the product sa
 def quantise(network: Any) -> None:
     """Replace the linear layers in a transformer's stack, where that is faster. Heads stay."""
     x86 = platform.machine().lower() in ("x86_64", "amd64")
-    kernels = x86 and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    kernels = x86 and torch.backends.mkldnn.is_available()
     on_cpu = next(network.parameters()).device.type == "cpu"
     if not (kernels and on_cpu and getattr(network.config, "hidden_size", 0) >= NARROWEST):
         return

@@ -1,5 +1,5 @@
 """Results as one self-contained HTML file."""
 
-from morelli.report.page import FORMATS, write_report
+from morelli.report.page import FORMATS, answer_as_html, write_findings, write_report
 
-__all__ = ["FORMATS", "write_report"]
+__all__ = ["FORMATS", "answer_as_html", "write_findings", "write_report"]

@@ -2,14 +2,20 @@
 
 import base64
 import io
+import re
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader
 from PIL.Image import Image
 
+from morelli.answering import Answer
 from morelli.auditing import AnswerAudit, Audit
+from morelli.evaluating import Findings
 from morelli.files import check_suffix, write_atomically
-from morelli.report.figures import figures
+from morelli.jobs.curve import Curve
+from morelli.report.figures import Plate, figures
+from morelli.sheets import write_table
 
 FORMATS = (".html", ".htm")
 GALLERY = 60  # images
@@ -17,16 +23,46 @@ GALLERY = 60  # images
 
 def write_report(audit: Audit | AnswerAudit, path: str | Path) -> None:
     check_suffix(path := Path(path), FORMATS)
+    told = {"audit": audit, "verdict": audit.verdict.splitlines(), "skipped": audit.skipped}
+    if isinstance(audit, Audit):
+        _write(path, "labels.html", figures=figures(audit), most=GALLERY, **told)
+    else:
+        _write(path, "answers.html", **told)
+
+
+def write_findings(findings: Findings, folder: str | Path) -> list[Path]:
+    """An experiment's tables as HTML, Markdown and CSV, and what it scored as JSON Lines."""
+    (folder := Path(folder)).mkdir(parents=True, exist_ok=True)
+    data = re.sub(r"\W+", "-", findings.setting.get("data", "").lower())
+    stem = folder / f"{findings.name}-{data}".rstrip("-")
+    page, markdown, table, lines = map(stem.with_suffix, (".html", ".md", ".csv", ".jsonl"))
+    plates = figures(findings.drawn) if isinstance(findings.drawn, Audit) else []
+    if isinstance(findings.drawn, Curve):
+        findings.drawn.plot(plot := stem.with_suffix(".svg"))
+        plates = [Plate("The learning curve", "Bands span the seeds.", plot.read_bytes())]
+    told = {"verdict": findings.notes, "skipped": findings.skipped, "most": 5 * GALLERY}
+    _write(page, "findings.html", findings=findings, figures=plates, **told)
+    write_atomically(markdown, findings.markdown().encode())
+    rows = [{"table": part.title, **row} for part in findings.tables for row in part.rows]
+    write_table(table, {name: str for row in rows for name in row}, rows)
+    if findings.samples:
+        write_table(lines, {}, findings.samples)
+    return [page, markdown, table, *[lines] * bool(findings.samples)]
+
+
+def answer_as_html(answer: Answer) -> str:
+    return _rendered("answer.html", {"answer": answer, "verdict": [answer.answer]})
+
+
+def _write(path: Path, template: str, **values: Any) -> None:
+    write_atomically(path, _rendered(template, values).encode())
+
+
+def _rendered(template: str, values: dict[str, Any]) -> str:
     pages = Environment(loader=PackageLoader("morelli.report", "."), autoescape=True)
     pages.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
     pages.filters["inline"] = _inline
-    if isinstance(audit, Audit):
-        page = pages.get_template("labels.html").render(
-            audit=audit, figures=figures(audit), most=GALLERY
-        )
-    else:
-        page = pages.get_template("answers.html").render(audit=audit)
-    write_atomically(path, page.encode())
+    return pages.get_template(template).render(values)
 
 
 def _inline(picture: Image | bytes) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import fmean, stdev
 
 NO_LABEL = "(none)"
 
@@ -80,3 +80,12 @@ def paired_test(
     right = Counter((a == t, b == t) for t, a, b in zip(truth, first, second, strict=True))
     differing = right[True, False] + right[False, True]
     return float(binomtest(right[True, False], differing).pvalue) if differing else 1.0
+
+
+def paired_interval(pairs: Sequence[tuple[float, float]]) -> tuple[float, float, float]:
+    """The mean difference, first less second, and the ends of its 95% interval by Student's t."""
+    from scipy.stats import t
+
+    differences = [first - second for first, second in pairs]
+    reach = float(t.ppf(0.975, len(pairs) - 1)) * stdev(differences) / len(pairs) ** 0.5
+    return (mean := fmean(differences)), mean - reach, mean + reach

@@ -38,12 +38,12 @@ class Adapted:
     biased = (False,)
 
     def __init__(self, model: Model, card: Card, framing: Framing) -> None:
-        self.model, self._card, self._framing = model, card, framing
+        self.model, self._card, self.framing = model, card, framing
 
     def judge(self, queries: Sequence[Query]) -> list[Verdict]:
         card, verdicts = self._card, []
         for query in queries:
-            prompts = prompts_for(render(query.copy, card.scaling), self._framing, card.symmetries)
+            prompts = prompts_for(render(query.copy, card.scaling), self.framing, card.symmetries)
             scores = np.array(self.model.score(prompts, card.classes))  # (poses, classes)
             terms = log_softmax(scores.mean(axis=0))[None]
             verdicts.append(Verdict(card.classes[terms.argmax()], terms))

@@ -1,0 +1,122 @@
+"""A-MAR's Table 3: the modes of `ask` on ArtCoT-QA, by a judge and without one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from morelli.answering.job import Approach
+from morelli.answering.questions import Asked
+from morelli.answering.settings import MODES, choose
+from morelli.answering.subject import find_subject
+from morelli.collection import Collection
+from morelli.errors import InputError
+from morelli.evaluating import published
+from morelli.evaluating.datasets import Gold, load_artcot
+from morelli.evaluating.findings import Cell, Findings, Table, difference, sample
+from morelli.evaluating.judge import CRITERIA, PASS_MARK, Judge, Response
+from morelli.evaluating.measures import MEASURES, measure
+from morelli.images import Picture
+from morelli.ingest import Skipped
+from morelli.jobs.answers import Answered, answer_all
+from morelli.models import Model, as_model
+from morelli.models.settings import settings
+
+Marks = list[dict[str, float | None]]  # for each question
+BASE = "static"
+
+
+def reasoning(
+    collection: Collection,
+    questions: str | Path,
+    *,
+    limit: int | None = None,
+    modes: Sequence[str] = tuple(MODES),
+    judge_model: Model | str | None = None,
+    descriptions: bool = False,
+    **options: Any,
+) -> Findings:
+    """`options` are those of `ask` but its mode.
+
+    A work's own description, from which such questions are made, is withheld unless `descriptions`.
+    """
+    for mode in modes:
+        choose(mode, None, None, None)
+    everything, skipped = load_artcot(Path(questions), collection)
+    cases: list[tuple[Gold, Asked, Picture | None]] = []
+    for gold in sample(everything, limit):
+        try:
+            about = find_subject(
+                collection, gold.asked.subject, gold.asked.metadata, options.get("image_size")
+            )
+        except InputError as error:
+            skipped.append(Skipped(gold.id, str(error)))
+            continue
+        own = () if descriptions or not about.item.description else (about.item.description,)
+        cases.append((gold, replace(gold.asked, withheld=own), about.picture))
+    if not cases:
+        raise InputError(
+            f"{questions} has no usable question. {' '.join(s.reason for s in skipped[:1])}"
+        )
+    judging = judge_model or settings().judge_model or options.get("model")
+    judge = Judge(collection, as_model(judging, options.get("exact", False)))
+    right, trials = judge.trial([(gold, picture) for gold, _, picture in cases])
+
+    marks: dict[str, Marks] = {}
+    samples: list[dict[str, Any]] = []
+    for mode in modes:
+        approach = Approach.of(mode=mode, **options)
+        results = list(answer_all(collection, [asked for _, asked, _ in cases], approach))
+        skipped += [result for result in results if isinstance(result, Skipped)]
+        answers = [r.answer if isinstance(r, Answered) else None for r in results]
+        pairs = list(zip(cases, answers, strict=True))
+        scores = iter(judge.scores([(g, shown, Response.of(a)) for (g, _, shown), a in pairs if a]))
+        marks[mode] = []
+        for (gold, _, _), answer in pairs:
+            judged = (next(scores) if answer else None) or {}
+            marks[mode].append(
+                {name: judged.get(name) for name in CRITERIA} | measure(gold, answer)
+            )
+            said = answer.answer if answer else ""
+            samples.append({"method": mode, "id": gold.id, "text": said, **marks[mode][-1]})
+
+    trusted = trials and right >= PASS_MARK * trials
+    notes = [
+        f"The judge ranked the reference above a spoiled response in {right} of {trials} trials."
+        + " Warning: that is too few, so its scores should not be trusted." * (not trusted),
+        published.REASONING,
+    ]
+    setting = {
+        "questions": f"{len(cases)} of {len(everything)}",
+        "model": approach.models["writer"].name,
+        "judge": judge.model.name,
+        "judge passed its trial": bool(trusted),
+        "own descriptions": "given" if descriptions else "withheld",
+    }
+    title = "By the judge, from 1 to 5" + " (a judge that failed its trial)" * (not trusted)
+    tables = _tables(marks, title)
+    return Findings(
+        "reasoning", "Reasoning (A-MAR, Table 3)", setting, tables, notes, skipped, samples
+    )
+
+
+def _tables(marks: dict[str, Marks], title: str) -> list[Table]:
+    def means(mode: str, names: Sequence[str]) -> dict[str, Cell]:
+        known = {n: [v for mark in marks[mode] if (v := mark[n]) is not None] for n in names}
+        return {"mode": mode} | {name: fmean(v) if v else None for name, v in known.items()}
+
+    def paired(mode: str) -> dict[str, Cell]:
+        names = (*CRITERIA, "evidence_recall")
+        sides = ({n: [mark[n] for mark in marks[m]] for n in names} for m in (mode, base))
+        own, other = sides
+        return {"mode": mode, **{name: difference(own[name], other[name]) for name in names}}
+
+    base = BASE if BASE in marks else next(iter(marks))
+    failed = {mode: sum(mark["faithfulness"] is None for mark in marks[mode]) for mode in marks}
+    tables = [
+        Table(title, [means(mode, list(CRITERIA)) | {"failed": failed[mode]} for mode in marks], 2),
+        Table("Without a judge, from 0 to 1", [means(mode, MEASURES) for mode in marks], 2),
+        Table(f"Less {base}, with paired 95% intervals", [paired(m) for m in marks if m != base]),
+    ]
+    return [table for table in tables if table.rows]

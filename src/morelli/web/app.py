@@ -1,0 +1,101 @@
+"""The application, and the server that runs it."""
+
+import ipaddress
+import secrets
+import socket
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from morelli.collection import Collection
+from morelli.errors import InputError, MorelliError, UsageError, first_line
+from morelli.models import Model
+from morelli.version import __version__
+from morelli.web import api, pages
+from morelli.web.desk import Desk
+from morelli.web.guard import Guard
+from morelli.web.rendering import page
+
+
+def create_app(
+    collection: Collection,
+    *,
+    model: Model | str | None = None,
+    token: str | None = None,
+    hosts: Sequence[str] = (),
+) -> FastAPI:
+    """With a `token`, every request must bear it. `hosts` are further names to answer to."""
+    desk = Desk(collection, model)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        desk.tasks.close()
+
+    # FastAPI's own documentation pages load scripts from elsewhere.
+    app = FastAPI(
+        title="Morelli", version=__version__, docs_url=None, redoc_url=None, lifespan=lifespan
+    )
+    app.state.desk = desk
+    app.include_router(api.router)
+    app.include_router(pages.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.add_middleware(Guard, token=token, hosts=hosts)
+    for kind in (MorelliError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
+    return app
+
+
+def serve(
+    collection: Collection,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    model: Model | str | None = None,
+    token: str | None = None,
+    hosts: Sequence[str] = (),
+    ready: Callable[[str], object] = print,
+) -> None:
+    """Until interrupted. Beyond loopback, a token is made up unless one is given.
+
+    `ready` is told the address to open.
+    """
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=256)
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {host}:{port} ({first_line(error)}). Try --port."
+        ) from error
+    with listener:
+        address, port = listener.getsockname()[:2]
+        if not ipaddress.ip_address(address).is_loopback:
+            token, hosts = token or secrets.token_urlsafe(24), [*hosts, host, socket.gethostname()]
+        app = create_app(collection, model=model, token=token, hosts=hosts)
+        shown = f"[{host}]" if ":" in host else host
+        ready(f"http://{shown}:{port}/" + (f"?token={quote(token)}" if token else ""))
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
+        uvicorn.Server(config).run([listener])
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, str(error.detail)
+    elif isinstance(error, RequestValidationError):
+        faults = (f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
+        status, message = 422, " ".join(faults)
+    else:
+        unknown = isinstance(error, InputError) and request.method == "GET"
+        status = 404 if unknown else 400 if isinstance(error, InputError | UsageError) else 503
+        message = str(error)
+    if request.url.path.startswith("/api/"):
+        return JSONResponse({"detail": message}, status)
+    return page(request, "error.html", status=status, message=message)

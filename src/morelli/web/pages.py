@@ -1,0 +1,226 @@
+"""The pages."""
+
+import io
+import math
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
+from fastapi.responses import FileResponse, RedirectResponse
+
+import morelli
+from morelli.answering import Answer
+from morelli.answering.plan import EVIDENCE_TYPES
+from morelli.errors import InputError
+from morelli.images import render
+from morelli.jobs.correcting import corrected
+from morelli.knowledge.browsing import find_entities, neighbourhood, surroundings
+from morelli.knowledge.derive import work_key
+from morelli.knowledge.records import readable
+from morelli.knowledge.search import Hit, look_alikes
+from morelli.report import answer_as_html
+from morelli.web import api
+from morelli.web.desk import AtDesk, Desk
+from morelli.web.rendering import SIDES, page
+from morelli.web.tasks import JOBS
+
+router = APIRouter()
+PAGE = 60
+REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+@router.get("/")
+def grid(
+    request: Request,
+    desk: AtDesk,
+    q: Annotated[str, Query(max_length=2000)] = "",
+    within: str = "words",
+    label: str = "",
+    images: str = "",
+    field: str | None = None,
+    value: str | None = None,
+    number: Annotated[int, Query(alias="page", ge=1, le=10**9)] = 1,
+) -> Response:
+    """A `label` of `=NAME` is that class, and `=` is none."""
+    wanted = label[1:] if label else None
+    imaged = {"with": True, "without": False}.get(images)
+    if q.strip():
+        hits = morelli.search(
+            desk.collection, q, images=within == "images", k=PAGE * (4 if label else 1)
+        )
+        return _found(request, desk, hits, f"“{q}”", wanted, imaged)
+    items, total = desk.collection.items.matching(
+        (number - 1) * PAGE, PAGE, wanted, imaged, field, value
+    )
+    paging = {"total": total, "number": number, "pages": math.ceil(total / PAGE)}
+    return page(
+        request, "grid.html", items=items, classes=desk.collection.items.classes(), **paging
+    )
+
+
+@router.post("/search")
+def search_by_image(request: Request, desk: AtDesk, image: UploadFile) -> Response:
+    return _found(
+        request, desk, desk.look_for(image, PAGE), f"the image {image.filename}", None, None
+    )
+
+
+@router.get("/add")
+def adding(request: Request) -> Response:
+    return page(request, "add.html")
+
+
+@router.post("/add")
+def add(
+    request: Request, desk: AtDesk, files: list[UploadFile], private: Annotated[str, Form()] = ""
+) -> Response:
+    names = [name.strip() for name in private.split(",") if name.strip()]
+    root = f"{desk.collection.path.resolve() / 'uploads'}/"
+    return page(request, "add.html", report=desk.add(files, names), root=root)
+
+
+@router.get("/pictures/{copy}")
+def picture(desk: AtDesk, copy: str, size: Literal["small", "full"] = "full") -> Response:
+    if not desk.collection.database.value("SELECT 1 FROM views WHERE copy = ?", copy):
+        raise InputError("There is no such picture.")
+    image = render(desk.collection.items.copy(copy), desk.collection.domain.fits)
+    image.thumbnail((SIDES[size], SIDES[size]))
+    kind = "PNG" if max(image.size) < SIDES["small"] else "JPEG"
+    image.save(buffer := io.BytesIO(), kind, quality=88, compress_level=1)
+    lasting = {"Cache-Control": "private, max-age=31536000, immutable"}
+    return Response(buffer.getvalue(), media_type=f"image/{kind.lower()}", headers=lasting)
+
+
+@router.get("/items/{item_id:path}")
+def item(request: Request, desk: AtDesk, item_id: str, view: str | None = None) -> Response:
+    collection = desk.collection
+    found = collection.items[item_id]
+    return page(
+        request,
+        "item.html",
+        item=found,
+        view=next((v for v in found.views if view in (None, v.name)), None),
+        record=readable(found),
+        confirmed=item_id in corrected(collection),
+        answers=[
+            (kept, Answer.from_dict(kept.answer)) for kept in collection.answers.about(item_id)
+        ],
+        kinds=EVIDENCE_TYPES,
+        linked=collection.passages.of_item(item_id) and work_key(item_id),
+    )
+
+
+@router.get("/similar/{item_id:path}")
+def similar(request: Request, desk: AtDesk, item_id: str) -> Response:
+    """A page of its own, which the item's page draws in, since vectors may have to be computed."""
+    found = [other for other, _ in look_alikes(desk.collection, item_id)]
+    return page(request, "similar.html", item=desk.collection.items[item_id], items=found)
+
+
+@router.get("/answers/{number:int}")
+def answer(request: Request, desk: AtDesk, number: int) -> Response:
+    kept = api.answer(desk, number)
+    shown: dict[str, Any] = {
+        "answer": Answer.from_dict(kept.answer),
+        "item": desk.collection.items[kept.item],
+    }
+    return page(request, "answer.html", kept=kept, **shown)
+
+
+@router.get("/answers/{number:int}/export.{kind}")
+def export(desk: AtDesk, number: int, kind: Literal["md", "html"]) -> Response:
+    given = Answer.from_dict(api.answer(desk, number).answer)
+    text, media = (
+        (given.markdown(), "markdown") if kind == "md" else (answer_as_html(given), "html")
+    )
+    saving = {"Content-Disposition": f'attachment; filename="answer-{number}.{kind}"'}
+    return Response(text, media_type=f"text/{media}", headers=saving)
+
+
+@router.get("/answers/{number:int}/sources/{evidence}")
+def source(request: Request, desk: AtDesk, number: int, evidence: str) -> Response:
+    kept = api.answer(desk, number)
+    given = Answer.from_dict(kept.answer)
+    if not (piece := next((e for e in given.evidence if e.id == evidence), None)):
+        raise InputError(f"Answer {number} has no evidence {evidence}.")
+    cited = (c for step in given.steps for c in step.citations if c.evidence == evidence)
+    return page(
+        request,
+        "source.html",
+        piece=piece,
+        item=desk.collection.items[kept.item],
+        passages=surroundings(desk.collection, piece.source, piece.text) or [piece],
+        quotes=[citation.quote for citation in cited if citation.quote],
+    )
+
+
+@router.get("/review")
+def review(request: Request, desk: AtDesk) -> Response:
+    items, doubts = desk.collection.items, desk.doubts()
+    rows = [(d, items[d.id], list(filter(None, map(items.get, d.examples)))) for d in doubts]
+    classes = list(items.classes()) or list(desk.collection.domain.classes)
+    return page(
+        request, "review.html", rows=rows, classes=classes, done=len(corrected(desk.collection))
+    )
+
+
+@router.get("/knowledge")
+def knowledge(request: Request, desk: AtDesk, q: str = "") -> Response:
+    return page(request, "knowledge.html", entities=find_entities(desk.collection, q))
+
+
+@router.get("/knowledge/{key:path}")
+def entity(request: Request, desk: AtDesk, key: str) -> Response:
+    return page(request, "entity.html", around=neighbourhood(desk.collection, key))
+
+
+@router.get("/runs")
+def runs(request: Request, desk: AtDesk) -> Response:
+    return page(
+        request, "runs.html", tasks=desk.tasks.all(), jobs=JOBS, kept=desk.collection.runs.all()
+    )
+
+
+@router.post("/runs")
+def start(desk: AtDesk, job: Annotated[str, Form()], method: Annotated[str, Form()]) -> Response:
+    desk.tasks.start(job, method)
+    return RedirectResponse("/runs", 303)
+
+
+@router.post("/runs/{number:int}/cancel")
+def cancel(desk: AtDesk, number: int) -> Response:
+    desk.tasks.cancel(number)
+    return RedirectResponse("/runs", 303)
+
+
+@router.get("/runs/{number:int}/{name}")
+def report(desk: AtDesk, number: int, name: str) -> Response:
+    return FileResponse(
+        desk.tasks.file(number, name), headers={"Content-Security-Policy": REPORT_POLICY}
+    )
+
+
+@router.get("/docs")
+def docs(request: Request) -> Response:
+    return page(request, "docs.html", specification=request.app.openapi())
+
+
+def _found(
+    request: Request,
+    desk: Desk,
+    hits: list[Hit],
+    sought: str,
+    label: str | None,
+    imaged: bool | None,
+) -> Response:
+    store = desk.collection.items
+    found = filter(None, map(store.get, dict.fromkeys(hit.item for hit in hits if hit.item)))
+    items = [i for i in found if label in (None, i.label or "") and imaged in (None, bool(i.views))]
+    passages = [hit for hit in hits if not hit.item][:8]
+    return page(
+        request,
+        "grid.html",
+        items=items[:PAGE],
+        passages=passages,
+        sought=sought,
+        classes=store.classes(),
+    )

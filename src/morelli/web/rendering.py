@@ -1,0 +1,73 @@
+"""Templates, which escape all that they are given, and the few things they cannot work out."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader
+
+from morelli.answering.results import BASES
+from morelli.collection import View
+from morelli.domains import Scaling
+from morelli.hashing import digest
+from morelli.ingest import without_footnotes
+from morelli.version import __version__
+
+SIDES = {"small": 400, "full": 2048}  # px
+
+
+def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    collection = request.app.state.desk.collection
+    usual = {
+        "request": request,
+        "query": request.query_params,
+        "name": collection.path.resolve().name,
+        "subject": collection.domain.subject,
+        "picture": partial(picture_address, scaling=collection.domain.fits),
+    }
+    return HTMLResponse(_templates.get_template(template).render(usual | values), status)
+
+
+def picture_address(view: View, scaling: Scaling, size: str = "full") -> str:
+    """It changes whenever the picture would, so a browser may keep it for good."""
+    return f"/pictures/{view.copy}?size={size}&v={digest(str(scaling))[:8]}"
+
+
+def pieces(text: str, quotes: Sequence[str]) -> Iterator[tuple[str, bool]]:
+    """The text in parts, each with whether it is one of the quotes."""
+    pattern = "|".join(map(re.escape, sorted(filter(None, quotes), key=len, reverse=True)))
+    parts = re.split(f"({pattern})", text) if pattern else [text]
+    return ((part, bool(n % 2)) for n, part in enumerate(parts))
+
+
+def marks(text: str) -> Iterator[tuple[str, list[str]]]:
+    """An answer in parts, each with the ids of the evidence that is cited after it."""
+    parts = re.split(r" ?\[(E\d+(?:, E\d+)*)\]", text)
+    return zip(parts[::2], [*(ids.split(", ") for ids in parts[1::2]), []], strict=True)
+
+
+def ring(count: int) -> list[tuple[float, float]]:
+    """Places on a circle of radius 1, evenly spaced in height so that names do not collide."""
+    right = -(-count // 2)
+    rows = [(1, n, right) for n in range(right)] + [
+        (-1, n, count - right) for n in range(count - right)
+    ]
+    heights = ((side, (2 * n + 1) / size - 1) for side, n, size in rows)
+    return [(side * math.sqrt(1 - 0.85 * y * y), y) for side, y in heights]
+
+
+_templates = Environment(
+    loader=PackageLoader("morelli.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+_templates.globals.update(pieces=pieces, marks=marks, ring=ring, bases=BASES, version=__version__)
+_templates.filters.update(
+    part=partial(quote, safe=""),
+    commas="{:,}".format,
+    percent="{:.0%}".format,
+    prose=without_footnotes,
+)

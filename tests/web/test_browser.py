@@ -1,0 +1,127 @@
+"""The pages in a real browser: Chromium on the PATH, or MORELLI_CHROMIUM."""
+
+import os
+import shutil
+import socket
+import threading
+from contextlib import contextmanager
+
+import pytest
+import uvicorn
+from playwright.sync_api import expect, sync_playwright
+
+import morelli
+from morelli.web import create_app
+from tests.fakes import speckled
+from tests.web.conftest import FACT
+
+pytestmark = pytest.mark.xdist_group("browser")
+# No name resolves, so neither a page nor the browser itself can reach beyond the test's server.
+ALONE = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-quic",
+    "--no-proxy-server",
+]
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("MORELLI_CHROMIUM") or shutil.which("chromium")
+    if not program and not os.environ.get("CI"):
+        pytest.skip("needs Chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=ALONE)
+
+
+@pytest.fixture
+def visit(browser, museum, model):
+    @contextmanager
+    def serving(path="/"):
+        with (
+            socket.create_server(("127.0.0.1", 0)) as listener,
+            morelli.Collection(museum.path) as opened,
+        ):
+            server = uvicorn.Server(
+                uvicorn.Config(create_app(opened, model=model), log_level="error")
+            )
+            (thread := threading.Thread(target=server.run, args=([listener],))).start()
+            home, faults = f"http://127.0.0.1:{listener.getsockname()[1]}", []
+            page = browser.new_page(base_url=home)
+            page.on("pageerror", faults.append)
+            page.on("request", lambda r: r.url.startswith(home) or faults.append(r.url))
+            try:
+                page.goto(path)
+                yield page
+            finally:
+                page.close()
+                server.should_exit = True
+                thread.join()
+            assert not faults
+
+    return serving
+
+
+def test_browse_filter_search_and_zoom(visit, write):
+    with visit() as page:
+        cards = page.locator(".cards li")
+        expect(cards).to_have_count(16)
+        expect(page.locator("img:not([alt]), img[alt='']")).to_have_count(0)
+        page.get_by_label("Label").select_option("=green")
+        expect(cards).to_have_count(4)
+        page.get_by_label("By image").set_input_files(write("q.png", speckled("green", 55)))
+        expect(cards.first).to_contain_text("wrong")
+        page.get_by_label("Search", exact=True).fill("Steen mill")
+        page.keyboard.press("Enter")
+        expect(page.locator("cite").first).to_contain_text("mills, page 2")
+        cards.first.click()
+        expect(page.get_by_role("heading", level=1)).to_have_text("The Mill")
+        expect(cards).to_have_count(6)  # the similar ones
+        before = page.locator("#viewer img").bounding_box()["width"]
+        page.locator("#viewer").press("+")
+        assert page.locator("#viewer img").bounding_box()["width"] == pytest.approx(
+            1.6 * before, 0.01
+        )
+
+
+def test_ask_open_a_citation_and_edit_the_plan(visit, model):
+    go_on, usual = threading.Event(), model.backend.write
+    model.backend.write = lambda prompt, how: (how.schema or go_on.wait(30)) and usual(prompt, how)
+    with visit("/items/a%2Fmill") as page:
+        page.get_by_label("Ask about").fill("When was it built?")
+        page.keyboard.press("Enter")
+        expect(page.locator("#live .plan li")).to_have_count(2)  # before anything is written
+        expect(page.locator("#live .steps li")).to_have_count(0)
+        go_on.set()
+        expect(page.locator("#answers .steps li.verified")).to_have_count(2)
+        page.locator("#answers .steps .cite").first.press("Enter")
+        expect(page.locator("dialog mark")).to_have_text(FACT)
+        expect(page.locator("dialog")).to_contain_text("mills.txt, page 2")
+        page.keyboard.press("Escape")
+        page.get_by_role("button", name="Edit the plan").click()
+        page.get_by_label("Goal").first.fill("Find the year")
+        page.keyboard.press("Enter")
+        expect(page.locator("#answers .plan li").first).to_contain_text("Find the year")
+        page.reload()
+        expect(page.locator("#answers .answer")).to_have_count(2)
+        assert page.title() != "owned"
+
+
+def test_a_corrected_label_can_be_undone_and_survives_a_restart(visit, museum):
+    with visit("/review") as page:
+        expect(page.locator(".doubt").first).to_contain_text("Labelled red, but looks like green")
+        for key, told in (("1", "is blue"), ("u", "Undone: wrong is red"), ("Enter", "is green")):
+            page.keyboard.press(key)
+            expect(page.locator("#told")).to_contain_text(told)
+    with visit("/items/wrong") as page:
+        expect(page.locator("dl")).to_contain_text("green by a person")
+        page.goto("/review")
+        expect(page.locator(".doubt[data-item=wrong]")).to_have_count(0)
+
+
+def test_a_title_that_holds_a_script_stays_text(visit):
+    with visit() as page:
+        for path in ("/", "/items/script", "/review", "/?q=corn", "/knowledge/work%3Ascript"):
+            page.goto(path)
+            expect(page.locator("main")).to_contain_text("<script>document.title='owned'</script>")
+            expect(page.locator("main script, [onerror]")).to_have_count(0)
