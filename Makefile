@@ -3,13 +3,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test coverage lint docs install
 
 demo: install
 	$(BIN)/morelli demo
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(OPTIONS)
+
+coverage:
+	$(MAKE) test OPTIONS="--cov --cov-fail-under=90"
+
+docs: install
+	$(BIN)/python -m tests.reference
 
 lint: install
 	$(BIN)/ruff check .

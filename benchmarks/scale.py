@@ -36,9 +36,9 @@ def timed(*arguments: object) -> tuple[float, float, float]:
     start = time.monotonic()
     # Through a small process, since a child of this process would start out with its peak.
     meter = (
-        "import os, sys; p = os.spawnv(1, sys.argv[1], sys.argv[1:]); _, s, u = os.wait4(p, 0); "
+        "import os, sys; _, s, u = os.wait4(os.spawnv(1, sys.argv[1], sys.argv[1:]), 0); "
+        "print(s, u.ru_utime + u.ru_stime, u.ru_maxrss / 1024)"
     )
-    meter += "print(s, u.ru_utime + u.ru_stime, u.ru_maxrss / 1024)"
     done = subprocess.run(
         [sys.executable, "-c", meter, *MORELLI, *map(str, arguments)],
         capture_output=True,
@@ -63,7 +63,7 @@ def catalogue(work: Path, size: int) -> Path:
             work / f"images/{n}.png"
         )
     rows = (
-        f"{n},images/{n}.png,Work {n},Painter {n % 500}son,kind {n % 5},A view of harbour {n} at dusk.\n"
+        f"{n},images/{n}.png,Work {n},Painter {n % 500}son,kind {n % 5},Port {n}.\n"
         for n in range(size)
     )
     (table := work / f"{size}.csv").write_text(
@@ -113,9 +113,7 @@ def mosaic(work: Path) -> None:
     seconds, _, peak = timed(
         "add", work / "cut", table, "--mosaic", file, "--domain", "radio", "--no-embed"
     )
-    print(
-        f"1,000 cutouts of 300 px from {file.stat().st_size / 1e9:.1f} GB: {seconds:.0f} s, {peak:.0f} MB"
-    )
+    print(f"1,000 cutouts from {file.stat().st_size / 1e9:.1f} GB: {seconds:.0f} s, {peak:.0f} MB")
     file.unlink()
 
 
@@ -226,7 +224,8 @@ def web(work: Path) -> None:
         return 1000 * (time.perf_counter() - start)
 
     def spread(times: list[float]) -> str:
-        return f"{len(times):,} requests, ms at 50%, 95% and most: {np.percentile(times, (50, 95, 100)).round()}"
+        marks = np.percentile(times, (50, 95, 100)).round()
+        return f"{len(times):,} requests; milliseconds at 50%, 95% and most: {marks}"
 
     if not (work / "items-20000").exists():
         items(work)
@@ -262,7 +261,7 @@ def web(work: Path) -> None:
 
                 def browse(client: int, home: str = home, paths: list[str] = paths) -> list[float]:
                     times = []
-                    while not asking.done():
+                    while not asking.done():  # noqa: B023
                         times.append(get(home + paths[(client + len(times)) % len(paths)]))
                         time.sleep(0.5)
                     return times

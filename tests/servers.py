@@ -28,6 +28,9 @@ class Loopback(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
 
+    def handle_error(self, *arguments):
+        """A client that is killed leaves its connection open."""
+
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
         return self

@@ -83,6 +83,8 @@ def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"morelli.{module}"), name)
+    if name in ("auditing", "errors", "evaluating", "models", "report", "web"):
+        return import_module(f"morelli.{name}")
     raise AttributeError(f"module 'morelli' has no attribute {name!r}")
 
 

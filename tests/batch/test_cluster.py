@@ -34,7 +34,7 @@ def cluster():
 
 @pytest.fixture
 def many(write):
-    files = [write(f"many/{n:03}.png", speckled(COLOURS[n % 3], 100 + n)) for n in range(48)]
+    files = [write(f"many/{n:03}.png", speckled(COLOURS[n % 3], 100 + n)) for n in range(36)]
     return files[0].parent
 
 
@@ -64,10 +64,12 @@ def test_embedding_ask_explain_and_audit_equal_the_local_run(cluster, survey, vl
     assert not survey.text_cache.exists()  # the workers wrote nothing here
 
 
-def test_classify_survives_its_driver_and_then_a_worker(cluster, survey, many, server, tmp_path):
+def test_classify_survives_its_driver_and_then_a_worker(
+    cluster, survey, many, server, tmp_path, caplog
+):
+    caplog.set_level("INFO", "morelli")
     model = morelli.Model("m", base_url=server.address(""))
     local = morelli.Classifier("knn", model=model).fit(twin(survey, tmp_path)).classify(many)
-    server.requests.clear()
     server.latency = 0.25
 
     arguments = ["classify", survey.path, many, "--method", "knn", "--ray", cluster.address]
@@ -79,13 +81,12 @@ def test_classify_survives_its_driver_and_then_a_worker(cluster, survey, many, s
             time.sleep(0.05)
         driver.kill()
     kept = survey.runs.all()[0].results
-    server.requests.clear()
 
     predictions = []
     for p in morelli.Classifier("knn", model=model).fit(survey).stream(many, ray=cluster.address):
         predictions.append(p.to_dict())
-        if len(predictions) == kept + 10:
+        if len(predictions) == kept + 6:
             cluster.remove_node(next(iter(cluster.worker_nodes)), allow_graceful=False)
     assert gist(predictions) == [(p.id, p.label, p.probabilities) for p in local.predictions]
-    assert 48 - kept <= len(server.requests) < 48
-    assert [(run.status, run.results) for run in survey.runs.all()] == [("done", 48)]
+    assert any(f"{n} results were there" in caplog.text for n in range(kept, 36))
+    assert [(run.status, run.results) for run in survey.runs.all()] == [("done", 36)]

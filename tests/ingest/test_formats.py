@@ -120,6 +120,15 @@ def test_positions_in_degrees_or_hours(write):
     assert [(e.id, e.position) for e in found] == [(n, pytest.approx((187.5, -0.5))) for n in "abc"]
 
 
+def test_an_unreadable_position_and_a_row_of_totals_are_named(write):
+    found = find([write("t.csv", "id,ra,dec\na,10,(9)\nTotal,10,9")])
+    assert ([e.position for e in found.entries], found.skipped[0].reason) == (
+        [None],
+        "it is a row of totals.",
+    )
+    assert "line 2: cannot read '10' and '(9)'" in found.layouts[0].notes[0]
+
+
 def test_guesses_go_by_content_where_names_do_not_tell(write):
     wall = "A long text for the wall beside this very fine picture"
     (entry,) = find([write("t.csv", f"Inv No,Titel,Scan,Label\n9,Mühle,a.TIF,{wall}\n")]).entries

@@ -96,11 +96,20 @@ def connected(address: bool | str) -> Iterator[Any]:
                 raise MorelliError(
                     f"Cannot reach Ray at {address} ({first_line(error)})."
                 ) from error
-    try:
+    if borrowed:
         yield ray
-    finally:
-        if not borrowed:
+        return
+    # Ray prints news of lost workers to standard output, where the results go.
+    with patch.object(ray._private.worker, "print_worker_logs", _as_warning, create=True):
+        try:
+            yield ray
+        finally:
             ray.shutdown()
+
+
+def _as_warning(news: dict[str, Any], *how: Any, **more: Any) -> None:
+    for line in news.get("lines", ())[:1]:
+        log.warning("Ray: %s", line.partition("\n")[0][:200])
 
 
 @contextmanager

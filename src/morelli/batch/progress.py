@@ -51,9 +51,10 @@ def batches(things: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def _watched(things: Iterable[T], tell: Callable[[int], None]) -> Iterator[T]:
-    for done, thing in enumerate(things):
-        tell(done)
+    tell(0)
+    for done, thing in enumerate(things, start=1):
         yield thing
+        tell(done)
 
 
 def _bar(things: Iterable[T], description: str, total: int) -> Iterator[T]:

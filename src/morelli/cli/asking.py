@@ -12,9 +12,23 @@ import typer
 import morelli
 from morelli.cli.answers import print_answer, streaming
 from morelli.cli.groups import Options, services, spending, spread, state_cost
-from morelli.cli.options import Exact, Folder, ImageSize, Json, ModelName, Ray, Strict, opened
+from morelli.cli.options import (
+    Exact,
+    Folder,
+    ImageSize,
+    Json,
+    ModelName,
+    Ray,
+    Strict,
+    check_output,
+    opened,
+)
 from morelli.cli.output import emit, finish
 from morelli.errors import InputError, UsageError
+from morelli.files import write_atomically
+
+Show = Callable[[Any, object], None]
+Out = Annotated[Path | None, typer.Option(help="Also write the answers, with sources, to a .md.")]
 
 
 @contextmanager
@@ -48,6 +62,7 @@ def ask(
     plan: Annotated[
         Path | None, typer.Option(help="Follow this plan, such as an edited --json answer.")
     ] = None,
+    out: Out = None,
     ray: Ray = None,
     strict: Strict = False,
     json: Json = False,
@@ -57,14 +72,14 @@ def ask(
         raise UsageError("Give an id or image and a question, or else only --questions FILE.")
     if ray and not questions:
         raise UsageError("--ray is for many questions. Give them with --questions FILE.")
-    with opened(folder) as collection:
+    with opened(folder) as collection, _writing(collection, out, json) as show:
         if questions:
             answers = morelli.ask_all(collection, questions, ray=ray, **options)
-            _print_all(answers, budget, json, strict)
+            _print_all(answers, show, budget, json, strict)
         elif subject is not None and question is not None:
             given = _read_plan(plan) if plan else None
             call = partial(morelli.ask, collection, subject, question, plan=given, **options)
-            _print_one(call, None, budget, json)
+            _print_one(call, None, show, budget, json)
 
 
 @spread(options=approach, service=services, budget=spending)
@@ -73,27 +88,30 @@ def explain(
     budget: Any,
     folder: Folder,
     subjects: Annotated[list[str], typer.Argument(metavar="ID_OR_IMAGE...")],
+    out: Out = None,
     ray: Ray = None,
     strict: Strict = False,
     json: Json = False,
 ) -> None:
     """Explain the content, form and context of one or more works."""
-    with opened(folder) as collection:
+    with opened(folder) as collection, _writing(collection, out, json) as show:
         if len(subjects) == 1 and not ray:
             call = partial(morelli.explain, collection, subjects[0], **options)
-            _print_one(call, subjects[0], budget, json)
+            _print_one(call, subjects[0], show, budget, json)
         else:
             answers = morelli.explain_all(collection, subjects, ray=ray, **options)
-            _print_all(answers, budget, json, strict)
+            _print_all(answers, show, budget, json, strict)
 
 
-def _print_one(call: Callable[..., Any], name: str | None, budget: Any, json: bool) -> None:
+def _print_one(
+    call: Callable[..., Any], name: str | None, show: Show, budget: Any, json: bool
+) -> None:
     with streaming() as on_text:
         answer = call(on_text=on_text)
-    state_cost(budget, json) if budget.dry else _print(answer, name, json)
+    state_cost(budget, json) if budget.dry else show(answer, name)
 
 
-def _print_all(results: Iterable[Any], budget: Any, json: bool, strict: bool) -> None:
+def _print_all(results: Iterable[Any], show: Show, budget: Any, json: bool, strict: bool) -> None:
     """Each answer is printed as it comes, and one bad input does not end the run."""
     from morelli.ingest import Skipped
 
@@ -104,17 +122,32 @@ def _print_all(results: Iterable[Any], budget: Any, json: bool, strict: bool) ->
             continue
         done += 1
         if not budget.dry:
-            _print(result.answer, result.id, json)
+            show(result.answer, result.id)
     if budget.dry:
         state_cost(budget, json)
     finish(skipped, done=done, strict=strict)
 
 
-def _print(answer: Any, name: object, json: bool) -> None:
-    if json:
-        emit(({} if name is None else {"id": name}) | answer.to_dict())
-    else:
-        print_answer(answer)
+@contextmanager
+def _writing(collection: Any, out: Path | None, json: bool) -> Iterator[Show]:
+    """The file gets the answers that there are, even if the run stops early."""
+    check_output(out, (".md",), None)
+    if out and collection.is_original(out):
+        raise InputError(f"{out} is one of the sources, which are never changed.")
+    pages = []
+
+    def show(answer: Any, name: object) -> None:
+        pages.append(answer.markdown())
+        if json:
+            emit(({} if name is None else {"id": name}) | answer.to_dict())
+        else:
+            print_answer(answer)
+
+    try:
+        yield show
+    finally:
+        if out and pages:
+            write_atomically(out, "\n".join(pages).encode())
 
 
 def _read_plan(file: Path) -> Any:

@@ -16,6 +16,9 @@ QUESTION = "Where did Malevich first show this picture, and what did hanging it 
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("morelli-demo"),
     model: ModelName = None,
+    files_only: Annotated[
+        bool, typer.Option("--files-only", help="Write the sample, and run nothing.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Make a small sample, then add, ask and classify. Needs no key and no GPU."""
@@ -26,11 +29,13 @@ def demo(
     if folder.exists() and not (sample / "README.txt").is_file() and any(folder.iterdir()):
         raise InputError(f"{folder} holds other files. Name a new or empty folder for the demo.")
     say(
-        f"Making a sample in {sample}: simulated radio galaxies, and geometric paintings redrawn "
-        "in code.\nThe first run also downloads about 2.5 GB of models.",
+        f"Making a sample in {sample}: simulated radio galaxies, and paintings redrawn in code.",
         aside=json,
     )
     write_sample(sample)
+    if files_only:
+        return
+    say("The first run also downloads about 2.5 GB of models.", aside=json)
     vlm = ["--model", model] if model else []
     commands: list[list[str | Path]] = [
         ["add", museum, sample / "paintings.csv", sample / "notes/art", "--domain", "art"],

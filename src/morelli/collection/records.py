@@ -25,7 +25,7 @@ def reference(title: str, author: str, year: str) -> str:
     return f"{author}, " * bool(author) + title + f" ({year})" * bool(year)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class View:
     """One image of an item: front, back, X-ray, another band."""
 
@@ -36,7 +36,7 @@ class View:
     part: str = ""  # of the original: a plane, or a cutout
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Item:
     id: str
     label: str | None = None
@@ -53,7 +53,7 @@ class Item:
         return title_in(self.metadata)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Document:
     source: str  # its name in citations: the file's name, or a path where names clash
     path: str
@@ -63,7 +63,7 @@ class Document:
     year: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Passage:
     """A stretch of a document, word for word, or the searchable text of an item's record."""
 
@@ -77,7 +77,7 @@ class Passage:
     reference: str = ""  # of its document: author, title and year
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Mention:
     """A passage's support for an entity. An entity exists as long as it has one."""
 
@@ -89,7 +89,7 @@ class Mention:
     weight: float = 0  # the weightiest mention gives the entity its name and description
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Relation:
     head: str
     tail: str
@@ -98,7 +98,7 @@ class Relation:
     description: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entity:
     key: str
     name: str
@@ -109,7 +109,7 @@ class Entity:
     degree: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Info:
     items: int
     labelled: int

@@ -64,6 +64,7 @@ class Runs:
 
     def put(self, run: int, results: Iterable[Result]) -> None:
         with self._db.transaction() as sql:
+            sql.execute(f"UPDATE runs SET updated = {NOW} WHERE id = ?", (run,))
             sql.executemany(
                 "INSERT OR REPLACE INTO results SELECT ?, id, ?, ?, ? FROM runs WHERE id = ?",
                 [(r.key, r.name, r.image, json.dumps(r.value), run) for r in results],

@@ -28,7 +28,7 @@ class Cutout:
 Location = Path | Url | Cutout
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     """An item as a table row or a lone image describes it."""
 

@@ -1,6 +1,7 @@
 """Right ascension and declination, as catalogues write them."""
 
 import re
+import unicodedata
 import warnings
 
 
@@ -16,7 +17,7 @@ def read_position(ra: str, dec: str) -> tuple[float, float]:
 
 
 def _degrees(text: str, unit: str) -> float:
-    text = text.replace("−", "-").replace(",", ".")
+    text = unicodedata.normalize("NFKC", text.replace("″", "s")).replace("−", "-").replace(",", ".")
     if re.fullmatch(r"[-+]?[\d.]+([eE][-+]?\d+)?", text):
         return float(text)
     from astropy.coordinates import Angle

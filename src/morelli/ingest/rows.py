@@ -19,6 +19,7 @@ from morelli.ingest.positions import read_position
 from morelli.ingest.tables import Row, Table
 from morelli.ingest.text import plain
 
+TOTALS = ("total", "totals", "sum", "grand total")
 _OVERFLOW = re.compile(r"#{5,}|#(N/A|REF!|VALUE!|NAME\?|DIV/0!)")  # what a spreadsheet left
 
 
@@ -68,11 +69,15 @@ class Rows:
         except ValueError as error:
             if self._options.mosaics:
                 return Skipped(row.place, str(error))
+            if not any("no position" in note for note in self.layout.notes):
+                self.layout.notes.append(f"Some rows have no position, as {row.place}: {error}")
         if position and self._options.mosaics:
             images = {"image": Cutout(*position)}
         if not (item_id := self._id(fields, images, number)):
             column = columns.get("id") or columns["image"]
             return Skipped(row.place, f"the row has no id: its {column!r} cell is empty.")
+        if item_id.casefold().rstrip(":") in TOTALS and not (images or "label" in fields):
+            return Skipped(row.place, "it is a row of totals.")
         text = next((name for name in self._texts if name in cells), None)
         used = {text, *(columns.get(field) for field in ("id", "label", "document"))}
         used |= {columns[view] for view in self._views if not URL.match(fields.get(view, ""))}

@@ -83,6 +83,7 @@ def add(
         hidden = hide_private_fields(collection, options, remember)
         storing.items(list(unify_labels(found.entries, collection.items.classes())), loader)
     storing.documents(found)
+    found.entries.clear()  # so that they and the graph are never in memory together
     items = Counter((storing.outcomes | dict.fromkeys(hidden, "updated")).values())
     outcomes = items + storing.document_outcomes
     if outcomes.total() or not sources:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -30,18 +29,18 @@ from morelli.classify.baselines import baselines
 from morelli.classify.calibrated import needed_for
 from morelli.classify.stable import VLM, VOTE
 from morelli.classify.strategy import wordings
-from morelli.collection import Collection, Item, View
+from morelli.collection import Collection
 from morelli.collection.snapshot import Snapshot, packed, unpacked
-from morelli.errors import InputError, ModelError, UsageError
+from morelli.errors import ModelError, UsageError
 from morelli.hashing import digest, file_sha256
 from morelli.images import WorkingCopy, read_image
 from morelli.ingest import Reading
 from morelli.jobs.auto import Choice, choose
-from morelli.jobs.inputs import Inputs, Source
+from morelli.jobs.inputs import Inputs, Source, gathered
 from morelli.jobs.labeller import Labeller
 from morelli.jobs.labelling import Labelling
+from morelli.jobs.methods import USE_A_VLM, strategy_of
 from morelli.jobs.tuned import (
-    TUNED,
     task_of,
     tuned_adapter,
     tuned_encoder,
@@ -53,17 +52,6 @@ from morelli.tuning.labels import Labels
 
 log = logging.getLogger(__name__)
 
-USE_A_VLM = (*STRATEGIES, "stable")
-METHODS = ("auto", "vote", "probe", "encoder", "lora", *USE_A_VLM)
-# What each method makes use of, among the settings of a strategy.
-SETTINGS = ("prompt", "reasoning", "layout", "k", "order", "temperature", "seed", "labels")
-TAKEN = {
-    "auto": ("seed",),
-    "vote": ("k",),
-    "stable": ("k", "layout"),
-    "lora": ("prompt", "layout"),
-    **dict.fromkeys(STRATEGIES, SETTINGS),
-}
 HELD_OUT = {True: 120, False: 3000}  # labelled images to calibrate on, by whether a VLM is used
 BATCH = 4
 UNMEASURED = (
@@ -138,9 +126,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         start = time.monotonic()
         collection = (
-            X if isinstance(X, Collection) else self._gather(X, y := list(() if y is None else y))
+            X
+            if isinstance(X, Collection)
+            else gathered(X, y := list(() if y is None else y), self.domain)
         )
-        strategy, task = self._strategy(collection), self._task(collection)
+        strategy, task = strategy_of(self, collection.domain), self._task(collection)
         if task.known and (self.k or 0) > len(task.examples.members):
             log.warning("Only %d images are labelled, so k is lower.", len(task.examples.members))
         self.choice_ = self._choose(task, start) if self.method == "auto" else None
@@ -269,7 +259,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """On a worker, which takes the driver's choice and calibration."""
         collection = unpacked(files)
         self.diagram = next(collection.path.glob("diagram*"), None)
-        labeller = self._labeller_for(name, self._task(collection), self._strategy(collection))
+        labeller = self._labeller_for(
+            name, self._task(collection), strategy_of(self, collection.domain)
+        )
         return replace(labeller, **calibration).work
 
     def _task(self, collection: Collection) -> Task:
@@ -281,37 +273,6 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             diagram=self.diagram,
             zero_shot=self.method in ("auto", "text", "diagram", "lora"),
         )
-
-    def _strategy(self, collection: Collection) -> Strategy:
-        if self.method not in METHODS:
-            raise UsageError(f"No method {self.method!r}. Choose from {', '.join(METHODS)}.")
-        if not 0 < self.level < 1:
-            raise UsageError(f"The level is {self.level}. Give a share, such as 0.9.")
-        if self.held_out is not None and self.held_out < 12:
-            raise UsageError(f"{self.held_out} held-out images are too few. Give 12 or more.")
-        if not self.time_budget >= 0:
-            raise UsageError(f"The time budget is {self.time_budget}. Give minutes, 0 or more.")
-        if self.method == "auto" and self.encoder == TUNED:
-            raise UsageError("`auto` cannot compare fairly on a tuned encoder. Name a method.")
-        settings = {name: value for name in SETTINGS if (value := getattr(self, name)) is not None}
-        own = (
-            self.method if self.method in STRATEGIES else "text" if self.method == "lora" else "knn"
-        )
-        strategy = Strategy(own, **settings)
-        strategy.check(collection.domain)
-        changed = (name for name, value in settings.items() if value != getattr(Strategy(), name))
-        if idle := [name for name in changed if name not in TAKEN.get(self.method, ())]:
-            log.warning("The method %s makes no use of %s.", self.method, " or ".join(idle))
-        if self.method == "stable" and self.calibrate is False:
-            raise UsageError("`stable` is always calibrated, since that is what weighs its parts.")
-        if self.method in STRATEGIES and (self.calibrate or self.proportions):
-            read = strategy.scoring(collection.domain) != "score"
-            if read or self.temperature or self.calibrate is False:
-                raise UsageError(
-                    "Calibration needs scored labels at temperature 0, "
-                    "and proportions need calibration."
-                )
-        return strategy
 
     def _choose(self, task: Task, start: float) -> Choice:
         if task.known:
@@ -355,24 +316,6 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             card,
             getattr(tuned, "model", None),
         )
-
-    def _gather(self, files: Sequence[Source], labels: list[Any]) -> Collection:
-        """A collection that lasts as long as this classifier."""
-        if isinstance(files, str | Path) or len(files) != len(labels):
-            raise UsageError("Give a Collection, or a list of image files and one label for each.")
-        if missing := [
-            f for f, y in zip(files, labels, strict=True) if y is None or str(y) in ("", "nan")
-        ]:
-            raise InputError(f"{missing[0]} has no label. Leave unlabelled images out of `fit`.")
-        self._folder = TemporaryDirectory(prefix="morelli-", ignore_cleanup_errors=True)
-        collection = Collection(self._folder.name, self.domain)
-        with collection.database.transaction():
-            for number, (file, label) in enumerate(zip(files, np.array(labels), strict=True)):
-                copy = read_image(Path(file))
-                name = f"{file} ({number})" if str(file) in collection.items else str(file)
-                views = (View("image", str(file), "", copy.digest),)
-                collection.items.put(Item(name, str(label), views=views), [], [copy])
-        return collection
 
     def _predictions(self, images: Sequence[Source]) -> list[Prediction]:
         files = [images] if isinstance(images, str | Path) else images

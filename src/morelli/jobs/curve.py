@@ -19,8 +19,9 @@ from morelli.errors import InputError, UsageError
 from morelli.files import check_suffix
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, render
-from morelli.jobs.classifier import METHODS, Classifier
+from morelli.jobs.classifier import Classifier
 from morelli.jobs.inputs import Inputs, Source
+from morelli.jobs.methods import METHODS
 from morelli.models.cache import Cache
 from morelli.models.hub import locate
 from morelli.stats import ErrorRate, error_rate

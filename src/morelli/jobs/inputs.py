@@ -1,12 +1,17 @@
 """The images that a job is to label, read from files or from the collection as a stream."""
 
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from shutil import rmtree
+from tempfile import mkdtemp
 from typing import Any
 
-from morelli.collection import Collection
-from morelli.errors import InputError
-from morelli.images import WorkingCopy, is_fits
+import numpy as np
+
+from morelli.collection import Collection, Item, View
+from morelli.errors import InputError, UsageError
+from morelli.images import WorkingCopy, is_fits, read_image
 from morelli.ingest import Entry, Layout, Loader, Reading, Skipped, scan, unify_labels
 
 Source = str | Path
@@ -76,3 +81,22 @@ class Inputs:
                 layouts.append(found)
             elif isinstance(found, Skipped):
                 skipped.append(found)
+
+
+def gathered(files: Sequence[Source], labels: list[Any], domain: str | Path | None) -> Collection:
+    """A collection of labelled files, whose folder goes when it does."""
+    if isinstance(files, str | Path) or len(files) != len(labels):
+        raise UsageError("Give a Collection, or a list of image files and one label for each.")
+    if missing := [
+        f for f, y in zip(files, labels, strict=True) if y is None or str(y) in ("", "nan")
+    ]:
+        raise InputError(f"{missing[0]} has no label. Leave unlabelled images out of `fit`.")
+    collection = Collection(mkdtemp(prefix="morelli-"), domain)
+    weakref.finalize(collection, rmtree, collection.path, ignore_errors=True)
+    with collection.database.transaction():
+        for number, (file, label) in enumerate(zip(files, np.array(labels), strict=True)):
+            copy = read_image(Path(file))
+            name = f"{file} ({number})" if str(file) in collection.items else str(file)
+            views = (View("image", str(file), "", copy.digest),)
+            collection.items.put(Item(name, str(label), views=views), [], [copy])
+    return collection

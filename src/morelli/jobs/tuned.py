@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 TUNED = "tuned"  # as the name of an encoder
 
 
-def task_of(collection: Collection, *, encoder: str | None, **options: Any) -> Task:
+def task_of(collection: Collection, *, encoder: str | None = None, **options: Any) -> Task:
     """As `Task.of`, where the encoder may also be the collection's tuned one."""
     if encoder != TUNED:
         return Task.of(collection, encoder=encoder, **options)

@@ -90,17 +90,18 @@ class _Derivation:
         return sorted(self._mentions, key=lambda m: -m.weight), self._relations
 
     def _read_records(self, passages: dict[str, Passage]) -> None:
-        items = [item for item in self._collection.items if item.id in passages]
-        fields = {item.id: list(self._fields(item)) for item in items}
+        def items() -> Iterator[Item]:
+            return (item for item in self._collection.items if item.id in passages)
+
         years = defaultdict(set)
-        for _, _, _, named in itertools.chain(*fields.values()):
+        for _, _, _, named in itertools.chain.from_iterable(map(self._fields, items())):
             if named.year:
                 years[name_key(named.name)].add(named.year)
-        for item in items:
+        for item in items():
             passage, work, title = passages[item.id], work_key(item.id), item.title or item.id
             summary = passage.context or passage.text
             self._mentions.append(Mention(work, passage.id, title, WORK, summary, NAMED_IN_RECORD))
-            for kind, entity_type, value, named in fields[item.id]:
+            for kind, entity_type, value, named in self._fields(item):
                 key = _namesake_key(named, years)
                 known = self._known.setdefault(key, _Known(named.name, kind))
                 about = value if entity_type.people and not named.qualifier else named.name

@@ -18,7 +18,7 @@ from morelli.batch import watching
 from morelli.collection import Collection
 from morelli.errors import InputError, MorelliError, Stopped, UsageError, first_line
 from morelli.files import write_atomically
-from morelli.jobs.classifier import METHODS, USE_A_VLM
+from morelli.jobs.methods import METHODS, USE_A_VLM
 from morelli.models import Model
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,103 @@
+"""Programs written against a release keep working, and what it stored opens whole."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import morelli
+from morelli.extras import EXTRAS, MissingExtra, require
+from morelli.knowledge.browsing import neighbourhood
+from tests import reference
+from tests.fakes import scripted
+
+KEYS = {
+    "add": "added updated unchanged skipped",
+    "info": "items labelled documents passages entities relations",
+    "show": "id label description metadata",
+    "search": "query hits",
+    "classify": "id label probabilities unsure examples",
+    "ask": "answer abstained intent plan evidence steps",
+}
+
+
+def test_no_public_name_flag_route_or_key_has_gone():
+    promised, present = (
+        set(reference.PROMISES.read_text("utf-8").splitlines()),
+        set(reference.public_surface()),
+    )
+    assert sorted(promised - present) == [], "These were promised."
+    assert sorted(present - promised) == [], "These are new. `make docs` makes them promises."
+
+
+def test_the_commands_print_their_keys(command, survey, new, write, monkeypatch):
+    monkeypatch.setattr(
+        "morelli.answering.job.as_model", lambda *_: scripted(lambda *_: "It is red.")
+    )
+    lines = {
+        "add": [write("a.txt", "It is red.")],
+        "info": [],
+        "show": ["0"],
+        "search": ["red"],
+        "classify": [new[0], "--method", "vote"],
+        "ask": ["0", "What is it?", "--mode", "static"],
+    }
+    for name, arguments in lines.items():
+        printed = json.loads(command(name, survey.path, *arguments, "--json")[1])
+        assert set(KEYS[name].split()) <= printed.keys()
+    assert {"id", "kind", "source", "page", "text"} <= printed["evidence"][0].keys()
+    assert {"text", "support", "citations"} <= printed["steps"][0].keys()
+
+
+def test_a_collection_of_format_1_opens_whole(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "collection.sqlite")) as database:
+        database.executescript(Path(__file__).with_name("format-1.sql").read_text("utf-8"))
+    with morelli.Collection(tmp_path, create=False) as old:
+        info, square, source = old.info(), old.items["black-square"], old.items["sim"]
+        assert (info.items, info.documents, info.passages, info.domain) == (2, 1, 3, "art")
+        assert (square.title, square.private) == ("Black Square", {"valuation": "priceless"})
+        assert (square.label, square.listed) == ("Suprematist", "Abstract")
+        assert [old.image(square, view).getpixel((8, 8)) for view in ("image", "back")] == [
+            (0,) * 3,
+            (255,) * 3,
+        ]
+        assert (source.position, source.metadata["object"]) == (
+            pytest.approx((150, 2)),
+            "Simulated",
+        )
+        assert old.image(source).getpixel((1, 0)) == (204,) * 3  # by the stored log stretch
+        (passage,) = old.passages.get(old.passages.match(["petrograd"])).values()
+        assert (passage.page, passage.reference) == (2, "The sample, Suprematism (2026)")
+        assert old.documents.links() == {"notes.md": {"black-square"}}
+        assert neighbourhood(old, "work:black-square").links[0].other.name == "Kazimir Malevich"
+        assert old.vectors.get("image", "sample", [square.views[0].copy]) == {
+            square.views[0].copy: b"\0\0\x80?"
+        }
+        (run,) = old.runs.all()
+        assert (run.settings, old.runs.results(run.id)[0].value) == (
+            {"seed": 0},
+            {"label": "Abstract"},
+        )
+        kept = morelli.Answer.from_dict(old.answers.about("black-square")[0].answer)
+        assert kept.cited[0].page == 2
+        assert morelli.correct(old, "black-square", None).label == "Abstract"
+        assert morelli.ingest.Reading().within(old).private == ["valuation"]
+
+
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_a_missing_extra_names_the_command_that_installs_it(extra, monkeypatch):
+    monkeypatch.setitem(sys.modules, EXTRAS[extra], None)
+    with pytest.raises(MissingExtra, match=rf"pip install '\.\[{extra}\]'"):
+        require(extra, "This")
+
+
+def test_no_extra_is_imported_until_it_is_used():
+    code = "import sys, morelli.cli, morelli.web, morelli.evaluating; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert not set(loaded.stdout.split()) & set(EXTRAS.values())

@@ -1,0 +1,63 @@
+"""The manual is true: its reference is current, its links lead somewhere, and its examples run."""
+
+import re
+import shlex
+
+import pytest
+
+from morelli import cli
+from tests import reference
+
+PAGES = sorted([*reference.ROOT.glob("*.md"), *reference.ROOT.glob("docs/*.md")])
+QUICK = re.compile(r"<!-- runs -->\n```(\w+)\n(.*?)```", re.S)
+
+
+def lines(block):
+    return [
+        shlex.split(line, comments=True)[1:]
+        for line in block.replace("\\\n", "").splitlines()
+        if line.startswith("morelli ")
+    ]
+
+
+def test_the_command_reference_is_current():
+    assert reference.COMMANDS.read_text("utf-8") == reference.command_reference(), (
+        "Run `make docs`."
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_commands_and_flags_exist(page):
+    text, known = page.read_text("utf-8"), dict(reference.commands())
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        file = page.parent / target if target else page
+        assert file.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", file.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+    for words in (
+        words for block in re.findall(r"```sh\n(.*?)```", text, re.S) for words in lines(block)
+    ):
+        command = known.get(" ".join(["morelli", *words[:2]])) or known[f"morelli {words[0]}"]
+        flags = {flag for p in command.params for flag in p.opts + p.secondary_opts}
+        assert {word for word in words if word.startswith("--")} <= flags
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if QUICK.search(p.read_text("utf-8"))], ids=lambda page: page.name
+)
+def test_the_quick_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli.run(["demo", "--files-only"]) == 0
+    monkeypatch.chdir("morelli-demo/sample")
+    names = {}
+    for language, block in QUICK.findall(page.read_text("utf-8")):
+        if language == "python":
+            exec(block, names)
+        elif language == "toml":
+            (tmp_path / "morelli-demo/sample" / block.split("\n")[0].strip("# ")).write_text(
+                block, "utf-8"
+            )
+        for words in lines(block):
+            assert (words, cli.run(words)) == (words, 0)
