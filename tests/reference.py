@@ -55,7 +55,7 @@ RESULTS += [
     Doubt,
     Task,
 ]
-UNPROMISED = {"setting", "layouts", "exclude", "confined"}
+UNPROMISED = {"setting", "layouts", "exclude", "confined", "origins"}
 
 
 def commands(group=None, path="morelli"):

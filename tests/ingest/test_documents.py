@@ -112,6 +112,15 @@ def test_pages_go_by_their_printed_numbers(write):
     assert read(pdf(running)) == list(enumerate(texts, start=211))
 
 
+def test_only_the_hyphens_of_line_breaks_go(write):
+    text = "So Toulouse-\nLautrec ad-\nmired seventeenth-\ncentury art in 1880-\n1890 and later."
+    (passage,) = read_document(Credit(write("a.pdf", pdf([text]))))[1]
+    assert (
+        passage.text
+        == "So Toulouse-Lautrec admired seventeenth-century art in 1880-1890 and later."
+    )
+
+
 def test_a_scan_is_read_by_tesseract_or_said_to_have_no_text(write, monkeypatch):
     credit = Credit(write("scan.pdf", pdf([scan("The mill was built in 1612.")])))
     with monkeypatch.context() as without:

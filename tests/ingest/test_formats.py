@@ -129,6 +129,33 @@ def test_an_unreadable_position_and_a_row_of_totals_are_named(write):
     assert "line 2: cannot read '10' and '(9)'" in found.layouts[0].notes[0]
 
 
+def test_an_open_quotation_mark_a_side_note_and_a_list_of_rooms_spoil_nothing(write):
+    text = 'id,price,rooms,description\n1,"1,250","3,4","A big mill\n2,"12,000",5,water\n3,,,"air"'
+    read = records(write("t.csv", text))
+    assert [(r.get("price"), r["description"]) for r in read] == [
+        ("1,250", "A big mill"),
+        ("12,000", "water"),
+        (None, "air"),
+    ]
+    rows = [
+        ["Title", "Loans"],
+        ["Nr", "Artist", "Work"],
+        ["A1", "R", "Mill", "check"],
+        ["A2", "B", "Sea"],
+    ]
+    assert [r["Work"] for r in records(write("t.xlsx", workbook(Loans=rows)))] == ["Mill", "Sea"]
+
+
+def test_sheets_and_one_to_many_tables_do_not_overwrite_a_record(write):
+    book = workbook(Works=[["id", "title"], [1, "Mill"]], Artists=[["id", "name"], [1, "Vermeer"]])
+    found = find([write("t.xlsx", book), write("terms.csv", "id,term\n1,wind\n1,corn")])
+    assert {e.id: e.metadata for e in found.entries} == {
+        "1": {"title": "Mill", "term": "wind"},
+        "Artists:1": {"name": "Vermeer"},
+    }
+    assert "already used" in found.skipped[0].reason
+
+
 def test_guesses_go_by_content_where_names_do_not_tell(write):
     wall = "A long text for the wall beside this very fine picture"
     (entry,) = find([write("t.csv", f"Inv No,Titel,Scan,Label\n9,Mühle,a.TIF,{wall}\n")]).entries

@@ -174,8 +174,62 @@ def test_two_museums_ids_and_two_nameless_tables_do_not_collide(collection, writ
         morelli.add(collection, write("two.csv", "id,name,born,died\n1,Abbey,1852,1911"))
         morelli.add(collection, write("a/list.csv", "title\nX"))
         morelli.add(collection, write("b/list.csv", "title\nY"))
-    titles = {item.id: item.title for item in collection.items}
-    assert titles == {"1": "Mill", "two:1": "Abbey", "list-1": "X", "b/list-1": "Y"}
+    titles = {item.title: item.id.partition("-")[0] for item in collection.items}
+    assert titles == {"Mill": "1", "Abbey": "two:1", "X": "list", "Y": "b/list"}
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        ["image,label\n1.png,cat", "image,label\n1.png,dog"],
+        ["id,title,image\n1,Mill,1.png", "id,title,image\n1,Sea,1.png"],
+        ["id,ra,dec\n0,10,2", "id,ra,dec\n0,20,2", "id,ra,dec\n0,30,2"],
+    ],
+)
+@pytest.mark.parametrize("together", [False, True])
+def test_a_second_batch_with_its_own_numbering_replaces_nothing(
+    collection, write, tables, together
+):
+    files = [write(f"{n}/t.csv", table) for n, table in enumerate(tables)]
+    for n in range(len(tables)):
+        write(f"{n}/1.png", speckled("red", n))
+    for batch in ([files] if together else [[file] for file in files]) * 2:
+        report = morelli.add(collection, *batch, embed=False)
+    assert (len(collection.items), report.updated, report.skipped) == (len(tables), 0, [])
+
+
+def test_labels_stay_with_their_works_through_sorting_folders_and_exports(
+    collection, write, tmp_path
+):
+    morelli.add(collection, write("t.csv", "Title,Artist,label\nMill,A,x\nSea,B,x"))
+    morelli.correct(collection, next(i.id for i in collection.items if i.title == "Mill"), "y")
+    morelli.export(collection, tmp_path / "out.csv")
+    morelli.add(collection, tmp_path / "out.csv")
+    morelli.add(collection, write("t.csv", "Title,Artist,label\nSea,B,x\nMill,A,x"))
+    assert sorted((i.title, i.label) for i in collection.items) == [("Mill", "y"), ("Sea", "x")]
+    write("p/2019/a.png", speckled("red"))
+    photos = write("p/2020/b.png", speckled("blue")).parents[1]
+    for source in (photos, write("l.csv", "id,image,label\nA1,p/2019/a.png,cat"), photos):
+        morelli.add(collection, source)
+    assert {i.id: i.label for i in collection.items if i.views} == {"A1": "cat", "b": "2020"}
+
+
+def test_a_column_made_private_later_is_hidden_in_whatever_role_it_had(collection, write):
+    morelli.add(
+        collection, write("t.csv", "id,description,comment,price,price\n1,,Quux,9,8\n2,Open,Quux,,")
+    )
+    morelli.add(collection, write("l.csv", "id,label,checked by\n1,x,me"))
+    morelli.add(collection, private=["comment", "price"])
+    assert [(i.description, i.metadata) for i in collection.items] == [
+        (None, {"checked by": "me"}),
+        ("Open", {}),
+    ]
+
+
+def test_classify_joins_a_folder_with_its_label_table(survey, new, write):
+    table = write("l.csv", "name,class\nred,red\nblue,green")
+    result = morelli.Classifier("vote").fit(survey).classify(new[0].parent, table)
+    assert (result.skipped, len(result.predictions), result.performance.rate.wrong) == ([], 3, 1)
 
 
 @pytest.mark.parametrize("late", [False, True])

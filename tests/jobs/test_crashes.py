@@ -26,7 +26,7 @@ setattr(owner, name, dying)
 sys.exit(cli.run(sys.argv[4:]))
 """
 TABLES = {
-    "items": "*",
+    "items": "id, label, description, metadata, source",
     "views": "*",
     "copies": "digest",
     "documents": "*",

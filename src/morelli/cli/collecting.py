@@ -44,7 +44,11 @@ def show(
         if image:
             _save_image(collection, item_id, view, image)
     if json:
-        record = {name: value for name, value in asdict(item).items() if name != "private"}
+        record = {
+            name: value
+            for name, value in asdict(item).items()
+            if name not in ("private", "origins")
+        }
         emit(record | {"documents": documents} | ({"private": item.private} if private else {}))
         return
     rows = [("id", item.id), ("label", item.label), *item.metadata.items()]

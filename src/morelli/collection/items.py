@@ -98,10 +98,10 @@ class Items:
         row = (item.id, item.label, item.description, metadata, item.source, private)
         with self._db.transaction() as sql:
             sql.execute(
-                "INSERT INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT (id)"
-                " DO UPDATE SET label = ?2, description = ?3, metadata = ?4, source = ?5,"
-                " private = ?6, ra = ?7, dec = ?8, listed = ?9",
-                (*row, *(item.position or (None, None)), item.listed),
+                "INSERT INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
+                " ON CONFLICT (id) DO UPDATE SET label = ?2, description = ?3, metadata = ?4,"
+                " source = ?5, private = ?6, ra = ?7, dec = ?8, listed = ?9, origins = ?10",
+                (*row, *(item.position or (None, None)), item.listed, json.dumps(item.origins)),
             )
             sql.executemany(
                 "INSERT OR IGNORE INTO copies VALUES (?, ?, ?)",
@@ -125,19 +125,21 @@ class Items:
 
     def _select(self, condition: str, *values: object) -> list[Item]:
         rows = self._db.rows(
-            "SELECT id, label, description, metadata, source, private, ra, dec, listed, (SELECT"
-            " json_group_array(json_array(position, name, path, sha256, copy, part)) FROM views"
-            f" WHERE item = id) FROM items WHERE {condition}",
+            "SELECT id, label, description, metadata, source, private, ra, dec, listed, origins,"
+            " (SELECT json_group_array(json_array(position, name, path, sha256, copy, part))"
+            f" FROM views WHERE item = id) FROM items WHERE {condition}",
             *values,
         )
         return [_item(*row) for row in rows]
 
 
 def _item(*row: Any) -> Item:
-    item_id, label, description, metadata, source, private, ra, dec, given, views = row
+    item_id, label, description, metadata, source, private, ra, dec, given, origins, views = row
     position = None if ra is None else (ra, dec)
     record = item_id, label, description, json.loads(metadata)
-    return Item(*record, _views(views), source, json.loads(private), position, given)
+    return Item(
+        *record, _views(views), source, json.loads(private), position, given, json.loads(origins)
+    )
 
 
 def _views(rows: str) -> tuple[View, ...]:

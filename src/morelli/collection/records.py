@@ -47,6 +47,8 @@ class Item:
     private: dict[str, str] = field(default_factory=dict, repr=False)  # shown only on request
     position: tuple[float, float] | None = None  # ICRS, in degrees
     listed: str | None = None  # the label that the files gave, whatever a person has made of it
+    # The path of its `table`, and the columns that gave its `label`, `title` and `description`.
+    origins: dict[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def title(self) -> str | None:

@@ -19,7 +19,8 @@ CREATE TABLE items (
     private TEXT NOT NULL,
     ra REAL,
     dec REAL,
-    listed TEXT -- the label that the files gave
+    listed TEXT, -- the label that the files gave
+    origins TEXT NOT NULL -- its table, and the columns of its label, title and description
 );
 CREATE INDEX items_by_label ON items (label, id);
 CREATE TABLE corrections (

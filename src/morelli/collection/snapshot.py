@@ -11,15 +11,16 @@ Snapshot = dict[str, bytes]  # files, by their path in the folder
 _SETTINGS = "settings SELECT * FROM whole.settings WHERE key NOT IN ('reading', 'group')"
 _LABELLED = (
     _SETTINGS,
-    "items SELECT id, label, NULL, '{}', source, '{}', ra, dec, listed FROM whole.items"
-    " WHERE label NOT NULL",
+    "items SELECT id, label, NULL, '{}', source, '{}', ra, dec, listed, '{}'"
+    " FROM whole.items WHERE label NOT NULL",
     "views SELECT * FROM whole.views WHERE position = 0 AND item IN (SELECT id FROM main.items)",
     "copies SELECT * FROM whole.copies WHERE digest IN (SELECT copy FROM main.views)",
     "vectors SELECT * FROM whole.vectors WHERE digest IN (SELECT copy FROM main.views)",
 )
 _WORDS = (
     _SETTINGS,
-    "items SELECT id, label, description, metadata, source, '{}', ra, dec, listed FROM whole.items",
+    "items SELECT id, label, description, metadata, source, '{}', ra, dec, listed, '{}'"
+    " FROM whole.items",
     "copies SELECT digest, format, x'' FROM whole.copies",
     *(
         f"{table} SELECT * FROM whole.{table}"

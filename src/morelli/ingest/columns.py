@@ -55,11 +55,13 @@ def with_decimal_commas(table: Table) -> set[str]:
     numeric = {
         name: [value for value in values if "," in value]
         for name, values in table.sample.items()
-        if table.decimal_commas
+        if table.separator
         and all(_NUMBER.fullmatch(value) or not re.search(r"\d", value) for value in values)
     }
     sure = {n for n, vs in numeric.items() if any(_has_decimal_comma(value) for value in vs)}
-    return {name for name, values in numeric.items() if values} if sure else set()
+    # Where commas do not separate, one such column speaks for the others.
+    everywhere = sure and table.separator != ","
+    return {name for name, values in numeric.items() if values} if everywhere else sure
 
 
 def with_point(value: str) -> str:

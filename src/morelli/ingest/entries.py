@@ -43,6 +43,7 @@ class Entry:
     images: dict[str, Location] = field(default_factory=dict)  # by the name of the view
     documents: tuple[Path, ...] | None = None  # None where nothing is said of them
     covers: frozenset[str] = frozenset()  # the column keys and fields that it sets, or empties
+    origins: dict[str, str] = field(default_factory=dict)  # as an item's
     unnamed: bool = False  # its id is only its image's name
     lone: bool = False  # nothing but an image file
 

@@ -1,47 +1,76 @@
 """Entries that speak of one item: a catalogue's row, a label table's, and a lone image."""
 
+import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 
-from morelli.collection import column_key, title_in
+from morelli.collection import Item, column_key, title_in
 from morelli.ingest.entries import Entry, Skipped
+
+SHEET = ", sheet "  # between a workbook's path and a sheet's name
+APART = 0.1  # degrees, from which two positions are of different sources
 
 
 def joined(entries: list[Entry], skipped: list[Skipped]) -> list[Entry]:
     """One entry for each item. A second row of one table with the same id is `skipped`."""
     by_id: dict[str, Entry] = {}
     owners = {_file(e): e.id for e in entries if e.images and not e.unnamed}
+    seen: dict[tuple[str, str], Entry] = {}
     for entry in sorted(entries, key=lambda entry: entry.unnamed):
         if entry.unnamed and entry.images:
             entry = replace(entry, id=owners.get(_file(entry), entry.id))
-        first = by_id.get(entry.id)
-        if first and are_strangers(entry.metadata, first.metadata) and entry.source != first.source:
-            entry = qualified(entry)
-            first = by_id.get(entry.id)
-        if first is None:
-            by_id[entry.id] = entry
-        elif entry.covers != first.covers and not (entry.lone and first.images):
+        first = seen.setdefault((entry.origins.get("table", entry.origin), entry.id), entry)
+        if first is entry:
+            entry = next(e for e in renamings(entry) if not _is_other(e, by_id.get(e.id)))
+            first = by_id.setdefault(entry.id, entry)
+        if first is entry:
+            continue
+        if entry.covers != first.covers:
             by_id[entry.id] = _together(first, entry)
-        elif entry.lone:
-            by_id[entry.origin] = replace(entry, id=Path(entry.origin).as_posix())
         else:
             reason = f"the id {entry.id!r} is already used by {first.origin}."
             skipped.append(Skipped(entry.origin, reason))
     return list(by_id.values())
 
 
-def are_strangers(first: Mapping[str, str], second: Mapping[str, str]) -> bool:
-    """Two records that share an id by chance, as those of different museums do."""
-    titles = [column_key(title_in(record) or "") for record in (first, second)]
-    own, other = (set(map(column_key, record)) for record in (first, second))
-    unlike = 2 * len(own & other) < min(len(own), len(other))
-    return all(titles) and titles[0] != titles[1] and unlike
+def renamings(entry: Entry) -> Iterator[Entry]:
+    """The entry, and then the same under ever longer ids, for when another thing has its own."""
+    yield entry
+    if entry.unnamed and (place := entry.images.get("image")):
+        yield replace(entry, id=place.as_posix() if isinstance(place, Path) else str(place))
+    table, _, sheet = entry.origins.get("table", entry.source).partition(SHEET)
+    name = sheet or Path(table).stem
+    for prefix in chain(
+        [name, f"{Path(table).parent.name}/{name}"], (f"{name}-{n}" for n in count(2))
+    ):
+        yield replace(entry, id=f"{prefix}:{entry.id}")
 
 
-def qualified(entry: Entry) -> Entry:
-    return replace(entry, id=f"{Path(entry.source).stem}:{entry.id}")
+def are_strangers(entry: Entry, other: Entry | Item, pictures_differ: Callable[[], bool]) -> bool:
+    """Two things that share an id by chance, as in the tables of two museums or two fields."""
+    if entry.unnamed and pictures_differ():
+        return True
+    if entry.origins.get("table") == other.origins.get("table"):
+        return False
+    if entry.position and other.position:
+        (ra, dec), (other_ra, other_dec) = entry.position, other.position
+        across = ((ra - other_ra + 180) % 360 - 180) * math.cos(math.radians(dec))
+        return math.hypot(across, dec - other_dec) > APART
+    titles = [column_key(title_in(record.metadata) or "") for record in (entry, other)]
+    own, theirs = (set(map(column_key, record.metadata)) for record in (entry, other))
+    unlike = 2 * len(own & theirs) < min(len(own), len(theirs))
+    return all(titles) and titles[0] != titles[1] and (unlike or pictures_differ())
+
+
+def _is_other(entry: Entry, first: Entry | None) -> bool:
+    def differ() -> bool:
+        files = [_file(e) for e in (entry, first) if e and e.images]
+        return len(set(files)) == 2 and all(map(os.path.isfile, files))
+
+    return first is not None and are_strangers(entry, first, differ)
 
 
 def overlaid(old: Mapping[str, str], new: Mapping[str, str], gone: Iterable[str]) -> dict[str, str]:
@@ -64,6 +93,7 @@ def _together(first: Entry, second: Entry) -> Entry:
         position=second.position or first.position,
         images=first.images | second.images,
         documents=first.documents if second.documents is None else second.documents,
+        origins=first.origins | second.origins | {"table": richer.origins.get("table", "")},
         covers=first.covers | second.covers,
         unnamed=first.unnamed and second.unnamed,
         lone=False,

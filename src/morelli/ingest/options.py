@@ -63,7 +63,7 @@ class Reading:
 
     def is_private(self, column: str) -> bool:
         """A nested field is private with its parent, and under its own last name."""
-        parts = list(map(column_key, column.split(".")))
+        parts = list(map(column_key, re.sub(r" \(\d+\)$", "", column).split(".")))
         names = {*parts, *("".join(parts[: n + 1]) for n in range(len(parts)))}
         return any(column_key(name) in names for name in self.private)
 

@@ -9,10 +9,12 @@ from urllib.parse import urlsplit
 
 from morelli.collection import TITLE_FIELDS, column_key
 from morelli.errors import InputError
+from morelli.hashing import digest
 from morelli.images import image_stem, is_image
 from morelli.ingest.columns import URL, assign, named, with_decimal_commas, with_point
 from morelli.ingest.entries import Credit, Cutout, Entry, Layout, Location, Skipped, Url
 from morelli.ingest.folders import Finder
+from morelli.ingest.joining import SHEET
 from morelli.ingest.names import CREDITS
 from morelli.ingest.options import NO_COLUMN, VIEW, Reading
 from morelli.ingest.positions import read_position
@@ -45,16 +47,19 @@ class Rows:
         self.layout = Layout(str(table.path), assigned, table.header, notes)
         before = (old.keys for old in options.layouts if old.source == str(table.path.resolve()))
         fields = {field for field in ("label", "description", "title") if field in assigned}
+        where = f"{table.path.resolve()}{SHEET if table.sheet else ''}{table.sheet}"
+        self._origins = {"table": where} | {f: columns[f] for f in fields if f in columns}
+        self._repeats: Counter[str] = Counter()
         self._covers = frozenset(self.layout.keys.union(fields, *([] if table.sheet else before)))
 
     def __iter__(self) -> Iterator[Entry | Skipped]:
-        number = 0
-        for number, row in enumerate(self._table, start=1):
-            yield self._entry(row, number) if isinstance(row, Row) else row
-        if not number:
+        row = None
+        for row in self._table:
+            yield self._entry(row) if isinstance(row, Row) else row
+        if row is None:
             raise InputError(f"{self._table.path}: the table has a header but no rows.")
 
-    def _entry(self, row: Row, number: int) -> Entry | Skipped:
+    def _entry(self, row: Row) -> Entry | Skipped:
         columns = self._columns
         cells = {
             name: with_point(value) if name in self._commas else value
@@ -73,7 +78,7 @@ class Rows:
                 self.layout.notes.append(f"Some rows have no position, as {row.place}: {error}")
         if position and self._options.mosaics:
             images = {"image": Cutout(*position)}
-        if not (item_id := self._id(fields, images, number)):
+        if not (item_id := self._id(fields, images, cells)):
             column = columns.get("id") or columns["image"]
             return Skipped(row.place, f"the row has no id: its {column!r} cell is empty.")
         if item_id.casefold().rstrip(":") in TOTALS and not (images or "label" in fields):
@@ -101,6 +106,9 @@ class Rows:
             if "document" in columns
             else None,
             covers=self._covers,
+            origins=self._origins
+            if text in (None, *self._texts[:1])
+            else self._origins | {"description": text or ""},
             unnamed="id" not in columns and "image" in columns,
         )
 
@@ -115,11 +123,20 @@ class Rows:
                 images[key] = place or self._finder.find(self._table.path.parent, name)
         return images
 
-    def _id(self, fields: dict[str, str], images: dict[str, Location], number: int) -> str | None:
+    def _id(
+        self, fields: dict[str, str], images: dict[str, Location], cells: dict[str, str]
+    ) -> str | None:
         if "id" in self._columns:
             return fields.get("id")
-        if "image" not in self._columns or not isinstance(images.get("image"), Path | Url | None):
-            return f"{self._prefix}-{number}"
+        if isinstance(place := images.get("image"), Cutout):
+            return f"{place.ra:.5f}{place.dec:+.5f}"
+        if "image" not in self._columns:
+            # By what the row says first and not by its place, which sorting would change.
+            loose = {*self._private, *self._texts, self._columns.get("label")}
+            first = [fields.get("title"), *(v for name, v in cells.items() if name not in loose)]
+            key = digest(list(dict.fromkeys(filter(None, first)))[:2])[:8]
+            self._repeats[key] += 1
+            return f"{self._prefix}-{key}" + f"-{self._repeats[key]}" * (self._repeats[key] > 1)
         if "image" not in fields:
             return None
         stem = _stem(fields["image"])

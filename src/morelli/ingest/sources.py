@@ -138,7 +138,10 @@ def _read(
     try:
         tables = read_tables(file, options)
         for table in tables:
-            if not options.columns and (column := sidecar_column(table)):
+            mapped = set(map(column_key, (options.columns or {}).values())) - {"title"}
+            if not mapped & set(map(column_key, table.header)) and (
+                column := sidecar_column(table)
+            ):
                 yield from credits(table, column, finder)
                 continue
             prefix = _prefix(file, options, others) + f"-{table.sheet}" * (len(tables) > 1)

@@ -61,7 +61,7 @@ def answer_all(
             except InputError as error:
                 yield Piece(Skipped(str(row.id), str(error)))
                 continue
-            basis = asdict(subject.item), row.question, row.withheld
+            basis = asdict(subject.item) | {"origins": None}, row.question, row.withheld
             image = subject.copy.digest if subject.copy else ""
             yield Piece(row, str(row.id), image, basis, (subject, row.question, row.withheld))
 

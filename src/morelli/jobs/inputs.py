@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
@@ -37,11 +38,12 @@ class Inputs:
         Loader(self._options).close()  # a bad mosaic is told before any work
         self.skipped: list[Skipped] = []
         self.layouts: list[Layout] = []
+        self._pictures: dict[str, Entry] = {}  # lone images, by the ids of rows that name none
         self.total, self.placed = 0, False  # whether any may have sky coordinates
         for entry in self._entries(self.skipped, self.layouts):
-            fits = (isinstance(place, Path) and is_fits(place) for place in entry.images.values())
             self.total += 1
-            self.placed = self.placed or bool(entry.position) or any(fits)
+            self.placed = self.placed or _is_placed(entry)
+        self.placed = self.placed or any(map(_is_placed, self._pictures.values()))
 
     def entries(self, classes: Sequence[str]) -> Iterator[Entry]:
         """Their labels are spelt as the `classes` are."""
@@ -70,17 +72,25 @@ class Inputs:
             unlabelled = (item for item in self._collection.items if not item.label)
             yield from (Entry(i.id, i.id, i.source, position=i.position) for i in unlabelled)
             return
-        seen = set()
+        seen: dict[str, bool] = {}  # whether each has an image
         for found in scan(self._sources, self._options):
             if isinstance(found, Entry) and found.id not in seen:
-                seen.add(found.id)
-                yield found
+                seen[found.id] = bool(found.images)
+                picture = self._pictures.get(found.id)
+                yield replace(found, images=picture.images) if picture else found
+            elif isinstance(found, Entry) and found.lone and not seen[found.id]:
+                self._pictures[found.id] = found
             elif isinstance(found, Entry):
                 skipped.append(Skipped(found.origin, f"the id {found.id!r} is already used."))
             elif isinstance(found, Layout):
                 layouts.append(found)
             elif isinstance(found, Skipped):
                 skipped.append(found)
+
+
+def _is_placed(entry: Entry) -> bool:
+    files = (place for place in entry.images.values() if isinstance(place, Path))
+    return bool(entry.position) or any(map(is_fits, files))
 
 
 def gathered(files: Sequence[Source], labels: list[Any], domain: str | Path | None) -> Collection:

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from morelli.batch import batches, track
@@ -16,7 +17,7 @@ from morelli.images import WorkingCopy, render
 from morelli.images.duplicates import thumbprint
 from morelli.images.sky import Sky, describe
 from morelli.ingest import Credit, Entry, Found, Loader, Reading, Skipped, Url, read_document
-from morelli.ingest.joining import are_strangers, overlaid, qualified
+from morelli.ingest.joining import are_strangers, overlaid, renamings
 from morelli.knowledge.derive import mark_stale
 from morelli.knowledge.records import main_first, record_passages
 
@@ -89,14 +90,13 @@ class Storing:
         by_file = entry.unnamed and isinstance(file, Path)
         if by_file and (owner := items.owner(os.path.realpath(str(file)))):
             return replace(entry, id=owner), items.get(owner)
-        if not (old := items.get(entry.id)):
-            return entry, None
-        if entry.lone and isinstance(file, Path) and old.views and _differ(file, old.views[0]):
-            entry = replace(entry, id=file.as_posix())
-            log.info("%s: the id %r is taken, so its path is its id.", file, old.id)
-        elif entry.source != old.source and are_strangers(entry.metadata, old.metadata):
-            entry = qualified(entry)
-        return entry, items.get(entry.id)
+        for renamed in renamings(entry):
+            old = items.get(renamed.id)
+            if old is None or not are_strangers(entry, old, partial(_differ, file, old)):
+                break
+        if renamed is not entry and old is None:
+            log.info("%s: the id %r is taken, so it is %r.", entry.origin, entry.id, renamed.id)
+        return renamed, old
 
     def _see(self, entry: Entry, old: Item | None, loader: Loader) -> Seen:
         known, seen = {view.name: view for view in old.views} if old else {}, Seen()
@@ -123,7 +123,7 @@ class Storing:
     def _put(self, entry: Entry, seen: Seen) -> None:
         """The stored item is read in the transaction, since another writer may have changed it."""
         old = self.collection.items.get(entry.id)
-        item = _merged(entry, seen, old or Item(entry.id))
+        item = _merged(entry, seen, old or self._absorbed(entry, seen) or Item(entry.id))
         item = _hidden(replace(item, metadata=main_first(item.metadata, self.domain)), self.options)
         outcome = "added" if old is None else "unchanged" if _same(item, old) else "updated"
         self.outcomes[item.id] = outcome
@@ -132,6 +132,16 @@ class Storing:
         if item != old:
             self._change(replaces=outcome == "updated")
             self.collection.items.put(item, record_passages(item), seen.copies, seen.thumbprints)
+
+    def _absorbed(self, entry: Entry, seen: Seen) -> Item | None:
+        """A picture that was added before its record becomes that record's, with its label."""
+        items = self.collection.items
+        owner = items.owner(seen.views[0].path) if seen.views and not entry.unnamed else None
+        bare = items.get(owner) if owner else None
+        if not bare or "table" in bare.origins or self.collection.answers.about(bare.id):
+            return None
+        items.remove(bare.id)
+        return replace(bare, id=entry.id, source="")
 
     def _put_document(self, credit: Credit) -> str:
         store, path = self.collection.documents, credit.path.resolve()
@@ -188,7 +198,9 @@ def hide_private_fields(
 def _merged(entry: Entry, seen: Seen, old: Item) -> Item:
     """A table sets the columns that it has, and leaves the others as they were."""
     listed = entry.label or (None if "label" in entry.covers else old.listed)
-    listed = old.listed or listed if entry.lone and old.metadata else listed
+    # A folder's name gives way to a table's label, and an exported correction changes no table's.
+    if (entry.lone and "label" in old.origins) or (listed and listed == old.label):
+        listed = old.listed
     views = {view.name: view for view in (*old.views, *seen.views)}
     # What the header said goes with the image, and a table's own word stands above it.
     metadata = overlaid(old.metadata, seen.sky.metadata, ["flags"] * bool(seen.copies))
@@ -205,6 +217,7 @@ def _merged(entry: Entry, seen: Seen, old: Item) -> Item:
         overlaid(old.private, entry.private, entry.covers),
         entry.position or placed or seen.sky.position or (old.position if old.views else None),
         listed,
+        old.origins | {k: v for k, v in entry.origins.items() if describes or k != "table"},
     )
 
 
@@ -213,35 +226,37 @@ def _hidden(item: Item, options: Reading) -> Item:
         return item
     private = item.private | {k: v for k, v in item.metadata.items() if options.is_private(k)}
     # A private column may have served as the description, the title or the label.
-    roles = {
-        field: name
-        for layout in options.layouts
-        for field, name in layout.columns.items()
-        if options.is_private(name) and Path(layout.source).name == item.source
-    }
-    metadata = {name: value for name, value in item.metadata.items() if name not in private}
-    if "title" in roles and metadata.get("title") == private.get(roles["title"]):
-        metadata.pop("title", None)
-    for role, value in (("description", item.description), ("label", item.listed)):
-        if role in roles and value and private.setdefault(roles[role], value) == value:
-            emptied = {"description": None} if role == "description" else {"label": None}
-            item = replace(item, **emptied, listed=None if role == "label" else item.listed)  # type: ignore[arg-type]
-    return replace(item, metadata=metadata, private=private)
+    roles = {role: name for role, name in item.origins.items() if role != "table"}
+    roles = {role: name for role, name in roles.items() if options.is_private(name)}
+    said = {"description": item.description, "label": item.listed}
+    private = {roles[role]: text for role, text in said.items() if role in roles and text} | private
+    hidden = {*private, *["title"] * ("title" in roles)}
+    return replace(
+        item,
+        label=None if "label" in roles and item.label == item.listed else item.label,
+        listed=None if "label" in roles else item.listed,
+        description=None if "description" in roles else item.description,
+        metadata={name: value for name, value in item.metadata.items() if name not in hidden},
+        private=private,
+        origins={role: name for role, name in item.origins.items() if role not in roles},
+    )
 
 
 def _same(item: Item, old: Item) -> bool:
     """Wherever their originals now lie, and whichever file spoke of them last."""
     first, second = (
-        replace(i, views=tuple(replace(v, path="") for v in i.views), source="")
+        replace(i, views=tuple(replace(v, path="") for v in i.views), source="", origins={})
         for i in (item, old)
     )
     return first == second
 
 
-def _differ(file: Path, stored: View) -> bool:
-    """Two different files, rather than one that was moved or copied."""
+def _differ(file: object, old: Item) -> bool:
+    """Two different pictures, rather than one that was edited in place, moved or copied."""
+    if not isinstance(file, Path) or not old.views or str(file.resolve()) == old.views[0].path:
+        return False
     try:
-        return file_sha256(file) != stored.sha256
+        return file_sha256(file) != old.views[0].sha256
     except OSError:
         return False
 

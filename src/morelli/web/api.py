@@ -181,5 +181,5 @@ def cancel(desk: AtDesk, number: int) -> Task:
 def _public(desk: Desk, item: Item) -> dict[str, Any]:
     scaling = desk.collection.domain.fits
     views = [{"name": v.name, "address": picture_address(v, scaling)} for v in item.views]
-    record = {k: v for k, v in asdict(item).items() if k not in ("private", "source")}
+    record = {k: v for k, v in asdict(item).items() if k not in ("private", "source", "origins")}
     return record | {"title": item.title, "views": views}

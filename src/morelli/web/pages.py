@@ -137,12 +137,15 @@ def export(desk: AtDesk, number: int, kind: Literal["md", "html"]) -> Response:
 
 
 @router.get("/answers/{number:int}/sources/{evidence}")
-def source(request: Request, desk: AtDesk, number: int, evidence: str) -> Response:
+def source(
+    request: Request, desk: AtDesk, number: int, evidence: str, step: int | None = None
+) -> Response:
     kept = api.answer(desk, number)
     given = Answer.from_dict(kept.answer)
     if not (piece := next((e for e in given.evidence if e.id == evidence), None)):
         raise InputError(f"Answer {number} has no evidence {evidence}.")
-    cited = (c for step in given.steps for c in step.citations if c.evidence == evidence)
+    steps = (one for n, one in enumerate(given.steps) if step in (None, n))
+    cited = (c for one in steps for c in one.citations if c.evidence == evidence)
     return page(
         request,
         "source.html",
@@ -219,7 +222,7 @@ def _found(
     return page(
         request,
         "grid.html",
-        items=items[:PAGE],
+        items=items[: PAGE // 5 if passages else PAGE],
         passages=passages,
         sought=sought,
         classes=store.classes(),

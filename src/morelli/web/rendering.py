@@ -28,6 +28,7 @@ def page(request: Request, template: str, status: int = 200, **values: Any) -> H
         "query": request.query_params,
         "name": collection.path.resolve().name,
         "subject": collection.domain.subject,
+        "isolated": collection.domain.isolated,
         "picture": partial(picture_address, scaling=collection.domain.fits),
     }
     return HTMLResponse(_templates.get_template(template).render(usual | values), status)

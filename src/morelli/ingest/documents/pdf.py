@@ -26,6 +26,9 @@ FEW_LETTERS = 20  # a scanned page may carry a stamp or a number as real text
 MARGIN = 2  # lines at the top and the bottom of a page that may be running heads
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _NUMBER = re.compile(r"^\W*(?:(?:page|p\.) ?)?(\d{1,4})\b|\b(\d{1,4})\W*$", re.I)
+HYPHEN = "\ufffe"  # at the end of a line, as PDFium marks it
+_BREAK = re.compile(r"[\x02\ufffe]\s*|(?<=\w)-\r?\n(?=\w)")
+COMPOUNDING = ("century", "known", "based", "born", "shaped", "scale")
 _pdfium = threading.Lock()  # the library is not safe in threads
 
 
@@ -43,7 +46,9 @@ def read_pdf(path: Path, encoding: str | None) -> Content:
             said, numbers = pdf.get_metadata_dict(), range(len(pdf))
             labels = [pdf.get_page_label(n) for n in numbers]
             read = [_text(pdf, n, path) for n in track(numbers, f"Reading {path.name}", len(pdf))]
-    pages = [_lines(text or "") for text, _ in read]
+    marked = [_BREAK.sub(HYPHEN, text or "") for text, _ in read]
+    words = set(re.findall(r"[\w-]+", re.sub(rf"\w+{HYPHEN}\w+", "", " ".join(marked)).lower()))
+    pages = [_lines(_rejoined(text, words)) for text in marked]
     if unread := sum(text is None for text, _ in read):
         advice = "Install Tesseract to read scans, and add the file again."
         if not any(pages):
@@ -85,9 +90,20 @@ def _text(pdf: Any, number: int, path: Path) -> tuple[str | None, bool]:
     return done.stdout.decode(errors="replace").strip() or text, True
 
 
+def _rejoined(text: str, words: set[str]) -> str:
+    """A hyphen at the end of a line goes, unless it belongs to the word, as far as can be told."""
+
+    def join(broken: re.Match[str]) -> str:
+        start, end = broken[1].lower(), broken[2].lower()
+        compound = f"{start}-{end}" in words or (len(end) > 4 and {start, end} <= words)
+        real = not broken[2][0].islower() or start[-1].isdigit() or end in COMPOUNDING
+        return broken[1] + "-" * (real or (compound and start + end not in words)) + broken[2]
+
+    return re.sub(rf"(\w+){HYPHEN}(\w+)", join, text).replace(HYPHEN, "-")
+
+
 def _lines(text: str) -> list[str]:
-    # PDFium marks a hyphen at the end of a line, and has joined the word.
-    text = re.sub("[\x02\ufffe\xad]\\s*|\x00", "", text.translate(_LIGATURES))
+    text = re.sub("\xad\\s*|\x00", "", text.translate(_LIGATURES))
     lines = unicodedata.normalize("NFC", text).splitlines()
     return [" ".join(line.split()) for line in lines if line.strip()]
 
@@ -131,9 +147,6 @@ def _paragraphs(lines: list[str]) -> str:
     full = sorted(map(len, lines))[3 * len(lines) // 4] if lines else 0
     text = ""
     for previous, line in zip(["", *lines], lines, strict=False):
-        if re.search(r"[^\W\d]-$", previous) and line[0].islower():
-            text = text[:-1] + line
-        else:
-            runs_on = len(previous) >= 0.75 * full or line[0].islower()
-            text += (" " if runs_on else "\n\n") + line
+        runs_on = len(previous) >= 0.75 * full or line[0].islower()
+        text += (" " if runs_on else "\n\n") + line
     return text.strip()

@@ -39,7 +39,7 @@ def read_delimited(path: Path, options: Reading) -> list[Table]:
     separator = max(separators, key=lambda s: _fit(list(_lines(sample, s)), known))
     dialect = _dialect(text(), separator, path)
     table = from_grid(path, lambda: _lines(text(), separator, **dialect), options, "line", False)
-    table.decimal_commas = True
+    table.separator = separator
     if not encoding.startswith("utf") and not options.encoding:
         table.notes.append(f"Read as {encoding}; if letters look wrong, give --encoding.")
     return [table]
@@ -57,11 +57,30 @@ def _dialect(text: Iterable[str], separator: str, path: Path) -> dict[str, Any]:
 
 
 def _lines(text: Iterable[str], separator: str, **dialect: Any) -> Iterator[Line]:
-    reader, number = csv.reader(text, delimiter=separator, skipinitialspace=True, **dialect), 1
-    for row in reader:
+    """A quotation mark that is never closed spoils its own line, and no other."""
+    source, again, taken, number = iter(text), deque[str](), list[str](), 1
+
+    def feed() -> Iterator[str]:
+        while (line := again.popleft() if again else next(source, None)) is not None:
+            taken.append(line)
+            yield line
+
+    dialect |= {"delimiter": separator, "skipinitialspace": True}
+    reader = csv.reader(feed(), strict=True, **dialect)
+    while True:
+        try:
+            row = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            again.extendleft(taken[:0:-1])
+            del taken[1:]
+            row = next(csv.reader([taken[0].rstrip("\n")], **dialect))
+            reader = csv.reader(feed(), strict=True, **dialect)
         if any(cells := [_unguarded(as_text(cell)) for cell in row]):
             yield number, cells
-        number = reader.line_num + 1
+        number += len(taken)
+        taken.clear()
 
 
 def _unguarded(cell: str) -> str:

@@ -32,17 +32,22 @@ def header_index(lines: Sequence[Line], known: set[str]) -> int:
 
     def merit(index: int) -> tuple[int, bool, int]:
         cells = lines[index][1]
-        names, filled = len({column_key(cell) for cell in cells} & known), sum(map(bool, cells))
-        wide = 2 * filled > usual
-        # A known word far down is more likely a value than a header.
+        names, wide = (
+            len({column_key(cell) for cell in cells} & known),
+            2 * _filled(lines[index]) > usual,
+        )
+        # A known word far down, or in a short line, is more likely a value or a title.
         early = index < 20 or lines[index - 1][1][0].startswith("#")
-        score = names if early and (wide or names > 1) else 0
-        return score, wide and not cells[0].startswith("#"), filled if index < 5 else 0
+        score = names if early and (names > 1 or any(cells[usual - 1 :])) else 0
+        fullness = min(_filled(lines[index]), usual) if index < 5 else 0
+        return score, wide and not cells[0].startswith("#"), fullness
 
     best = max(range(min(len(lines), OPENING)), key=merit)
     # In a header of unknown names, a value such as "photo" must not pass for one.
-    first = next(n for n in range(best + 1) if sum(map(bool, lines[n][1])) >= _filled(lines[best]))
-    return first if merit(best)[0] < 2 and _filled(lines[best]) > 2 and merit(first)[1] else best
+    first = next(
+        n for n in range(best + 1) if _filled(lines[n]) >= min(_filled(lines[best]), usual)
+    )
+    return first if merit(best)[0] < 2 and usual > 2 and merit(first)[1] else best
 
 
 def from_grid(

@@ -29,7 +29,7 @@ class Table:
     read: Callable[[], Iterator[Row | Skipped]]  # from the file, anew on each call
     notes: list[str] = field(default_factory=list)
     fixed: dict[str, str] = field(default_factory=dict)  # columns that the format itself assigns
-    decimal_commas: bool = False  # whether numbers may be written so
+    separator: str = ""  # of a text table, whose numbers may have decimal commas
     sheet: str = ""
 
     def __iter__(self) -> Iterator[Row | Skipped]:
