@@ -1,6 +1,5 @@
 """Reading FITS images. The working copy keeps float pixels and WCS, so the stretch can change."""
 
-import io
 import logging
 import warnings
 from collections.abc import Iterator
@@ -53,7 +52,7 @@ def copy_fits(path: Path, plane: Plane) -> bytes:
             centre = wcs.pixel_to_world(*((side - 1) / 2 for side in pixels.shape[::-1]))
             if hasattr(centre, "icrs") and np.isfinite(centre.icrs.ra.deg):
                 header.update(CEN_RA=float(centre.icrs.ra.deg), CEN_DEC=float(centre.icrs.dec.deg))
-        return packed(path, pixels, header)
+        return packed(path, pixels, cards_of(header))
 
 
 def image_hdu(path: Path, hdus: Any, plane: Plane) -> Any:
@@ -112,18 +111,28 @@ def header_of(wcs: Any, cards: dict[str, Any]) -> Any:
     return header
 
 
-def packed(where: object, pixels: NDArray[np.float32], header: Any) -> bytes:
+def cards_of(header: Any) -> str:
+    return str(header.tostring(endcard=False, padding=False))
+
+
+def numbers(values: dict[str, float]) -> str:
+    """Header cards for numbers and truth values."""
+    texts = ("FT"[v] if isinstance(v, bool) else repr(v).upper() for v in values.values())
+    return "".join(
+        f"{key:8}= {text:>20}".ljust(80) for key, text in zip(values, texts, strict=True)
+    )
+
+
+def packed(where: object, pixels: NDArray[np.float32], cards: str) -> bytes:
     values = pixels[np.isfinite(pixels)]
     if values.size == 0:
         raise InputError(f"{where}: every pixel is blank.")
     if values.min() == values.max():
         raise InputError(f"{where}: every pixel has the same value.")
-    start = [("SIMPLE", True), ("BITPIX", -32), ("NAXIS", 2)]
-    start += [("NAXIS1", pixels.shape[1]), ("NAXIS2", pixels.shape[0])]
-    buffer = io.BytesIO()
-    fits.Header([*start, *header.cards]).tofile(buffer)
-    buffer.write(pixels.astype(">f4").tobytes() + bytes(-pixels.nbytes % 2880))
-    return buffer.getvalue()
+    rows, columns = pixels.shape
+    start = numbers({"SIMPLE": True, "BITPIX": -32, "NAXIS": 2, "NAXIS1": columns, "NAXIS2": rows})
+    header, data = f"{start}{cards}END".encode("ascii"), pixels.astype(">f4").tobytes()
+    return header + b" " * (-len(header) % 2880) + data + bytes(-len(data) % 2880)
 
 
 def _is_sound(card: Any) -> bool:

@@ -10,9 +10,11 @@ from morelli.errors import InputError
 from morelli.files import reading
 from morelli.images.fits import (
     LONGEST_SIDE,
+    cards_of,
     header_of,
     image_hdu,
     lenient,
+    numbers,
     packed,
     plane_index,
     sky_of,
@@ -43,11 +45,20 @@ class Mosaic:
                 self.close()
                 raise
         self._shape = np.array(self._hdu.shape[-2:])
+        # Converting frames and writing headers would take longer than reading the pixels.
+        axes = self._wcs.wcs
+        modern = axes.radesys == "ICRS" or (axes.radesys == "FK5" and axes.equinox == 2000)
+        self._equatorial = modern and axes.ctype[0].startswith("RA")
+        self._reference = [self._header.pop(f"CRPIX{axis}") for axis in (1, 2)]
+        self._cards = cards_of(self._header)
 
     def locate(self, ra: float, dec: float) -> tuple[float, np.ndarray]:
         """How many pixels inside the edge it lies (below 0 outside), and its row and column."""
         with lenient():
-            place = np.array(self._wcs.world_to_pixel(SkyCoord(ra, dec, unit="deg"))[::-1])
+            if self._equatorial:
+                place = np.array(self._wcs.world_to_pixel_values(ra, dec)[::-1])
+            else:
+                place = np.array(self._wcs.world_to_pixel(SkyCoord(ra, dec, unit="deg"))[::-1])
         margin = min(*(place + 0.5), *(self._shape - 0.5 - place))
         return (margin if np.isfinite(place).all() else -1), place
 
@@ -59,11 +70,15 @@ class Mosaic:
         with reading(self.path, "a FITS mosaic"), lenient():
             part = self._hdu.section[(*self._index, *map(slice, start.tolist(), end.tolist()))]
             pixels[tuple(map(slice, start - corner, end - corner))] = part
-            header = self._header.copy()
-            header["CRPIX1"] -= corner[1]
-            header["CRPIX2"] -= corner[0]
-            header.update(CEN_RA=ra, CEN_DEC=dec, EDGE=bool(part.size < pixels.size))
-            return WorkingCopy("fits", packed(self.path, pixels, header))
+        x, y = (self._reference - corner[::-1]).tolist()
+        own = {
+            "CRPIX1": x,
+            "CRPIX2": y,
+            "CEN_RA": ra,
+            "CEN_DEC": dec,
+            "EDGE": part.size < pixels.size,
+        }
+        return WorkingCopy("fits", packed(self.path, pixels, self._cards + numbers(own)))
 
     def close(self) -> None:
         self._hdus.close()

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ STRETCHES: dict[str, Callable[[Any], Any]] = {
     "asinh": lambda x: np.arcsinh(10 * x) / np.arcsinh(10),
     "log": lambda x: np.log1p(1000 * x) / np.log1p(1000),
 }
+SMALL = 2**19  # bytes
 SOME_BLANKS = 0.01  # the share of pixels from which an image is flagged
 
 
@@ -63,6 +65,10 @@ def describe(data: bytes) -> Sky:
 
 
 def render_fits(data: bytes, scaling: Scaling) -> Image.Image:
+    return (_remembered if len(data) < SMALL else _render)(data, scaling)
+
+
+def _render(data: bytes, scaling: Scaling) -> Image.Image:
     from astropy.stats import sigma_clipped_stats
 
     header, pixels = _unpacked(data)
@@ -79,6 +85,10 @@ def render_fits(data: bytes, scaling: Scaling) -> Image.Image:
     level = STRETCHES[scaling.stretch](pixels / (pixels.max() or 1))
     # FITS counts rows from the bottom.
     return Image.fromarray(np.round(255 * level[::-1]).astype(np.uint8))
+
+
+# A batch of cutouts is rendered by each stage that looks at it.
+_remembered = lru_cache(maxsize=64)(_render)
 
 
 def _unpacked(data: bytes) -> tuple[Any, NDArray[np.float32]]:
