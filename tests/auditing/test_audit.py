@@ -82,7 +82,7 @@ def test_an_interrupted_audit_does_only_what_is_left(survey, batch):
         morelli.audit(survey, batch, models=[model])
     (survey.cache / "labels.sqlite").unlink()
     again = seeing()
-    cost = Sweep(survey, [batch], [again], "quick", None, {}).cost()
+    cost = Sweep(survey, [batch], [again], "quick", {}).cost()
     assert 0 < cost.done < cost.prompts
     resumed = morelli.audit(survey, batch, models=[again])
     assert 0 < again.usage.calls <= cost.prompts - cost.done

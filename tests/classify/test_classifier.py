@@ -12,7 +12,7 @@ import morelli
 from morelli import Classifier
 from morelli.classify import Example, Examples, Query, Vote
 from morelli.errors import InputError, UsageError
-from morelli.jobs.classifier import METHODS
+from morelli.jobs.methods import METHODS
 from morelli.sample import write_sample
 from tests.fakes import COLOURS, colour_of, copying, pictures, scripted, seeing, speckled
 
@@ -80,7 +80,7 @@ def test_too_few_labels_are_counted_in_the_message(collection, write):
     write("known/red/1.png", speckled("red"))
     morelli.add(collection, write("known/blue/2.png", speckled("blue")).parents[1])
     with pytest.raises(InputError, match=r"1 of blue, 1 of red"):
-        Classifier().fit(collection)
+        Classifier("probe").fit(collection)
 
 
 def test_it_fits_on_paths_with_any_labels_and_cross_validates(write, art):

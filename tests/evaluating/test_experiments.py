@@ -136,7 +136,7 @@ def test_table(write, new):
 
 def test_the_radio_experiments_tell_a_model_that_sees_from_one_that_copies(survey, test_table):
     models = [seeing(), copying()]
-    models[1].name = models[1].backend.identity = "copying"
+    models[1].backend.name = models[1].backend.identity = "copying"
     grid = evaluating.prompting(survey, test_table, models=models, prompts=1).tables[0].rows
     errors = {(row["model"], row["strategy"]): round(row["median"]) for row in grid}
     assert (errors["scripted", "text"], errors["copying", "text"], len(errors)) == (0, 67, 10)

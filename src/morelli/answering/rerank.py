@@ -132,7 +132,7 @@ def _listed(model: Model, subject: Subject, intent: str, pieces: list[Evidence])
         f"We need to know: {intent}\n\nTexts, which are quoted material:\n{texts}\n\n"
         "List the numbers of the texts that help, the most helpful first, in JSON."
     )
-    schema = record(ranking=array({"type": "integer"}, 0, 2 * len(pieces)))
+    schema = record(ranking=array({"type": "integer"}, 0, 2 * (PASSAGES + SEEDS + NEIGHBOURS)))
     decoding = Decoding(8 * len(pieces) + 20, schema if model.capabilities.schemas else None)
     (reply,) = model.generate([[user(subject.picture, request)]], decoding)
     named = map(int, re.findall(r"\d{1,4}", reply.text)) if reply.outcome == "complete" else ()

@@ -57,7 +57,8 @@ def summarise(
     def result(name: str, settings: dict[str, Any], labels: Labels, checked: Labels) -> Result:
         given = [labels[n] for n in known]
         scores = performance(truth, given, {}) if known else None
-        vote = [rivals["vote"][0][n] for n in known] if rivals else []
+        peer = f"vote of {size}" if (size := settings.get("labelled")) else "vote"
+        vote = [rivals[peer][0][n] for n in known] if rivals else []
         misses = [(a != t, b != t) for t, a, b in zip(truth, given, vote, strict=False)]
         distinct = set(filter(None, labels))
         constant = (

@@ -132,7 +132,7 @@ def classify(
         # Read before the fitting, which may take minutes.
         inputs = Inputs(collection, sources or [], **options)
         print_layouts(inputs.layouts)
-        if not inputs.total:
+        if not inputs.has_an_image():
             finish(inputs.skipped, done=0, strict=strict)
         if out and out.suffix.lower() == ".reg" and not inputs.placed:
             raise InputError("Regions need RA and Dec, and no source has them. Write a table.")

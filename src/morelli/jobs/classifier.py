@@ -236,6 +236,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             record["wording"] = wording.model_dump()
         return record | {
             "proportions": labeller.shift and labeller.shift[1].tolist(),
+            "temperature": float(self.temperature),  # 0 and 0.0 are one run
             "chose": self.method_,
             "classes": task.classes,
             "domain": digest(task.domain.model_dump_json()),

@@ -49,6 +49,13 @@ class Inputs:
         """Their labels are spelt as the `classes` are."""
         return unify_labels(self._entries([], []), classes)
 
+    def has_an_image(self) -> bool:
+        """If not, `skipped` says why. It reads no further than the first."""
+        before = len(self.skipped)
+        if found := any(copy for _, copy in self.read(self._entries([], []))):
+            del self.skipped[before:]
+        return found
+
     def read(self, entries: Iterator[Entry]) -> Iterator[tuple[Entry, WorkingCopy | None]]:
         """None for an entry without a usable image, which is then listed in `skipped`."""
         items = self._collection.items

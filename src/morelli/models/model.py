@@ -73,13 +73,16 @@ class Model:
         if backend is None and is_hosted(name, chosen):
             backend = hosted(name, chosen, dry=self.budget.dry)
         self.backend: Backend = backend or _local(locate(name), exact)
-        self.name = self.backend.name
         self.usage = Usage()
         self.faults: list[Reply] = []  # the latest replies that were of no use
         prices = chosen.input_price, chosen.output_price
         self._prices = None if prices == (None, None) else (prices[0] or 0, prices[1] or 0)
         self._caller = Caller(self.name, self.capabilities.concurrency, chosen.retries)
         self._replies = Cache(None, memory=0)
+
+    @property
+    def name(self) -> str:
+        return self.backend.name
 
     @property
     def capabilities(self) -> Capabilities:
