@@ -120,6 +120,12 @@ def test_an_adapter_brings_its_prompt_and_an_override_is_warned_of(survey, new, 
     assert scores("text", model=tuning.folder) != pytest.approx(scores("text", model=vlm))
     scores("knn", model=tuning.folder)
     assert "--method lora uses its own" in caplog.text
+    table = new[0].with_name("test.csv")
+    table.write_text("image,label\n" + "".join(f"{file.name},{file.stem}\n" for file in new))
+    rows = morelli.evaluating.mismatch(survey, table).tables[0].rows
+    assert [row["prompt"] for row in rows] == ["as tuned", "prompt 0", "prompt 1", "image-first"]
+    wrong = own.argmax(1) != [2, 1, 0]  # the classes are blue, green and red
+    assert rows[0]["error"] == pytest.approx(100 * wrong.mean())
 
 
 def test_another_adapter_is_a_cache_miss(survey, new, vlm):

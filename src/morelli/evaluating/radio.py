@@ -179,7 +179,7 @@ def timing(
             rows[-1]["published Qwen2-VL-7B on a GPU"] = "{} and {}".format(*published.TIMING[name])
     table = Table("Milliseconds an image: the mean, and the standard deviation", rows)
     setting = {"test images": len(images), "longest chain of thought": f"{max_tokens} tokens"}
-    notes = ["Examples that recur are encoded once, as in any run."]
+    notes = ["An example is encoded only once, so later settings find some encoded already."]
     return Findings(
         "timing", "Time (the radio paper, Table 2)", setting, [table], notes, inputs.skipped
     )
@@ -265,7 +265,7 @@ def _grouped(results: Iterable[Result], *keys: str) -> list[tuple[Any, list[Resu
 
 
 def _spread(results: Sequence[Result]) -> dict[str, Cell]:
-    errors = [100 * (result.error or 0) for result in results]
+    errors = [100 * (result.error or 0.0) for result in results]
     picks: dict[str, Callable[[list[float]], float]] = {"best": min, "median": median, "worst": max}
     return {"settings": len(errors), **{name: pick(errors) for name, pick in picks.items()}}
 
@@ -273,7 +273,7 @@ def _spread(results: Sequence[Result]) -> dict[str, Cell]:
 def _errors(result: Result) -> dict[str, Cell]:
     paired = result.less_vote and "{:+.1f} to {:+.1f}".format(*(100 * x for x in result.less_vote))
     return {
-        "error": 100 * (result.error or 0),
+        "error": 100 * (result.error or 0.0),
         "95% interval": _range(result.interval or (0, 1)),
         "no label": result.unlabelled,
         "less the vote, paired": paired or None,
