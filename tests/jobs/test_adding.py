@@ -1,6 +1,7 @@
 import numpy as np
 import openpyxl
 import pytest
+from astropy.io import fits
 from PIL import Image
 
 import morelli
@@ -10,6 +11,10 @@ from tests import tiny
 from tests.fakes import speckled
 
 TABLE = "id,image,title,label\n1,a.png,Red,Porcelain\n2,b.png,Blue,porcelain \n3,gone.png,Lost,\n"
+GRAPH = (
+    '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+    '<graph edgedefault="undirected"><node id="Celadon"/></graph></graphml>'
+)
 
 
 @pytest.fixture
@@ -291,3 +296,27 @@ def test_regions_and_a_failed_write_that_leaves_the_old_file(collection, write, 
         "icrs",
         'circle(10.5000000,-8.2500000,30") # color=green text={a  A} tag={A}',
     ]
+
+
+def test_no_job_writes_over_an_original(collection, files, write):
+    graph = write("g.graphml", GRAPH)
+    morelli.add(collection, files / "t.csv")
+    morelli.import_graph(collection, graph)
+    for job, file in (
+        (morelli.export, files / "t.csv"),
+        (morelli.contact_sheet, files / "a.png"),
+        (morelli.export_graph, graph),
+    ):
+        before = file.read_bytes()
+        with pytest.raises(InputError, match="never changed"):
+            job(collection, file)
+        assert file.read_bytes() == before
+
+
+def test_no_command_writes_over_a_picture_in_a_source_folder(survey, new, command):
+    folder, image = new[0].parent, new[0].with_name("sky.fits")
+    fits.writeto(image, np.arange(64.0).reshape(8, 8))
+    run = ("classify", survey.path, folder, "--method", "vote", "--out")
+    before, (status, _, error) = image.read_bytes(), command(*run, image)
+    assert (status, "never changed" in error, image.read_bytes()) == (1, True, before)
+    assert [command(*run, folder / "labels.fits")[0] for _ in range(2)] == [0, 0]

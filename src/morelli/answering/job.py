@@ -109,10 +109,7 @@ class Job:
         self.open_ended, aspects = self.asked is None, self.domain.ask
         broad = " ".join((aspects.content, aspects.form, aspects.context))
         self.question = Question.parse(self.asked or fill(broad, subject=self.domain.subject))
-        files = (
-            self.collection.text_cache / "replies.sqlite",
-            self.collection.cache / "features.sqlite",
-        )
+        files = self.collection.model_caches(words=True)
         self.models = {role: model.caching(*files) for role, model in self.approach.models.items()}
 
     @property

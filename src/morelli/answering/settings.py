@@ -28,9 +28,9 @@ MODES = {
 
 def choose(
     mode: str,
-    planner: str | None,
-    retrieval: str | None,
-    writer: str | None,
+    planner: str | None = None,
+    retrieval: str | None = None,
+    writer: str | None = None,
     strong_planner: bool = False,
     strong_writer: bool = False,
 ) -> Settings:

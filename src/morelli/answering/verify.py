@@ -39,13 +39,8 @@ class Verdict:
 def basis_of(evidence: Evidence) -> Basis:
     if evidence.kind in ("metadata", "description") and evidence.about == "this":
         return "record"
-    return (
-        "image"
-        if evidence.kind == "image"
-        else "examples"
-        if evidence.kind == "example"
-        else "source"
-    )
+    others: dict[str, Basis] = {"image": "image", "example": "examples"}
+    return others.get(evidence.kind, "source")
 
 
 def stands_in(quote: str, text: str) -> bool:

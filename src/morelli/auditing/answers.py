@@ -90,7 +90,7 @@ def audit_questions(
     exact: bool = False,
 ) -> AnswerAudit:
     """Ask the first `limit` questions of a file again, reworded and with the evidence reordered."""
-    choose(mode, None, None, None)
+    choose(mode)
     if limit < 1:
         raise UsageError(f"The limit is {limit}. Give 1 or more.")
     asked, skipped = read_questions(Path(questions), collection)

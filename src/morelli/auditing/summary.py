@@ -57,7 +57,7 @@ def summarise(
     def result(name: str, settings: dict[str, Any], labels: Labels, checked: Labels) -> Result:
         given = [labels[n] for n in known]
         scores = performance(truth, given, {}) if known else None
-        peer = f"vote of {size}" if (size := settings.get("labelled")) else "vote"
+        peer = vote_name(settings.get("labelled"))
         vote = [rivals[peer][0][n] for n in known] if rivals else []
         misses = [(a != t, b != t) for t, a, b in zip(truth, given, vote, strict=False)]
         distinct = set(filter(None, labels))
@@ -132,6 +132,11 @@ def summarise(
         labelled=len(task.known.members) if task.known else 0,
         skipped=skipped,
     )
+
+
+def vote_name(labelled: int | None) -> str:
+    """Of the baseline that has so many labels to go by, or all."""
+    return f"vote of {labelled}" if labelled else "vote"
 
 
 def is_comparable(result: Result) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 
 from morelli.auditing.grid import PRESETS, Grid, Variant, variants
 from morelli.auditing.results import Audit
-from morelli.auditing.summary import Case, Given, Run, summarise
+from morelli.auditing.summary import Case, Given, Run, summarise, vote_name
 from morelli.auditing.verdict import verdict
 from morelli.batch import Failure, Ray, Work, Worker, track
 from morelli.batch.journal import Journal, Piece
@@ -215,7 +215,7 @@ class Sweep:
             return {}
         methods = baselines(self.task.examples)
         for size in filter(None, (variant.strategy.labelled for variant in self.variants)):
-            methods[f"vote of {size}"] = Vote(self.task.examples.subset(size))
+            methods[vote_name(size)] = Vote(self.task.examples.subset(size))
 
         def labels(name: str, cases: list[Case]) -> list[str | None]:
             return [

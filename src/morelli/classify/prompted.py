@@ -42,8 +42,7 @@ class Prompter:
 
     def __init__(self, task: Task, model: Model) -> None:
         self.task = task
-        folder = task.collection.cache
-        self.model = model.caching(folder / "labels.sqlite", folder / "features.sqlite")
+        self.model = model.caching(*task.collection.model_caches(words=False))
         self.subset = cache(lambda size: task.examples.subset(size) if size else task.examples)
         self._warn = cache(log.warning)  # each thing once
 

@@ -12,7 +12,7 @@ from morelli.cli.groups import Options, reading, spread
 from morelli.cli.options import Folder, Json, Ray, Strict, check_output, opened
 from morelli.cli.output import count, emit, finish, say
 from morelli.collection import Collection
-from morelli.errors import InputError, UsageError
+from morelli.errors import UsageError
 
 LISTED = 10  # warnings of one kind
 
@@ -101,8 +101,6 @@ def export(
 
     with opened(folder) as collection:
         check_output(file, FORMATS, None)
-        if collection.is_original(file):
-            raise InputError(f"{file} is one of the sources, which are never changed.")
         items = morelli.export(collection, file, private=private)
     emit({"items": items, "file": str(file)}) if json else say(f"Wrote {count(items, 'item')}.")
 

@@ -132,8 +132,7 @@ def _print_all(results: Iterable[Any], show: Show, budget: Any, json: bool, stri
 def _writing(collection: Any, out: Path | None, json: bool) -> Iterator[Show]:
     """The file gets the answers that there are, even if the run stops early."""
     check_output(out, (".md",), None)
-    if out and collection.is_original(out):
-        raise InputError(f"{out} is one of the sources, which are never changed.")
+    collection.protect(out)
     pages = []
 
     def show(answer: Any, name: object) -> None:

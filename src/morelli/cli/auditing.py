@@ -88,6 +88,7 @@ def audit(
     models: list[str | None] = [*model] if model else [None]
     result: Audit | AnswerAudit
     with opened(folder) as collection:
+        collection.protect(out, report)
         if questions:
             result = morelli.audit_questions(
                 collection,

@@ -127,8 +127,7 @@ def classify(
             time_budget=minutes(time_budget),
             group=group,
         )
-        if out and collection.is_original(out):
-            raise InputError(f"{out} is one of the sources, which are never changed.")
+        collection.protect(out)
         # Read before the fitting, which may take minutes.
         inputs = Inputs(collection, sources or [], **options)
         print_layouts(inputs.layouts)

@@ -115,8 +115,7 @@ def search(
 def _save_image(collection: Collection, item_id: str, view: str | None, file: Path) -> None:
     formats = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
     check_suffix(file, tuple(formats))
-    if collection.is_original(file):
-        raise InputError(f"{file} is an original, which is never changed.")
+    collection.protect(file)
     buffer = io.BytesIO()
     collection.image(item_id, view).save(buffer, formats[file.suffix.lower()])
     write_atomically(file, buffer.getvalue())

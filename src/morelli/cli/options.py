@@ -60,5 +60,15 @@ def check_output(file: Path | None, suffixes: tuple[str, ...], sources: list[Pat
     check_suffix(file, suffixes)
     if not file.parent.is_dir():
         raise InputError(f"Cannot write {file}: there is no folder {file.parent}.")
-    if file.resolve() in (source.resolve() for source in sources or []):
+    given = {source.resolve() for source in sources or []}
+    inside = file.is_file() and given.intersection(file.resolve().parents)
+    if file.resolve() in given or (inside and _is_picture(file)):
         raise InputError(f"{file} is one of the sources, which are never changed.")
+
+
+def _is_picture(file: Path) -> bool:
+    """Not a FITS table, which an earlier run may have written."""
+    from morelli.images import is_image
+    from morelli.ingest.tables import is_table
+
+    return is_image(file) and not is_table(file)

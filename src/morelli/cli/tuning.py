@@ -138,6 +138,7 @@ def curve(
 
     check_output(plot, PLOTS, sources)
     with opened(folder) as collection:
+        collection.protect(plot)
         result = morelli.learning_curve(
             collection,
             *sources or [],

@@ -113,19 +113,26 @@ class Collection:
             raise InputError(f"Item {item.id!r} has {problem}.")
         return render(self.items.copy(chosen.copy), self.domain.fits)
 
-    def is_original(self, file: Path) -> bool:
-        """Whether the collection was made from this file."""
-        path = file.expanduser().resolve()
-        tables = json.loads(self.setting("reading") or "{}").get("layouts", ())
-        listed = any(table["source"] == str(path) for table in tables)
-        return path.exists() and bool(
-            listed or self.items.owner(str(path)) or self.documents.at(path)
-        )
+    def protect(self, *files: Path | None) -> None:
+        """Call before writing a file, to refuse one that the collection was made from."""
+        tables = {
+            t["source"] for t in json.loads(self.setting("reading") or "{}").get("layouts", ())
+        }
+        for file in filter(None, files):
+            path = file.expanduser().resolve()
+            known = str(path) in tables or self.items.owner(str(path)) or self.documents.at(path)
+            if known and path.exists():
+                raise InputError(f"{file} is one of the sources, which are never changed.")
 
     @property
     def text_cache(self) -> Path:
         """The part of the cache that can hold words from records and documents."""
         return self.cache / "text"
+
+    def model_caches(self, *, words: bool) -> tuple[Path, Path]:
+        """Where a VLM keeps its replies and its vision features. Labels hold no such `words`."""
+        replies = self.text_cache / "replies.sqlite" if words else self.cache / "labels.sqlite"
+        return replies, self.cache / "features.sqlite"
 
     def derived(self, key: object, build: Callable[[], T]) -> T:
         """A value computed from the store, kept in memory until the store changes."""

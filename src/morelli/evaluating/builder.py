@@ -69,7 +69,7 @@ def build_questions(
     the domain's cues tell those apart. Run again, it does only what is left.
     """
     check_suffix(file := Path(file), (".json",))
-    sheet = file.with_suffix(".review.xlsx")
+    collection.protect(file, sheet := file.with_suffix(".review.xlsx"))
     if sheet.exists() and any(row.get("verdict") for row in verdicts(sheet)):
         raise InputError(f"{sheet} holds someone's verdicts. Write to another file.")
     known, domain = sentence_aspects(Path(aspects)) if aspects else {}, collection.domain
@@ -78,7 +78,7 @@ def build_questions(
     }
     refusals = {key: _refusal(*pair, domain) for key, pair in items.items()}
     chosen = sample([key for key, refusal in refusals.items() if not refusal], limit)
-    files = collection.text_cache / "replies.sqlite", collection.cache / "features.sqlite"
+    files = collection.model_caches(words=True)
     writer = as_model(model).caching(*files)
     checker = as_model(judge_model or settings().judge_model or writer).caching(*files)
     journal = Journal(
@@ -176,7 +176,7 @@ def _sentence(start: str, end: str) -> dict[str, Any]:
 
 def _reply(model: Model, prompt: Sequence[Message], schema: dict[str, Any]) -> Any:
     """The reply's data, or a text that says why there is none."""
-    (reply,) = model.generate([prompt], Decoding(900 if model.capabilities.strong else 450, schema))
+    (reply,) = model.generate([prompt], Decoding(900 if model.capabilities.strong else 600, schema))
     if reply.outcome == "failed":
         raise CallError(reply.text)
     return reply.data if reply.outcome == "complete" else f"the reply was {reply.outcome}"

@@ -47,9 +47,7 @@ class Gold:
     answer: str
     steps: list[tuple[str, str]]  # each with its kind of evidence, as a plan names it
     answerable: bool = True
-    quotes: list[list[str]] = field(
-        default_factory=list
-    )  # for each step that has any, alternatives
+    quotes: list[list[str]] = field(default_factory=list)  # alternatives, for each step with any
 
     @property
     def id(self) -> str:

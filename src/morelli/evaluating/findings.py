@@ -78,9 +78,8 @@ def sample(things: Iterable[T], limit: int | None, first: Callable[[T], bool] = 
     """The same fair draw on every run, of which a smaller one is always a part."""
     if limit is not None and limit < 1:
         raise UsageError(f"The limit is {limit}. Give 1 or more.")
-    return sorted(things, key=lambda one: (not first(one), digest(str(getattr(one, "id", one)))))[
-        :limit
-    ]
+    mixed = sorted(things, key=lambda one: (not first(one), digest(str(getattr(one, "id", one)))))
+    return mixed[:limit]
 
 
 def difference(first: Sequence[float | None], second: Sequence[float | None]) -> str | None:

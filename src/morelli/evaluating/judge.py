@@ -55,8 +55,8 @@ Case = tuple[Gold, Picture | None, Response]
 
 class Judge:
     def __init__(self, collection: Collection, model: Model) -> None:
-        files = collection.text_cache / "replies.sqlite", collection.cache / "features.sqlite"
-        self._collection, self.model = collection, model.caching(*files)
+        self._collection = collection
+        self.model = model.caching(*collection.model_caches(words=True))
 
     def scores(self, cases: Sequence[Case]) -> list[Scores]:
         journal = Journal(self._collection, "judge", {"rules": RULES}, {"judge": self.model})
@@ -81,9 +81,8 @@ class Judge:
             cases += [(gold, picture, good), (gold, picture, spoiled)]
         scores = self.scores(cases)
         pairs = list(zip(scores[::2], scores[1::2], strict=True))
-        return sum(bool(a and b and sum(a.values()) > sum(b.values())) for a, b in pairs), len(
-            pairs
-        )
+        right = sum(bool(a and b and sum(a.values()) > sum(b.values())) for a, b in pairs)
+        return right, len(pairs)
 
     def _score(self, case: Case) -> Scores:
         prompt = [system(RULES), user(case[1], _text(case))]

@@ -11,6 +11,7 @@ from typing import Any
 
 from morelli.auditing import PRESETS, Audit, Grid
 from morelli.auditing.results import Result
+from morelli.auditing.summary import vote_name
 from morelli.auditing.sweep import Sweep
 from morelli.batch import Worker, track
 from morelli.batch.journal import Journal, Piece
@@ -94,11 +95,7 @@ def stability(
     sizes: Rows = [
         {"model": r.settings["model"], "labels": r.settings["labelled"] or audit.labelled}
         | _errors(r)
-        | {
-            "the vote": _errors(votes[f"vote of {n}" if (n := r.settings["labelled"]) else "vote"])[
-                "error"
-            ]
-        }
+        | {"the vote": _errors(votes[vote_name(r.settings["labelled"])])["error"]}
         for r in audit.variants
         if r.change in (None, "training size") and r.settings["strategy"] == "knn"
     ]
@@ -195,12 +192,10 @@ def mismatch(
 ) -> Findings:
     """Appendix D: the collection's adapter, or `model`, under prompts that it was not tuned on."""
     images, inputs = _test_images(collection, test, limit)
-    truth, own = (
-        [entry.label or "" for entry, _ in images],
-        tuned_adapter(collection, model, exact=False),
-    )
+    truth = [entry.label or "" for entry, _ in images]
+    _, card = tuned_adapter(collection, model, exact=False)
     direct = [n for n, w in enumerate(wordings(collection.domain, "text")) if not w.reasoning]
-    framing = own[1].framing
+    framing = card.framing
     changes: dict[str, dict[str, Any]] = {"as tuned": {}}
     changes |= {f"prompt {number}": {"prompt": number} for number in direct[:prompts]}
     changes |= {x: {"layout": x} for x in LAYOUTS if framing and x != framing.layout}
@@ -218,11 +213,9 @@ def mismatch(
             {"prompt": name, "error": 100 * rate.error, "95% interval": _range(rate.interval)}
         )
         rows[-1]["less as tuned, paired"] = difference(wrong, first) if change else None
-    setting = {"adapter of": own[1].base, "test images": len(images)}
-    title, tables = (
-        "Another prompt than in tuning (the radio paper, Appendix D)",
-        [Table("Error (%)", rows)],
-    )
+    setting = {"adapter of": card.base, "test images": len(images)}
+    title = "Another prompt than in tuning (the radio paper, Appendix D)"
+    tables = [Table("Error (%)", rows)]
     return Findings("mismatch", title, setting, tables, [published.MISMATCH], inputs.skipped)
 
 

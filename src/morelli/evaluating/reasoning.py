@@ -42,7 +42,7 @@ def reasoning(
     A work's own description, from which such questions are made, is withheld unless `descriptions`.
     """
     for mode in modes:
-        choose(mode, None, None, None)
+        choose(mode)
     everything, skipped = load_artcot(Path(questions), collection)
     cases: list[tuple[Gold, Asked, Picture | None]] = []
     for gold in sample(everything, limit):

@@ -23,10 +23,11 @@ def export(collection: Collection, path: str | Path, *, private: bool = False) -
 
     Private fields are left out, unless `private` asks for them.
     """
+    collection.protect(path := Path(path).expanduser())
     columns: dict[str, type] = {"id": str}
     for row in _rows(collection, private):
         columns |= {name: type(value) for name, value in row.items() if value is not None}
-    write_table(Path(path).expanduser(), columns, _rows(collection, private))
+    write_table(path, columns, _rows(collection, private))
     return len(collection.items)
 
 
@@ -38,6 +39,7 @@ def contact_sheet(
     A PDF holds them all. A picture holds up to 500, spread evenly over the items.
     """
     check_suffix(path := Path(path).expanduser(), SHEETS)
+    collection.protect(path)
     items = collection.items if ids is None else map(collection.items.__getitem__, ids)
     if not (shown := [item.id for item in items if item.views]):
         raise InputError(f"Cannot draw {path}: none of the items has an image.")

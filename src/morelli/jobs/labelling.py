@@ -86,6 +86,7 @@ class Labelling:
     def save(self, path: str | Path, predictions: Iterator[Prediction] | None = None) -> None:
         """Run, and write each prediction to a table as it comes."""
         classes = self._labeller.task.classes
+        self._labeller.task.collection.protect(Path(path))
 
         def checked() -> Iterator[Prediction]:
             yield from predictions or self

@@ -58,8 +58,9 @@ def tuned_adapter(
             "Leave --model out to use the collection's own."
         )
     card = Card.read(folder)
-    own = framing = card.framing
-    assert own is not None and framing is not None
+    if not (own := card.framing):
+        raise ModelError(f"{folder / FILE} holds no prompt. `morelli tune` makes it anew.")
+    framing = own
     if prompt is not None:
         strategy = Strategy("text", prompt, False, LAYOUTS[0])
         strategy.check(collection.domain)
@@ -71,9 +72,7 @@ def tuned_adapter(
             "The adapter was tuned with another %s, and may do much worse with this one.",
             " and ".join(dict.fromkeys(map(_setting, changed))),
         )
-    folder = collection.cache
-    cached = adapted.caching(folder / "labels.sqlite", folder / "features.sqlite")
-    return Adapted(cached, card, framing), card
+    return Adapted(adapted.caching(*collection.model_caches(words=False)), card, framing), card
 
 
 def warn_of_adapter(model: Model, method: str) -> None:

@@ -75,7 +75,7 @@ def export_graph(collection: Collection, path: str | Path) -> GraphReport:
     """Write the graph, and its supporting passages beside it as `NAME.chunks.json`."""
     import networkx
 
-    path = Path(path).expanduser()
+    collection.protect(path := Path(path).expanduser())
     refresh_graph(collection)
     entities = collection.graph.entities()
     namesakes = defaultdict(list)

@@ -140,7 +140,7 @@ def train_adapter(
 def _loaded(base: Checkpoint, labels: Labels, vision: bool) -> SharedPath | PlainPath:
     """A model of its own, since training changes it."""
     backend = LocalBackend(base)
-    backend.keep_features_in(labels.collection.cache / "features.sqlite")
+    backend.keep_features_in(labels.collection.model_caches(words=False)[1])
     path = backend.path
     if isinstance(path, SharedPath):
         path.vision.learning = vision

@@ -110,7 +110,7 @@ def search_by_image(desk: AtDesk, image: UploadFile, k: Count = 10) -> list[Hit]
 @router.post("/ask", response_model=None)
 def ask(desk: AtDesk, asking: Asking) -> dict[str, Any] | StreamingResponse:
     """Answer, and keep the answer. Events are `plan`, `text`, `step`, `answer`, `error`."""
-    choose(asking.mode, None, None, None)
+    choose(asking.mode)
     plan = Plan.parse([step.model_dump() for step in asking.plan]) if asking.plan else None
     events = desk.ask(asking.item, asking.question, plan, asking.mode)
     if asking.stream:
