@@ -176,3 +176,13 @@ def test_any_document_gives_passages_or_a_reason(tmp_path_factory, suffix, conte
         assert all(passage.text.strip() for passage in read_document(Credit(path))[1])
     except InputError as error:
         assert str(error).startswith(f"{path}: ")
+
+
+def test_a_gap_in_a_pdf_parts_a_caption_from_the_text_below(write):
+    caption = "Claude Monet, Haystacks at sunset, 1890, in the Museum of Fine Arts in Boston"
+    text = "The critics were divided, and some of them were very harsh in their words to " * 4
+    _, passages = read_document(
+        Credit(write("a.pdf", pdf([f"{text}him.\n{caption}\n\n{text}her."])))
+    )
+    sentences = [s for passage in passages for s in split_sentences(passage.text)]
+    assert sentences == [f"{text}him.", caption, f"{text}her."]

@@ -320,3 +320,71 @@ def test_no_command_writes_over_a_picture_in_a_source_folder(survey, new, comman
     before, (status, _, error) = image.read_bytes(), command(*run, image)
     assert (status, "never changed" in error, image.read_bytes()) == (1, True, before)
     assert [command(*run, folder / "labels.fits")[0] for _ in range(2)] == [0, 0]
+
+
+CHECKLIST = (
+    "Ref,Title,Worth,Wall text\n1933.4,Dawn,700,n/a\n1933.45,Dusk,800,A port.\nTOTAL,,1500,\n"
+)
+
+
+def test_a_table_read_again_by_its_id_column_holds_each_row_once(collection, write):
+    table = write("list.csv", CHECKLIST)
+    report = morelli.add(collection, table, embed=False)
+    assert "--map id=COLUMN" in report.tables[0].notes[-1]
+    assert [entry.reason for entry in report.skipped] == ["it is a row of totals."]
+    morelli.add(collection, table, columns={"id": "Ref"}, embed=False)
+    assert [(i.id, i.description, list(i.metadata)) for i in collection.items] == [
+        ("1933.4", None, ["Title", "Worth"]),
+        ("1933.45", "A port.", ["Title", "Worth"]),
+    ]
+
+
+@pytest.mark.parametrize("order", ["both", "table, photos", "photos, both", "photos, table, both"])
+def test_a_picture_joins_the_record_that_its_name_begins_with(collection, write, order):
+    names = ("1933_4 back.png", "1933-4_front.png", "1933.45 (1).png", "1933.4.2.png")
+    photos = [write(f"photos/{name}", speckled("red", n)) for n, name in enumerate(names)]
+    sources = {"table": [write("list.csv", CHECKLIST)], "photos": [photos[0].parent]}
+    sources["both"] = sources["table"] + sources["photos"]
+    for step in [*order.split(", "), "photos", "both"]:
+        report = morelli.add(collection, *sources[step], columns={"id": "Ref"}, embed=False)
+    assert counts(report) == (0, 0, 3)
+    assert {item.id: [view.path for view in item.views] for item in collection.items} == {
+        "1933.4": [str(photos[1]), str(photos[0])],
+        "1933.45": [str(photos[2])],
+        "1933.4.2": [str(photos[3])],
+    }
+
+
+def test_a_loosely_named_picture_never_displaces_a_records_own(collection, write):
+    table, own = write("t.csv", "id,title\n7,Dawn\n8,Dusk\n"), write("7.png", speckled("red"))
+    assert morelli.add(collection, table, own, embed=False).imageless == ["8"]
+    morelli.add(collection, table, write("7 detail.png", speckled("blue")), embed=False)
+    assert [view.path for view in collection.items["7"].views] == [str(own)]
+    assert "7 detail" in collection.items
+
+
+def test_a_private_column_stays_private_under_another_header(collection, write, caplog):
+    options = {"columns": {"id": "Ref"}, "embed": False}
+    morelli.add(collection, write("list.csv", CHECKLIST), private=["Worth"], **options)
+    morelli.add(collection, write("new.csv", CHECKLIST.replace("Worth", "Cover")), **options)
+    item = collection.items["1933.4"]
+    assert (item.metadata, item.private["Cover"]) == ({"Title": "Dawn"}, "700")
+    morelli.add(collection, write("more.csv", "Ref,Worths\n9,1\n"), **options)
+    assert "'Worths' is not private, though 'Worth' is" in caplog.text
+
+
+def test_spellings_of_a_class_meet_and_a_slip_is_pointed_out(collection, write, caplog):
+    labels = ["FR-II", "fr ii", "FRII", "FR-I", "A-", "A", "1-2", "12", "?"]
+    rows = "".join(f"{n},{label}\n" for n, label in enumerate(labels))
+    morelli.add(collection, write("t.csv", f"id,label\n{rows}"), embed=False)
+    assert collection.info().classes == {"FR-II": 3} | dict.fromkeys(labels[3:-1], 1)
+    assert morelli.correct(collection, "8", "fri").label == "FR-I"
+    morelli.correct(collection, "8", "FR-III")
+    assert "'FR-III' is a new class, spelt much like 'FR-II'" in caplog.text
+
+
+def test_ids_that_change_places_cost_no_item(collection, write):
+    table = write("t.csv", "id,Ref,title\n1,2,Dawn\n2,1,Dusk\n")
+    morelli.add(collection, table, embed=False)
+    morelli.add(collection, table, columns={"id": "Ref"}, embed=False)
+    assert [(item.id, item.title) for item in collection.items] == [("1", "Dusk"), ("2", "Dawn")]

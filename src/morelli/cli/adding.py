@@ -82,6 +82,9 @@ def add(
                 f"{report.added:,} added, {report.updated:,} updated, "
                 f"{report.unchanged:,} unchanged, {len(report.skipped):,} skipped."
             )
+        if classes := collection.items.classes() if report.items else {}:
+            shares = [f"{number:,} {name}" for name, number in classes.items()]
+            say(f"The labels are now: {_some(shares)}.", aside=True)
         if contact_sheet and (report.ids or not sources):
             drawn = morelli.contact_sheet(collection, contact_sheet, report.ids or None)
             say(f"{contact_sheet} shows {count(drawn, 'image')}.", aside=True)
@@ -134,9 +137,19 @@ def _print_warnings(report: Any) -> None:
             say(f"Warning: {line}", aside=True)
         if len(lines) > LISTED:
             say(f"Warning: and {len(lines) - LISTED:,} more {kind}; --json lists all.", aside=True)
+    if report.imageless:
+        say(
+            f"No image for {count(len(report.imageless), 'item')}: {_some(report.imageless)}. "
+            "Name each file after its id, or list it in a column of the table.",
+            aside=True,
+        )
     if report.not_downloaded:
         waiting = count(report.not_downloaded, "image")
         say(f"Not fetched: {waiting} at web addresses. --download fetches them.", aside=True)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:LISTED]) + f" and {len(names) - LISTED:,} more" * bool(names[LISTED:])
 
 
 @contextmanager

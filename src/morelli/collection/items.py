@@ -59,6 +59,11 @@ class Items:
         owner: str | None = self._db.value("SELECT min(item) FROM views WHERE path = ?", path)
         return owner
 
+    def from_tables(self) -> set[str]:
+        """The ids of the items that have a record, and not just a picture."""
+        sql = "SELECT id FROM items WHERE json_extract(origins, '$.table') NOT NULL"
+        return {row[0] for row in self._db.rows(sql)}
+
     def matching(
         self,
         start: int,

@@ -2,10 +2,11 @@
 
 from morelli.ingest.documents import read_document, split_passages
 from morelli.ingest.entries import Credit, Entry, Layout, Skipped, Url
+from morelli.ingest.labels import unify_labels
 from morelli.ingest.loading import Loader
 from morelli.ingest.options import Reading
 from morelli.ingest.sentences import split_sentences, without_footnotes
-from morelli.ingest.sources import Found, find, scan, unify_labels
+from morelli.ingest.sources import Found, find, scan
 from morelli.ingest.text import read_text
 
 __all__ = [

@@ -29,7 +29,7 @@ def joined(entries: list[Entry], skipped: list[Skipped]) -> list[Entry]:
         if first is entry:
             continue
         if entry.covers != first.covers:
-            by_id[entry.id] = _together(first, entry)
+            by_id[entry.id] = together(first, entry)
         else:
             reason = f"the id {entry.id!r} is already used by {first.origin}."
             skipped.append(Skipped(entry.origin, reason))
@@ -82,7 +82,7 @@ def overlaid(old: Mapping[str, str], new: Mapping[str, str], gone: Iterable[str]
     return dict(sorted(fields, key=lambda pair: order.get(column_key(pair[0]), len(order))))
 
 
-def _together(first: Entry, second: Entry) -> Entry:
+def together(first: Entry, second: Entry) -> Entry:
     richer = max(first, second, key=lambda entry: len(entry.covers))
     return replace(
         richer,

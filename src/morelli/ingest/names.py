@@ -3,16 +3,19 @@
 _NAMES = {
     "id": "id objectid itemid sourceid paintingid artworkid objid identifier accessionnumber"
     " objectnumber inventorynumber accessionno inventoryno invno objectno acno systemnumber"
-    " sourcename iauname designation inventarnummer objectnummer priref uid uuid",
+    " sourcename iauname designation inventarnummer objectnummer priref uid uuid"
+    " accno accnumber accession accessionnr invnr inventarnr objectnr objno catno catalogueno"
+    " cataloguenumber catalognumber museumnumber registrationnumber",
     "image": "image imagefile imagepath imagefilename filename filepath file path img photo"
     " picture fitsfile bild imageurl imagesweburl webimageurl primaryimage primaryimageurl"
     " imagelink thumbnailurl",
-    "label": "label class classlabel labels classname target",
+    "label": "label class classlabel labels classname target frclass frtype morphology morph",
     "title": "title objecttitle primarytitle titlestitle titles titel titre titulo título titolo"
     " objectname name",
     "description": "description walldescription labeltext walltext gallerylabel comment caption"
     " desc digitaldescription shortdescription summarydescription briefdescription summary"
-    " physicaldescription beschreibung beschrijving descripción descrizione",
+    " physicaldescription beschreibung beschrijving descripción descrizione"
+    " curatorialnotes curatorscomments curatorialdescription catalogueentry extendedlabel",
     "document": "document documents",
     "ra": "ra raj2000 radeg raicrs ra2000 radegcont rightascension alphaj2000 coordra",
     "dec": "dec dej2000 decj2000 decdeg dedeg deicrs decicrs dec2000 decdegcont declination"

@@ -22,6 +22,7 @@ from morelli.ingest.tables import Row, Table
 from morelli.ingest.text import plain
 
 TOTALS = ("total", "totals", "sum", "grand total")
+_NOTHING = re.compile(r"[-–—?.]*|n/?a|none|null|tb[acd]", re.I)  # in place of a description
 _OVERFLOW = re.compile(r"#{5,}|#(N/A|REF!|VALUE!|NAME\?|DIV/0!)")  # what a spreadsheet left
 
 
@@ -44,6 +45,12 @@ class Rows:
         self._texts = [columns["description"], *spare] if "description" in columns else []
         self._commas = with_decimal_commas(table) - {columns.get("id"), columns.get("label")}
         notes = table.notes + ["Commas in numbers are read as decimal points."] * bool(self._commas)
+        if self._private:
+            notes.append(f"Private: {', '.join(sorted(self._private))}.")
+        if not (options.mosaics or {"id", "image"} & columns.keys()):
+            notes.append(
+                "It has no known column of ids, so they are made up. --map id=COLUMN names one."
+            )
         self.layout = Layout(str(table.path), assigned, table.header, notes)
         before = (old.keys for old in options.layouts if old.source == str(table.path.resolve()))
         fields = {field for field in ("label", "description", "title") if field in assigned}
@@ -81,22 +88,24 @@ class Rows:
         if not (item_id := self._id(fields, images, cells)):
             column = columns.get("id") or columns["image"]
             return Skipped(row.place, f"the row has no id: its {column!r} cell is empty.")
-        if item_id.casefold().rstrip(":") in TOTALS and not (images or "label" in fields):
+        first = item_id if "id" in columns or "title" in fields else next(iter(cells.values()), "")
+        if first.casefold().rstrip(":") in TOTALS and not (images or "label" in fields):
             return Skipped(row.place, "it is a row of totals.")
-        text = next((name for name in self._texts if name in cells), None)
-        used = {text, *(columns.get(field) for field in ("id", "label", "document"))}
+        text = next((n for n in self._texts if not _NOTHING.fullmatch(cells.get(n, ""))), None)
+        used = {text, *(name for name in self._texts if _NOTHING.fullmatch(cells.get(name, "")))}
+        used |= {columns.get(field) for field in ("id", "label", "document")}
         used |= {columns[view] for view in self._views if not URL.match(fields.get(view, ""))}
         rest = {name: plain(value) for name, value in cells.items() if name not in used}
         if "title" in fields and columns["title"].casefold() not in TITLE_FIELDS[:1]:
             known = columns["title"].casefold() in TITLE_FIELDS and not named("title", rest)[1:]
             rest = rest if known else rest | {"title": plain(fields["title"])}
-        folder = self._table.path.parent
+        folder, label = self._table.path.parent, " ".join(plain(fields.get("label", "")).split())
         names = filter(None, map(str.strip, fields.get("document", "").split(";")))
         return Entry(
             id=item_id,
             origin=row.place,
             source=self._table.path.name,
-            label=" ".join(plain(fields.get("label", "")).split()) or None,
+            label=label if label.strip("?") else None,
             description=plain(cells[text]) or None if text else None,
             metadata={name: v for name, v in rest.items() if v and name not in self._private},
             private={name: v for name, v in rest.items() if v and name in self._private},

@@ -1,9 +1,8 @@
 """From the files and folders that a user names to entries and documents."""
 
-import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from morelli.collection import column_key
@@ -17,8 +16,6 @@ from morelli.ingest.joining import joined
 from morelli.ingest.options import Reading
 from morelli.ingest.rows import Rows, credits
 from morelli.ingest.tables import is_table, read_tables
-
-log = logging.getLogger(__name__)
 
 Finding = Entry | Credit | Skipped | Layout
 SAVE_AS = {
@@ -91,17 +88,6 @@ def check_sources(sources: Sequence[str | Path]) -> list[Path]:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder.")
     return paths
-
-
-def unify_labels(entries: Iterable[Entry], classes: Iterable[str]) -> Iterator[Entry]:
-    """Labels that differ only in case are one class, spelt as it first was."""
-    spelling, noted = {name.casefold(): name for name in classes}, set()
-    for entry in entries:
-        label = entry.label and spelling.setdefault(entry.label.casefold(), entry.label)
-        if label != entry.label and entry.label not in noted:
-            noted.add(entry.label)
-            log.warning("%s: the label %r is taken as %r.", entry.origin, entry.label, label)
-        yield entry if label == entry.label else replace(entry, label=label)
 
 
 def _files(paths: list[Path], options: Reading) -> Iterator[tuple[Path | Skipped, Path]]:

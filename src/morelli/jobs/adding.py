@@ -14,8 +14,12 @@ from morelli.collection import Collection
 from morelli.errors import UsageError
 from morelli.images.duplicates import originals
 from morelli.ingest import Found, Layout, Loader, Reading, Skipped, Url, find, unify_labels
+from morelli.ingest.joining import SHEET
+from morelli.ingest.labels import warn_of_slips
 from morelli.ingest.options import arcseconds
+from morelli.ingest.photographs import attached
 from morelli.jobs.embedding import embed as embed_all
+from morelli.jobs.privacy import check_private, with_renamed
 from morelli.jobs.storing import Storing, hide_private_fields
 from morelli.knowledge.derive import refresh_graph
 from morelli.knowledge.vectors import image_encoder_of, text_encoder_of
@@ -37,6 +41,7 @@ class AddReport:
     flagged: dict[str, str] = field(default_factory=dict)  # by id: at an edge, or partly blank
     duplicates: list[list[str]] = field(default_factory=list)  # ids that show one picture
     tables: list[Layout] = field(default_factory=list)
+    imageless: list[str] = field(default_factory=list)  # ids for which no image is named
     ids: list[str] = field(default_factory=list, repr=False)  # of the items that were read
 
     def to_dict(self) -> dict[str, Any]:
@@ -69,7 +74,9 @@ def add(
     scaling = _scaling(collection, stretch, clip_sigma, field)
     with Loader(options) as loader:
         found = find(sources, options)
-        _check_private(collection, options, found)
+        found.entries = attached(found.entries, collection)
+        check_private(collection, options, found)
+        options = with_renamed(collection, options, found)
         settings = _check_encoders(collection, found, embed, image_encoder, text_encoder)
         settings |= {"scaling": json.dumps(scaling)} if scaling else {}
 
@@ -78,10 +85,14 @@ def add(
             for key, value in settings.items():
                 collection.set(key, value)
 
-        storing = Storing(collection, options, collection.domain.scaled(scaling), remember)
+        domain, classes = collection.domain.scaled(scaling), collection.items.classes()
+        storing = Storing(
+            collection, options, domain, remember, _former(collection, options, found)
+        )
         storing.skipped += found.skipped
         hidden = hide_private_fields(collection, options, remember)
-        storing.items(list(unify_labels(found.entries, collection.items.classes())), loader)
+        storing.items(list(unify_labels(found.entries, classes)), loader)
+    warn_of_slips(collection.items.classes(), classes)
     storing.documents(found)
     found.entries.clear()  # so that they and the graph are never in memory together
     items = Counter((storing.outcomes | dict.fromkeys(hidden, "updated")).values())
@@ -105,6 +116,7 @@ def add(
         storing.flagged,
         [ids for ids in duplicates(collection) if storing.outcomes.keys() & ids],
         found.layouts,
+        storing.imageless,
         list(storing.outcomes),
     )
 
@@ -127,6 +139,22 @@ def duplicates(collection: Collection) -> list[list[str]]:
     return list(groups.values())
 
 
+def _former(collection: Collection, options: Reading, found: Found) -> dict[str, str]:
+    """Where a table is read by another id column than before: the stored ids, by the new ones."""
+    before = {layout.source: layout.columns.get("id") for layout in options.layouts}
+    now = {str(Path(layout.source).resolve()): layout.columns.get("id") for layout in found.layouts}
+    changed = {
+        table: name for table, name in now.items() if name and before.get(table, name) != name
+    }
+    pairs = [
+        (item.metadata.get(changed[table], ""), item.id)
+        for item in (collection.items if changed else ())
+        if (table := item.origins.get("table", "").partition(SHEET)[0]) in changed
+    ]
+    counts = Counter(name for pair in pairs for name in pair)
+    return {new: old for new, old in pairs if counts[new] == counts[old] == 1}
+
+
 def _scaling(
     collection: Collection, stretch: str | None, clip: float | str | None, width: float | str | None
 ) -> dict[str, Any]:
@@ -141,22 +169,6 @@ def _scaling(
     except ValidationError as error:
         fault = error.errors()[0]
         raise UsageError(f"{fault['loc'][0]} is {fault['input']!r}. {fault['msg']}.") from error
-
-
-def _check_private(collection: Collection, options: Reading, found: Found) -> None:
-    """A slip of the pen must not leave the field in the open."""
-    known = Reading().within(collection).private
-    if not (new := [name for name in options.private if name not in known]):
-        return
-    names = {name for layout in (*found.layouts, *options.layouts) for name in layout.header}
-    names |= {name for item in collection.items for name in item.metadata | item.private}
-    for name in new:
-        if not any(map(Reading(private=[name]).is_private, names)):
-            listed = ", ".join(sorted(names)[:40]) or "none"
-            raise UsageError(f"There is no column {name!r} to make private. Columns: {listed}.")
-    for layout in found.layouts:
-        if options.is_private(layout.columns.get("id", "")):
-            raise UsageError(f"{layout.columns['id']!r} holds the ids, which cannot be private.")
 
 
 def _check_encoders(

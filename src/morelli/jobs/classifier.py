@@ -57,7 +57,8 @@ BATCH = 4
 UNMEASURED = (
     "With too few labels to hold any out, the VLM goes by the classes' descriptions alone and its "
     "error is unknown: a small model is often at chance, so every label is marked unsure. Label "
-    "ten images of each class for a measured error."
+    "ten images of each class for a measured error. `add --map label=COLUMN` takes labels from a "
+    "column of any name."
 )
 
 

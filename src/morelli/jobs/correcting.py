@@ -5,6 +5,7 @@ from dataclasses import replace
 from morelli.collection import Collection, Item
 from morelli.collection.runs import NOW
 from morelli.errors import InputError
+from morelli.ingest.labels import label_key, warn_of_slips
 from morelli.knowledge.derive import mark_stale
 from morelli.knowledge.records import record_passages
 
@@ -22,9 +23,10 @@ def correct(collection: Collection, item_id: str, label: str | None) -> Item:
                 f"DELETE FROM corrections WHERE id = ({latest})", (item_id,)
             ).rowcount:
                 raise InputError(f"No one has labelled {item_id!r}, so there is nothing to undo.")
-        elif spelt := " ".join(label.split()):
-            known = {name.casefold(): name for name in collection.items.classes()}
-            row = item_id, known.get(spelt.casefold(), spelt)
+        elif spelt := " ".join(str(label).split()):
+            known = {label_key(name): name for name in collection.items.classes()}
+            row = item_id, known.get(label_key(spelt), spelt)
+            warn_of_slips(row[1:], known.values())
             sql.execute(f"INSERT INTO corrections VALUES (NULL, ?, ?, {NOW})", row)
         else:
             raise InputError("The label is empty.")

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from morelli.images.duplicates import thumbprint
 from morelli.images.sky import Sky, describe
 from morelli.ingest import Credit, Entry, Found, Loader, Reading, Skipped, Url, read_document
 from morelli.ingest.joining import are_strangers, overlaid, renamings
+from morelli.jobs.privacy import hidden
 from morelli.knowledge.derive import mark_stale
 from morelli.knowledge.records import main_first, record_passages
 
@@ -42,6 +43,7 @@ class Storing:
     options: Reading
     domain: Domain
     remember: Callable[[], None]  # stores the settings, which go in with the first change
+    former: Mapping[str, str]  # the ids that rows had before their table's id column changed
 
     def __post_init__(self) -> None:
         self.outcomes: dict[str, str] = {}  # by the item's id
@@ -49,6 +51,7 @@ class Storing:
         self.skipped: list[Skipped] = []
         self.without_image: list[Skipped] = []
         self.flagged: dict[str, str] = {}
+        self.imageless: list[str] = []
         self.not_downloaded = 0
         self._ids: dict[str, str] = {}  # of the entries that are stored under another
         self._remembered = False
@@ -89,7 +92,9 @@ class Storing:
         items, file = self.collection.items, entry.images.get("image")
         by_file = entry.unnamed and isinstance(file, Path)
         if by_file and (owner := items.owner(os.path.realpath(str(file)))):
-            return replace(entry, id=owner), items.get(owner)
+            own = next(v.name for v in items[owner].views if v.path == os.path.realpath(str(file)))
+            images = {own: file} if entry.lone and file else entry.images
+            return replace(entry, id=owner, images=images), items[owner]
         for renamed in renamings(entry):
             old = items.get(renamed.id)
             if old is None or not are_strangers(entry, old, partial(_differ, file, old)):
@@ -123,25 +128,33 @@ class Storing:
     def _put(self, entry: Entry, seen: Seen) -> None:
         """The stored item is read in the transaction, since another writer may have changed it."""
         old = self.collection.items.get(entry.id)
-        item = _merged(entry, seen, old or self._absorbed(entry, seen) or Item(entry.id))
-        item = _hidden(replace(item, metadata=main_first(item.metadata, self.domain)), self.options)
+        item = _merged(entry, seen, self._absorbed(entry, seen, old) or Item(entry.id))
+        item = hidden(replace(item, metadata=main_first(item.metadata, self.domain)), self.options)
         outcome = "added" if old is None else "unchanged" if _same(item, old) else "updated"
         self.outcomes[item.id] = outcome
+        if not (item.views or entry.images):
+            self.imageless.append(item.id)
         if flags := item.metadata.get("flags") if seen.sky.flags else None:
             self.flagged[item.id] = flags
         if item != old:
             self._change(replaces=outcome == "updated")
             self.collection.items.put(item, record_passages(item), seen.copies, seen.thumbprints)
 
-    def _absorbed(self, entry: Entry, seen: Seen) -> Item | None:
-        """A picture that was added before its record becomes that record's, with its label."""
+    def _absorbed(self, entry: Entry, seen: Seen, old: Item | None) -> Item | None:
+        """Takes in what stood for the item under another id: its own row, or a bare picture."""
         items = self.collection.items
-        owner = items.owner(seen.views[0].path) if seen.views and not entry.unnamed else None
-        bare = items.get(owner) if owner else None
-        if not bare or "table" in bare.origins or self.collection.answers.about(bare.id):
-            return None
-        items.remove(bare.id)
-        return replace(bare, id=entry.id, source="")
+        owners = [items.owner(view.path) for view in seen.views if not entry.unnamed]
+        for name in dict.fromkeys(filter(None, (self.former.get(entry.id), *owners))):
+            if name == entry.id or not (other := items.get(name)):
+                continue
+            ours = name == self.former.get(entry.id) or "table" not in other.origins
+            labelled = old and other.label not in (None, old.label, entry.label)
+            pictured = old and other.views and not seen.views
+            if ours and not (labelled or pictured or self.collection.answers.about(name)):
+                self._change(replaces=False)
+                items.remove(name)
+                old = old or replace(other, id=entry.id, source="")
+        return old
 
     def _put_document(self, credit: Credit) -> str:
         store, path = self.collection.documents, credit.path.resolve()
@@ -184,8 +197,8 @@ def hide_private_fields(
     changed = []
     with collection.database.transaction():
         for item in collection.items:
-            if (hidden := _hidden(item, options)) != item:
-                collection.items.put(hidden, record_passages(hidden))
+            if (public := hidden(item, options)) != item:
+                collection.items.put(public, record_passages(public))
                 changed.append(item.id)
         if changed:
             remember()
@@ -218,27 +231,6 @@ def _merged(entry: Entry, seen: Seen, old: Item) -> Item:
         entry.position or placed or seen.sky.position or (old.position if old.views else None),
         listed,
         old.origins | {k: v for k, v in entry.origins.items() if describes or k != "table"},
-    )
-
-
-def _hidden(item: Item, options: Reading) -> Item:
-    if not options.private:
-        return item
-    private = item.private | {k: v for k, v in item.metadata.items() if options.is_private(k)}
-    # A private column may have served as the description, the title or the label.
-    roles = {role: name for role, name in item.origins.items() if role != "table"}
-    roles = {role: name for role, name in roles.items() if options.is_private(name)}
-    said = {"description": item.description, "label": item.listed}
-    private = {roles[role]: text for role, text in said.items() if role in roles and text} | private
-    hidden = {*private, *["title"] * ("title" in roles)}
-    return replace(
-        item,
-        label=None if "label" in roles and item.label == item.listed else item.label,
-        listed=None if "label" in roles else item.listed,
-        description=None if "description" in roles else item.description,
-        metadata={name: value for name, value in item.metadata.items() if name not in hidden},
-        private=private,
-        origins={role: name for role, name in item.origins.items() if role not in roles},
     )
 
 

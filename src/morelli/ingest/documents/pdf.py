@@ -11,6 +11,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 SCAN_SIDE = 3500  # px: A4 at 300 dpi
 FEW_LETTERS = 20  # a scanned page may carry a stamp or a number as real text
+OPENING = 30  # characters by which a line is known again
 MARGIN = 2  # lines at the top and the bottom of a page that may be running heads
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _NUMBER = re.compile(r"^\W*(?:(?:page|p\.) ?)?(\d{1,4})\b|\b(\d{1,4})\W*$", re.I)
@@ -46,6 +48,7 @@ def read_pdf(path: Path, encoding: str | None) -> Content:
             said, numbers = pdf.get_metadata_dict(), range(len(pdf))
             labels = [pdf.get_page_label(n) for n in numbers]
             read = [_text(pdf, n, path) for n in track(numbers, f"Reading {path.name}", len(pdf))]
+            apart = [_after_gaps(pdf, n) for n in numbers]
     marked = [_BREAK.sub(HYPHEN, text or "") for text, _ in read]
     words = set(re.findall(r"[\w-]+", re.sub(rf"\w+{HYPHEN}\w+", "", " ".join(marked)).lower()))
     pages = [_lines(_rejoined(text, words)) for text in marked]
@@ -55,7 +58,7 @@ def read_pdf(path: Path, encoding: str | None) -> Content:
             raise InputError(f"{path}: it has no text, only scanned pages. {advice}")
         log.warning("%s: %d pages have no text, only images. %s", path, unread, advice)
     printed = _printed_numbers(pages, labels)
-    texts = map(_paragraphs, _without_running_heads(pages, printed))
+    texts = map(_paragraphs, _without_running_heads(pages, printed), apart)
     opening = " ".join(line for lines in pages[:4] for line in lines)
     stated = re.search(r"(?:©|\bCopyright\b)[^.©]{0,60}?\b(\d{4})\b", opening)
     return Content(
@@ -88,6 +91,19 @@ def _text(pdf: Any, number: int, path: Path) -> tuple[str | None, bool]:
         problem = " ".join(done.stderr.decode(errors="replace").split())[:200]
         raise InputError(f"{path}: Tesseract failed on page {number + 1} ({problem}).")
     return done.stdout.decode(errors="replace").strip() or text, True
+
+
+def _after_gaps(pdf: Any, number: int) -> set[str]:
+    """The openings of the lines that stand well below the one before."""
+    with closing(pdf[number]) as page, closing(page.get_textpage()) as layer:
+        lines = list(re.finditer(r"\S[^\r\n\x02\ufffe]*", layer.get_text_range()))
+        lines = [line for line in lines if line.start() < layer.count_chars()]
+        heights = [layer.get_charbox(line.start(), loose=True)[1] for line in lines]
+    drops = [above - below for above, below in pairwise(heights)]
+    steps = sorted(drop for drop in drops if drop > 2)
+    usual = steps[len(steps) // 3] if steps else 0
+    wide = (line[0] for line, drop in zip(lines[1:], drops, strict=True) if drop > 1.6 * usual)
+    return {line[:OPENING] for text in wide for line in _lines(text)}
 
 
 def _rejoined(text: str, words: set[str]) -> str:
@@ -142,11 +158,13 @@ def _margins(lines: list[str]) -> list[str]:
     return lines[:MARGIN] + lines[-MARGIN:]
 
 
-def _paragraphs(lines: list[str]) -> str:
-    """A line that stops well short of the others ends its paragraph."""
+def _paragraphs(lines: list[str], apart: set[str]) -> str:
+    """A paragraph ends at a gap, or with a line that stops well short of the others."""
     full = sorted(map(len, lines))[3 * len(lines) // 4] if lines else 0
     text = ""
     for previous, line in zip(["", *lines], lines, strict=False):
-        runs_on = len(previous) >= 0.75 * full or line[0].islower()
+        runs_on = (len(previous) >= 0.75 * full and line[:OPENING] not in apart) or line[
+            0
+        ].islower()
         text += (" " if runs_on else "\n\n") + line
     return text.strip()
