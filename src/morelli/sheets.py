@@ -13,16 +13,21 @@ from morelli.files import check_suffix, drafting
 
 Columns = Mapping[str, type]  # str, float or bool
 Rows = Iterable[Mapping[str, Any]]
+About = Callable[[], Mapping[str, str]]  # header values, asked for after the last row
+ASTRONOMICAL = (".fits", ".vot", ".votable", ".xml")
 XLSX_ROWS, XLSX_CHARACTERS = 1_048_575, 32_767
 COLOURS = ("green", "cyan", "magenta", "yellow", "red", "blue", "white")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_table(path: Path, columns: Columns, rows: Rows) -> None:
+def write_table(path: Path, columns: Columns, rows: Rows, about: About = dict) -> None:
     """In the format that the suffix names. All but FITS and VOTable are written as a stream."""
     check_suffix(path, FORMATS)
     with drafting(path) as draft:
-        WRITERS[path.suffix.lower()](draft, columns, rows)
+        if path.suffix.lower() in ASTRONOMICAL:
+            _astronomical(draft, columns, rows, about)
+        else:
+            WRITERS[path.suffix.lower()](draft, columns, rows)
 
 
 def as_cell(value: object) -> str:
@@ -82,8 +87,10 @@ def _parquet(file: Path, columns: Columns, rows: Rows) -> None:
             writer.write_table(pyarrow.Table.from_pylist(block, schema))
 
 
-def _astronomical(file: Path, columns: Columns, rows: Rows) -> None:
+def _astronomical(file: Path, columns: Columns, rows: Rows, about: About) -> None:
     import numpy as np
+    from astropy.io.votable import from_table
+    from astropy.io.votable.tree import Info
     from astropy.table import Column, Table
 
     is_fits, everything, table = file.suffix.lower() == ".fits", list(rows), Table()
@@ -101,7 +108,13 @@ def _astronomical(file: Path, columns: Columns, rows: Rows) -> None:
         meta = {"ucd": f"{meanings[name]};meta.main"} if name in meanings and not is_fits else {}
         unit = "deg" if name in ("ra", "dec") and kind is float else None
         table[plain] = Column(data, unit=unit, meta=meta)
-    table.write(file, format="fits" if is_fits else "votable")
+    if is_fits:
+        table.meta.update(about())
+        table.write(file, format="fits")
+        return
+    document = from_table(table)
+    document.get_first_table().infos.extend(Info(name=k, value=v) for k, v in about().items())
+    document.to_xml(str(file))
 
 
 def _regions(file: Path, columns: Columns, rows: Rows) -> None:
@@ -126,10 +139,6 @@ WRITERS: dict[str, Callable[[Path, Columns, Rows], None]] = {
     ".jsonl": _json_lines,
     ".xlsx": _workbook,
     ".parquet": _parquet,
-    ".fits": _astronomical,
-    ".vot": _astronomical,
-    ".votable": _astronomical,
-    ".xml": _astronomical,
     ".reg": _regions,
 }
-FORMATS = tuple(WRITERS)
+FORMATS = (*WRITERS, *ASTRONOMICAL)

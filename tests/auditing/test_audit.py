@@ -140,7 +140,7 @@ def test_the_command_prints_the_promised_keys(survey, command, vlm):
     assert (status, result["images"]) == (0, 3)
     assert {"settings", "error"} <= result["variants"][0].keys()
     assert result["flip_rate"] == len(result["flips"]) / 3
-    assert result["verdict"].startswith("The labels")
+    assert result["verdict"].startswith("With fixed, the labels")
     assert "variants on 3 images" in errors
 
 
@@ -159,3 +159,9 @@ def test_refusals_are_recorded_and_tried_again(survey, batch):
     assert (refused.reference.error, refused.reference.outcomes) == (1, {"refused": 6})
     assert "most images get no label" in refused.verdict
     assert morelli.audit(survey, batch, models=[seeing()], grid=grid).reference.error == 0
+
+
+def test_a_field_of_the_grid_is_an_argument_and_a_wrong_name_is_refused(survey):
+    assert morelli.audit(survey, models=[seeing()], images=3, strategies=("text",)).images == 3
+    with pytest.raises(TypeError, match="pictures"):
+        morelli.audit(survey, models=[seeing()], pictures=3)

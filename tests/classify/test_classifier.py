@@ -143,3 +143,61 @@ def test_an_image_of_another_kind_scale_or_beam_is_warned_of(tmp_path, domain_fi
         ),
         "orange": ("unlike any labelled image",),
     }
+
+
+@pytest.mark.parametrize("form", [lambda image: image, np.array, lambda i: np.array(i) / 255])
+def test_images_in_memory_get_the_labels_of_their_files(survey, new, art, form):
+    images = [form(Image.open(file)) for file in new]
+    fitted = Classifier("probe").fit(survey)
+    assert fitted.predict_proba(images) == pytest.approx(fitted.predict_proba(new))
+    known = (form(speckled(colour, seed)) for seed, colour in enumerate(COLOURS * 4))
+    alone = Classifier("vote", k=3, domain=art).fit(known, iter(COLOURS * 4))
+    assert tuple(alone.predict(images)) == COLOURS
+
+
+def test_a_list_of_files_is_a_source_and_anything_else_is_explained(survey, new):
+    fitted = Classifier("probe").fit(survey)
+    assert tuple(p.label for p in fitted.classify(new).predictions) == COLOURS
+    with pytest.raises(UsageError, match="a file or a folder"):
+        fitted.classify(speckled("red"))
+    with pytest.raises(UsageError, match="no image"):
+        fitted.predict([3])
+
+
+def test_with_no_labels_at_all_the_domains_classes_are_predicted(new, write):
+    domain = write("d.toml", 'name = "c"\nclasses = {red = "r", green = "g", blue = "b"}')
+    fitted = Classifier("text", model=seeing(), domain=domain).fit([], [])
+    assert tuple(fitted.predict(new)) == COLOURS
+
+
+def test_a_table_of_ids_tests_the_collections_own_unlabelled_images(survey, new, write, tmp_path):
+    morelli.add(survey, new)
+    table = write("truth.csv", "id,label\nred,red\nblue,green\nlost,red\n")
+    result = Classifier("probe").fit(survey).classify(table)
+    assert [(p.label, p.truth) for p in result.predictions] == [
+        ("red", "red"),
+        ("blue", "green"),
+        (None, "red"),
+    ]
+    assert result.predictions[2].warnings == ("it has no image.",)
+    assert "listed as green" in result._repr_html_()
+    assert "cannot be ruled out at the 90% level" in result.notes[0]
+
+    result.save(tmp_path / "a.fits")
+    header, rows = fits.getheader(tmp_path / "a.fits", 1), fits.getdata(tmp_path / "a.fits")
+    assert (header["METHOD"], int(header["RUN"])) == ("probe", survey.runs.all()[0].id)
+    assert list(rows["truth"]) == ["red", "green", "red"]
+    result.save(tmp_path / "a.vot")
+    assert 'name="METHOD" value="probe"' in (tmp_path / "a.vot").read_text()
+
+
+def test_an_image_at_another_frequency_is_warned_of(collection, write, tmp_path):
+    def sky(name, hertz, seed):
+        pixels = np.random.default_rng(seed).normal(size=(16, 16))
+        fits.writeto(file := write(name, b""), pixels, fits.Header({"RESTFRQ": hertz}))
+        return file
+
+    known = [sky(f"known/{'ab'[n % 2]}/{n}.fits", 1.4e9, n) for n in range(4)]
+    morelli.add(collection, known[0].parents[1])
+    (low,) = Classifier("vote").fit(collection).classify(sky("low.fits", 1.44e8, 9)).predictions
+    assert "frequency of 144 MHz, against the labels' 1400 MHz" in low.warnings

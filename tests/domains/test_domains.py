@@ -17,7 +17,14 @@ def test_a_users_file_takes_the_rest_from_general(write):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [('name = "x"\nsubjekt = "y"', "subjekt"), ("name = ", "not a TOML file"), ("", "name")],
+    [
+        ('name = "x"\nsubjekt = "y"', r"subjekt: no such key here. Is it subject\?$"),
+        ("name = ", "not a TOML file"),
+        ("", "name: give one"),
+        ('name = "x"\nsymmetries = "rotate"', r"give a \[list\]"),
+        ('name = "x"\n[ask.record]\nfields = []', r"as \[\[ask.record\]\]"),
+        ('name = "x"\n[classes]\nsymmetries = []', "belongs above"),
+    ],
 )
 def test_a_faulty_file_is_refused_by_its_fault(write, text, message):
     with pytest.raises(InputError, match=message):

@@ -388,3 +388,14 @@ def test_ids_that_change_places_cost_no_item(collection, write):
     morelli.add(collection, table, embed=False)
     morelli.add(collection, table, columns={"id": "Ref"}, embed=False)
     assert [(item.id, item.title) for item in collection.items] == [("1", "Dusk"), ("2", "Dawn")]
+
+
+def test_a_fits_export_holds_measurements_as_numbers_and_codes_as_text(collection, write, tmp_path):
+    report = morelli.add(
+        collection, write("t.csv", "id,z,code\n1.5,0.05,007\n2.5,,12\n"), embed=False
+    )
+    assert "2 added" in report._repr_html_()
+    morelli.export(collection, tmp_path / "a.fits")
+    rows = fits.getdata(tmp_path / "a.fits")
+    assert (list(rows["id"]), list(rows["code"])) == (["1.5", "2.5"], ["007", "12"])
+    assert list(rows["z"]) == pytest.approx([0.05, np.nan], nan_ok=True)

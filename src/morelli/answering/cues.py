@@ -17,6 +17,9 @@ _WANTS_MORE = re.compile(
 )
 
 
+_YES_OR_NO = re.compile(r"(is|was|has) (this|it)\b", re.I)
+
+
 def has_cue(text: str, cue: str) -> bool:
     return _all_stems(cue) <= _all_stems(text)
 
@@ -42,9 +45,23 @@ def asked_fields(question: str, subject: Subject, domain: Domain) -> list[str]:
             for cue in group.cues
         ]
         rest = stems(question) - ours - stems(" ".join(subject.makers)) - {"use"}
-        if any(has_cue(question, cue) and rest <= stems(cue) for cue in cues):
+        cued = any(has_cue(question, cue) and rest <= stems(cue) for cue in cues)
+        value = line.partition(": ")[2]
+        stated = (
+            _YES_OR_NO.match(question) and value != subject.name and rest and rest <= stems(value)
+        )
+        if cued or stated or (len(rest) <= 2 and _asks_by_name(question, field, domain)):
             lines.append(line)
     return lines
+
+
+def _asks_by_name(question: str, field: str, domain: Domain) -> bool:
+    """As in "At which station was this collected?", or "What is the depth?" for `depth_m`."""
+    people = (f for kind in domain.entities.values() if kind.people for f in kind.fields)
+    name = re.sub(r"\(.*|[ _][a-z]{1,2}$", "", field).replace("_", " ").strip()
+    opening = rf"\b(?:which|what)(?: (?:is|was) (?:the|its))? {re.escape(name)}"
+    asked = re.search(rf"{opening}(?: (?:of|is|was) (?:this|it)\b|\?)", question, re.I)
+    return bool(name and asked) and column_key(field) not in map(column_key, people)
 
 
 def particulars(question: str, domain: Domain) -> list[str]:

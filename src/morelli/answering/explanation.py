@@ -1,5 +1,6 @@
 """An explanation composed of quotes: the record, the description, then background by the graph."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from morelli.answering.sentences import linked_entities
 from morelli.answering.statements import as_sentences, is_statement
 from morelli.answering.subject import Subject
 from morelli.answering.write import SILENT
+from morelli.domains import Domain
 from morelli.ingest import without_footnotes
 from morelli.knowledge.index import Index
 from morelli.knowledge.vectors import sentence_vectors
@@ -48,7 +50,7 @@ def background(index: Index, subject: Subject) -> list[Evidence]:
         # The earlier a sentence names an entity, the likelier it is about it.
         return max((1 / (1 + found[key] / 10) for key in keys if key in found), default=0)
 
-    near = [(closeness(piece), piece) for piece in sentences if is_statement(piece, domain)]
+    near = [(closeness(piece), piece) for piece in sentences if _stands_alone(piece, domain)]
     near = sorted((pair for pair in near if pair[0]), key=lambda pair: -pair[0])[:CANDIDATES]
     if not near:
         return []
@@ -86,7 +88,7 @@ def compose_explanation(model: Model, brief: Brief) -> Written:
     others = [
         piece
         for piece in sentences
-        if piece not in own and piece.about != "another" and is_statement(piece, brief.domain)
+        if piece not in own and piece.about != "another" and _stands_alone(piece, brief.domain)
     ]
     quotes: list[Quote] = []
     kept_back = int(BACKGROUND_SHARE * brief.words) if others else 0
@@ -104,3 +106,9 @@ def compose_explanation(model: Model, brief: Brief) -> Written:
         steps.append(unmet_step(context.goal))
     answer = " ".join([*said, *attributed(quotes)])
     return Written(answer or SILENT, tuple(filter(None, steps)), abstained=not answer)
+
+
+def _stands_alone(piece: Evidence, domain: Domain) -> bool:
+    """With no question to go by, a reader cannot tell what an opening "its" points at."""
+    points = piece.about != "this" and re.match(r"(Its?|They|Their|Th[ei]se?)\b", piece.text)
+    return is_statement(piece, domain) and not points

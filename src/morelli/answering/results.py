@@ -86,14 +86,18 @@ class Answer:
         for number, step in enumerate(self.steps, start=1):
             lines.append(f"{number}. {plain(step.text)} *({BASES[step.basis]}, {step.support})*")
             lines += [f"   > {plain(c.quote)} [{c.evidence}]" for c in step.citations if c.quote]
-        sources = "\n".join(f"- [{piece.id}] {plain(piece.place)}" for piece in self.cited)
+        parts = {"metadata": " (the record)", "description": " (the description)"}
+        sources = "\n".join(
+            f"- [{piece.id}] {plain(piece.place)}{parts.get(piece.kind, '')}"
+            for piece in self.cited
+        )
         return "\n\n".join([*lines, "## Sources", sources or "None."]) + "\n"
 
     def __str__(self) -> str:
         return self.answer
 
     def _repr_html_(self) -> str:
-        places = {evidence.id: evidence.place for evidence in self.evidence}
+        places = {piece.id: f"[{piece.id}] {piece.place}" for piece in self.evidence}
         steps = "".join(
             f"<li>{escape(step.text)} <small>({step.basis}, {step.support})</small>"
             + "".join(

@@ -52,7 +52,7 @@ def find_subject(
 ) -> Subject:
     """`reference` is an item's id, an image file with its `metadata`, or a bare record."""
     check_size(image_size)
-    item = collection.items.get(reference) if isinstance(reference, str) else None
+    item = _stored(collection, reference) if isinstance(reference, str) else None
     stored = item is not None
     if item:
         item = replace(item, private={})
@@ -77,3 +77,11 @@ def find_subject(
     makers = (without_brackets(v) for k, v in item.metadata.items() if column_key(k) in people)
     picture = Picture(render(copy, domain.fits), image_size or domain.image_size) if copy else None
     return Subject(item, stored, copy, picture, tuple(makers)[:1])
+
+
+def _stored(collection: Collection, name: str) -> Item | None:
+    """By its id, or else by a title that only one item has."""
+    if (item := collection.items.get(name)) or is_image(Path(name)):
+        return item
+    titled = [item for item in collection.items if (item.title or "").casefold() == name.casefold()]
+    return titled[0] if name and len(titled) == 1 else None

@@ -22,7 +22,7 @@ from morelli.collection.snapshot import Snapshot, packed, unpacked
 from morelli.errors import InputError, UsageError
 from morelli.hashing import digest, file_sha256
 from morelli.images import WorkingCopy
-from morelli.ingest import Skipped
+from morelli.ingest import Reading, Skipped
 from morelli.jobs.inputs import Inputs, Source
 from morelli.jobs.tuned import task_of
 from morelli.models import Model, as_model
@@ -64,8 +64,12 @@ def audit(
 ) -> Audit:
     """Label the sources, or else held-out labelled images, in many ways and compare the results.
 
-    `grid` is `quick`, `paper` or a `Grid`. Run again, it does only what is left.
+    `grid` is `quick`, `paper` or a `Grid`, whose fields may also be given here, as in `images=8`.
+    Other arguments are as for `add`. Run again, it does only what is left.
     """
+    changes = {name: reading.pop(name) for name in asdict(Grid()) if name in reading}
+    grid = replace(preset(grid) if isinstance(grid, str) else grid, **changes)
+    Reading(**reading)  # a wrong name is told even where there is no source to read
     options = {"encoder": encoder, "image_size": image_size, "diagram": diagram, "exact": exact}
     return Sweep(collection, sources, models, grid, options, columns=columns, **reading).run(ray)
 

@@ -26,10 +26,11 @@ def _stability(audit: Audit) -> Iterator[str]:
         yield f"With {reference.name}, most images get no label, so its steadiness means nothing."
         return
     level = "somewhat" if rate <= SHAKY else "strongly"
-    opening = "The labels hardly depend" if rate <= STEADY else f"The labels depend {level}"
+    depend = "hardly depend" if rate <= STEADY else f"depend {level}"
     yield (
-        f"{opening} on the prompt. With {reference.name}, {len(audit.flips)} of {audit.images} "
-        f"images ({rate:.0%}) change label under another wording, layout, order or symmetry."
+        f"With {reference.name}, the labels {depend} on the prompt: {len(audit.flips)} of "
+        f"{audit.images} images ({rate:.0%}) change under another wording, layout, order or "
+        "symmetry."
     )
     if len(audit.flips_by_model) > 1:
         yield f"By model: {', '.join(f'{m} {r:.0%}' for m, r in audit.flips_by_model.items())}."

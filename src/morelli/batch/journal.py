@@ -57,6 +57,11 @@ class Journal:
     def threads(self) -> int:
         return max((model.capabilities.concurrency for model in self._models), default=1)
 
+    @property
+    def number(self) -> int | None:
+        """Of the run, once it has a result."""
+        return self._runs.number(self._job, self._settings)
+
     def key(self, piece: Piece[Any]) -> str:
         return digest(self._basis, piece.image, piece.basis)
 

@@ -10,7 +10,8 @@ from morelli.images.sky import Sky, describe
 
 SAMPLE = 500  # labelled images that show what is usual
 SPREADS = 4  # robust standard deviations below the usual likeness, from which an image is odd
-TOLERANCE = 1.1  # of pixel scale and beam
+TOLERANCE = 1.1  # of pixel scale, beam and frequency
+UNITS = {"frequency": " MHz"}
 
 
 class Oddities:
@@ -23,10 +24,11 @@ class Oddities:
         found = list(sky.flags)
         if self._likeness(query.vector) < self._least_likeness:
             found.append("unlike any labelled image")
-        for name, value in sky.scales.items():
+        for name, value in _measures(sky).items():
             known = self._known_scales.get(name, [value])
             if not min(known) / TOLERANCE <= value <= max(known) * TOLERANCE:
-                found.append(f"{name} of {value:.3g}″, against the labels' {np.median(known):.3g}″")
+                own, usual = (f"{v:.4g}{UNITS.get(name, '″')}" for v in (value, np.median(known)))
+                found.append(f"{name} of {own}, against the labels' {usual}")
         return tuple(found)
 
     def _likeness(self, vector: np.ndarray) -> float:
@@ -43,10 +45,17 @@ class Oddities:
     def _known_scales(self) -> dict[str, list[float]]:
         known: dict[str, list[float]] = {}
         for query in self._task.held_out(self._sample):
-            for name, value in _sky(query.copy).scales.items():
+            for name, value in _measures(_sky(query.copy)).items():
                 known.setdefault(name, []).append(value)
         return known
 
 
 def _sky(copy: WorkingCopy) -> Sky:
     return describe(copy.data) if copy.format == "fits" else Sky()
+
+
+def _measures(sky: Sky) -> dict[str, float]:
+    try:
+        return sky.scales | {"frequency": float(sky.values["frequency (Hz)"]) / 1e6}
+    except (KeyError, ValueError):
+        return sky.scales

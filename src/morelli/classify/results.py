@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from html import escape
 from pathlib import Path
 from typing import Any
 
 from morelli.ingest import Skipped
-from morelli.sheets import write_table
+from morelli.notebook import html_table
+from morelli.sheets import About, write_table
 from morelli.stats import Performance
-
-ROWS_IN_NOTEBOOK = 20
+from morelli.version import __version__
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,20 @@ class Prediction:
     ra: float | None = None  # ICRS, in degrees
     dec: float | None = None
 
+    @property
+    def share(self) -> str:
+        """The label's probability, as it is shown."""
+        return f"{self.probabilities[self.label]:.2f}" if self.probabilities and self.label else ""
+
+    @property
+    def doubts(self) -> list[str]:
+        listed = [f"listed as {self.truth}"] * (self.truth not in (None, self.label))
+        return [
+            *(["unsure"] * self.unsure if self.label else [self.outcome]),
+            *self.warnings,
+            *listed,
+        ]
+
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
 
@@ -36,12 +49,13 @@ class Prediction:
 @dataclass(frozen=True)
 class Classification:
     method: str
-    predictions: list[Prediction]
+    predictions: list[Prediction] = field(repr=False)
     performance: Performance | None = None  # where the sources had labels
     skipped: list[Skipped] = field(default_factory=list)
     level: float | None = None  # of the conformal sets
     notes: list[str] = field(default_factory=list)
     stopped: str | None = None  # why the run ended before its last image
+    run: int | None = None  # under which the collection keeps its settings and results
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -49,35 +63,47 @@ class Classification:
     def save(self, path: str | Path) -> None:
         """Write the predictions as a table or as DS9 regions, as the suffix says."""
         classes = next((list(p.probabilities) for p in self.predictions if p.probabilities), [])
-        placed = any(p.ra is not None for p in self.predictions)
-        save_predictions(Path(path), self.predictions, classes, placed)
+        extra = [
+            name
+            for name in ("truth", "ra", "dec")
+            if any(getattr(p, name) is not None for p in self.predictions)
+        ]
+        save_predictions(Path(path), self.predictions, classes, extra, self.provenance)
+
+    def provenance(self) -> dict[str, str]:
+        """For the header of a FITS table or a VOTable."""
+        known = {
+            "MORELLI": __version__,
+            "METHOD": self.method,
+            "LEVEL": self.level,
+            "RUN": self.run,
+        }
+        return {name: str(value) for name, value in known.items() if value}
 
     def _repr_html_(self) -> str:
         error = f", error {self.performance.rate}" if self.performance else ""
-        rows = "".join(
-            f"<tr><td>{escape(p.id)}</td><td>{escape(p.label or '')}</td>"
-            f"<td>{max((p.probabilities or {'': 0}).values()):.2f}</td></tr>"
-            for p in self.predictions[:ROWS_IN_NOTEBOOK]
-        )
-        return (
-            f"<table><caption>{len(self.predictions)} images by {self.method}{error}</caption>"
-            f"<tr><th>id</th><th>label</th><th>probability</th></tr>{rows}</table>"
-        )
+        rows = ((p.id, p.label or "", p.share, ", ".join(p.doubts)) for p in self.predictions)
+        caption = f"Labels by {self.method}: {len(self.predictions):,}{error}"
+        return html_table(caption, ("id", "label", "probability", "doubts"), rows)
 
 
 def save_predictions(
-    path: Path, predictions: Iterable[Prediction], classes: Sequence[str], placed: bool
+    path: Path,
+    predictions: Iterable[Prediction],
+    classes: Sequence[str],
+    extra: Sequence[str],
+    about: About,
 ) -> None:
-    """With `placed`, there are columns for the coordinates."""
+    """`extra` names those of `truth`, `ra` and `dec` that are to be columns."""
     lists = ("examples", "candidates", "warnings")
     columns: dict[str, type] = {"id": str, "label": str}
     columns |= {f"p({name})": float for name in classes} | {"unsure": bool}
     columns |= dict.fromkeys((*lists, "outcome", "basis"), str)
-    columns |= dict.fromkeys(("ra", "dec") if placed else (), float)
+    columns |= {name: str if name == "truth" else float for name in extra}
 
     def flat(p: Prediction) -> dict[str, Any]:
         shares = {f"p({name})": round(share, 4) for name, share in (p.probabilities or {}).items()}
         return p.to_dict() | shares | {name: ";".join(getattr(p, name) or ()) for name in lists}
 
     nested = path.suffix.lower() == ".jsonl"
-    write_table(path, columns, map(Prediction.to_dict if nested else flat, predictions))
+    write_table(path, columns, map(Prediction.to_dict if nested else flat, predictions), about)

@@ -117,6 +117,10 @@ class Task:
     def diagram(self, query: Query) -> Picture:
         """Where it is made of labelled images, the query is never among them."""
         drawn = self.diagram_file or has_diagram(self.domain, self.classes)
+        if not (drawn or self.known):
+            raise InputError(
+                "With no labels, `diagram` needs --diagram, or sketches in the domain."
+            )
         typical = () if drawn else self.examples.fixed(query.vector, len(self.classes))
         return self._diagram(tuple(typical))
 

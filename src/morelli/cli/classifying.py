@@ -186,14 +186,8 @@ def _proportions(pairs: list[str] | None) -> dict[str, float] | None:
 
 
 def _print_labels(predictions: list[Prediction]) -> None:
-    rows = [("id", "label", "probability", "")]
-    for p in predictions:
-        wrong = p.truth is not None and p.truth != p.label
-        notes = ["unsure"] * p.unsure if p.label else [p.outcome]
-        notes += [*p.warnings, *[f"listed as {p.truth}"] * wrong]
-        share = f"{p.probabilities[p.label]:.2f}" if p.probabilities and p.label else ""
-        rows.append((p.id, p.label or "(none)", share, ", ".join(notes)))
-    table(rows)
+    rows = [(p.id, p.label or "(none)", p.share, ", ".join(p.doubts)) for p in predictions]
+    table([("id", "label", "probability", ""), *rows])
     say()
 
 
@@ -201,6 +195,8 @@ def _print_summary(run: Labelling, result: Classification, aside: bool) -> None:
     shares = ", ".join(f"{n:,} {label}" for label, n in sorted(run.labels.items()))
     total, unsure = count(run.labels.total(), "image"), run.counts["unsure"]
     say(f"Labelled {total} by {result.method}: {shares or 'none'}; {unsure:,} unsure.", aside=aside)
+    if result.run:
+        say(f"Its settings are kept as run {result.run}; `morelli runs` shows them.", aside=True)
     for outcome, n in run.failures.items():
         say(f"No label for {count(n, 'image')}: {outcome}.", aside=aside)
     for note in result.notes:

@@ -188,6 +188,7 @@ def review(
     say("\nTo label next: doubtful, and unlike one another")
     wanted = [(d.id, d.suggested, f"{d.probabilities[d.suggested]:.2f}") for d in result.to_label]
     table([("id", "looks like", "probability"), *wanted] if wanted else [("Nothing is left.",)])
+    say("\nTo change labels, `add` a table of id and label, or use Review in `serve`.", aside=True)
 
 
 def _spread(errors: list[float]) -> str:

@@ -54,6 +54,12 @@ class Runs:
             ).fetchall()[0]
             return int(number)
 
+    def number(self, job: str, settings: Mapping[str, Any]) -> int | None:
+        found: int | None = self._db.value(
+            "SELECT id FROM runs WHERE key = ?", digest(job, settings)
+        )
+        return found
+
     def end(self, run: int, status: str) -> None:
         with self._db.transaction() as sql:
             sql.execute(f"UPDATE runs SET status = ?, updated = {NOW} WHERE id = ?", (status, run))

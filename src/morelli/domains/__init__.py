@@ -2,14 +2,16 @@
 
 import base64
 import json
+import logging
 import re
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from morelli.domains.schema import Domain, EntityType, Scaling, Wording
+from morelli.domains.schema import KEYS, Domain, EntityType, Scaling, Wording
 from morelli.errors import InputError, first_line
 
 __all__ = [
@@ -24,6 +26,9 @@ __all__ = [
     "load_domain",
 ]
 
+log = logging.getLogger(__name__)
+
+BLANKS = ("subject", "classes", "descriptions")
 INLINE = "data:;base64,"
 FOLDER = Path(__file__).parent
 BUILT_IN = tuple(sorted(path.stem for path in FOLDER.glob("*.toml")))
@@ -38,11 +43,11 @@ def domain_source(name_or_file: str | Path) -> str:
         raise InputError(f"No domain {str(path)!r}. Give {', '.join(BUILT_IN)} or a TOML file.")
     try:
         text = path.read_text(encoding="utf-8-sig")
-        if image := load_domain(text).diagram.image:
+        if image := _checked(load_domain(text), path).diagram.image:
             text = _with_image_inside(text, image, path)
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise InputError(f"{path}: {'; '.join(faults)}.") from error
+        faults = (f"{'.'.join(map(str, e['loc']))}: {_in_toml(e)}" for e in error.errors())
+        raise InputError(f"{path}: {'; '.join(faults)}.".replace("?.", "?")) from error
     except (ValueError, OSError) as error:
         raise InputError(f"{path}: not a TOML file in UTF-8 ({first_line(error)}).") from error
     return text
@@ -62,6 +67,28 @@ def load_domain(source: str) -> Domain:
 def fill(template: str, **values: str) -> str:
     """Fill in a prompt's `{names}`. Other braces, and any in the values, stay as they are."""
     return re.sub(r"\{(\w+)\}", lambda name: values.get(name[1], name[0]), template).strip()
+
+
+def _checked(domain: Domain, file: Path) -> Domain:
+    prompts = domain.prompts
+    wordings = str([prompts.text, prompts.diagram, prompts.few_shot])
+    for blank in sorted(set(re.findall(r"\{(\w+)\}", wordings)) - set(BLANKS)):
+        log.warning("%s: {%s} is not filled in. Only %s are.", file, blank, ", ".join(BLANKS))
+    return domain
+
+
+def _in_toml(fault: Any) -> str:
+    """A validation error in the words of the file's format."""
+    *tables, key = map(str, fault["loc"])
+    if fault["type"] == "extra_forbidden":
+        near = get_close_matches(key, KEYS, 1)
+        return "no such key here" + (f". Is it {near[0]}?" if near and near[0] != key else "")
+    if tables and key in Domain.model_fields and tables[0] == "classes":
+        return "this key belongs above the first [table]"
+    if fault["type"] == "tuple_type":
+        tabled = isinstance(fault["input"], dict)
+        return f"write its heading as [[{'.'.join([*tables, key])}]]" if tabled else "give a [list]"
+    return 'give one, such as name = "pollen"' if fault["loc"] == ("name",) else str(fault["msg"])
 
 
 def _with_image_inside(text: str, image: str, file: Path) -> str:

@@ -124,6 +124,9 @@ class Domain(_Table):
         return _look_up(self.diagram.sketches, label)
 
 
+KEYS = sorted({key for table in _Table.__subclasses__() for key in table.model_fields})
+
+
 def _look_up(table: Mapping[str, T], label: str) -> T | None:
     def letters(name: str) -> str:
         return "".join(filter(str.isalnum, name.casefold()))

@@ -1,6 +1,6 @@
 """Pixels: reading image and FITS files, and rendering them as the models see them."""
 
-from morelli.images.files import image_stem, is_fits, is_image, read_image, render
+from morelli.images.files import copy_of, image_stem, is_fits, is_image, read_image, render
 from morelli.images.picture import Picture, Plane, WorkingCopy, check_size
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "Plane",
     "WorkingCopy",
     "check_size",
+    "copy_of",
     "image_stem",
     "is_fits",
     "is_image",

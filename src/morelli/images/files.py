@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import io
+import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from morelli.errors import InputError
+from morelli.errors import InputError, UsageError
 from morelli.files import reading
 from morelli.images.picture import Plane, WorkingCopy
 from morelli.limits import check_file
@@ -61,6 +62,31 @@ def read_image(path: Path, plane: Plane | None = None) -> WorkingCopy:
 
         check_file(path)
         return WorkingCopy("raster", copy_raster(path))
+
+
+def copy_of(source: Any, plane: Plane | None = None) -> WorkingCopy:
+    """Of a file, a Pillow image or an array. A plane of floats is taken as a FITS image's."""
+    if isinstance(source, str | os.PathLike):
+        return read_image(Path(source).expanduser(), plane)
+    import numpy as np
+    from PIL import Image
+
+    from morelli.images.raster import copy_pixels
+
+    if not isinstance(source, Image.Image | np.ndarray):
+        raise UsageError(
+            f"A {type(source).__name__} is no image. Give a file, a PIL image or an array."
+        )
+    with reading("The array", "an image"):
+        if isinstance(source, Image.Image):
+            return WorkingCopy("raster", copy_pixels(source))
+        if source.dtype.kind == "f" and source.ndim == 2:
+            from morelli.images.fits import packed
+
+            return WorkingCopy("fits", packed("The array", source.astype(np.float32), ""))
+        if source.dtype.kind == "f":
+            source = (source.clip(0) * (255 if source.max() <= 1 else 1)).round().astype(np.uint8)
+        return WorkingCopy("raster", copy_pixels(Image.fromarray(source)))
 
 
 def render(copy: WorkingCopy, scaling: Scaling) -> Image:

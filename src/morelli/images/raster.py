@@ -33,7 +33,11 @@ def copy_raster(path: Path) -> bytes:
             source.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
             image = source
         lossy = source.format in ("JPEG", "MPO")
-        image = _viewable(ImageOps.exif_transpose(image))
+        return copy_pixels(image, lossy)
+
+
+def copy_pixels(source: Image.Image, lossy: bool = False) -> bytes:
+    image = _viewable(ImageOps.exif_transpose(source))
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS)
     image.info.clear()
     buffer = io.BytesIO()

@@ -1,12 +1,12 @@
 """From the files and folders that a user names to entries and documents."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from morelli.collection import column_key
-from morelli.errors import InputError
+from morelli.errors import InputError, UsageError
 from morelli.images import is_image
 from morelli.ingest.columns import sidecar_column
 from morelli.ingest.documents import is_document
@@ -17,6 +17,7 @@ from morelli.ingest.options import Reading
 from morelli.ingest.rows import Rows, credits
 from morelli.ingest.tables import is_table, read_tables
 
+Source = str | Path | Iterable[str | Path]  # a file or a folder, or a list of them
 Finding = Entry | Credit | Skipped | Layout
 SAVE_AS = {
     **dict.fromkeys((".xls", ".ods", ".numbers"), "xlsx or CSV"),
@@ -33,7 +34,7 @@ class Found:
     layouts: list[Layout] = field(default_factory=list)
 
 
-def find(sources: Sequence[str | Path], options: Reading | None = None) -> Found:
+def find(sources: Sequence[Source], options: Reading | None = None) -> Found:
     """Everything in the sources, with the entries that speak of one item joined."""
     found = Found()
     for finding in scan(sources, options or Reading()):
@@ -50,7 +51,7 @@ def find(sources: Sequence[str | Path], options: Reading | None = None) -> Found
     return found
 
 
-def scan(sources: Sequence[str | Path], options: Reading) -> Iterator[Finding]:
+def scan(sources: Sequence[Source], options: Reading) -> Iterator[Finding]:
     """Tables row by row, and documents; then the images that no table has claimed."""
     paths = check_sources(sources)
     finder = Finder([path for path in paths if path.is_dir()], options.exclude, options.confined)
@@ -82,11 +83,17 @@ def scan(sources: Sequence[str | Path], options: Reading) -> Iterator[Finding]:
     yield from lone_images([(n, r) for n, r in images if os.path.realpath(r / n) not in claimed])
 
 
-def check_sources(sources: Sequence[str | Path]) -> list[Path]:
-    paths = [Path(source).expanduser() for source in sources]
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path}: no such file or folder.")
+def check_sources(sources: Sequence[Source]) -> list[Path]:
+    paths = []
+    for source in sources:
+        for one in (
+            source if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+        ):
+            if not isinstance(one, str | os.PathLike):
+                raise UsageError(f"A source is a file or a folder, and not a {type(one).__name__}.")
+            if not (path := Path(one).expanduser()).exists():
+                raise InputError(f"{path}: no such file or folder.")
+            paths.append(path)
     return paths
 
 

@@ -18,12 +18,14 @@ from morelli.ingest.joining import SHEET
 from morelli.ingest.labels import warn_of_slips
 from morelli.ingest.options import arcseconds
 from morelli.ingest.photographs import attached
+from morelli.ingest.sources import Source
 from morelli.jobs.embedding import embed as embed_all
 from morelli.jobs.privacy import check_private, with_renamed
 from morelli.jobs.storing import Storing, hide_private_fields
 from morelli.knowledge.derive import refresh_graph
 from morelli.knowledge.vectors import image_encoder_of, text_encoder_of
 from morelli.models.encoders import text_encoder
+from morelli.notebook import html_table
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,16 @@ class AddReport:
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if name != "ids"}
 
+    def _repr_html_(self) -> str:
+        faults = [(entry.source, entry.reason) for entry in (*self.skipped, *self.without_image)]
+        counts = f"{self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged"
+        header = ("source", "fault") if faults else ()
+        return html_table(f"{counts}, {len(self.skipped):,} skipped", header, faults)
+
 
 def add(
     collection: Collection,
-    *sources: str | Path,
+    *sources: Source,
     kind: str | None = None,
     columns: Mapping[str, str] | None = None,
     private: Sequence[str] = (),

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -33,7 +33,7 @@ from morelli.collection import Collection
 from morelli.collection.snapshot import Snapshot, packed, unpacked
 from morelli.errors import ModelError, UsageError
 from morelli.hashing import digest, file_sha256
-from morelli.images import WorkingCopy, read_image
+from morelli.images import WorkingCopy, copy_of
 from morelli.ingest import Reading
 from morelli.jobs.auto import Choice, choose
 from morelli.jobs.inputs import Inputs, Source, gathered
@@ -119,18 +119,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.time_budget = time_budget
         self.group = group
 
-    def fit(self, X: Collection | Sequence[Source], y: Iterable[Any] | None = None) -> Self:
-        """Takes a collection, or image files and their labels.
+    def fit(self, X: Collection | Iterable[Any], y: Iterable[Any] | None = None) -> Self:
+        """Takes a collection, or images and their labels: files, PIL images or arrays.
 
         Sets `classes_`; `method_`, the method that will be used; and `choice_`, which for `auto`
         holds the error to expect.
         """
         start = time.monotonic()
-        collection = (
-            X
-            if isinstance(X, Collection)
-            else gathered(X, y := list(() if y is None else y), self.domain)
-        )
+        labels = [] if y is None or isinstance(X, Collection) else list(y)
+        collection = X if isinstance(X, Collection) else gathered(X, labels, self.domain)
         strategy, task = strategy_of(self, collection.domain), self._task(collection)
         if task.known and (self.k or 0) > len(task.examples.members):
             log.warning("Only %d images are labelled, so k is lower.", len(task.examples.members))
@@ -156,7 +153,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             labeller.calibrate(self.held_out or enough, self.level, parts)
         self._labeller, self.method_ = labeller, name
         self.classes_ = (
-            np.array(task.classes) if isinstance(X, Collection) else np.unique(np.array(y))
+            np.unique(np.array(labels)) if task.known and labels else np.array(task.classes)
         )
         return self
 
@@ -166,16 +163,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise NotFitted("Call `fit` first.")
         return self._labeller
 
-    def predict_proba(self, X: Sequence[Source]) -> NDArray[np.float64]:
-        """One row for each image file, one column for each of `classes_`."""
+    def predict_proba(self, X: Iterable[Any]) -> NDArray[np.float64]:
+        """One row for each image, one column for each of `classes_`."""
         predictions = self._predictions(X)
         if any(prediction.probabilities is None for prediction in predictions):
             raise ModelError("Labels that are read from replies have no probabilities.")
         rows = [[(p.probabilities or {})[str(c)] for c in self.classes_] for p in predictions]
         return np.array(rows, dtype=np.float64).reshape(-1, len(self.classes_))
 
-    def predict(self, X: Sequence[Source]) -> NDArray[Any]:
-        """One of `classes_` for each image file, or None where a reply held no label."""
+    def predict(self, X: Iterable[Any]) -> NDArray[Any]:
+        """One of `classes_` for each image, or None where a reply held no label."""
         labels = [prediction.label for prediction in self._predictions(X)]
         classes = {str(name): name for name in self.classes_}
         kind = object if None in labels else self.classes_.dtype
@@ -319,7 +316,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             getattr(tuned, "model", None),
         )
 
-    def _predictions(self, images: Sequence[Source]) -> list[Prediction]:
-        files = [images] if isinstance(images, str | Path) else images
+    def _predictions(self, images: Iterable[Any]) -> list[Prediction]:
+        alone = isinstance(images, str | Path) or not isinstance(images, Iterable)
         plane = Reading().within(self.labeller.task.collection).image_plane
-        return self.label(read_image(Path(file), plane) for file in files)
+        return self.label(copy_of(image, plane) for image in ([images] if alone else images))

@@ -1,5 +1,6 @@
 """What a collection holds, written out: as a table, and as a sheet of what the models see."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ from morelli.batch import batches, track
 from morelli.collection import Collection, Item, column_key
 from morelli.errors import InputError
 from morelli.files import check_suffix, drafting
-from morelli.sheets import write_table
+from morelli.sheets import ASTRONOMICAL, write_table
 
 SHEETS = (".png", ".jpg", ".jpeg", ".pdf")
+_NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d*)?([eE][-+]?\d+)?")
 TILE, GAP, CAPTION = 160, 8, 34  # px
 ACROSS = 10
 ON_A_PAGE, IN_A_PICTURE = 70, 500
@@ -27,6 +29,8 @@ def export(collection: Collection, path: str | Path, *, private: bool = False) -
     columns: dict[str, type] = {"id": str}
     for row in _rows(collection, private):
         columns |= {name: type(value) for name, value in row.items() if value is not None}
+    if path.suffix.lower() in ASTRONOMICAL:
+        columns |= dict.fromkeys(_numeric(_rows(collection, private)) - {"id", "label"}, float)
     write_table(path, columns, _rows(collection, private))
     return len(collection.items)
 
@@ -64,6 +68,17 @@ def _rows(collection: Collection, private: bool) -> Iterator[dict[str, Any]]:
                 own = name in ("id", "label", "ra", "dec", "image", "description")
                 row[f"{name} (listed)" if own else name] = value
         yield {k: v for k, v in (row | {"description": item.description}).items() if v is not None}
+
+
+def _numeric(rows: Iterator[dict[str, Any]]) -> set[str]:
+    """The columns of measurements. Whole numbers may be codes, so one must have a fraction."""
+    fractional, other = set[str](), set[str]()
+    for name, value in (pair for row in rows for pair in row.items()):
+        if not _NUMBER.fullmatch(str(value)):
+            other.add(name)
+        elif not str(value).lstrip("+-").isdecimal():
+            fractional.add(name)
+    return fractional - other
 
 
 def _column(view: str) -> str:

@@ -1,7 +1,7 @@
 """The images that a job is to label, read from files or from the collection as a stream."""
 
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from shutil import rmtree
@@ -12,10 +12,10 @@ import numpy as np
 
 from morelli.collection import Collection, Item, View
 from morelli.errors import InputError, UsageError
-from morelli.images import WorkingCopy, is_fits, read_image
+from morelli.images import WorkingCopy, copy_of, is_fits
 from morelli.ingest import Entry, Layout, Loader, Reading, Skipped, scan, unify_labels
-
-Source = str | Path
+from morelli.ingest.sources import Source as Source
+from morelli.ingest.sources import check_sources
 
 
 class Inputs:
@@ -31,7 +31,9 @@ class Inputs:
         columns: Mapping[str, str] | None = None,
         **reading: Any,
     ) -> None:
-        self._collection, self._sources = collection, sources
+        self._collection, self._sources = collection, check_sources(sources)
+        if sources and not self._sources:
+            raise InputError("The list of sources is empty.")
         if not sources and len(collection.items) == sum(collection.items.classes().values()):
             raise InputError("Every item has a label. Name the images or the table to classify.")
         self._options = Reading("items", columns, **reading).within(collection)
@@ -40,8 +42,11 @@ class Inputs:
         self.layouts: list[Layout] = []
         self._pictures: dict[str, Entry] = {}  # lone images, by the ids of rows that name none
         self.total, self.placed = 0, False  # whether any may have sky coordinates
+        self.labelled = False
+        self.reasons: dict[str, str] = {}  # by id: why it has no image
         for entry in self._entries(self.skipped, self.layouts):
             self.total += 1
+            self.labelled = self.labelled or bool(entry.label)
             self.placed = self.placed or _is_placed(entry)
         self.placed = self.placed or any(map(_is_placed, self._pictures.values()))
 
@@ -59,19 +64,23 @@ class Inputs:
     def read(self, entries: Iterator[Entry]) -> Iterator[tuple[Entry, WorkingCopy | None]]:
         """None for an entry without a usable image, which is then listed in `skipped`."""
         items = self._collection.items
+        # A table that names no images may list the collection's own items.
+        own = not (self._options.mosaics or any("image" in t.columns for t in self.layouts))
         with Loader(self._options) as loader:
             for entry in entries:
                 copy, place = None, next(iter(entry.images.values()), None)
                 try:
                     if place:
                         copy = loader.load(place)
-                    elif not self._sources and (views := items[entry.id].views):
-                        copy = items.copy(views[0].copy)
+                    elif own and (item := items.get(entry.id)) and item.views:
+                        copy = items.copy(item.views[0].copy)
                     else:
                         self.skipped.append(Skipped(entry.origin, "it has no image."))
                 except InputError as error:
                     where = place if isinstance(place, Path) else entry.origin
                     self.skipped.append(Skipped.because(where, error))
+                if not copy:
+                    self.reasons[entry.id] = self.skipped[-1].reason
                 yield entry, copy
 
     def _entries(self, skipped: list[Skipped], layouts: list[Layout]) -> Iterator[Entry]:
@@ -100,20 +109,19 @@ def _is_placed(entry: Entry) -> bool:
     return bool(entry.position) or any(map(is_fits, files))
 
 
-def gathered(files: Sequence[Source], labels: list[Any], domain: str | Path | None) -> Collection:
-    """A collection of labelled files, whose folder goes when it does."""
-    if isinstance(files, str | Path) or len(files) != len(labels):
-        raise UsageError("Give a Collection, or a list of image files and one label for each.")
-    if missing := [
-        f for f, y in zip(files, labels, strict=True) if y is None or str(y) in ("", "nan")
-    ]:
-        raise InputError(f"{missing[0]} has no label. Leave unlabelled images out of `fit`.")
+def gathered(images: Iterable[Any], labels: list[Any], domain: str | Path | None) -> Collection:
+    """A collection of labelled images, whose folder goes when it does."""
+    if isinstance(images, str | Path) or len(images := list(images)) != len(labels):
+        raise UsageError("Give a Collection, or a list of images and one label for each.")
     collection = Collection(mkdtemp(prefix="morelli-"), domain)
     weakref.finalize(collection, rmtree, collection.path, ignore_errors=True)
     with collection.database.transaction():
-        for number, (file, label) in enumerate(zip(files, np.array(labels), strict=True)):
-            copy = read_image(Path(file))
-            name = f"{file} ({number})" if str(file) in collection.items else str(file)
-            views = (View("image", str(file), "", copy.digest),)
+        for number, (image, label) in enumerate(zip(images, np.array(labels), strict=True)):
+            name = str(image) if isinstance(image, str | Path) else f"image {number}"
+            if label is None or str(label) in ("", "nan"):
+                raise InputError(f"{name} has no label. Leave unlabelled images out of `fit`.")
+            copy = copy_of(image)
+            views = (View("image", name, "", copy.digest),)
+            name += f" ({number})" * (name in collection.items)
             collection.items.put(Item(name, str(label), views=views), [], [copy])
     return collection

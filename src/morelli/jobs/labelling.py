@@ -51,6 +51,7 @@ class Labelling:
         self._level = None if labeller.thresholds is None else settings["level"]
         self._known: list[tuple[Any, ...]] = []  # for each image that came with a label
         self._stopped: str | None = None
+        self._rivals: Counter[str] = Counter()  # classes that were candidates beside the label
         self.labels: Counter[str] = Counter()
         self.failures: Counter[str] = Counter()  # by outcome
         self.counts: Counter[str] = Counter()  # unsure, odd, twin, learned, and each basis
@@ -94,7 +95,10 @@ class Labelling:
                 causes = " ".join(f"{s.source}: {s.reason}" for s in self._inputs.skipped[:3])
                 raise InputError(f"{path} is not written: {self._stopped or causes or 'no label.'}")
 
-        save_predictions(Path(path), checked(), classes, self._inputs.placed)
+        extra = ["truth"] * self._inputs.labelled + ["ra", "dec"] * self._inputs.placed
+        save_predictions(
+            Path(path), checked(), classes, extra, lambda: self._outline().provenance()
+        )
 
     def summary(self, predictions: list[Prediction] | None = None) -> Classification:
         result = None
@@ -104,9 +108,18 @@ class Labelling:
                 log.warning("No labelled image is of class %s; these count as errors.", strangers)
             others = dict(zip(self._labeller.rival_names, rivals, strict=True))
             result = performance(truth, given, others, candidates if self._level else None)
+        return replace(self._outline(), predictions=predictions or [], performance=result)
+
+    def _outline(self) -> Classification:
         notes = [note for basis, note in NOTES.items() if self.counts[basis]]
-        ending = self._inputs.skipped, self._level, notes, self._stopped
-        return Classification(self._method, predictions or [], result, *ending)
+        for name, count in self._rivals.most_common(1):
+            if 2 * count > self.labels.total():
+                notes.append(
+                    f"Most are unsure because {name} cannot be ruled out at the {self._level:.0%} "
+                    "level. More or cleaner labels of it would help, and so would a lower --level."
+                )
+        ending = self._inputs.skipped, self._level, notes, self._stopped, self._journal.number
+        return Classification(self._method, [], None, *ending)
 
     def _noted(self, entry: Entry, copy: WorkingCopy | None, value: Any) -> Prediction:
         if isinstance(value, Failure):
@@ -120,6 +133,9 @@ class Labelling:
         ra, dec = place or (None, None)
         own = _prediction.validate_python(value["prediction"])
         p = replace(own, id=entry.id, truth=entry.label, ra=ra, dec=dec)
+        if p.outcome == "no image":
+            p = replace(p, warnings=(self._inputs.reasons.pop(entry.id, ""),))
+        self._rivals.update(name for name in p.candidates or () if name != p.label)
         (self.labels if p.label else self.failures)[p.label or p.outcome] += 1
         signs = {"unsure": p.label and p.unsure, "odd": p.warnings, p.basis or "": True}
         self.counts.update(name for name, sign in signs.items() if sign)

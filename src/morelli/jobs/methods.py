@@ -31,8 +31,10 @@ def strategy_of(given: Any, domain: Domain) -> Strategy:
         raise UsageError(f"The level is {given.level}. Give a share, such as 0.9.")
     if given.held_out is not None and given.held_out < 12:
         raise UsageError(f"{given.held_out} held-out images are too few. Give 12 or more.")
-    if not given.time_budget >= 0:
-        raise UsageError(f"The time budget is {given.time_budget}. Give minutes, 0 or more.")
+    if isinstance(given.time_budget, str) or not given.time_budget >= 0:
+        raise UsageError(
+            f"The time budget is {given.time_budget!r}. Give minutes, as a number from 0."
+        )
     if given.method == "auto" and given.encoder == TUNED:
         raise UsageError("`auto` cannot compare fairly on a tuned encoder. Name a method.")
     settings = {name: value for name in SETTINGS if (value := getattr(given, name)) is not None}

@@ -12,6 +12,7 @@ from morelli.errors import InputError, ModelError, UsageError
 from morelli.jobs.classifier import BATCH, Classifier
 from morelli.jobs.correcting import corrected
 from morelli.jobs.labeller import Labeller
+from morelli.notebook import html_table
 from morelli.tuning.labels import Labels
 from morelli.tuning.shelf import Shelf
 
@@ -37,6 +38,20 @@ class Review:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def _repr_html_(self) -> str:
+        parts = {"Likely mistakes": self.mistakes, "To label next": self.to_label}
+        return "".join(
+            html_table(
+                caption,
+                ("id", "label", "looks like", "probability"),
+                (
+                    (d.id, d.label or "", d.suggested, f"{d.probabilities[d.suggested]:.2f}")
+                    for d in doubts
+                ),
+            )
+            for caption, doubts in parts.items()
+        )
 
 
 def review(collection: Collection, classifier: Classifier | None = None, count: int = 20) -> Review:

@@ -15,6 +15,7 @@ from morelli.images import check_size
 from morelli.models.hardware import best_device
 from morelli.models.hub import locate
 from morelli.models.model import default_model
+from morelli.notebook import html_table
 from morelli.stats import ErrorRate
 from morelli.tuning.adapted import framing_of
 from morelli.tuning.cards import Card, Run
@@ -57,6 +58,12 @@ class Tuning:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def _repr_html_(self) -> str:
+        rows = [(run.name, len(run.epochs), run.kept) for run in self.runs]
+        aside = f" It was set aside, since {self.rejected}." if self.rejected else ""
+        caption = f"The {self.method} errs on {self.rate} of held-out labels.{aside}"
+        return html_table(caption, ("run", "epochs", "kept"), rows)
 
 
 def tune(
@@ -102,6 +109,8 @@ def tune(
                 raise ModelError("Not one network can be trained in the time budget. Give more.")
             trainer.finish(ensemble)
             card = trainer.save(draft)
+            if trainer.hurried:
+                log.warning("The time budget cut the training short. Give more to finish it.")
         else:
             card = _adapt(labels, given, schedule, draft, shelf)
         objection = None if force else shelf.objection(card, labels)
@@ -157,8 +166,8 @@ def _check(method: str, given: Mapping[str, Any]) -> None:
         if other != method and (idle := [name for name in names if name in given]):
             raise UsageError(f"{idle[0]} is a setting of the method {other}, not of {method}.")
     for name in ("epochs", "rate", "batch", "ensemble", "time_budget", "rank", "alpha"):
-        if name in given and not 0 < given[name] < math.inf:
-            raise UsageError(f"{name} is {given[name]}. Give a number above 0.")
+        if name in given and (isinstance(given[name], str) or not 0 < given[name] < math.inf):
+            raise UsageError(f"{name} is {given[name]!r}. Give a number above 0.")
     if not 0 <= given.get("dropout", 0) < 1:
         raise UsageError(f"dropout is {given['dropout']}. Give a share, such as 0.3.")
     check_size(given.get("image_size"))

@@ -3,12 +3,13 @@
 import logging
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from morelli.collection import Collection, Item, Page, Passage
 from morelli.errors import InputError, UsageError
-from morelli.images import read_image
+from morelli.images import copy_of
 from morelli.ingest import Reading
 from morelli.knowledge.index import PHRASE_WEIGHT, Index
 from morelli.knowledge.keywords import keywords, phrases
@@ -45,11 +46,11 @@ def search(
     collection: Collection,
     text: str | None = None,
     *,
-    image: str | Path | None = None,
+    image: Any = None,
     k: int = 10,
     images: bool = False,
 ) -> list[Hit]:
-    """The best `k` hits for a text or an image file.
+    """The best `k` hits for a text, or for an image: a file, a PIL image or an array.
 
     A text is matched against records and documents, or with `images`, against what images show.
     """
@@ -58,7 +59,7 @@ def search(
     if k < 1:
         raise UsageError(f"k is {k}. Ask for at least one hit.")
     if image is not None:
-        copy = read_image(Path(image), Reading().within(collection).image_plane)
+        copy = copy_of(image, Reading().within(collection).image_plane)
         return _images(
             collection, image_vectors(collection, image_encoder_of(collection), [copy])[0], k
         )
