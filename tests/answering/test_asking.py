@@ -242,3 +242,11 @@ def test_the_final_answer_cannot_hide_an_invention(gallery):
     answer = morelli.ask(gallery, "mill", HERON, mode="static", model=writer(f"{hidden} [E99]"))
     assert answer.unsupported == (hidden,)
     assert "it cites E99, which is not in the evidence" in answer.steps[-1].problems
+
+
+def test_an_explanation_opens_as_a_wall_label_and_quotes_nothing_that_dangles(gallery, write):
+    note = "Its founder was Pieter Claes, who sold ships. Pieter Claes worked in Hoorn for years."
+    morelli.add(gallery, write("Guild.md", note))
+    text = morelli.explain(gallery, "ship", model=writer()).answer
+    assert text.startswith("Ship in a Gale. Pieter Claes. 1662. [E2]")
+    assert ("Its founder" in text, "worked in Hoorn" in text) == (False, True)

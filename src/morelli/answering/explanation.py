@@ -10,7 +10,7 @@ from morelli.answering.compose import attributed, quoting_step, unmet_step, voic
 from morelli.answering.evidence import Evidence, from_passage
 from morelli.answering.guided import explaining_plan
 from morelli.answering.own import record_step, visual_step
-from morelli.answering.results import Written
+from morelli.answering.results import Step, Written
 from morelli.answering.selection import Quote, cost_of, length
 from morelli.answering.sentences import linked_entities
 from morelli.answering.statements import as_sentences, is_statement
@@ -23,6 +23,7 @@ from morelli.knowledge.vectors import sentence_vectors
 from morelli.models import Model
 
 CANDIDATES = 80
+FEWEST_SEEN = 4  # words, below which what the model sees is left out of the text
 BACKGROUND_SHARE = 0.3  # of the words, where there is any background to give
 
 
@@ -72,12 +73,13 @@ def background(index: Index, subject: Subject) -> list[Evidence]:
 
 def compose_explanation(model: Model, brief: Brief) -> Written:
     identify, content, form, context = explaining_plan(brief.domain, brief.subject)
-    steps = [record_step(brief, identify.goal, [])]
+    steps = [_as_label(record_step(brief, identify.goal, []), brief.subject)]
     if content.evidence == "visual":
         steps += [visual_step(model, brief, aspect.goal) for aspect in (content, form)]
     said, room = [], brief.words
     for step in filter(None, steps):
-        if step.support != "unsupported" and length(text := voiced(step)) <= room:
+        scant = step.basis == "image" and length(step.text) < FEWEST_SEEN
+        if step.support != "unsupported" and not scant and length(text := voiced(step)) <= room:
             said.append(text)
             room -= length(text)
 
@@ -106,6 +108,14 @@ def compose_explanation(model: Model, brief: Brief) -> Written:
         steps.append(unmet_step(context.goal))
     answer = " ".join([*said, *attributed(quotes)])
     return Written(answer or SILENT, tuple(filter(None, steps)), abstained=not answer)
+
+
+def _as_label(step: Step | None, subject: Subject) -> Step | None:
+    """A titled work is identified as on a wall: by its record's values, with no field names."""
+    values = [(c.quote or "").partition(": ")[2] for c in step.citations] if step else []
+    if not step or subject.item.title not in values:
+        return step
+    return replace(step, text=" ".join(value.rstrip(".") + "." for value in values))
 
 
 def _stands_alone(piece: Evidence, domain: Domain) -> bool:

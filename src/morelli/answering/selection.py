@@ -64,13 +64,14 @@ def select_quotes(
     scores[(scores < -MARGIN) | ((idle | stray) & (scores < 0))] = -np.inf
 
     quotes: list[Quote] = []
+    asked = stems(" ".join(needs))  # the end of a sentence may meet another need
     repeated, turns = np.zeros(len(scores)), np.zeros(len(needs))
     while np.isfinite(scores).any():
         merit = scores - REPETITION * repeated[:, None] - TURN * turns
         row, need = map(int, np.unravel_index(merit.argmax(), merit.shape))
         scores[row] = -np.inf
         sentence = ranking.sentences[row]
-        text = _shortened(sentence.text, int(ranking.answer_ends[row, need]), stems(needs[need]))
+        text = _shortened(sentence.text, int(ranking.answer_ends[row, need]), asked)
         if (cost := cost_of(sentence, text, quotes)) <= words:
             quotes.append(Quote(sentence, text, need, bool(direct[row, need])))
             words -= cost
