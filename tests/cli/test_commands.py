@@ -82,6 +82,7 @@ def test_classify_prints_error_interval_and_confusion(museum, command, write):
         (["ask", "001", "Why?", "--model", "not a model"], 1, "Cannot get the model"),
         (["classify"], 1, "Every item has a label"),
         (["classify", "broken.png", "--method", "guess"], 2, "No method 'guess'"),
+        (["classify", "--method", "guess", "--dry-run"], 2, "No method 'guess'"),
         (["classify", "--proportion", "red=lots"], 2, "CLASS=SHARE"),
         (["classify", "broken.png", "--method", "knn", "--prompt", "99"], 2, "Give 0 to 4"),
         (["audit", "--report", "out.pdf"], 2, "ends in .html"),

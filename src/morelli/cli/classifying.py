@@ -100,6 +100,7 @@ def classify(
     """Label images from the collection's labelled ones."""
     from morelli.jobs.embedding import embed
     from morelli.jobs.inputs import Inputs
+    from morelli.jobs.methods import strategy_of
     from morelli.sheets import FORMATS
 
     proportions = _proportions(proportion)
@@ -127,8 +128,9 @@ def classify(
             time_budget=minutes(time_budget),
             group=group,
         )
+        # Arguments and sources are checked before the fitting, which may take minutes.
+        strategy_of(classifier, collection.domain)
         collection.protect(out)
-        # Read before the fitting, which may take minutes.
         inputs = Inputs(collection, sources or [], **options)
         print_layouts(inputs.layouts)
         if not inputs.has_an_image():

@@ -39,7 +39,7 @@ from morelli.jobs.auto import Choice, choose
 from morelli.jobs.inputs import Inputs, Source, gathered
 from morelli.jobs.labeller import Labeller
 from morelli.jobs.labelling import Labelling
-from morelli.jobs.methods import USE_A_VLM, strategy_of
+from morelli.jobs.methods import USE_A_VLM, strategy_of, warn_of_idle_settings
 from morelli.jobs.tuned import (
     task_of,
     tuned_adapter,
@@ -129,6 +129,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels = [] if y is None or isinstance(X, Collection) else list(y)
         collection = X if isinstance(X, Collection) else gathered(X, labels, self.domain)
         strategy, task = strategy_of(self, collection.domain), self._task(collection)
+        warn_of_idle_settings(self)
         if task.known and (self.k or 0) > len(task.examples.members):
             log.warning("Only %d images are labelled, so k is lower.", len(task.examples.members))
         self.choice_ = self._choose(task, start) if self.method == "auto" else None

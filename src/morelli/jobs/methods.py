@@ -24,7 +24,7 @@ TAKEN = {
 
 
 def strategy_of(given: Any, domain: Domain) -> Strategy:
-    """Checks a classifier's arguments, and warns of those that its method has no use for."""
+    """Checks a classifier's arguments."""
     if given.method not in METHODS:
         raise UsageError(f"No method {given.method!r}. Choose from {', '.join(METHODS)}.")
     if not 0 < given.level < 1:
@@ -37,15 +37,11 @@ def strategy_of(given: Any, domain: Domain) -> Strategy:
         )
     if given.method == "auto" and given.encoder == TUNED:
         raise UsageError("`auto` cannot compare fairly on a tuned encoder. Name a method.")
-    settings = {name: value for name in SETTINGS if (value := getattr(given, name)) is not None}
     own = (
         given.method if given.method in STRATEGIES else "text" if given.method == "lora" else "knn"
     )
-    strategy = Strategy(own, **settings)
+    strategy = Strategy(own, **_settings(given))
     strategy.check(domain)
-    changed = (name for name, value in settings.items() if value != getattr(Strategy(), name))
-    if idle := [name for name in changed if name not in TAKEN.get(given.method, ())]:
-        log.warning("The method %s makes no use of %s.", given.method, " or ".join(idle))
     if given.method == "stable" and given.calibrate is False:
         raise UsageError("`stable` is always calibrated, since that is what weighs its parts.")
     if given.method in STRATEGIES and (given.calibrate or given.proportions):
@@ -56,3 +52,14 @@ def strategy_of(given: Any, domain: Domain) -> Strategy:
                 "and proportions need calibration."
             )
     return strategy
+
+
+def warn_of_idle_settings(given: Any) -> None:
+    usual = Strategy()
+    changed = (name for name, value in _settings(given).items() if value != getattr(usual, name))
+    if idle := [name for name in changed if name not in TAKEN.get(given.method, ())]:
+        log.warning("The method %s makes no use of %s.", given.method, " or ".join(idle))
+
+
+def _settings(given: Any) -> dict[str, Any]:
+    return {name: value for name in SETTINGS if (value := getattr(given, name)) is not None}
