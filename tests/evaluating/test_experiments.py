@@ -9,7 +9,7 @@ from morelli import evaluating
 from morelli.evaluating.captions import CaptionScores
 from morelli.evaluating.datasets import load_aqua, load_artcot, load_works
 from morelli.models import Reply
-from tests.fakes import copying, scripted, seeing, speckled, words
+from tests.fakes import copying, pictures, scripted, seeing, speckled, words
 from tests.servers import example_of
 
 SECRET = "The miller's daughter waves a scarlet handkerchief from the highest window."
@@ -145,6 +145,14 @@ def test_the_radio_experiments_tell_a_model_that_sees_from_one_that_copies(surve
     assert (by_k[1, 0], by_k[5, 0]) == (0, 100)  # the fifth neighbour is of another colour
     times = evaluating.timing(survey, test_table, models=models[:1], limit=2).tables[0].rows
     assert all(" ± " in row["direct"] and " ± " in row["chain of thought"] for row in times)
+
+
+def test_no_timed_setting_is_spared_the_encoding_by_an_earlier_one(survey, test_table):
+    model = seeing()
+    evaluating.timing(survey, test_table, models=[model], limit=1)
+    prompts = model.backend.scored + model.backend.written
+    shown = [picture.digest for prompt in prompts for picture in pictures(prompt)]
+    assert len(shown) == len(set(shown)) > 20
 
 
 def test_an_experiment_writes_its_table_in_three_forms(command, survey, test_table, tmp_path):

@@ -1,6 +1,5 @@
 """The radio paper's experiments. The collection holds the training labels, `test` the others."""
 
-import io
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -16,17 +15,20 @@ from morelli.auditing.sweep import Sweep
 from morelli.batch import Worker, track
 from morelli.batch.journal import Journal, Piece
 from morelli.classify import STRATEGIES, Prompter, Query, Strategy, Task
+from morelli.classify.prompted import Request
 from morelli.classify.strategy import LAYOUTS, wordings
 from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.evaluating import published
 from morelli.evaluating.findings import Cell, Findings, Table, difference, sample
+from morelli.hashing import digest
 from morelli.images import WorkingCopy
 from morelli.ingest import Entry
 from morelli.jobs.curve import USUAL, learning_curve
 from morelli.jobs.inputs import Inputs
 from morelli.jobs.tuned import tuned_adapter
 from morelli.models import Model, as_model
+from morelli.models.protocol import Part
 from morelli.stats import error_rate
 
 Models = Sequence[Model | str | None]
@@ -150,25 +152,24 @@ def timing(
 ) -> Findings:
     """Table 2: the time for one image, with no reply taken from a cache."""
     task, (images, inputs) = Task.of(collection), _test_images(collection, test, limit)
+    queries = [(entry.id, task.queries([copy])[0]) for entry, copy in images]
     rows: Rows = []
     for model in map(as_model, models):
         prompter = Prompter(task, model)
         prompter.model = model  # which keeps no replies
 
         def timed(cases: list[tuple[Strategy, Query]], by: Prompter = prompter) -> list[float]:
-            request, start = by.request(*cases[0]), time.perf_counter()
+            request, start = _marked(by.request(*cases[0])), time.perf_counter()
             by.judge([request])
             return [1000 * (time.perf_counter() - start)]
 
         timed([(Strategy("text"), task.held_out([0])[0])])  # loads the model
-        for number, name in enumerate(STRATEGIES):
+        for name in STRATEGIES:
             rows.append({"model": model.name, "strategy": name})
             for thinks, column in enumerate(("direct", "chain of thought")):
                 strategy = Strategy(name, reasoning=bool(thinks), max_tokens=max_tokens)
                 journal = Journal(collection, "timing", vars(strategy), {"model": model})
-                # A slightly different picture for each setting, so that none finds it encoded.
-                turned = ((e, _marked(task, c, 2 * number + thinks)) for e, c in images)
-                pieces = (Piece(None, e.id, q.copy.digest, None, (strategy, q)) for e, q in turned)
+                pieces = (Piece(None, id, q.copy.digest, None, (strategy, q)) for id, q in queries)
                 times = [
                     t for _, t in journal.results(pieces, Worker(timed)) if isinstance(t, float)
                 ]
@@ -176,7 +177,7 @@ def timing(
             rows[-1]["published Qwen2-VL-7B on a GPU"] = "{} and {}".format(*published.TIMING[name])
     table = Table("Milliseconds an image: the mean, and the standard deviation", rows)
     setting = {"test images": len(images), "longest chain of thought": f"{max_tokens} tokens"}
-    notes = ["An example is encoded only once, so later settings find some encoded already."]
+    notes = ["Each setting encodes its own examples, once each. The deviation shows that cost."]
     return Findings(
         "timing", "Time (the radio paper, Table 2)", setting, [table], notes, inputs.skipped
     )
@@ -242,12 +243,18 @@ def _test_images(
     return images, inputs
 
 
-def _marked(task: Task, copy: WorkingCopy, mark: int) -> Query:
-    """With the image's own neighbours, and one corner pixel changed."""
-    image = task.picture(copy).image
-    image.putpixel((0, 0), (mark + 1, 0, 0))
-    image.save(buffer := io.BytesIO(), "PNG")
-    return Query(WorkingCopy("raster", buffer.getvalue()), task.queries([copy])[0].vector)
+def _marked(request: Request) -> Request:
+    """Gives each picture a corner pixel by its setting, so that no other has encoded it yet."""
+    colour = tuple(bytes.fromhex(digest(vars(request.strategy))[:6]))
+
+    def marked(part: Part) -> Part:
+        if isinstance(part, str):
+            return part
+        (image := part.image.copy()).putpixel((0, 0), colour)
+        return replace(part, image=image)
+
+    prompt = [replace(m, parts=tuple(map(marked, m.parts))) for m in request.prompt]
+    return replace(request, prompt=prompt)
 
 
 def _grouped(results: Iterable[Result], *keys: str) -> list[tuple[Any, list[Result]]]:
