@@ -14,7 +14,9 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import Request, urlopen
 
@@ -213,72 +215,66 @@ def vectors(work: Path, size: int = 1_000_000) -> None:
     shutil.rmtree(work / "vectors")
 
 
+def get(address: str, body: object = None) -> float:
+    """Milliseconds for one request. Any error raises."""
+    request = Request(
+        address, body and json.dumps(body).encode(), {"Content-Type": "application/json"}
+    )
+    start = time.perf_counter()
+    with urlopen(request, timeout=600) as reply:
+        reply.read()
+    return 1000 * (time.perf_counter() - start)
+
+
+def spread(times: list[float]) -> str:
+    marks = np.percentile(times, (50, 95, 100)).round()
+    return f"{len(times):,} requests; milliseconds at 50%, 95% and most: {marks}"
+
+
+@contextmanager
+def served(folder: Path) -> Iterator[str]:
+    command = [*MORELLI, "serve", folder, "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
+        try:
+            get(home := json.loads(server.stdout.readline())["url"])
+            yield home
+        finally:
+            server.terminate()
+
+
+def crowd(home: str, question: str) -> None:
+    """20 clients browse for as long as one question takes."""
+    paths = ["", "?page=3", "items/14598", "api/items", "knowledge", "?q=boats", "similar/866"]
+    times = {path: [] for path in paths}
+
+    def browse(turn: int) -> None:
+        while not asking.done():
+            path = paths[(turn := turn + 1) % len(paths)]
+            times[path].append(get(home + path))
+            time.sleep(0.5)
+
+    with ThreadPoolExecutor(21) as pool:
+        body = {"item": "14598", "question": f"{question} {os.getpid()}"}  # in no cache
+        asking = pool.submit(get, f"{home}api/ask", body)
+        list(pool.map(browse, range(20)))
+    everything = [ms for own in times.values() for ms in own]
+    print(f"No error during an ask of {asking.result() / 1000:.0f} s:", spread(everything))
+    for path, own in times.items():
+        print(f"  /{path}: {spread(own)}")
+
+
 def web(work: Path) -> None:
-    def get(address: str, body: object = None) -> float:
-        request = Request(
-            address, body and json.dumps(body).encode(), {"Content-Type": "application/json"}
-        )
-        start = time.perf_counter()
-        with urlopen(request, timeout=600) as reply:  # which raises on any error
-            reply.read()
-        return 1000 * (time.perf_counter() - start)
-
-    def spread(times: list[float]) -> str:
-        marks = np.percentile(times, (50, 95, 100)).round()
-        return f"{len(times):,} requests; milliseconds at 50%, 95% and most: {marks}"
-
     if not (work / "items-20000").exists():
         items(work)
-    for folder in (work / "items-20000", collection("museum", work).path):
-        with subprocess.Popen(
-            [*MORELLI, "serve", folder, "--port", "0", "--json"], stdout=subprocess.PIPE
-        ) as server:
-            try:
-                get(home := json.loads(server.stdout.readline())["url"])
-                if folder.name == "items-20000":
-                    filters = (
-                        "",
-                        "&label==kind+1",
-                        "&images=with",
-                        "&field=artist&value=Painter+7son",
-                    )
-                    print(
-                        "The grid:",
-                        spread(
-                            [get(f"{home}?page={n}{f}") for n in range(1, 334, 12) for f in filters]
-                        ),
-                    )
-                    continue
-                paths = [
-                    "",
-                    "?page=3",
-                    "items/14598",
-                    "api/items",
-                    "knowledge",
-                    "?q=boats",
-                    "similar/866",
-                ]
-
-                def browse(client: int, home: str = home, paths: list[str] = paths) -> list[float]:
-                    times = []
-                    while not asking.done():  # noqa: B023
-                        times.append(get(home + paths[(client + len(times)) % len(paths)]))
-                        time.sleep(0.5)
-                    return times
-
-                with ThreadPoolExecutor(21) as pool:
-                    question = {
-                        "item": "14598",
-                        "question": f"Why are boats shown here? {os.getpid()}",
-                    }
-                    asking = pool.submit(get, f"{home}api/ask", question)
-                    times = [t for own in pool.map(browse, range(20)) for t in own]
-                print(
-                    f"20 clients, no error, during an ask of {asking.result() / 1000:.0f} s:",
-                    spread(times),
-                )
-            finally:
-                server.terminate()
+    filters = ("", "&label==kind+1", "&images=with", "&field=artist&value=Painter+7son")
+    with served(work / "items-20000") as home:
+        times = [get(f"{home}?page={n}{f}") for n in range(1, 334, 12) for f in filters]
+        print("The grid:", spread(times))
+    with served(collection("museum", work).path) as home:
+        print("While the models load:")
+        crowd(home, "Why are boats shown here?")
+        print("With the models loaded:")
+        crowd(home, "What does the light tell of the painter's aims?")
 
 
 if __name__ == "__main__":
