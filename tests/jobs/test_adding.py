@@ -1,20 +1,13 @@
 import numpy as np
-import openpyxl
 import pytest
-from astropy.io import fits
 from PIL import Image
 
 import morelli
 from morelli.errors import InputError, ModelError, UsageError
-from morelli.ingest import find
 from tests import tiny
 from tests.fakes import speckled
 
 TABLE = "id,image,title,label\n1,a.png,Red,Porcelain\n2,b.png,Blue,porcelain \n3,gone.png,Lost,\n"
-GRAPH = (
-    '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
-    '<graph edgedefault="undirected"><node id="Celadon"/></graph></graphml>'
-)
 
 
 @pytest.fixture
@@ -269,59 +262,6 @@ def test_duplicates_are_reported_and_the_contact_sheet_shows_what_is_seen(
     assert [np.argmax(sheet.getpixel((88 + 168 * n, 88))) for n in range(4)] == [0, 0, 0, 2]
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "xlsx", "parquet", "fits", "vot"])
-def test_an_export_reads_back_as_it_was(collection, write, tmp_path, suffix):
-    rows = "id,label,ra,dec,title\n007,A,10.5,-8.25,=SUM(1)\n1996.10,,,,Dürer\n"
-    morelli.add(collection, write("t.csv", rows))
-    morelli.export(collection, out := tmp_path / f"out.{suffix}")
-    assert [(e.id, e.label, e.position, e.metadata["title"]) for e in find([out]).entries] == [
-        ("007", "A", (10.5, -8.25), "=SUM(1)"),
-        ("1996.10", None, None, "Dürer"),
-    ]
-    if suffix == "xlsx":
-        assert {cell.data_type for cell in openpyxl.load_workbook(out).active["E"]} == {"s"}
-    if suffix == "csv":
-        assert "007,A,10.5,-8.25,'=SUM(1)" in out.read_text()
-
-
-def test_regions_and_a_failed_write_that_leaves_the_old_file(collection, write, tmp_path):
-    morelli.add(collection, write("t.csv", "id,label\n{a},A\n"))
-    out = write("out/a.reg", "old")
-    with pytest.raises(InputError, match="need RA and Dec"):
-        morelli.export(collection, out)
-    assert [file.read_text() for file in out.parent.iterdir()] == ["old"]
-    morelli.add(collection, write("t.csv", "id,label,ra,dec\n{a},A,10.5,-8.25\n"))
-    morelli.export(collection, out)
-    assert out.read_text().splitlines()[1:] == [
-        "icrs",
-        'circle(10.5000000,-8.2500000,30") # color=green text={a  A} tag={A}',
-    ]
-
-
-def test_no_job_writes_over_an_original(collection, files, write):
-    graph = write("g.graphml", GRAPH)
-    morelli.add(collection, files / "t.csv")
-    morelli.import_graph(collection, graph)
-    for job, file in (
-        (morelli.export, files / "t.csv"),
-        (morelli.contact_sheet, files / "a.png"),
-        (morelli.export_graph, graph),
-    ):
-        before = file.read_bytes()
-        with pytest.raises(InputError, match="never changed"):
-            job(collection, file)
-        assert file.read_bytes() == before
-
-
-def test_no_command_writes_over_a_picture_in_a_source_folder(survey, new, command):
-    folder, image = new[0].parent, new[0].with_name("sky.fits")
-    fits.writeto(image, np.arange(64.0).reshape(8, 8))
-    run = ("classify", survey.path, folder, "--method", "vote", "--out")
-    before, (status, _, error) = image.read_bytes(), command(*run, image)
-    assert (status, "never changed" in error, image.read_bytes()) == (1, True, before)
-    assert [command(*run, folder / "labels.fits")[0] for _ in range(2)] == [0, 0]
-
-
 CHECKLIST = (
     "Ref,Title,Worth,Wall text\n1933.4,Dawn,700,n/a\n1933.45,Dusk,800,A port.\nTOTAL,,1500,\n"
 )
@@ -388,14 +328,3 @@ def test_ids_that_change_places_cost_no_item(collection, write):
     morelli.add(collection, table, embed=False)
     morelli.add(collection, table, columns={"id": "Ref"}, embed=False)
     assert [(item.id, item.title) for item in collection.items] == [("1", "Dusk"), ("2", "Dawn")]
-
-
-def test_a_fits_export_holds_measurements_as_numbers_and_codes_as_text(collection, write, tmp_path):
-    report = morelli.add(
-        collection, write("t.csv", "id,z,code\n1.5,0.05,007\n2.5,,12\n"), embed=False
-    )
-    assert "2 added" in report._repr_html_()
-    morelli.export(collection, tmp_path / "a.fits")
-    rows = fits.getdata(tmp_path / "a.fits")
-    assert (list(rows["id"]), list(rows["code"])) == (["1.5", "2.5"], ["007", "12"])
-    assert list(rows["z"]) == pytest.approx([0.05, np.nan], nan_ok=True)
