@@ -1,42 +1,39 @@
-"""`ask` in each mode on the Art Institute questions, scored against their gold evidence.
+"""`ask` on a set of questions about the Art Institute's paintings, scored with no model.
 
-    python benchmarks/answers.py WORK_FOLDER [--modes verified a-mar] [--half held-out]
+    python benchmarks/answers.py WORK_FOLDER SET... [--modes verified a-mar] [--every 2] [--wrong]
 
-Weights and cues were set on the `tuning` half of the questions: the first, third, fifth and so on.
-Answers are kept in WORK_FOLDER as they come, and a second run does only what is left.
+The sets are those of question_sets.py. Only the ones named `-new` were never tuned on. Answers are
+kept in WORK_FOLDER as they come, and a second run does only what is left.
 """
 
 import argparse
 import json
-import runpy
+import resource
 import shutil
 import statistics
 import time
 from pathlib import Path
-from typing import Any
 
-from shared import DATA, SHARED, collection, hardware
+from question_sets import EVERYDAY_SCORER, FILES, STEPS_SCORER, Row, load
+from shared import collection, hardware
 
 import morelli
 from morelli.answering.settings import MODES
 
-HALVES = {"all": slice(None), "tuning": slice(0, None, 2), "held-out": slice(1, None, 2)}
-QUESTIONS = json.loads((DATA / "aic/questions.json").read_bytes())["questions"]
-score = runpy.run_path(str(SHARED / "tools/score_answers.py"))["score"]
+# Between them these load every model. Their work is in no set.
+WARMING = ("Is the girl by the door outdoors?", "Why did the artist paint this in 1950?")
+WARMING_WORK = "84096"
 
 
-def answer_all(folder: Path, mode: str, questions: list[Any], name: str | None) -> dict[str, Any]:
-    file = folder / f"answers-{mode}.jsonl"
+def answer_all(
+    museum: morelli.Collection, file: Path, questions: list[Row], **options: object
+) -> dict[str, Row]:
     file.touch()
     answers = {a["id"]: a for a in map(json.loads, file.read_text(encoding="utf-8").splitlines())}
-    if pending := [question for question in questions if question["id"] not in answers]:
-        museum, model = collection("museum", folder), morelli.Model(name)
-        shutil.rmtree(museum.cache, ignore_errors=True)  # so that no time is a cache's
-        morelli.ask(museum, "14598", "What is this?", mode=mode, model=model)  # loads the models
-    for question in pending:
+    for question in (question for question in questions if question["id"] not in answers):
         start = time.perf_counter()
         subject, text = str(question["painting_id"]), question["question"]
-        answer = morelli.ask(museum, subject, text, mode=mode, model=model).to_dict()
+        answer = morelli.ask(museum, subject, text, **options).to_dict()
         answer |= {"id": question["id"], "seconds": time.perf_counter() - start}
         answers[question["id"]] = answer
         with file.open("a", encoding="utf-8") as lines:
@@ -47,18 +44,32 @@ def answer_all(folder: Path, mode: str, questions: list[Any], name: str | None) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--modes", nargs="+", choices=MODES, default=list(MODES))
-    parser.add_argument("--half", choices=HALVES, default="all")
+    parser.add_argument("sets", nargs="+", choices=[n for n in FILES if FILES[n].suffix == ".json"])
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=["verified"])
+    parser.add_argument("--every", type=int, default=1, help="Take every Nth question.")
+    parser.add_argument("--wrong", action="store_true", help="List the everyday misses.")
+    parser.add_argument("--cached", action="store_true", help="Keep caches; times mean nothing.")
     parser.add_argument("--model")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     print(hardware())
+    museum, model = collection("museum", options.folder), morelli.Model(options.model)
+    if not options.cached:
+        shutil.rmtree(museum.cache, ignore_errors=True)
+        for text in WARMING:
+            morelli.ask(museum, WARMING_WORK, text, model=model)
     for mode in options.modes:
-        answers = answer_all(options.folder, mode, QUESTIONS[HALVES[options.half]], options.model)
-        for half in HALVES if options.half == "all" else [options.half]:
-            questions = QUESTIONS[HALVES[half]]
+        for name in options.sets:
+            questions = load(name)[options.every - 1 :: options.every]
+            file = options.folder / f"answers-{name}-{mode}.jsonl"
+            answers = answer_all(museum, file, questions, mode=mode, model=model)
+            if name.startswith("everyday"):
+                scores = EVERYDAY_SCORER["score"](questions, answers, options.wrong)
+            else:
+                scores = STEPS_SCORER["score"](questions, answers)
             seconds = statistics.median(answers[q["id"]]["seconds"] for q in questions)
-            print(mode, half, score(questions, answers), f"median {seconds:.1f} s", flush=True)
+            print(mode, name, scores, f"median {seconds:.1f} s", flush=True)
+    print(f"Peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -12,8 +12,10 @@ import typer
 
 import morelli
 from morelli import evaluating, models, report, web
+from morelli.answering import CheckedClaim
+from morelli.answering.bulk import Answered
 from morelli.answering.evidence import Evidence
-from morelli.answering.job import Approach
+from morelli.answering.options import AskOptions
 from morelli.answering.results import Citation, Step
 from morelli.auditing.results import Audit, Result
 from morelli.classify import Prediction
@@ -21,7 +23,6 @@ from morelli.cli import app
 from morelli.collection import Info, Item
 from morelli.ingest import Reading, Skipped
 from morelli.jobs.adding import AddReport
-from morelli.jobs.answers import Answered
 from morelli.jobs.curve import Point
 from morelli.jobs.review import Doubt, Review
 from morelli.jobs.tuning import Tuning
@@ -42,6 +43,7 @@ RESULTS = [
     Evidence,
     Step,
     Citation,
+    CheckedClaim,
 ]
 RESULTS += [
     Answered,
@@ -55,7 +57,7 @@ RESULTS += [
     Doubt,
     Task,
 ]
-UNPROMISED = {"setting", "layouts", "exclude", "confined", "origins"}
+UNPROMISED = {"layouts", "exclude", "confined", "origins"}
 
 
 def commands(group=None, path="morelli"):
@@ -104,7 +106,7 @@ def public_surface():
     named = {name: getattr(morelli, name) for name in morelli.__all__}
     for module in (evaluating, web, report):
         named |= {f"{module.__name__[8:]}.{name}": getattr(module, name) for name in module.__all__}
-    named |= {"ask's options": Approach.of, "models.configured": models.configured}
+    named |= {"ask's options": AskOptions.of, "models.configured": models.configured}
     named |= {f"models.{n}": getattr(models, n) for n in ("Capabilities", "Decoding", "Reply")}
     methods = {
         "Classifier": "fit predict predict_proba classify stream",
@@ -120,7 +122,11 @@ def public_surface():
         yield from [f"python {name}"] if simple else parameters(name, thing)
     for kind in (*RESULTS, Reading):
         fields = (field.name for field in dataclasses.fields(kind))
-        yield from (f"key {kind.__name__}.{name}" for name in fields if name not in UNPROMISED)
+        yield from (
+            f"key {kind.__name__}.{name}"
+            for name in fields
+            if name not in UNPROMISED and (kind, name) != (Evidence, "position")
+        )
     yield from (f"setting {name}" for name in Settings.model_fields)
     for path, command in commands():
         yield f"command {path}"

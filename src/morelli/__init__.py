@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from morelli.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from morelli.answering import Answer, Plan, ask, explain
+    from morelli.answering import Answer, Plan, ask, check, check_all, explain
+    from morelli.answering.bulk import ask_all, explain_all
     from morelli.auditing import audit, audit_questions
     from morelli.classify import Classification
     from morelli.collection import Collection
     from morelli.errors import MorelliError
     from morelli.jobs.adding import add
-    from morelli.jobs.answers import ask_all, explain_all
     from morelli.jobs.classifier import Classifier
     from morelli.jobs.correcting import correct
     from morelli.jobs.curve import learning_curve
@@ -40,6 +40,8 @@ __all__ = [
     "audit",
     "audit_questions",
     "build_graph",
+    "check",
+    "check_all",
     "contact_sheet",
     "correct",
     "explain",
@@ -57,14 +59,14 @@ __all__ = [
 
 # Each name is imported on first use, so that `import morelli` loads no heavy library.
 _HOMES = {
-    "answering": ("Answer", "Plan", "ask", "explain"),
+    "answering": ("Answer", "Plan", "ask", "check", "check_all", "explain"),
     "auditing": ("audit", "audit_questions"),
     "report": ("write_report",),
     "classify": ("Classification",),
     "collection": ("Collection",),
     "errors": ("MorelliError",),
     "jobs.adding": ("add",),
-    "jobs.answers": ("ask_all", "explain_all"),
+    "answering.bulk": ("ask_all", "explain_all"),
     "jobs.exporting": ("contact_sheet", "export"),
     "jobs.classifier": ("Classifier",),
     "jobs.correcting": ("correct",),

@@ -39,6 +39,7 @@ FILE_SIZE = Limit("MORELLI_MAX_FILE_MB", 4096, "megabytes")
 ROWS = Limit("MORELLI_MAX_ROWS", 50_000_000, "rows")
 EXACT_SEARCH = Limit("MORELLI_MAX_EXACT_SEARCH", 100_000, "vectors")
 UPLOAD = Limit("MORELLI_MAX_UPLOAD_MB", 512, "megabytes")
+CLAIM_LENGTH = Limit("MORELLI_MAX_CLAIM", 2000, "characters")
 NESTING = Limit("MORELLI_MAX_NESTING", 64, "levels of nesting")
 
 

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 import morelli
@@ -40,9 +42,16 @@ def gallery_files(tmp_path_factory):
     return [folder / name for name in ("works.csv", *NOTES)]
 
 
-@pytest.fixture
-def gallery(tmp_path, gallery_files, domain_file, clip):
-    """With the real text models, which are small."""
-    with morelli.Collection(tmp_path / "gallery", domain_file("art", image=clip)) as collection:
+@pytest.fixture(scope="package")
+def stocked(tmp_path_factory, gallery_files, domain_file, clip):
+    folder = tmp_path_factory.mktemp("stocked")
+    with morelli.Collection(folder, domain_file("art", image=clip)) as collection:
         morelli.add(collection, *gallery_files)
+    return folder
+
+
+@pytest.fixture
+def gallery(tmp_path, stocked):
+    """With the real text models."""
+    with morelli.Collection(shutil.copytree(stocked, tmp_path / "gallery")) as collection:
         yield collection

@@ -32,7 +32,7 @@ def test_ask_plans_and_cites(sample, command, write, domain_file, clip):
     assert (status, answer["id"], answer["abstained"]) == (0, "q1", False)
     assert "question 2" in errors
     assert "icon" in answer["answer"]
-    assert [step["support"] for step in answer["steps"]][:2] == ["unchecked", "verified"]
+    assert {step["support"] for step in answer["steps"]} == {"verified"}
 
     status, output, _ = command(
         "ask", museum, "black-square", question, "--mode", "a-mar", *options

@@ -36,7 +36,7 @@ def test_no_public_name_flag_route_or_key_has_gone():
 
 def test_the_commands_print_their_keys(command, survey, new, write, monkeypatch):
     monkeypatch.setattr(
-        "morelli.answering.job.as_model", lambda *_: scripted(lambda *_: "It is red.")
+        "morelli.answering.options.as_model", lambda *_: scripted(lambda *_: "It is red.")
     )
     lines = {
         "add": [write("a.txt", "It is red.")],

@@ -24,7 +24,7 @@ def model():
 @pytest.fixture
 def museum(survey, write, monkeypatch):
     """Beside the survey's twelve: a mill, a title with a script, a wrong label and no label."""
-    monkeypatch.setattr("morelli.answering.job.Job._retrieve", by_vectors)
+    monkeypatch.setattr("morelli.answering.pipeline.AnswerPipeline._retrieve", by_vectors)
     for name, colour in {"mill": "red", "script": "blue", "wrong": "green", "open": "blue"}.items():
         write(f"{name}.png", speckled(colour, len(name) + 50))
     rows = [
@@ -44,9 +44,9 @@ def museum(survey, write, monkeypatch):
     return survey
 
 
-def by_vectors(job, plan, intent):
+def by_vectors(pipeline, planned):
     """The default retrieval needs pretrained models."""
-    from morelli.answering.rerank import dense_retrieval
+    from morelli.answering.retrieval.rerank import dense_retrieval
     from morelli.knowledge.index import Index
 
-    return dense_retrieval(Index.of(job.collection), job.subject, intent)
+    return dense_retrieval(Index.of(pipeline.collection), pipeline.subject, planned.intent)

@@ -1,18 +1,19 @@
 """`ask` and `explain`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from morelli.answering.job import Approach, Job
-from morelli.answering.plan import Plan
-from morelli.answering.results import Answer
+from morelli.answering.options import AskOptions
+from morelli.answering.pipeline import AnswerPipeline, OnStage
+from morelli.answering.planning.plan import Plan
+from morelli.answering.results import MARKER, Answer
 from morelli.answering.subject import find_subject
 from morelli.collection import Collection
 from morelli.errors import InputError
+from morelli.images.regions import Region
+from morelli.ingest import split_sentences
 from morelli.models.protocol import OnText
-
-OnStage = Callable[[str, Any], None]
 
 
 def ask(
@@ -22,21 +23,35 @@ def ask(
     *,
     plan: Plan | None = None,
     metadata: Mapping[str, str] | None = None,
+    region: str | Sequence[float] | None = None,
+    after: Answer | None = None,
     on_text: OnText | None = None,
     on_stage: OnStage | None = None,
     **options: Any,
 ) -> Answer:
-    """Answer a question about an item, given by its id, or about an image file.
+    """Answer a question about an item, given by its id or by a photograph, or about another image.
 
-    A `plan` takes the planner's place. `metadata` is the record of an image from outside. `on_text`
-    gets the model's text as it comes, and `on_stage` the "plan", the "evidence" and each "step".
-    `options` are `mode`, `planner`, `retrieval`, `writer`, `words`, `evidence_words`, `image_size`,
-    `model`, `planner_model`, `reranker_model` and `writer_model`; docs/asking.md explains them.
+    A `plan` takes the planner's place. `metadata` is the record of an image from outside. `region`
+    is the X, Y, W and H of the part that is asked about. `after` is the answer that the question
+    follows up. `on_text` gets the model's text as it comes, and `on_stage` the "plan", the
+    "evidence" and each "step". `options` are `mode`, `planner`, `retrieval`, `writer`, `words`,
+    `evidence_words`, `image_size`, `model`, `planner_model`, `reranker_model`, `writer_model` and
+    `text_model`; docs/asking.md explains them.
     """
     if not question.strip():
         raise InputError("The question is empty.")
-    about = find_subject(collection, subject, metadata, options.get("image_size"))
-    return Job(collection, Approach.of(**options), about, question, on_text, on_stage).run(plan)
+    part = None if region is None else Region.parse(region)
+    about = find_subject(collection, subject, metadata, options.get("image_size"), region=part)
+    pipeline = AnswerPipeline(
+        collection,
+        AskOptions.of(**options),
+        about,
+        question,
+        on_text=on_text,
+        on_stage=on_stage,
+        earlier=_exchange(after) if after else "",
+    )
+    return pipeline.run(plan)
 
 
 def explain(
@@ -50,4 +65,14 @@ def explain(
 ) -> Answer:
     """Explain a work's content, form and context. The arguments are as for `ask`."""
     about = find_subject(collection, subject, metadata, options.get("image_size"))
-    return Job(collection, Approach.of(**options), about, None, on_text, on_stage).run()
+    chosen = AskOptions.of(**options)
+    return AnswerPipeline(collection, chosen, about, None, on_text=on_text, on_stage=on_stage).run()
+
+
+def _exchange(answer: Answer) -> str:
+    """What a follow-up's "he" or "that" can point to: what was said first, or else asked."""
+    said = [step.text for step in answer.steps if step.support != "unsupported"]
+    opening = said[0] if said and answer.settings.get("writer") != "free" else answer.answer
+    if answer.abstained:
+        return answer.question
+    return " ".join(split_sentences(MARKER.sub("", opening))[:2])

@@ -1,16 +1,15 @@
 """Evidence, and the pool that every step of an answer shares."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from morelli.answering.subject import Subject
 from morelli.collection import Collection, Page, Passage
 from morelli.domains import Domain
 from morelli.ingest import split_sentences, without_footnotes
 from morelli.knowledge.names import WORD, fold, name_key
-from morelli.knowledge.records import record_lines
 from morelli.knowledge.vectors import (
     SAME_IMAGE,
     image_encoder_of,
@@ -18,24 +17,24 @@ from morelli.knowledge.vectors import (
     stored_image_vectors,
 )
 
-Kind = Literal["image", "metadata", "description", "passage", "entity", "example"]
+EvidenceKind = Literal["image", "metadata", "description", "passage", "entity", "example"]
+Basis = Literal["image", "record", "source", "examples", "general knowledge"]
 EXAMPLES = 3
 RUN = 8  # words
 
 
 @dataclass(frozen=True, order=True)
-class Setting:
+class SourcePosition:
     """Where a piece stands in its source. Pieces sort into the source's own order."""
 
     passage: int = 0
-    block: int = 0
-    index: int = 0
-    sentences: tuple[str, ...] = ()  # for a single sentence, those of its block
+    number: int = 0  # of the sentence in its passage
+    sentence: str = ""  # for a single sentence, its text without any antecedent
 
 
 @dataclass(frozen=True)
 class Evidence:
-    kind: Kind
+    kind: EvidenceKind
     source: str
     text: str
     page: Page = None
@@ -44,7 +43,13 @@ class Evidence:
     scores: dict[str, float] = field(default_factory=dict)
     id: str = ""
     reference: str = ""  # a document's author, title and year
-    setting: Setting = field(default=Setting(), repr=False)
+    label: str | None = None  # of a similar item
+    position: SourcePosition = field(default=SourcePosition(), repr=False)
+
+    @property
+    def sentence(self) -> str:
+        """The text, without the antecedent that a sentence may have in front."""
+        return self.position.sentence or self.text
 
     @property
     def title(self) -> str:
@@ -62,14 +67,45 @@ class Evidence:
         name = f"{self.reference}, {self.source}" if tells_more else self.source
         return f"{name}, page {self.page}" if self.page else name
 
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "position"}
+
+
+class EvidencePool:
+    """The numbered evidence of one answer. It grows when a step has to search again."""
+
+    def __init__(self, evidence: Iterable[Evidence]) -> None:
+        self.pieces = numbered(evidence)
+
+    def own(self, kind: EvidenceKind) -> Evidence | None:
+        """The subject's own evidence of one kind."""
+        return next((e for e in self.pieces if e.kind == kind and e.about == "this"), None)
+
+    def holding(self, sentence: Evidence) -> Evidence:
+        """The sentence under the id of the piece that holds it, which is added if there is none."""
+        for piece in self.pieces:
+            is_same_place = (piece.source, piece.page) == (sentence.source, sentence.page)
+            if is_same_place and piece.kind == sentence.kind and sentence.text in piece.text:
+                return replace(sentence, id=piece.id)
+        self.pieces.append(replace(sentence, id=f"E{len(self.pieces) + 1}"))
+        return self.pieces[-1]
+
+
+def basis_of(evidence: Evidence) -> Basis:
+    if evidence.kind in ("metadata", "description") and evidence.about == "this":
+        return "record"
+    others: dict[str, Basis] = {"image": "image", "example": "examples"}
+    return others.get(evidence.kind, "source")
+
 
 def own_evidence(subject: Subject) -> Iterator[Evidence]:
     """The image and the record."""
     item = subject.item
     if subject.picture:
         file = Path(item.views[0].path).name if item.views else item.source
-        yield Evidence("image", file, f"The image of {subject.name}", about="this")
-    if lines := record_lines(item):
+        part = f", region {subject.region}" if subject.region else ""
+        yield Evidence("image", file, f"The image of {subject.name}{part}", about="this")
+    if lines := [field.line for field in subject.record.fields]:
         yield Evidence("metadata", item.source, "\n".join(lines), about="this")
     if item.description:
         yield Evidence("description", item.source, item.description, about="this")
@@ -81,7 +117,8 @@ def class_evidence(domain: Domain, subject: Subject, question: str) -> Iterator[
         own = subject.item.label and domain.describe(subject.item.label) == description
         if own or f" {name_key(name)} " in f" {name_key(question)} ":
             text = f"A {domain.subject} of class {name} is {description}."
-            yield Evidence("entity", f"the {domain.name} domain", text, context=f"{name} (class)")
+            source, context = f"the {domain.name} domain", f"{name} (class)"
+            yield Evidence("entity", source, text, context=context)
 
 
 def from_passage(
@@ -98,7 +135,7 @@ def from_passage(
         passage.context,
         "this" if mine else "another" if items else "general",
         reference=passage.reference,
-        setting=Setting(passage.id),
+        position=SourcePosition(passage.id),
     )
 
 
@@ -119,6 +156,7 @@ def example_evidence(collection: Collection, subject: Subject) -> list[Evidence]
             f"{item.title or item.id} is labelled {item.label}",
             context=item.title or item.id,
             about="another",
+            label=item.label,
             scores={"similarity": round(similarity, 3)},
         )
         for item, similarity in nearest[:EXAMPLES]

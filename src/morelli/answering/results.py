@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from morelli.answering.evidence import Evidence
-from morelli.answering.plan import PlanStep
+from morelli.answering.evidence import Basis, Evidence
+from morelli.answering.planning.plan import PlanStep
 
 Support = Literal["verified", "unsupported", "unchecked"]
-Basis = Literal["image", "record", "source", "examples", "general knowledge"]
+MARKER = re.compile(r"\s*[\[(](E?\d{1,3}(?:\s*,\s*E?\d{1,3})*)[\])]")
 BASES = {
     "image": "what the model sees",
     "record": "from the record",
@@ -61,6 +61,7 @@ class Answer:
     unsupported: tuple[str, ...]  # sentences of `answer` that no evidence bears out
     settings: dict[str, str]  # model, planner, retrieval and writer
     notes: tuple[str, ...] = ()  # fallbacks that were taken
+    item: str | None = None  # the id of the item that it is about, if the collection holds it
 
     @property
     def cited(self) -> list[Evidence]:
@@ -68,7 +69,7 @@ class Answer:
         return [evidence for evidence in self.evidence if evidence.id in ids]
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self, dict_factory=lambda pairs: {k: v for k, v in pairs if k != "setting"})
+        return asdict(self, dict_factory=lambda pairs: {k: v for k, v in pairs if k != "position"})
 
     @staticmethod
     def from_dict(data: dict[str, Any]) -> "Answer":

@@ -6,11 +6,11 @@ from morelli.errors import UsageError
 
 PLANNERS = ("none", "text", "multimodal", "guided")
 RETRIEVALS = ("none", "dense", "rerank", "sentences")
-WRITERS = ("free", "quotes")
+WRITERS = ("free", "quotes", "prose")
 
 
 @dataclass(frozen=True)
-class Settings:
+class AnswerSettings:
     planner: str
     retrieval: str
     writer: str
@@ -18,11 +18,11 @@ class Settings:
 
 
 MODES = {
-    "no-retrieval": Settings("none", "none", "free"),
-    "static": Settings("none", "dense", "free"),
-    "text-planner": Settings("text", "dense", "free"),
-    "a-mar": Settings("multimodal", "rerank", "free"),
-    "verified": Settings("guided", "sentences", "quotes", may_abstain=True),
+    "no-retrieval": AnswerSettings("none", "none", "free"),
+    "static": AnswerSettings("none", "dense", "free"),
+    "text-planner": AnswerSettings("text", "dense", "free"),
+    "a-mar": AnswerSettings("multimodal", "rerank", "free"),
+    "verified": AnswerSettings("guided", "sentences", "prose", may_abstain=True),
 }
 
 
@@ -33,7 +33,7 @@ def choose(
     writer: str | None = None,
     strong_planner: bool = False,
     strong_writer: bool = False,
-) -> Settings:
+) -> AnswerSettings:
     for name, value, known in (
         ("mode", mode, tuple(MODES)),
         ("planner", planner, PLANNERS),
@@ -46,7 +46,7 @@ def choose(
     if mode == "verified":
         planner = planner or ("multimodal" if strong_planner else None)
         writer = writer or ("free" if strong_writer else None)
-    return Settings(
+    return AnswerSettings(
         planner or preset.planner,
         retrieval or preset.retrieval,
         writer or preset.writer,

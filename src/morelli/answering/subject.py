@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from morelli.collection import Collection, Item, column_key
+from morelli.answering.recognition import recognise
+from morelli.answering.record import Record
+from morelli.collection import Collection, Item
 from morelli.errors import InputError
 from morelli.images import Picture, WorkingCopy, check_size, is_image, read_image, render
+from morelli.images.regions import Region
 from morelli.ingest import Reading
-from morelli.knowledge.names import without_brackets
-from morelli.knowledge.records import record_lines
+from morelli.knowledge.names import surname, without_brackets
 
 FIELDS_SHOWN = 12
 FIELD_LENGTH = 160  # characters
@@ -17,11 +19,16 @@ FIELD_LENGTH = 160  # characters
 
 @dataclass(frozen=True)
 class Subject:
-    item: Item  # for an outside image, a record of whatever came with it
+    record: Record  # for an outside image, of whatever came with it
     stored: bool
     copy: WorkingCopy | None
-    picture: Picture | None
-    makers: tuple[str, ...]  # as the record has them, qualifiers included
+    picture: Picture | None  # cut to the region, if there is one
+    region: Region | None = None
+    recognised_in: str | None = None  # the name of the photograph in which it was recognised
+
+    @property
+    def item(self) -> Item:
+        return self.record.item
 
     @property
     def name(self) -> str:
@@ -33,15 +40,23 @@ class Subject:
         return self.item.title or self.item.label or ""
 
     @property
-    def record(self) -> str:
+    def summary(self) -> str:
         """The record as prompts show it."""
-        lines = record_lines(self.item)[:FIELDS_SHOWN]
-        return "\n".join(line[:FIELD_LENGTH] for line in lines)
+        return "\n".join(field.line[:FIELD_LENGTH] for field in self.record.fields[:FIELDS_SHOWN])
 
     @property
     def identity(self) -> str:
-        """The few words by which sources would speak of it."""
-        return ", ".join(filter(None, (self.heading, *self.makers)))
+        """The few words by which sources would speak of it: title, and maker with any qualifier."""
+        maker, qualifier = self.record.first("maker"), self.record.qualifier
+        named = " ".join(without_brackets(field.value) for field in (qualifier, maker) if field)
+        return ", ".join(filter(None, (self.heading, named)))
+
+    def is_stranger(self, name: str | None) -> bool:
+        """Whether a name is that of someone other than its makers."""
+        return name is not None and not any(surname(m.name) in name for m in self.record.makers)
+
+    def undescribed(self) -> "Subject":
+        return replace(self, record=replace(self.record, item=replace(self.item, description=None)))
 
 
 def find_subject(
@@ -49,34 +64,48 @@ def find_subject(
     reference: str | Path | Item,
     metadata: Mapping[str, str] | None = None,
     image_size: int | None = None,
+    region: Region | None = None,
 ) -> Subject:
-    """`reference` is an item's id, an image file with its `metadata`, or a bare record."""
+    """`reference` is an item's id, an image file with its `metadata`, or a bare record.
+
+    An image file with no metadata may be a photograph of an item, and then stands for that item.
+    """
     check_size(image_size)
     item = _stored(collection, reference) if isinstance(reference, str) else None
-    stored = item is not None
+    stored, recognised_in = item is not None, None
     if item:
-        item = replace(item, private={})
         copy = collection.items.copy(item.views[0].copy) if item.views else None
     elif isinstance(reference, Item):
         item, copy = reference, None
     elif is_image(path := Path(reference)) or isinstance(reference, Path):
         copy = read_image(path.expanduser(), Reading().within(collection).image_plane)
-        hidden = Reading().within(collection).is_private
-        fields = {k: str(v) for k, v in (metadata or {}).items() if v and not hidden(k)}
-        description = fields.pop("description", None)
-        item = Item(path.name, description=description, metadata=fields, source=path.name)
+        item = None if metadata else recognise(collection, copy)
+        if item:
+            stored, recognised_in = True, path.name
+            if region is None:  # a region is given in the photograph's own pixels
+                copy = collection.items.copy(item.views[0].copy)
+        else:
+            item = _outside_item(collection, path, metadata or {})
     else:
         raise InputError(
             f"{collection.path} has no item {reference!r}, and that is not an image file either. "
             "`morelli search` finds ids."
         )
-    domain = collection.domain
-    people = {
-        column_key(f) for kind in domain.entities.values() if kind.people for f in kind.fields
-    }
-    makers = (without_brackets(v) for k, v in item.metadata.items() if column_key(k) in people)
-    picture = Picture(render(copy, domain.fits), image_size or domain.image_size) if copy else None
-    return Subject(item, stored, copy, picture, tuple(makers)[:1])
+    domain, picture = collection.domain, None
+    if copy:
+        image = render(copy, domain.fits)
+        picture = Picture(region.cut(image) if region else image, image_size or domain.image_size)
+    elif region:
+        raise InputError(f"Item {item.id!r} has no image, so it has no region to ask about.")
+    record = Record(replace(item, private={}), domain)
+    return Subject(record, stored, copy, picture, region=region, recognised_in=recognised_in)
+
+
+def _outside_item(collection: Collection, path: Path, metadata: Mapping[str, str]) -> Item:
+    hidden = Reading().within(collection).is_private
+    fields = {name: str(value) for name, value in metadata.items() if value and not hidden(name)}
+    description = fields.pop("description", None)
+    return Item(path.name, description=description, metadata=fields, source=path.name)
 
 
 def _stored(collection: Collection, name: str) -> Item | None:

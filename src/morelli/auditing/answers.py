@@ -12,12 +12,13 @@ from typing import Any
 
 from morelli.answering import Answer
 from morelli.answering.evidence import Evidence
-from morelli.answering.job import Approach, Job
-from morelli.answering.question import Question
+from morelli.answering.options import AskOptions
+from morelli.answering.pipeline import AnswerPipeline
+from morelli.answering.planning.question import Question
 from morelli.answering.questions import Asked, read_questions
+from morelli.answering.results import MARKER
 from morelli.answering.settings import choose
 from morelli.answering.subject import find_subject
-from morelli.answering.verify import MARKER
 from morelli.auditing.results import save_audit
 from morelli.batch import track
 from morelli.collection import Collection
@@ -137,10 +138,10 @@ def _moves(
     collection: Collection, row: Asked, model: Model, mode: str, image_size: int | None
 ) -> list[Move]:
     subject = find_subject(collection, row.subject, row.metadata, image_size)
-    approach, asked = Approach.of(mode=mode, model=model), row.question or ""
+    approach, asked = AskOptions.of(mode=mode, model=model), row.question or ""
 
     def answer(text: str, rearrange: Rearrange = list) -> Answer:
-        return Job(collection, approach, subject, text, rearrange=rearrange).run()
+        return AnswerPipeline(collection, approach, subject, text, rearrange=rearrange).run()
 
     original = answer(asked)
     others = [(change, answer(text)) for change, text in _rewordings(row, collection.domain)]

@@ -1,4 +1,4 @@
-"""An answer in the terminal."""
+"""An answer, or a checked claim, in the terminal."""
 
 from __future__ import annotations
 
@@ -12,16 +12,25 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.text import Text
 
-    from morelli.answering import Answer
+    from morelli.answering import Answer, CheckedClaim
     from morelli.answering.results import Step
 
 MARKS = {"verified": ("✓", "green"), "unsupported": ("✗", "red"), "unchecked": ("?", "yellow")}
+VERDICT_MARKS = {
+    "borne out": ("✓", "green"),
+    "contradicted": ("✗", "red"),
+    "not found": ("?", "yellow"),
+}
 STREAMED_CHARACTERS = 400
 
 
 def print_answer(answer: Answer) -> None:
     out = console()
     out.print(_text((answer.subject, "bold"), "\n", (answer.question, "italic")))
+    _heading(out, "No answer" if answer.abstained else "Answer")
+    _row(out, "", _text(answer.answer))
+    for sentence in answer.unsupported:
+        _row(out, _text(MARKS["unsupported"]), _text(("Unsupported: ", "red"), sentence))
     if answer.plan:
         _heading(out, "Plan")
         for number, planned in enumerate(answer.plan, start=1):
@@ -30,16 +39,27 @@ def print_answer(answer: Answer) -> None:
         _heading(out, "Steps")
         for step in answer.steps:
             _row(out, _text(MARKS[step.support]), _step(step))
-    _heading(out, "No answer" if answer.abstained else "Answer")
-    _row(out, "", _text(answer.answer))
-    for sentence in answer.unsupported:
-        _row(out, _text(MARKS["unsupported"]), _text(("Unsupported: ", "red"), sentence))
     if answer.cited:
         _heading(out, "Sources")
         for evidence in answer.cited:
             where = evidence.context if evidence.kind == "passage" else evidence.kind
             _row(out, evidence.id, _text(evidence.place, (f"  ({where})", "dim")))
     out.print()
+
+
+def print_claim(claim: CheckedClaim) -> None:
+    from morelli.ingest import without_footnotes
+
+    mark = VERDICT_MARKS[claim.verdict]
+    reason = claim.problem or ("by what the model sees" if claim.basis == "image" else None)
+    text = _text(claim.claim, "\n", (claim.verdict.capitalize(), mark[1]))
+    text += _text(f": {reason}" if reason else "")
+    places = {piece.id: piece.place for piece in claim.evidence}
+    for citation in claim.citations:
+        if citation.quote:
+            quote, place = without_footnotes(citation.quote), places[citation.evidence]
+            text += _text((f"\n{citation.evidence}: “{quote}” ({place})", "dim"))
+    _row(console(), _text(mark), text)
 
 
 @contextmanager

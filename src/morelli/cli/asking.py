@@ -38,13 +38,16 @@ def approach(
     ] = "verified",
     planner: Annotated[str | None, typer.Option(help="guided, multimodal, text or none.")] = None,
     retrieval: Annotated[str | None, typer.Option(help="sentences, rerank, dense or none.")] = None,
-    writer: Annotated[str | None, typer.Option(help="quotes or free.")] = None,
+    writer: Annotated[str | None, typer.Option(help="prose, quotes or free.")] = None,
     words: Annotated[int, typer.Option(help="Longest answer.")] = 120,
     evidence_words: Annotated[int, typer.Option(help="Most words of evidence to retrieve.")] = 1500,
     model: ModelName = None,
     planner_model: Annotated[str | None, typer.Option(help="In place of --model.")] = None,
     reranker_model: Annotated[str | None, typer.Option(help="In place of --model.")] = None,
     writer_model: Annotated[str | None, typer.Option(help="In place of --model.")] = None,
+    text_model: Annotated[
+        str | None, typer.Option(help="Reads and words the answers, for a small --model.")
+    ] = None,
     image_size: ImageSize = None,
     exact: Exact = False,
 ) -> Iterator[Options]:
@@ -62,13 +65,24 @@ def ask(
     plan: Annotated[
         Path | None, typer.Option(help="Follow this plan, such as an edited --json answer.")
     ] = None,
+    region: Annotated[
+        str | None,
+        typer.Option(metavar="X,Y,W,H", help="Ask about this part, in pixels or in fractions."),
+    ] = None,
+    then: Annotated[
+        list[str] | None, typer.Option(metavar="QUESTION", help="A follow-up. May be repeated.")
+    ] = None,
+    after: Annotated[
+        Path | None, typer.Option(help="Follow up the last answer in this --json output.")
+    ] = None,
     out: Out = None,
     ray: Ray = None,
     strict: Strict = False,
     json: Json = False,
 ) -> None:
     """Answer a question about an item or an image, with every claim traced."""
-    if (subject or question or plan) if questions else (subject is None or question is None):
+    for_one = subject or question or plan or region or then or after
+    if for_one if questions else (subject is None or question is None):
         raise UsageError("Give an id or image and a question, or else only --questions FILE.")
     if ray and not questions:
         raise UsageError("--ray is for many questions. Give them with --questions FILE.")
@@ -78,8 +92,13 @@ def ask(
             _print_all(answers, show, budget, json, strict)
         elif subject is not None and question is not None:
             given = _read_plan(plan) if plan else None
-            call = partial(morelli.ask, collection, subject, question, plan=given, **options)
-            _print_one(call, None, show, budget, json)
+            latest = _read_answer(after) if after else None
+            for text in (question, *(then or ())):
+                call = partial(morelli.ask, collection, subject, text, region=region, **options)
+                latest = _print_one(
+                    partial(call, plan=given, after=latest), None, show, budget, json
+                )
+                given = None
 
 
 @spread(options=approach, service=services, budget=spending)
@@ -105,10 +124,14 @@ def explain(
 
 def _print_one(
     call: Callable[..., Any], name: str | None, show: Show, budget: Any, json: bool
-) -> None:
+) -> Any:
     with streaming() as on_text:
         answer = call(on_text=on_text)
-    state_cost(budget, json) if budget.dry else show(answer, name)
+    if budget.dry:
+        state_cost(budget, json)
+    else:
+        show(answer, name)
+    return answer
 
 
 def _print_all(results: Iterable[Any], show: Show, budget: Any, json: bool, strict: bool) -> None:
@@ -157,3 +180,14 @@ def _read_plan(file: Path) -> Any:
         return morelli.Plan.parse(json_module.loads(text))
     except (ValueError, InputError) as error:
         raise InputError(f"{file}: {error}") from error
+
+
+def _read_answer(file: Path) -> Any:
+    from morelli.answering.questions import question_rows
+
+    try:
+        return morelli.Answer.from_dict(question_rows(file)[-1])
+    except (ValueError, IndexError) as error:
+        raise InputError(
+            f"{file} does not end with an answer from `morelli ask --json`."
+        ) from error

@@ -98,9 +98,9 @@ def classify(
     json: Json = False,
 ) -> None:
     """Label images from the collection's labelled ones."""
-    from morelli.jobs.embedding import embed
     from morelli.jobs.inputs import Inputs
     from morelli.jobs.methods import strategy_of
+    from morelli.knowledge.embedding import embed
     from morelli.sheets import FORMATS
 
     proportions = _proportions(proportion)

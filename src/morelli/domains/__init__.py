@@ -56,11 +56,15 @@ def domain_source(name_or_file: str | Path) -> str:
 def load_domain(source: str) -> Domain:
     """Parse the result of `domain_source`. What a file leaves out comes from `general`."""
     own = _built_in(source) if source in BUILT_IN else tomllib.loads(source)
-    settings: dict[str, Any] = _built_in("general") | {"name": None}
+    general = _built_in("general")
+    settings: dict[str, Any] = general | {"name": None}
     for key, value in own.items():
         inherited: Any = settings.get(key)
         both_tables = isinstance(inherited, dict) and isinstance(value, dict)
         settings[key] = inherited | value if both_tables else value
+    asking = settings["ask"]
+    if isinstance(asking, dict) and isinstance(asking["fields"], dict):  # kind by kind
+        settings["ask"] = asking | {"fields": general["ask"]["fields"] | asking["fields"]}
     return Domain.model_validate(settings)
 
 

@@ -1,5 +1,6 @@
 """What a domain file may say. docs/domains.md explains each key."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal, TypeVar
 
@@ -74,7 +75,7 @@ class PlanExample(_Table):
 
 
 class RecordCues(_Table):
-    """Questions that one of these columns answers."""
+    """Questions that one of these columns answers, for a column whose name says too little."""
 
     fields: tuple[str, ...]
     cues: tuple[str, ...]
@@ -84,10 +85,15 @@ class Asking(_Table):
     example: PlanExample
     role: str
     synonyms: tuple[str, ...] = ()  # other words for the subject: "picture"
-    # A cue is words that all stand in a question, in any order and any inflection.
-    visual: tuple[str, ...] = ()  # cues of a question that looking can answer
+    fields: dict[str, tuple[str, ...]] = {}  # the names of the columns of each kind: maker, date
     record: tuple[RecordCues, ...] = ()
-    particulars: dict[str, tuple[str, ...]] = {}  # cues, by topic, of the object's own history
+    # Further examples for the classifier of questions.
+    visual: tuple[str, ...] = ()  # of questions that looking can answer
+    particulars: dict[str, tuple[str, ...]] = {}  # by topic, of those on the object's own history
+    # Values that a question may wrongly take for granted.
+    materials: tuple[str, ...] = ()
+    nationalities: tuple[str, ...] = ()
+    hedges: tuple[str, ...] = ()  # words by which a source holds back from a claim
     qualifiers: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()  # of a description that leaves something to reason about
     aspects: dict[str, tuple[str, ...]] = {}  # words of sentences on content, form and context
@@ -110,6 +116,12 @@ class Domain(_Table):
     entities: dict[str, EntityType] = {}
     prompts: Prompts
     ask: Asking
+
+    @property
+    def this_work(self) -> re.Pattern[str]:
+        """Finds where a text points at some particular work without naming it: "this panel"."""
+        nouns = "|".join(map(re.escape, (self.subject, *self.ask.synonyms)))
+        return re.compile(rf"\b(?:this (?:\w+ )?|the )(?:{nouns})\b(?! of\b)", re.I)
 
     def scaled(self, changes: Mapping[str, object]) -> "Domain":
         return self.model_copy(

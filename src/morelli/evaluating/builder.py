@@ -88,7 +88,7 @@ def build_questions(
     def piece(key: str) -> Piece[Item]:
         subject, parts = find_subject(collection, key), items[key][1]
         image = subject.copy.digest if subject.copy else ""
-        return Piece(items[key][0], key, image, [key, subject.record, parts], (subject, parts))
+        return Piece(items[key][0], key, image, [key, subject.summary, parts], (subject, parts))
 
     worker = Worker(partial(_write, writer, checker, domain), threads=journal.threads)
     results = journal.results(map(piece, chosen), worker)
@@ -138,7 +138,7 @@ def _write(
 ) -> list[dict[str, Any]]:
     ((subject, aspects),) = works
     parts = (f"{name.title()}: {' '.join(said)}" for name, said in aspects.items() if said)
-    sources = "\n".join([subject.record, *parts])
+    sources = "\n".join([subject.summary, *parts])
     opening = OPENINGS[int(digest(subject.item.id), 16) % len(OPENINGS)]
     tags = [tag for tag in TAGS if subject.picture or tag != "Visual"]
     rules = (

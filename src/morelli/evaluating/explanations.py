@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from morelli.answering.job import Approach
-from morelli.answering.verify import MARKER
+from morelli.answering.bulk import Answered, answer_all
+from morelli.answering.options import AskOptions
+from morelli.answering.results import MARKER
 from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.evaluating import published
@@ -16,7 +17,6 @@ from morelli.evaluating.datasets import load_works
 from morelli.evaluating.findings import Cell, Findings, Table, difference, sample
 from morelli.extras import require
 from morelli.ingest import Skipped
-from morelli.jobs.answers import Answered, answer_all
 
 EXPLANATIONS = {
     "no retrieval": {"mode": "no-retrieval"},
@@ -69,7 +69,7 @@ def _compare(
     scores: dict[str, CaptionScores] = {}
     skipped, samples = list[Skipped](), []
     for method, settings in methods.items():
-        approach = replace(Approach.of(**options | dict(settings)), outlined=outlined)
+        approach = replace(AskOptions.of(**options | dict(settings)), outlined=outlined)
         results = list(answer_all(collection, [work.asked for work in works], approach))
         if approach.models["writer"].budget.dry:
             continue

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from morelli.answering import Answer
+from morelli.answering.checking.claims import stands_in
 from morelli.answering.evidence import RUN
-from morelli.answering.verify import stands_in
 from morelli.evaluating.datasets import Gold
 from morelli.ingest import without_footnotes
 from morelli.knowledge.names import WORD

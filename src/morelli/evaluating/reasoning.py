@@ -6,7 +6,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from morelli.answering.job import Approach
+from morelli.answering.bulk import Answered, answer_all
+from morelli.answering.options import AskOptions
 from morelli.answering.questions import Asked
 from morelli.answering.settings import MODES, choose
 from morelli.answering.subject import find_subject
@@ -19,7 +20,6 @@ from morelli.evaluating.judge import CRITERIA, PASS_MARK, Judge, Response
 from morelli.evaluating.measures import MEASURES, measure
 from morelli.images import Picture
 from morelli.ingest import Skipped
-from morelli.jobs.answers import Answered, answer_all
 from morelli.models import Model, as_model
 from morelli.models.settings import settings
 
@@ -66,7 +66,7 @@ def reasoning(
     marks: dict[str, Marks] = {}
     samples: list[dict[str, Any]] = []
     for mode in modes:
-        approach = Approach.of(mode=mode, **options)
+        approach = AskOptions.of(mode=mode, **options)
         results = list(answer_all(collection, [asked for _, asked, _ in cases], approach))
         skipped += [result for result in results if isinstance(result, Skipped)]
         answers = [r.answer if isinstance(r, Answered) else None for r in results]

@@ -19,10 +19,10 @@ from morelli.ingest.labels import warn_of_slips
 from morelli.ingest.options import arcseconds
 from morelli.ingest.photographs import attached
 from morelli.ingest.sources import Source
-from morelli.jobs.embedding import embed as embed_all
 from morelli.jobs.privacy import check_private, with_renamed
 from morelli.jobs.storing import Storing, hide_private_fields
 from morelli.knowledge.derive import refresh_graph
+from morelli.knowledge.embedding import embed as embed_all
 from morelli.knowledge.vectors import image_encoder_of, text_encoder_of
 from morelli.models.encoders import text_encoder
 from morelli.notebook import html_table

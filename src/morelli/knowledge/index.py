@@ -108,6 +108,10 @@ class Index:
         ]
 
     @cached_property
+    def works(self) -> list[Entity]:
+        return [entity for entity in self.entities.values() if entity.type == WORK]
+
+    @cached_property
     def concept_vectors(self) -> Matrix:
         texts = [f"{entity.name}: {entity.description}" for entity in self.concepts]
         return entity_vectors(self.collection, texts)

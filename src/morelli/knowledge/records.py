@@ -35,13 +35,13 @@ def main_first(metadata: dict[str, str], domain: Domain) -> dict[str, str]:
     return dict(sorted(metadata.items(), key=lambda pair: ranks.get(column_key(pair[0]), 999)))
 
 
-def record_lines(item: Item) -> list[str]:
-    """`Field: value` for the label and each piece of metadata."""
+def record_fields(item: Item) -> dict[str, str]:
+    """The label and each piece of metadata, with very long values cut."""
     fields = {"label": item.label, **readable(item)} if item.label else readable(item)
     cut = {
         n: textwrap.shorten(v, LONGEST, placeholder=" …") for n, v in fields.items() if v[LONGEST:]
     }
-    return [f"{name}: {value}" for name, value in (fields | cut).items()]
+    return fields | cut
 
 
 def record_passages(item: Item) -> list[Passage]:

@@ -97,14 +97,18 @@ def relevance(collection: Collection, pairs: Sequence[tuple[str, str]]) -> Matri
     return _cached(collection, keys, pairs, lambda new: encoder.relevance(new)[:, None]).reshape(-1)
 
 
-def readings(collection: Collection, questions: Sequence[str], sentences: Sequence[str]) -> Matrix:
-    """The reader's verdicts, of shape (questions, sentences, 2); see `Reader.read`."""
+def inference(collection: Collection, pairs: Sequence[tuple[str, str]]) -> Matrix:
+    """For each premise and claim, the probabilities of entailment and of contradiction."""
+    encoder = cross_encoder(collection.domain.encoders.entailment)
+    keys = [digest(encoder.stamp, "inference", pair) for pair in pairs]
+    return _cached(collection, keys, pairs, encoder.inference)
+
+
+def answer_odds(collection: Collection, pairs: Sequence[tuple[str, str]]) -> Matrix:
+    """The extractive reader's log-odds that each pair's second text answers its first."""
     model = reader(collection.domain.encoders.reader)
-    keys = [digest(model.stamp, question, sentences) for question in questions]
-    rows = _cached(
-        collection, keys, questions, lambda new: np.array([model.read(q, sentences) for q in new])
-    )
-    return rows.reshape(len(questions), -1, 2)
+    keys = [digest(model.stamp, pair) for pair in pairs]
+    return _cached(collection, keys, pairs, lambda new: model.answer_odds(new)[:, None]).reshape(-1)
 
 
 def embed_collection(collection: Collection) -> None:

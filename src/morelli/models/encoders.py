@@ -173,14 +173,18 @@ class CrossEncoder(Network):
         """Log-odds that the second text of each pair answers the first."""
         return self._logits(pairs)[:, -1] if pairs else np.zeros(0, dtype=np.float32)
 
-    def entailment(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
-        """Probability that the first text of each pair entails the second."""
+    def inference(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
+        """The probabilities that each pair's first text entails, and contradicts, its second."""
         labels = {name.lower(): n for n, name in self.model.config.id2label.items()}
         if "entailment" not in labels:
             raise ModelError(f"{self.checkpoint.name} is not an entailment (NLI) model.")
         logits = self._logits(pairs)
         odds = np.exp(logits - logits.max(1, keepdims=True))
-        return np.asarray(odds[:, labels["entailment"]] / odds.sum(1), dtype=np.float32)
+        shares = odds / odds.sum(1, keepdims=True)
+        entailed = shares[:, labels["entailment"]]
+        # A model with two classes cannot tell a contradiction from a silence.
+        against = shares[:, labels["contradiction"]] if "contradiction" in labels else 0 * entailed
+        return np.stack([entailed, against], axis=1).astype(np.float32)
 
     def _logits(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
         def forward(batch: Sequence[tuple[str, str]]) -> Any:
@@ -201,7 +205,7 @@ def cross_encoder(name: str) -> CrossEncoder:
     return shared_network(CrossEncoder, locate(name), False)  # type: ignore[no-any-return]
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=8)
 def shared_network(
     kind: Callable[[Checkpoint, bool], Network], checkpoint: Checkpoint, exact: bool
 ) -> Any:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 
 from morelli.errors import ModelError, MorelliError, first_line
@@ -105,16 +106,26 @@ def _downloaded(name: str) -> Path | None:
 
 
 def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
+    """File by file, as transformers does: some mirrors cannot list a snapshot's tree."""
+    from huggingface_hub import hf_hub_download, model_info
 
     log.info("Looking for %s on the Hugging Face hub.", name)
     try:
-        folder = Path(snapshot_download(name, allow_patterns=FILES, ignore_patterns=OTHER_RUNTIMES))
+        listed = [file.rfilename for file in model_info(name).siblings or ()]
+        wanted = [f for f in listed if _matches(f, FILES) and not _matches(f, OTHER_RUNTIMES)]
+        # The weights come last, so that an interrupted download never looks complete.
+        for file in sorted(wanted, key=lambda file: file.endswith(".safetensors")):
+            hf_hub_download(name, file)
     except Exception as error:
         raise ModelError(
             f"Cannot get the model {name!r}: it is not a folder, and the Hugging Face hub did not "
             f"supply it ({type(error).__name__}). Check the name and your connection."
         ) from error
-    if not _is_complete(folder):
+    folder = _downloaded(name)
+    if folder is None:
         raise ModelError(f"{name} has no weights in the safetensors format, the only one read.")
     return folder
+
+
+def _matches(file: str, patterns: list[str]) -> bool:
+    return any(fnmatch(file, pattern) for pattern in patterns)

@@ -10,12 +10,17 @@ BLOCK = 32  # channels that are mixed before rounding
 NARROWEST = 768  # in a narrower network, the rounding costs what the product saves
 
 
+def can_quantise(config: Any) -> bool:
+    """Whether this CPU has the kernels, and the network is wide enough to gain by them."""
+    x86 = platform.machine().lower() in ("x86_64", "amd64")
+    wide = getattr(config, "hidden_size", 0) >= NARROWEST
+    return x86 and torch.backends.mkldnn.is_available() and wide
+
+
 def quantise(network: Any) -> None:
     """Replace the linear layers in a transformer's stack, where that is faster. Heads stay."""
-    x86 = platform.machine().lower() in ("x86_64", "amd64")
-    kernels = x86 and torch.backends.mkldnn.is_available()
     on_cpu = next(network.parameters()).device.type == "cpu"
-    if not (kernels and on_cpu and getattr(network.config, "hidden_size", 0) >= NARROWEST):
+    if not (on_cpu and can_quantise(network.config)):
         return
     stacks = [module for module in network.modules() if isinstance(module, torch.nn.ModuleList)]
     for parent in [module for stack in stacks for module in stack.modules()]:
@@ -31,6 +36,8 @@ class Int8Linear(torch.nn.Module):
     inputs and weights are both turned by a Hadamard matrix, which spreads those channels out and
     leaves the product as it was.
     """
+
+    weight = None  # T5 asks a layer for it, to learn the type of its inputs
 
     def __init__(self, layer: torch.nn.Linear) -> None:
         super().__init__()

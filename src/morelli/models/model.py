@@ -36,6 +36,7 @@ from morelli.models.settings import Service, settings, shared_budget
 log = logging.getLogger(__name__)
 
 CPU_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
+TEXT_MODEL = "google/flan-t5-large"  # reads and writes for a VLM that is too small to
 GPU_MODELS = ((22, "Qwen/Qwen2-VL-7B-Instruct"), (7, "Qwen/Qwen2-VL-2B-Instruct"))  # from GB up
 LABEL_TOKENS = 16  # that a service may write when it is asked for a label's probability
 
@@ -72,7 +73,7 @@ class Model:
         self._again = partial(Model, name, exact=exact, backend=backend, **kept)
         if backend is None and is_hosted(name, chosen):
             backend = hosted(name, chosen, dry=self.budget.dry)
-        self.backend: Backend = backend or _local(locate(name), exact)
+        self.backend: Backend = backend or _local_backend(locate(name), exact)
         self.usage = Usage()
         self.faults: list[Reply] = []  # the latest replies that were of no use
         prices = chosen.input_price, chosen.output_price
@@ -245,6 +246,19 @@ def default_model() -> str:
 def _scored(reply: Reply, row: Sequence[float]) -> Reply:
     sound = bool(row) and all(score is not None and score <= 0 for score in row)  # false for NaN
     return replace(reply, outcome="complete" if sound else "malformed", data=list(row))
+
+
+def _local_backend(checkpoint: Checkpoint, exact: bool) -> Backend:
+    from morelli.models.local.text import is_text_to_text
+
+    return (_local_text if is_text_to_text(checkpoint) else _local)(checkpoint, exact)
+
+
+@lru_cache(maxsize=1)
+def _local_text(checkpoint: Checkpoint, exact: bool) -> Backend:
+    from morelli.models.local.text import TextBackend
+
+    return TextBackend(checkpoint, exact=exact)
 
 
 @lru_cache(maxsize=1)

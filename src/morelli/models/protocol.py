@@ -67,6 +67,7 @@ class Capabilities:
     images: int | None = None  # the most in one request
     remote: bool = False  # each prompt is a call, which takes time and money and may fail
     concurrency: int = 1  # calls at once
+    sees: bool = True  # takes images at all
 
 
 class Backend(Protocol):

@@ -1,52 +1,39 @@
-"""An extractive reader, trained on SQuAD 2: where in a text does a question's answer stand?"""
+"""An extractive reader, trained on SQuAD 2: does an answer to a question stand in a text?"""
 
-import itertools
 from collections.abc import Sequence
-
-import numpy as np
+from typing import Any
 
 from morelli.models.encoders import Matrix, Network, shared_network
 from morelli.models.hub import locate
 
 MAX_TOKENS = 384
-QUESTION_WORDS = 60
 LONGEST_ANSWER = 25  # tokens
-UNREAD = -14.0
+LOWEST_ODDS = -14.0
 
 
 class Reader(Network):
     ROLE = "an extractive reader"
     LOADER = "AutoModelForQuestionAnswering"
+    CPU_BATCH = 8
 
-    def read(self, question: str, sentences: Sequence[str]) -> Matrix:
-        """For each sentence: the log-odds of its best answer against none, and where that ends.
-
-        The sentences are read together, as one text. The end is a count of characters.
-        """
+    def answer_odds(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
+        """For each question and text: the log-odds of the text's best answer against none."""
         import torch
 
-        question = " ".join(question.split()[-QUESTION_WORDS:])
-        tokens = self._tokens(
-            [question], [" ".join(sentences)], max_length=MAX_TOKENS, return_offsets_mapping=True
-        )
-        offsets = tokens.pop("offset_mapping")[0].cpu().numpy()  # (tokens, 2)
-        in_text = np.array([part == 1 for part in tokens.sequence_ids()])
-        with torch.inference_mode():
+        def forward(batch: Sequence[tuple[str, str]]) -> Any:
+            tokens = self._tokens(*zip(*batch, strict=True), max_length=MAX_TOKENS)
             output = self.model(**tokens)
-        starts, ends = output.start_logits[0].cpu().numpy(), output.end_logits[0].cpu().numpy()
-        bounds = itertools.accumulate((len(sentence) + 1 for sentence in sentences), initial=0)
-        rows = []
-        for first, last in itertools.pairwise(bounds):
-            own = np.flatnonzero(in_text & (offsets[:, 1] > first) & (offsets[:, 1] < last))
-            if not len(own):  # cut off by the token limit
-                rows.append((UNREAD, 0))
-                continue
-            length = own[None] - own[:, None]
-            possible = (length >= 0) & (length < LONGEST_ANSWER)
-            odds = np.where(possible, starts[own, None] + ends[own], -np.inf) - starts[0] - ends[0]
-            end = offsets[own[odds.argmax() % len(own)], 1] - first
-            rows.append((max(UNREAD, odds.max()), end))
-        return np.array(rows, dtype=np.float32)
+            parts = [tokens.sequence_ids(row) for row in range(len(batch))]
+            outside = torch.tensor([[part != 1 for part in row] for row in parts])
+            starts, ends = output.start_logits.cpu(), output.end_logits.cpu()  # (batch, tokens)
+            none = starts[:, 0] + ends[:, 0]
+            starts, ends = (logits.masked_fill(outside, -torch.inf) for logits in (starts, ends))
+            spans = starts[:, :, None] + ends[:, None]  # (batch, start, end)
+            possible = torch.ones_like(spans[0], dtype=torch.bool).triu().tril(LONGEST_ANSWER)
+            best = spans.masked_fill(~possible, -torch.inf).amax((1, 2))
+            return (best - none).clamp(min=LOWEST_ODDS)
+
+        return self._run(forward, pairs, [len(question) + len(text) for question, text in pairs])
 
 
 def reader(name: str) -> Reader:

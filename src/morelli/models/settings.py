@@ -39,6 +39,7 @@ class Settings(Service):
     planner_model: str | None = None
     reranker_model: str | None = None
     writer_model: str | None = None
+    text_model: str | None = None
     judge_model: str | None = None
     max_calls: int | None = Field(default=None, ge=0)
     max_tokens: int | None = Field(default=None, ge=0)

@@ -9,11 +9,12 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 import morelli
-from morelli.answering import Plan
+from morelli.answering import Answer, Plan
 from morelli.answering.settings import choose
 from morelli.collection import Entity, Info, Item
 from morelli.collection.answers import Kept
 from morelli.errors import InputError
+from morelli.images.regions import Region
 from morelli.jobs.review import Doubt
 from morelli.knowledge.browsing import Neighbourhood, find_entities, neighbourhood
 from morelli.knowledge.search import Hit, look_alikes
@@ -40,6 +41,10 @@ class Asking(_Body):
     question: str = Field(default="", max_length=4000, description="Empty for an explanation.")
     plan: list[Step] | None = Field(default=None, max_length=12)
     mode: str = "verified"
+    region: tuple[float, float, float, float] | None = Field(
+        default=None, description="X, Y, W and H of the part that is asked about."
+    )
+    after: int | None = Field(default=None, description="The kept answer that this follows up.")
     stream: bool = Field(default=False, description="Give a JSON line for each event.")
 
 
@@ -112,7 +117,12 @@ def ask(desk: AtDesk, asking: Asking) -> dict[str, Any] | StreamingResponse:
     """Answer, and keep the answer. Events are `plan`, `text`, `step`, `answer`, `error`."""
     choose(asking.mode)
     plan = Plan.parse([step.model_dump() for step in asking.plan]) if asking.plan else None
-    events = desk.ask(asking.item, asking.question, plan, asking.mode)
+    after = None if asking.after is None else Answer.from_dict(answer(desk, asking.after).answer)
+    if asking.region:
+        Region.parse(asking.region)
+    events = desk.ask(
+        asking.item, asking.question, plan=plan, mode=asking.mode, region=asking.region, after=after
+    )
     if asking.stream:
         lines = (json.dumps(event) + "\n" for event in events)
         return StreamingResponse(lines, media_type="application/x-ndjson")

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request, UploadFile
 
 import morelli
-from morelli.answering import Plan
+from morelli.answering import Answer, Plan
 from morelli.collection import Collection
 from morelli.errors import InputError, MorelliError, first_line
 from morelli.hashing import file_sha256
@@ -40,7 +40,14 @@ class Desk:
             return self._model
 
     def ask(
-        self, item: str, question: str, plan: Plan | None, mode: str
+        self,
+        item: str,
+        question: str,
+        *,
+        plan: Plan | None,
+        mode: str,
+        region: Sequence[float] | None,
+        after: Answer | None,
     ) -> Iterator[dict[str, Any]]:
         """Events as they happen. The answer is kept even if no one is listening any more."""
         self.collection.items[item]
@@ -56,8 +63,9 @@ class Desk:
             options["on_text"] = lambda text: events.put({"event": "text", "text": text})
             try:
                 if question.strip():
+                    options |= {"plan": plan, "region": region, "after": after}
                     answer = morelli.ask(
-                        self.collection, item, question, plan=plan, model=self.model(), **options
+                        self.collection, item, question, model=self.model(), **options
                     )
                 else:
                     answer = morelli.explain(self.collection, item, model=self.model(), **options)

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, RedirectResponse
 
 import morelli
 from morelli.answering import Answer
-from morelli.answering.plan import EVIDENCE_TYPES
+from morelli.answering.planning.plan import EVIDENCE_TYPES
 from morelli.errors import InputError
 from morelli.images import render
 from morelli.jobs.correcting import corrected

@@ -42,7 +42,7 @@ def split_passages(text: str, title: str) -> list[Passage]:
 
 def _lines(text: str) -> Iterator[_Line]:
     heading, back_matter = "", False
-    for line in _unwrapped(text):
+    for line in unwrapped(text):
         if match := _HEADING.fullmatch(line):
             heading = match[1] or match[2]
             # Only in a saved wiki page: in someone's own file, "Notes" are the content.
@@ -51,7 +51,7 @@ def _lines(text: str) -> Iterator[_Line]:
             yield _Line(line, heading, back_matter or bool(_REFERENCE.search(line)))
 
 
-def _unwrapped(text: str) -> Iterator[str]:
+def unwrapped(text: str) -> Iterator[str]:
     """Lines, with those that an editor wrapped at a fixed width joined again."""
     for block in re.split(r"\n\s*\n", text):
         lines = [" ".join(line.split()) for line in block.split("\n") if line.strip()]

@@ -1,0 +1,103 @@
+"""`ask` and `explain` for many subjects: resumable, side by side for hosted models, or on Ray."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from morelli.answering.options import AskOptions
+from morelli.answering.pipeline import AnswerPipeline
+from morelli.answering.questions import Asked, read_questions
+from morelli.answering.results import Answer
+from morelli.answering.subject import Subject, find_subject
+from morelli.batch import Failure, Ray, Work, Worker, track
+from morelli.batch.journal import Journal, Piece
+from morelli.collection import Collection
+from morelli.collection.snapshot import Snapshot, packed, unpacked
+from morelli.errors import InputError
+from morelli.ingest import Skipped
+from morelli.knowledge.derive import refresh_graph
+from morelli.knowledge.embedding import embed
+
+METHOD = 2  # raise when a change alters answers, so that a run does not resume with stale ones
+
+
+@dataclass(frozen=True)
+class Answered:
+    id: str | int
+    answer: Answer
+    seconds: float  # that it took when it was worked out
+
+
+def ask_all(
+    collection: Collection, questions: str | Path, *, ray: Ray = None, **options: Any
+) -> Iterator[Answered | Skipped]:
+    """Answer a file of questions in ArtCoT-QA's layout. Run again, it does only what is left.
+
+    `options` are those of `ask`. Each answer comes as it is ready, in the order of the file.
+    """
+    asked, skipped = read_questions(Path(questions), collection)
+    yield from skipped
+    yield from answer_all(collection, asked, AskOptions.of(**options), ray)
+
+
+def explain_all(
+    collection: Collection, subjects: Sequence[str | Path], *, ray: Ray = None, **options: Any
+) -> Iterator[Answered | Skipped]:
+    """As `ask_all`, with an explanation of each item or image."""
+    asked = [Asked(str(subject), subject, None) for subject in subjects]
+    return answer_all(collection, asked, AskOptions.of(**options), ray)
+
+
+def answer_all(
+    collection: Collection, asked: Sequence[Asked], options: AskOptions, ray: Ray = None
+) -> Iterator[Answered | Skipped]:
+    refresh_graph(collection)
+    settings = options.describe() | {"collection": collection.content(), "method": METHOD}
+    models = options.models_for(questions=any(row.question for row in asked))
+    journal = Journal(collection, "ask", settings, models)
+
+    def pieces() -> Iterator[Piece[Asked | Skipped]]:
+        for row in asked:
+            try:
+                subject = find_subject(collection, row.subject, row.metadata, options.image_size)
+            except InputError as error:
+                yield Piece(Skipped(str(row.id), str(error)))
+                continue
+            basis = asdict(subject.item) | {"origins": None}, row.question, row.withheld
+            image = subject.copy.digest if subject.copy else ""
+            yield Piece(row, str(row.id), image, basis, (subject, row.question, row.withheld))
+
+    def portable() -> partial[Work]:
+        embed(collection, ray)
+        return partial(_elsewhere, packed(collection, words=True), options)
+
+    worker = Worker(partial(_answer, collection, options), portable, journal.threads)
+    results = journal.results(pieces(), worker, ray=ray, lasting=lambda value: value["lasting"])
+    for piece, value in track(results, "Answering", len(asked)):
+        if isinstance(piece.about, Skipped):
+            yield piece.about
+        elif isinstance(value, Failure):
+            yield Skipped(piece.name, value.reason)
+        else:
+            yield Answered(piece.about.id, Answer.from_dict(value["answer"]), value["seconds"])
+
+
+def _answer(
+    collection: Collection,
+    options: AskOptions,
+    payloads: list[tuple[Subject, str | None, tuple[str, ...]]],
+) -> list[dict[str, Any]]:
+    values = []
+    for subject, question, withheld in payloads:
+        pipeline = AnswerPipeline(collection, options, subject, question, withheld=withheld)
+        answer = pipeline.run()
+        values.append(
+            {"answer": answer.to_dict(), "seconds": pipeline.seconds, "lasting": pipeline.lasting}
+        )
+    return values
+
+
+def _elsewhere(snapshot: Snapshot, options: AskOptions) -> Work:
+    return partial(_answer, unpacked(snapshot), options)

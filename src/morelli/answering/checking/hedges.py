@@ -1,0 +1,46 @@
+"""What a source holds back from: "probably", "attributed to", "c. 1650"."""
+
+import re
+from collections.abc import Sequence
+
+from morelli.answering.record import Record
+from morelli.knowledge.keywords import stems
+from morelli.knowledge.names import surname
+
+_APPROXIMATE = re.compile(r"\b(?:ca?\.|circa|about|around|before|after|roughly)(?!\w)|\?", re.I)
+_UNSURE_YEAR = re.compile(r"(?:ca?\.|circa|about|before|after) ?(\d{4})|(\d{4}) ?\(?\?", re.I)
+_CLAUSE_END = r"[;.](?= |$)|, (?:and|but|while|whereas)\b|\)|$"
+_ASIDE_END = r"[,;.—](?= |$)|\)|$"
+
+
+def hedge_in(text: str, hedges: Sequence[str]) -> re.Match[str] | None:
+    """In lower case only, unless it opens the text: "May 1874" holds nothing back."""
+    forms = [*map(re.escape, hedges), *(f"^{re.escape(hedge.capitalize())}" for hedge in hedges)]
+    return re.search(rf"\b(?:{'|'.join(forms) or '(?!)'})\b(?! \d)", text)
+
+
+def without_hedged_clauses(sentence: str, hedges: Sequence[str]) -> str:
+    """What a sentence states outright: each hedge is cut out, with the rest of its clause."""
+    while hedge := hedge_in(sentence, hedges):
+        before, after = sentence[: hedge.start()], sentence[hedge.end() :]
+        is_aside = before.rstrip().endswith((",", "(", "—"))
+        end = re.search(_ASIDE_END if is_aside else _CLAUSE_END, after)
+        sentence = before.rstrip(" ,") + after[end.start() if end else len(after) :]
+    return sentence
+
+
+def dropped_qualifier(claim: str, record: Record) -> str | None:
+    """The record's own words, if the claim states a maker or a date more firmly than they."""
+    is_hedged = hedge_in(claim, record.domain.ask.hedges) is not None
+    said = stems(claim)
+    for maker in record.makers:
+        if maker.qualifier and stems(surname(maker.name)) & said:
+            kept = maker.qualifier.split()[0] in claim.lower()
+            is_a_doubt = hedge_in(maker.qualifier, record.domain.ask.hedges) is not None
+            if not (kept or (is_hedged and is_a_doubt)):
+                return f"{maker.qualifier} {maker.name}"
+    date = record.first("date")
+    unsure = _UNSURE_YEAR.match(date.value) if date else None
+    if date and unsure and (unsure[1] or unsure[2]) in claim:
+        return None if is_hedged or _APPROXIMATE.search(claim) else date.value
+    return None

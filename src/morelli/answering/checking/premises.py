@@ -1,0 +1,214 @@
+"""What a question takes for granted, against the record and the picture.
+
+Code finds a name, a date or a material in the question that the record does not have. A classifier
+and the text model then say whether the question gives it to this work, or only mentions it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from scipy.special import logit
+
+from morelli.answering.checking.picture import PictureCheck
+from morelli.answering.evidence import EvidencePool
+from morelli.answering.grammar import is_yes_or_no, noun_phrases
+from morelli.answering.labelled import likeliest, wording_classifier
+from morelli.answering.planning.needs import Need
+from morelli.answering.planning.question import Question
+from morelli.answering.reading import TextReader
+from morelli.answering.record import Field, date_phrases, years_in
+from morelli.answering.results import Citation, Step
+from morelli.answering.subject import Subject
+from morelli.collection import Collection
+from morelli.ingest import split_sentences
+from morelli.knowledge.index import Index
+from morelli.knowledge.keywords import STOP_WORDS, stems
+from morelli.knowledge.names import surname
+
+GOAL = "Check what the question takes for granted"
+LEEWAY = 3  # years by which a question's date may miss the record's
+ASSUMED = 0.75  # summed log-odds. `benchmarks/premises.py` prints what other limits correct
+ABSENT = -2.0  # log-odds that the picture shows a thing, below which it is said not to
+SURELY_A_THING = 0.6
+MOST_THINGS = 2
+# The words that stand for a doubt in labelled/premises.tsv, by the kind of field that it is about.
+STAND_INS = {"maker": "Smith", "maker-life": "Danish", "date": "1800", "medium": "enamel"}
+_NAME = re.compile(r"[A-ZÀ-Þ][\w-]+(?: (?:(?:van|von|de|del|der|di|da) )*[A-ZÀ-Þ][\w-]+)*")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Words of the question that the record does not bear out."""
+
+    words: str
+    kind: str  # of the field
+    assumption: str  # what the question assumes, if it says them of this work
+    field: Field
+    correction: str
+
+
+@dataclass(frozen=True)
+class PremiseChecker:
+    collection: Collection
+    subject: Subject
+    pool: EvidencePool
+    reader: TextReader
+
+    def against_record(self, question: str, needs: Sequence[Need]) -> Step | None:
+        record, weighed = self.pool.own("metadata"), self.weighed_doubts(question, needs)
+        odds, doubt = max(weighed, key=lambda pair: pair[0], default=(ASSUMED, None))
+        if record is None or doubt is None or odds <= ASSUMED:
+            return None
+        citations = (Citation(record.id, doubt.field.line),)
+        return Step(doubt.correction, "verified", "record", citations, GOAL)
+
+    def weighed_doubts(self, question: str, needs: Sequence[Need]) -> list[tuple[float, Doubt]]:
+        """Each doubt, after the log-odds that the question assumes it of this work."""
+        doubts = [doubt for doubt in self._doubts(question) if not _is_asked(doubt, needs)]
+        if not doubts:
+            return []
+        classifier = wording_classifier(self.collection, "premises.tsv", "role")
+        by_wording = classifier.probabilities([_masked(question, doubt) for doubt in doubts])
+        by_reading = self.reader.assuming_odds(question, [doubt.assumption for doubt in doubts])
+        return [
+            (float(logit(roles["assumed"])) + odds, doubt)
+            for roles, odds, doubt in zip(by_wording, by_reading, doubts, strict=True)
+        ]
+
+    def against_picture(self, needs: Sequence[Need], picture: PictureCheck) -> Step | None:
+        image = self.pool.own("image")
+        for odds, thing in self.weighed_things(needs, picture):
+            if image and odds < ABSENT:
+                text = f"The model sees no {thing} in the picture."
+                return Step(text, "unchecked", "image", (Citation(image.id),), GOAL)
+        return None
+
+    def weighed_things(
+        self, needs: Sequence[Need], picture: PictureCheck
+    ) -> Iterator[tuple[float, str]]:
+        """Each thing that is taken for granted, after the log-odds that the picture shows it."""
+        for thing in self._things(needs)[:MOST_THINGS]:
+            yield picture.yes_odds(f"Does the picture show any {thing}?"), thing
+
+    def _things(self, needs: Sequence[Need]) -> list[str]:
+        """What a question on the picture says is in it, and no text on the work names."""
+        things = []
+        for need in needs:
+            if need.likelihood("visual") + need.likelihood("description") < 0.5:
+                continue
+            for phrase in noun_phrases(self.collection, f"{need.setting} {need.asked}"):
+                # "Is she wearing a hat?" takes no hat for granted.
+                is_asked = phrase.determiner in ("a", "an") and is_yes_or_no(need.asked)
+                is_thing = phrase.role == "thing" and phrase.probability >= SURELY_A_THING
+                if is_thing and not is_asked and self._is_new(phrase.head):
+                    things.append(phrase.head)
+        return list(dict.fromkeys(things))
+
+    def _doubts(self, question: str) -> Iterator[Doubt]:
+        yield from self._makers(question)
+        yield from self._nationalities(question)
+        yield from self._dates(question)
+        yield from self._materials(question)
+
+    def _makers(self, question: str) -> Iterator[Doubt]:
+        field, noun = self.subject.record.first("maker"), self.collection.domain.subject
+        makers = self.subject.record.makers
+        if field is None or any(stems(maker.name) & stems(question) for maker in makers):
+            return
+        for name in self._other_makers(question):
+            correction = f"The record does not give it to {name}: it says “{field.value}”."
+            if len(makers) == 1 and not makers[0].qualifier:
+                correction = f"It is by {makers[0].name}, not {name}."
+            yield Doubt(name, "maker", f"This {noun} is by {name}.", field, correction)
+
+    def _other_makers(self, question: str) -> list[str]:
+        """Names that the collection, or else the text model, knows as those of makers."""
+        own = stems(self.subject.summary)
+        names = [
+            name
+            for name in _names_in(question)
+            if not (
+                name.lower() in STOP_WORDS or name.lower() in self._nations or stems(name) & own
+            )
+        ]
+        if not (names or question.islower()):
+            return []
+        index, types = Index.of(self.collection), self.collection.domain.entities
+        named = (index.entities[key] for key in index.names.find(question, any_case=True))
+        known = [surname(e.name) for e in named if e.type in types and types[e.type].people]
+        if question.islower():
+            return [name for name in known if name.lower() in question]
+        return [n for n in names if any(k in n for k in known) or self.reader.names_a_painter(n)]
+
+    def _nationalities(self, question: str) -> Iterator[Doubt]:
+        record = self.subject.record
+        fields = [*record.of_kind("maker"), *record.of_kind("maker-life")]
+        field = next((f for f in fields if _mentions(f.value, self._nations)), None)
+        for nation in _mentions(question, self._nations) if field else ():
+            if field and self._is_new(nation):
+                correction = _given_as(field, instead_of=nation)
+                assumption = f"The artist of this {self.collection.domain.subject} is {nation}."
+                yield Doubt(nation, "maker-life", assumption, field, correction)
+
+    def _dates(self, question: str) -> Iterator[Doubt]:
+        field, made = self.subject.record.first("date"), self.subject.record.made
+        if field is None or made is None:
+            return
+        for words in date_phrases(question):
+            if all(span.gap_to(made) > LEEWAY for span in years_in(words)):
+                when = words if words.isdigit() else f"the {words.replace('-', ' ')}"
+                assumption = f"This {self.collection.domain.subject} was made in {when}."
+                correction = f"It dates from {field.value}, not {when}."
+                yield Doubt(words, "date", assumption, field, correction)
+
+    def _materials(self, question: str) -> Iterator[Doubt]:
+        field, domain = self.subject.record.first("medium"), self.collection.domain
+        for material in _mentions(question, domain.ask.materials) if field else ():
+            if field and not stems(material) <= stems(self.subject.summary):
+                correction = _given_as(field, instead_of=material)
+                assumption = f"This {domain.subject} was made with {material}."
+                yield Doubt(material, "medium", assumption, field, correction)
+
+    def _is_new(self, words: str) -> bool:
+        own = (piece.text for piece in self.pool.pieces if piece.about == "this")
+        return not stems(words) <= stems(" ".join([self.subject.summary, *own]))
+
+    @property
+    def _nations(self) -> set[str]:
+        return set(self.collection.domain.ask.nationalities)
+
+
+def _names_in(question: str) -> Iterator[str]:
+    for found in _NAME.finditer(question):
+        words = found[0].split()
+        opens_sentence = re.search(r"(?:^|[.?!:] )$", question[: found.start()])
+        if name := " ".join(words[1:] if opens_sentence else words):
+            yield name
+
+
+def _is_asked(doubt: Doubt, needs: Sequence[Need]) -> bool:
+    """ "Is it oil?" assumes nothing, and the record's own step answers it."""
+    return any(
+        doubt.words in need.asked
+        and is_yes_or_no(need.asked)
+        and likeliest(need.kinds) == doubt.kind
+        for need in needs
+    )
+
+
+def _masked(question: str, doubt: Doubt) -> str:
+    """The clause that holds the doubt, with a stand-in for its words."""
+    parsed, words = Question.parse(question), re.compile(f"{re.escape(doubt.words)}s?", re.I)
+    clauses = (*split_sentences(parsed.setting), *parsed.parts)
+    return words.sub(STAND_INS[doubt.kind], next(filter(words.search, clauses), question))
+
+
+def _given_as(field: Field, instead_of: str) -> str:
+    return f"The record gives the {field.name.lower()} as “{field.value}”, not {instead_of}."
+
+
+def _mentions(text: str, terms: Sequence[str] | set[str]) -> list[str]:
+    """Those of the terms that stand in the text, as it spells them."""
+    pattern = "|".join(map(re.escape, sorted(terms))) or "(?!)"
+    return list(dict.fromkeys(re.findall(rf"\b((?:{pattern}))s?\b", text, re.I)))

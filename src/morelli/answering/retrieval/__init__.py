@@ -1,0 +1,1 @@
+"""Finding the evidence for a plan in the description and the sources."""

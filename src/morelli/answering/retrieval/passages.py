@@ -1,0 +1,213 @@
+"""The first stage of the default retrieval: every passage, by keywords, vectors and the graph."""
+
+import math
+import re
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from morelli.answering.evidence import Evidence, from_passage
+from morelli.answering.planning.needs import Need
+from morelli.answering.retrieval.weights import Scores, Terms, best_first
+from morelli.answering.subject import Subject
+from morelli.knowledge.derive import SUBJECT_OF_DOCUMENT, work_key
+from morelli.knowledge.index import Index
+from morelli.knowledge.keywords import keywords, stems
+from morelli.knowledge.names import name_key, surname, without_brackets
+from morelli.knowledge.search import COSINE_WEIGHT
+
+BEST_OF_DOCUMENT = 3  # passages by which a whole document is judged
+GENERATION = 30  # years within which a date in a passage is of the work's own time
+_YEAR = re.compile(r"\b1\d{3}(?=s?\b)")
+
+
+class PassageSearch:
+    """Over the documents' passages. What speaks of other works is left out."""
+
+    def __init__(self, index: Index, subject: Subject, question: str) -> None:
+        self.index, self.subject, self.question = index, subject, question
+        pieces = [from_passage(passage, subject, index.links) for passage in index.passages]
+        self._rows = [
+            row
+            for row, piece in enumerate(pieces)
+            if piece.kind == "passage" and piece.about != "another"
+        ]
+        self.pieces = [self._marked(pieces[row]) for row in self._rows]
+
+    def terms(self, need: Need) -> Terms:
+        heading = self.subject.heading
+        alone, with_title = self.index.encode([need.goal, f"{heading}. {need.goal}"])
+        own = {
+            "step words": self._words(need.goal),
+            "step phrases": self._scaled(self.index.bm25(need.goal)),
+            "step vector": self._standardised(self.index.cosine(alone)),
+            "step and title vector": self._standardised(self.index.cosine(with_title)),
+            "maker words, if asked": need.about["maker"] * self._shared["maker words"],
+            "title words, if asked": need.about["shown"] * self._shared["title words"],
+            "document named in step": self._document_named(need.goal),
+        }
+        return self._shared | own
+
+    def closeness(self, text: str) -> Scores:
+        """As `search` scores: by words, and then by vectors."""
+        cosine = _scores(self.index.cosine(self.index.encode([text])[0]))[self._rows]
+        return self._scaled(self.index.bm25(text)) + COSINE_WEIGHT * cosine
+
+    @cached_property
+    def strangers(self) -> set[str]:
+        """Documents on a maker whom neither the record, the description nor the question names."""
+        index, subject = self.index, self.subject
+        if not subject.record.makers:  # then any maker may be the right one
+            return set()
+        types = index.collection.domain.entities
+        named = stems(f"{subject.identity} {self.question} {subject.item.description or ''}")
+        return {
+            index.passages[index.rows[entity.passage]].source
+            for entity in index.concepts
+            if entity.weight >= SUBJECT_OF_DOCUMENT
+            and entity.type in types
+            and types[entity.type].people
+            and not named & stems(" ".join(word for word in entity.name.split() if word.istitle()))
+        }
+
+    @cached_property
+    def _shared(self) -> Terms:
+        """The terms that are the same for every step."""
+        index, subject = self.index, self.subject
+        maker = subject.record.first("maker")
+        description = subject.item.description or ""
+        whole, work = index.encode(
+            [f"{subject.heading}. {self.question}", f"{subject.summary} {description}"]
+        )
+        question_vector = self._standardised(index.cosine(whole))
+        question_words = self._words(self.question)
+        return {
+            "question words": question_words,
+            "title words": self._words(subject.heading),
+            "maker words": self._words(" ".join(surname(m.name) for m in subject.record.makers)),
+            "maker's field words": self._words(maker.value if maker else ""),
+            "description words": self._words(description),
+            "question vector": question_vector,
+            "document's question vector": self._by_document(question_vector),
+            "document's question words": self._by_document(question_words),
+            "document's work vector": self._by_document(self._standardised(index.cosine(work))),
+            "document named in record": self._document_named(subject.summary),
+            "document named in question": self._document_named(self.question),
+            "document named in description": self._document_named(description),
+            "graph": self._near_in_graph(),
+            "stranger": _scores([piece.source in self.strangers for piece in self.pieces]),
+            **self._place_and_time(),
+        }
+
+    def _marked(self, piece: Evidence) -> Evidence:
+        return replace(piece, about="this") if self._names_the_work(piece) else piece
+
+    def _names_the_work(self, piece: Evidence) -> bool:
+        """By its title and maker, or by a title that means nothing else in this collection."""
+        title = without_brackets(self.subject.item.title or "")
+        if not title or title not in piece.text:
+            return False
+        around = f"{piece.context} {piece.text}"
+        if not re.search(rf"(?<!\w){re.escape(title)}(?!\w)", piece.text):
+            return False
+        if any(surname(maker.name) in around for maker in self.subject.record.makers):
+            return len(stems(title)) > 1 or not self._is_ambiguous
+        named = (self.index.entities[key].type for key in self.index.names.find(around))
+        types = self.index.collection.domain.entities
+        names_a_maker = any(kind in types and types[kind].people for kind in named)
+        return len(stems(title)) > 1 and not self._is_ambiguous and not names_a_maker
+
+    @cached_property
+    def _is_ambiguous(self) -> bool:
+        """Whether the title is also another work's, or names a document's subject or a theme."""
+        index, title = self.index, without_brackets(self.subject.item.title or "")
+        domain, key = index.collection.domain, name_key(title)
+        terms = {name_key(term) for entity in domain.entities.values() for term in entity.terms}
+        defined = any(
+            index.entities[named].weight >= SUBJECT_OF_DOCUMENT and len(stems(title)) <= 3
+            for named in index.names.find(title)
+        )
+        namesakes = sum(name_key(entity.name) == key for entity in index.works)
+        return key in terms or defined or namesakes > 1
+
+    def _words(self, text: str) -> Scores:
+        return self._scaled(self.index.matching(keywords(text)))
+
+    def _scaled(self, scores: ArrayLike) -> Scores:
+        usable = _scores(scores)[self._rows]
+        return np.asarray(usable / (usable.max() or 1))
+
+    def _standardised(self, cosine: ArrayLike) -> Scores:
+        usable = _scores(cosine)[self._rows]
+        return np.asarray((usable - usable.mean()) / (usable.std() or 1))
+
+    @cached_property
+    def _documents(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, piece in enumerate(self.pieces):
+            places[piece.source].append(place)
+        return places
+
+    def _by_document(self, scores: Scores) -> Scores:
+        means = np.zeros(len(scores))
+        for places in self._documents.values():
+            means[places] = np.sort(scores[places])[-BEST_OF_DOCUMENT:].mean()
+        return means
+
+    def _document_named(self, text: str) -> Scores:
+        """The share of each document's title that stands in the text."""
+        said, shares = stems(text), np.zeros(len(self.pieces))
+        for places in self._documents.values():
+            title = stems(without_brackets(self.pieces[places[0]].title))
+            shares[places] = len(title & said) / (len(title) or 1)
+        return shares
+
+    def _place_and_time(self) -> Terms:
+        depth = np.zeros(len(self.pieces))
+        for places in self._documents.values():
+            depth[places] = np.log1p(np.arange(len(places)))
+        made = self.subject.record.made
+        contemporary = [
+            made is not None
+            and any(abs(int(year) - made.first) <= GENERATION for year in _YEAR.findall(piece.text))
+            for piece in self.pieces
+        ]
+        return {"depth in document": depth, "contemporary": _scores(contemporary)}
+
+    def _near_in_graph(self) -> Scores:
+        """Passages that name a linked entity, the more so the rarer it is."""
+        count = len(self.index.passages)
+        scores = np.zeros(count)
+        for key in linked_entities(self.index, self.subject, self.question):
+            if rows := self.index.mentions.get(key):
+                scores[rows] += math.log((count + 1) / len(rows)) / math.log(count + 1)
+        return scores[self._rows]
+
+
+def passages_near(index: Index, subject: Subject, claim: str, count: int) -> list[Evidence]:
+    """Where a claim's quotes may stand: the best passages on the work itself, then of all."""
+    search = PassageSearch(index, subject, claim)
+    if not search.pieces:
+        return []
+    order = best_first(search.closeness(claim))
+    own = [n for n in order if search.pieces[n].about == "this"]
+    return [search.pieces[n] for n in dict.fromkeys([*own[:count], *order[:count]])]
+
+
+def linked_entities(index: Index, subject: Subject, text: str = "") -> list[str]:
+    """The work's makers, and the entities that its title or the text names."""
+    people = {kind for kind, entity in index.collection.domain.entities.items() if entity.people}
+    own = [work_key(subject.item.id)] if subject.stored else []
+    makers = [
+        relation.tail
+        for relation in index.collection.graph.relations(own)
+        if relation.kind != "mentioned with" and index.entities[relation.tail].type in people
+    ]
+    return list(dict.fromkeys([*makers, *index.names.find(f"{subject.identity}. {text}")]))
+
+
+def _scores(values: ArrayLike) -> Scores:
+    return np.asarray(values, dtype=np.float64)

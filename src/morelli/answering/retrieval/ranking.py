@@ -1,0 +1,195 @@
+"""The default retrieval: which sentences answer a step, and whether any does.
+
+Each stage is a linear model over its terms. It hands its best on to a slower one.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from morelli.answering.evidence import Evidence
+from morelli.answering.planning.needs import Need
+from morelli.answering.reading import TextReader
+from morelli.answering.retrieval.passages import PassageSearch
+from morelli.answering.retrieval.sentences import as_sentences, is_prose, with_heading
+from morelli.answering.retrieval.weights import Scores, Terms, Weights, best_first, weighted
+from morelli.ingest import without_footnotes
+from morelli.knowledge.keywords import keywords, stem, stems
+from morelli.knowledge.names import surname
+from morelli.knowledge.vectors import answer_odds, relevance, sentence_vectors
+
+PASSAGES = 44
+OWN_PASSAGES = 12  # of those about the work itself, which are taken whatever their scores
+JUDGED, OWN_JUDGED = 28, 6  # sentences that the cross-encoder and the extractive reader read
+READ = 4  # sentences that the text model reads
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Sentences, with a stage's terms for each."""
+
+    sentences: list[Evidence]
+    terms: Terms
+
+    def only(self, rows: Sequence[int]) -> "Candidates":
+        terms = {name: term[list(rows)] for name, term in self.terms.items()}
+        return Candidates([self.sentences[row] for row in rows], terms)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    sentences: list[Evidence]  # best first; the `chance` in its scores is that it is the answer
+    answerable: float  # the probability that the sources answer the step at all
+
+
+@dataclass(frozen=True)
+class Ranker:
+    search: PassageSearch
+    weights: Weights
+    reader: TextReader | None
+
+    def rank(self, need: Need, own: Sequence[Evidence], *, search: bool = True) -> Ranking:
+        """Over the `own` evidence at hand and, with `search`, the collection's documents."""
+        sentences = as_sentences([*own, *(self.passages(need) if search else ())])
+        if not sentences:
+            return Ranking([], 0.0)
+        skimmed = self.skim(need, sentences)
+        judged = self.judge(need, skimmed)
+        read = self.read(need, judged)
+        stage = "read" if self.reader else "judged"
+        scores = weighted(read.terms, self.weights[stage])
+        signs = answerable_terms(need, read, scores)
+        odds = weighted(signs, self.weights["answerable" if self.reader else "answerable, unread"])
+        # Those that were read share the chance that the stage before gave them.
+        chances = softmax(weighted(judged.terms, self.weights["judged"]))
+        best = best_first(chances)[: len(read.sentences)]
+        chances[best] = chances[best].sum() * softmax(scores)
+        ranked = [
+            replace(judged.sentences[n], scores=_shown(judged, n, chances[n]))
+            for n in best_first(chances)
+        ]
+        seen = {piece.sentence for piece in ranked}
+        order = best_first(weighted(skimmed.terms, self.weights["skimmed"]))
+        rest = [sentences[n] for n in order if sentences[n].sentence not in seen]
+        return Ranking([*ranked, *rest], float(expit(odds[0])))
+
+    def passages(self, need: Need) -> list[Evidence]:
+        pieces = self.search.pieces
+        if not pieces:
+            return []
+        scores = weighted(self.search.terms(need), self.weights["passages"])
+        order = best_first(scores)
+        own = [n for n in order if pieces[n].about == "this"][:OWN_PASSAGES]
+        return [
+            replace(pieces[n], scores={"passage": round(float(scores[n] - scores.max()), 3)})
+            for n in dict.fromkeys([*own, *order[:PASSAGES]])
+        ]
+
+    def skim(self, need: Need, sentences: list[Evidence]) -> Candidates:
+        """Terms that need only vectors and words."""
+        index, subject = self.search.index, self.search.subject
+        texts = [with_heading(piece, subject) for piece in sentences]
+        queries = index.encode([need.goal, f"{subject.heading}. {self.search.question}"])
+        cosine = (sentence_vectors(index.collection, texts) @ queries.T).astype(float)
+        held = [stems(without_footnotes(piece.text)) for piece in sentences]
+        own = np.array([piece.about == "this" for piece in sentences], dtype=float)
+        general = 1 - own
+        makers = " ".join(surname(maker.name) for maker in subject.record.makers)
+        titled = [stems(piece.title) | words for piece, words in zip(sentences, held, strict=True)]
+        names_maker = general * self._overlap(makers, titled)
+        names_title = general * self._overlap(subject.heading, titled)
+        terms = {
+            "passage": general * np.array([piece.scores.get("passage", 0) for piece in sentences]),
+            "step vector": cosine[:, 0],
+            "question vector": cosine[:, 1],
+            "step words": self._overlap(need.asked, held),
+            "context words": self._overlap(need.context, held),
+            "names the referent": general * self._overlap(need.referent or "", titled),
+            "names the maker": names_maker,
+            "names the maker, if asked": need.about["maker"] * names_maker,
+            "names the title": names_title,
+            "own": own,
+            "own, if asked": own * need.likelihood("description"),
+            "own, if background": own * need.likelihood("kg-background"),
+            "prose": np.array([is_prose(piece.sentence) for piece in sentences], dtype=float),
+            "length": np.log1p([min(len(piece.sentence.split()), 45) for piece in sentences]),
+            "leans": np.array([piece.text != piece.sentence for piece in sentences], dtype=float),
+        }
+        return Candidates(sentences, terms)
+
+    def judge(self, need: Need, skimmed: Candidates) -> Candidates:
+        """The best by skimming, with the verdicts of the cross-encoder and the reader."""
+        collection, subject = self.search.index.collection, self.search.subject
+        order = best_first(weighted(skimmed.terms, self.weights["skimmed"]))
+        own = [n for n in order if skimmed.sentences[n].about == "this"][:OWN_JUDGED]
+        chosen = skimmed.only(list(dict.fromkeys([*order[:JUDGED], *own])))
+        texts = [with_heading(piece, subject) for piece in chosen.sentences]
+        whole = f"{subject.heading}. {self.search.question}"
+        verdicts = {
+            "step relevance": relevance(collection, [(need.goal, text) for text in texts]),
+            "question relevance": relevance(collection, [(whole, text) for text in texts]),
+            "answer span": answer_odds(collection, [(need.goal, text) for text in texts]),
+        }
+        terms = chosen.terms | {name: odds.astype(float) for name, odds in verdicts.items()}
+        return Candidates(chosen.sentences, terms)
+
+    def read(self, need: Need, judged: Candidates) -> Candidates:
+        """The best few, with the text model's verdict if there is one."""
+        chosen = judged.only(best_first(weighted(judged.terms, self.weights["judged"]))[:READ])
+        if self.reader is None:
+            return chosen
+        texts = [with_heading(piece, self.search.subject) for piece in chosen.sentences]
+        terms = {
+            "judged": weighted(chosen.terms, self.weights["judged"]),
+            "text model": np.array(self.reader.answering_odds(need.query, texts)),
+        }
+        return Candidates(chosen.sentences, chosen.terms | terms)
+
+    def _overlap(self, text: str, held: Sequence[set[str]]) -> Scores:
+        """The share of the text's words that each sentence holds, rare words counting for more."""
+        index = self.search.index
+        rarity = {
+            stem(word): math.log(
+                (len(index.passages) + 100) / (1 + index.collection.passages.count(word))
+            )
+            for word in keywords(text)
+        }
+        total = sum(rarity.values()) or 1
+        return np.array([sum(rarity[w] for w in words & rarity.keys()) / total for words in held])
+
+
+def answerable_terms(need: Need, read: Candidates, scores: Scores) -> Terms:
+    """Signs that a step has an answer, from its kind and its best sentences. One value each."""
+    best = {name: term[int(scores.argmax())] for name, term in read.terms.items()}
+    general = 1 - best["own"]
+    tie = max(best["names the referent"], best["names the maker"], best["names the title"])
+    untied = general * (1 - tie)
+    signs = {
+        "bias": 1.0,
+        "own": best["own"],
+        "history": need.kinds["history"],
+        "history, from a general source": general * need.kinds["history"],
+        "record, from a general source": general * need.likelihood("metadata"),
+        "background": need.kinds["background"],
+        "untied": untied * (1 - need.about["other"]),
+        "step relevance": read.terms["step relevance"].max(),
+        "question relevance": read.terms["question relevance"].max(),
+        "answer span": read.terms["answer span"].max(),
+        "question vector": best["question vector"],
+    }
+    if "text model" in read.terms:
+        signs["text model"] = read.terms["text model"].max()
+    return {name: np.array([value], dtype=float) for name, value in signs.items()}
+
+
+def _shown(judged: Candidates, row: int, chance: float) -> dict[str, float]:
+    scores = {
+        "cosine": judged.terms["step vector"][row],
+        "relevance": judged.terms["step relevance"][row],
+        "answer": judged.terms["answer span"][row],
+        "chance": chance,
+    }
+    return {name: round(float(value), 3) for name, value in scores.items()}

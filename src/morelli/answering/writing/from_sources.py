@@ -1,0 +1,70 @@
+"""Steps that the description or a source answers: its best sentences, and a direct answer."""
+
+from dataclasses import dataclass
+
+from morelli.answering.checking.hedges import hedge_in
+from morelli.answering.evidence import Evidence
+from morelli.answering.grammar import is_yes_or_no
+from morelli.answering.planning.needs import Need
+from morelli.answering.reading import TextReader
+from morelli.answering.results import Step
+from morelli.answering.retrieval.ranking import Ranking
+from morelli.answering.retrieval.sentences import is_prose, with_heading
+from morelli.answering.writing.writer_input import WriterInput
+from morelli.knowledge.keywords import stems
+
+ANSWERABLE = 0.5  # `benchmarks/fit_ranking.py` prints what other limits decline
+DIRECT = 0.4  # a sentence's chance of being the answer, from which the answer is worded
+WORTH_QUOTING = 0.04  # the same, for a further quote
+MOST_QUOTES = 4
+
+
+@dataclass(frozen=True)
+class Found:
+    """What one step came to."""
+
+    need: Need
+    statement: Step | None = None
+    sentences: tuple[Evidence, ...] = ()  # that may be quoted, best first
+
+    def __bool__(self) -> bool:
+        return bool(self.statement or self.sentences)
+
+
+def from_sources(
+    given: WriterInput, need: Need, ranking: Ranking, reader: TextReader | None
+) -> Found:
+    """With no `reader`, only the sentences."""
+    if not ranking.sentences or (given.may_abstain and ranking.answerable < ANSWERABLE):
+        return Found(need)
+    best, *others = ranking.sentences
+    likely = (piece for piece in others if piece.scores.get("chance", 0) >= WORTH_QUOTING)
+    further = [piece for piece in likely if piece.about == "this" or is_prose(piece.sentence)]
+    sentences = tuple(map(given.pool.holding, [best, *further][:MOST_QUOTES]))
+    is_direct = best.scores.get("chance", 0) >= DIRECT
+    statement = _direct(given, need, sentences[0], reader) if reader and is_direct else None
+    return Found(need, statement, sentences)
+
+
+def _direct(given: WriterInput, need: Need, piece: Evidence, reader: TextReader) -> Step | None:
+    """Read a short answer, word it as a sentence, and keep it only if it passes its check.
+
+    A sentence that holds something back is left to speak for itself.
+    """
+    if hedge_in(piece.sentence, given.domain.ask.hedges):
+        return None
+    answer = reader.answer(need.query, with_heading(piece, given.subject))
+    if answer is None:
+        return None
+    is_verdict = answer.lower().rstrip(".") in ("yes", "no")
+    if is_verdict != is_yes_or_no(need.asked):
+        return None
+    text = reader.statement(need.asked, answer)
+    adds_something = is_verdict or bool((stems(text) - stems(need.asked)) & stems(answer))
+    if not text or text.endswith("?") or not adds_something:
+        return None
+    found = given.checker.check(text, [piece])
+    if not found.passed:
+        return None
+    lead = f"{answer.capitalize().rstrip('.')}. " if is_verdict else ""
+    return Step(lead + text, "verified", found.basis, found.citations, need.goal)

@@ -1,0 +1,109 @@
+"""The writer for a small model: each step from its own evidence, and nothing recalled."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from morelli.answering.labelled import likeliest
+from morelli.answering.planning.needs import Need
+from morelli.answering.planning.plan import FROM_SOURCES
+from morelli.answering.reading import TextReader
+from morelli.answering.results import Step, Written
+from morelli.answering.retrieval.sentences import as_sentences
+from morelli.answering.retrieval.sources import Sources
+from morelli.answering.writing.composing import compose
+from morelli.answering.writing.from_picture import Looker
+from morelli.answering.writing.from_record import example_step, identifying_step, record_step
+from morelli.answering.writing.from_sources import MOST_QUOTES, Found, from_sources
+from morelli.answering.writing.writer_input import WriterInput
+from morelli.models import Model
+
+PAID_LOOKS = 2  # with a plan and a reranking, a hosted model is called four times at most
+SURELY_VISUAL = 0.8  # below this, the description gets the first word
+MAYBE_VISUAL = 0.3  # from this, the picture gets the last
+Attempt = Callable[[Need], Found]
+
+
+@dataclass
+class StepwiseWriter:
+    given: WriterInput
+    sources: Sources
+    vlm: Model
+    reader: TextReader
+    in_prose: bool  # or else in quotes alone
+    looks: int = 0
+
+    def write(self, needs: Sequence[Need], corrections: Sequence[Step]) -> Written:
+        findings = []
+        for need in needs:
+            attempts = self._attempts(need, may_look=not corrections)
+            findings.append(
+                next(filter(None, (attempt(need) for attempt in attempts)), Found(need))
+            )
+        written = compose(self.given, findings, corrections)
+        for step in written.steps:
+            self.given.on_step(step)
+        return written
+
+    def _attempts(self, need: Need, *, may_look: bool) -> list[Attempt]:
+        """The planned type of evidence first, and the next whenever one gives nothing.
+
+        The VLM answers anything, so it is asked only what seems visual, and not on a false premise.
+        """
+        planned, visual = need.step.evidence, need.likelihood("visual")
+        last_look = [self._picture] if may_look and visual >= MAYBE_VISUAL else []
+        if planned == "visual":
+            is_sure = visual >= SURELY_VISUAL or not need.is_typed or self.given.subject.region
+            first = [] if is_sure else [self._description]
+            looks = [self._picture] if may_look else []
+            return [*first, *looks, self._sources]
+        if planned == "metadata":
+            return [self._record, self._sources, *last_look, self._identity]
+        if planned == "examples":
+            return [self._examples, self._sources]
+        if likeliest(need.kinds) == "overview":
+            return [self._overview]
+        assert planned in FROM_SOURCES
+        return [self._sources, self._record, *last_look]
+
+    def _picture(self, need: Need) -> Found:
+        self.looks += 1
+        if self.vlm.capabilities.remote and self.looks > PAID_LOOKS:
+            return Found(need)
+        looker = Looker(self.vlm, self.given, self.reader if self.in_prose else None)
+        is_order = not need.is_typed and not need.asked.endswith("?")
+        step = looker.describe(need.goal) if is_order else looker.answer(need)
+        return Found(need, step if step and step.support != "unsupported" else None)
+
+    def _record(self, need: Need) -> Found:
+        return Found(need, record_step(self.given, need, self.reader))
+
+    def _identity(self, need: Need) -> Found:
+        """For a written plan's "Identify the painting", which asks for no one field."""
+        return Found(need, None if need.is_typed else identifying_step(self.given, need.goal))
+
+    def _examples(self, need: Need) -> Found:
+        """Similar items show the class. What the class is, the sources say."""
+        step = example_step(self.given, need.goal)
+        if step is None:
+            return Found(need)
+        defining = [piece for piece in self.given.pool.pieces if piece.kind == "entity"]
+        sentences = self._sources(need).sentences or as_sentences(defining)
+        return Found(need, step, tuple(sentences))
+
+    def _sources(self, need: Need) -> Found:
+        reader = self.reader if self.in_prose else None
+        return from_sources(self.given, need, self.sources.ranking(need), reader)
+
+    def _description(self, need: Need) -> Found:
+        """Only a sentence of the work's own that answers outright outranks the picture."""
+        if not self.given.subject.item.description:
+            return Found(need)
+        ranking = self.sources.ranking(need)
+        best = ranking.sentences[0] if ranking.sentences else None
+        answers = best and best.about == "this" and self.reader.answers(need.query, best.text)
+        return self._sources(need) if answers else Found(need)
+
+    def _overview(self, need: Need) -> Found:
+        described = self.given.pool.own("description")
+        sentences = as_sentences([described] if described else [])[:MOST_QUOTES]
+        return Found(need, identifying_step(self.given, need.goal), tuple(sentences))
