@@ -16,8 +16,11 @@ from plain_loop import PlainLoop
 from shared import DATA, collection, hardware
 
 import morelli
+from morelli.auditing import Grid
 from morelli.auditing.sweep import Sweep
-from morelli.classify import Prompter
+from morelli.classify.preparation import TaskOptions
+from morelli.classify.prompting.prompter import Prompter
+from morelli.ingest import Reading
 from morelli.models.local.chat import pictures
 from morelli.models.model import CPU_MODEL
 
@@ -31,7 +34,14 @@ def main() -> None:
     print(hardware())
 
     start = time.perf_counter()
-    sweep = Sweep(survey, [DATA / "mirabest/test.csv"], [None], "quick", None, {})
+    sweep = Sweep(
+        survey,
+        [DATA / "mirabest/test.csv"],
+        models=[None],
+        grid=Grid(),
+        options=TaskOptions(),
+        reading=Reading(),
+    )
     morelli.write_report(audit := sweep.run(), folder / "audit.html")
     seconds = time.perf_counter() - start
     print(audit.verdict)

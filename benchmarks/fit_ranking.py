@@ -28,12 +28,12 @@ from morelli.answering.evidence import RUN, Evidence, own_evidence
 from morelli.answering.planning.guided import guided_needs
 from morelli.answering.planning.needs import Need
 from morelli.answering.planning.question import Question
-from morelli.answering.reading import TextReader
 from morelli.answering.retrieval.passages import PassageSearch
 from morelli.answering.retrieval.ranking import Candidates, Ranker, answerable_terms
 from morelli.answering.retrieval.sentences import as_sentences
 from morelli.answering.retrieval.weights import FILE, Terms, weighted
 from morelli.answering.subject import find_subject
+from morelli.answering.text_reader import TextReader
 from morelli.batch import showing_progress, track
 from morelli.knowledge.index import Index
 from morelli.models.model import TEXT_MODEL

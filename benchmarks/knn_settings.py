@@ -12,8 +12,11 @@ from dataclasses import replace
 import numpy as np
 
 import morelli
-from morelli.classify import Method, Prompted, Prompter, Strategy, Task, Vote
-from morelli.classify.strategy import ORDERS
+from morelli.classify.methods.prompted import Prompted
+from morelli.classify.methods.vote import Vote
+from morelli.classify.prompting.prompter import Prompter
+from morelli.classify.prompting.strategy import ORDERS, Strategy
+from morelli.classify.task import ClassificationTask, Method
 from morelli.stats import error_rate
 
 
@@ -25,7 +28,7 @@ def main() -> None:
     parser.add_argument("--model")
     options = parser.parse_args()
 
-    task = Task.of(morelli.Collection(options.collection, create=False))
+    task = ClassificationTask.of(morelli.Collection(options.collection, create=False))
     by_id = sorted(range(len(task.examples.members)), key=lambda n: task.examples.members[n].id)
     chosen = np.random.default_rng(0).permutation(by_id)[: options.images].tolist()
     truth, queries = [task.examples.members[n].label for n in chosen], task.held_out(chosen)

@@ -17,8 +17,8 @@ from morelli.answering.checking.premises import PremiseChecker
 from morelli.answering.evidence import EvidencePool, own_evidence
 from morelli.answering.planning.guided import guided_needs
 from morelli.answering.planning.question import Question
-from morelli.answering.reading import TextReader
 from morelli.answering.subject import find_subject
+from morelli.answering.text_reader import TextReader
 from morelli.models.model import TEXT_MODEL
 
 

@@ -15,7 +15,7 @@ from shared import DATA, collection
 
 import morelli
 from morelli.knowledge.index import Index
-from morelli.knowledge.keywords import keywords
+from morelli.text.keywords import keywords
 
 
 def main() -> None:

@@ -28,8 +28,9 @@ from shared import DATA, collection, hardware
 from transformers import AutoImageProcessor, AutoModel
 
 import morelli
-from morelli.classify import Prompter, Strategy, Task
-from morelli.classify.strategy import ORDERS
+from morelli.classify.prompting.prompter import Prompter
+from morelli.classify.prompting.strategy import ORDERS, Strategy
+from morelli.classify.task import ClassificationTask
 from morelli.images import Picture, read_image
 from morelli.models import Decoding, user
 from morelli.models.model import CPU_MODEL
@@ -73,7 +74,7 @@ def whole_commands(survey: morelli.Collection) -> float:
     return seconds
 
 
-def retrieval(task: Task, files: list[Path]) -> dict[str, float]:
+def retrieval(task: ClassificationTask, files: list[Path]) -> dict[str, float]:
     """Seconds to load the image encoder plainly, and to encode one image each way."""
     folder, images = task.encoder.checkpoint.folder, [Image.open(f).convert("RGB") for f in files]
     loading, (model, processor) = timed(
@@ -89,7 +90,7 @@ def retrieval(task: Task, files: list[Path]) -> dict[str, float]:
 def labelling(survey: morelli.Collection, plain: PlainLoop, sample: int) -> dict[str, float]:
     """Seconds an image, by each way."""
     files = [TEST.parent / row["image"] for row in ROWS[:: len(ROWS) // sample][:sample]]
-    task = Task.of(survey, image_size=512)
+    task = ClassificationTask.of(survey, image_size=512)
     prompter, queries = Prompter(task, morelli.Model()), task.queries(list(map(read_image, files)))
     warming, measured = ([prompter.request(Strategy(order=o), q) for q in queries] for o in ORDERS)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from shared import DATA, collection
 
 import morelli
-from morelli.classify import STRATEGIES
+from morelli.classify.prompting.strategy import STRATEGIES
 from morelli.domains import FOLDER
 
 TRAIN, TEST = DATA / "mirabest/train.csv", DATA / "mirabest/test.csv"

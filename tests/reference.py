@@ -1,11 +1,15 @@
-"""The command reference, and the public surface as a list. `make docs` writes both.
+"""The two references, and the public surface as a list. `make docs` writes all three.
 
 Lines are only ever added to the list: each is a promise that a release has made.
 """
 
 import dataclasses
 import inspect
+import pkgutil
+import re
 import tempfile
+import textwrap
+import typing
 from pathlib import Path
 
 import typer
@@ -15,23 +19,25 @@ from morelli import evaluating, models, report, web
 from morelli.answering import CheckedClaim
 from morelli.answering.bulk import Answered
 from morelli.answering.evidence import Evidence
-from morelli.answering.options import AskOptions
+from morelli.answering.options import AskKeywords
 from morelli.answering.results import Citation, Step
 from morelli.auditing.results import Audit, Result
-from morelli.classify import Prediction
+from morelli.classify.curve import Point
+from morelli.classify.results import Prediction
+from morelli.classify.review import Doubt, Review
+from morelli.classify.tuning.tune import Tuning
 from morelli.cli import app
 from morelli.collection import Info, Item
+from morelli.curation.adding import AddReport
 from morelli.ingest import Reading, Skipped
-from morelli.jobs.adding import AddReport
-from morelli.jobs.curve import Point
-from morelli.jobs.review import Doubt, Review
-from morelli.jobs.tuning import Tuning
 from morelli.knowledge.search import Hit
-from morelli.models.settings import Settings
+from morelli.models.settings import SettingKeywords, Settings
 from morelli.web.tasks import Task
+from tests.fakes import scripted
 
 ROOT = Path(__file__).parents[1]
 COMMANDS, PROMISES = ROOT / "docs/commands.md", ROOT / "tests/promises/public.txt"
+PYTHON = ROOT / "docs/python-reference.md"
 RESULTS = [
     AddReport,
     Skipped,
@@ -57,6 +63,28 @@ RESULTS += [
     Doubt,
     Task,
 ]
+WITHOUT_ARGUMENTS = (morelli.MorelliError, models.Backend, models.Prompt)
+ELSEWHERE = [
+    "auditing.Grid",
+    "batch.showing_progress",
+    "images.Picture",
+    "models.Backend",
+    "models.Capabilities",
+    "models.Decoding",
+    "models.Message",
+    "models.Prompt",
+    "models.Reply",
+    "models.configured",
+]
+MEMBERS = {
+    "Classifier": "fit predict predict_proba classify stream check_inputs labelling",
+    "Collection": "info image close",
+    "Model": "generate score",
+    "Answer": "to_dict markdown",
+    "Classification": "to_dict save",
+    "Plan": "parse",
+}
+ATTRIBUTES = [("", "__version__"), ("Collection.", "items"), ("Model.", "usage")]
 UNPROMISED = {"layouts", "exclude", "confined", "origins"}
 
 
@@ -73,7 +101,10 @@ def command_reference():
     for path, command in commands():
         arguments = [p for p in command.params if p.param_type_name == "argument"]
         names = {p: (p.metavar or p.name.upper()).strip("[].") for p in arguments}
-        words = ((n if p.required else f"[{n}]") + "..." * (p.nargs < 0) for p, n in names.items())
+        words = (
+            (n if p.required else f"[{n}]") + ("..." if p.nargs < 0 else "")
+            for p, n in names.items()
+        )
         rows = ["| | |", "|---|---|"]
         for p in command.params:
             label = names.get(p) or " ".join(
@@ -93,33 +124,84 @@ def command_reference():
     return "\n\n".join(parts) + "\n"
 
 
+def declared_keywords(parameter):
+    """The names in the `TypedDict` of a `**options: Unpack[...]`."""
+    annotation = parameter.annotation
+    if isinstance(annotation, str):  # the module postpones its annotations
+        return list(SettingKeywords.__annotations__) if "SettingKeywords" in annotation else []
+    is_unpacked = typing.get_origin(annotation) is typing.Unpack
+    return list(typing.get_args(annotation)[0].__annotations__) if is_unpacked else []
+
+
 def parameters(name, function):
     yield f"python {name}"
     for place, p in enumerate(inspect.signature(function).parameters.values()):
         if p.name not in ("self", *UNPROMISED):
             where = f" at {place}" if p.kind is p.POSITIONAL_OR_KEYWORD else ""
             optional = p.default is not p.empty or p.kind in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
-            yield f"python {name}({p.name}){where}" + " optional" * optional
+            yield f"python {name}({p.name}){where}" + (" optional" if optional else "")
+        keywords = (key for key in declared_keywords(p) if key not in UNPROMISED)
+        yield from (f"python {name}({key}) optional" for key in keywords)
 
 
-def public_surface():
+def public_names():
+    """By their names under `morelli`. A class is followed by its promised members."""
     named = {name: getattr(morelli, name) for name in morelli.__all__}
     for module in (evaluating, web, report):
         named |= {f"{module.__name__[8:]}.{name}": getattr(module, name) for name in module.__all__}
-    named |= {"ask's options": AskOptions.of, "models.configured": models.configured}
-    named |= {f"models.{n}": getattr(models, n) for n in ("Capabilities", "Decoding", "Reply")}
-    methods = {
-        "Classifier": "fit predict predict_proba classify stream",
-        "Collection": "info image close",
-        "Model": "generate score",
-        "Answer": "to_dict markdown",
-        "Classification": "to_dict save",
-        "Plan": "parse",
-    }
-    named |= {f"{c}.{m}": getattr(named[c], m) for c, own in methods.items() for m in own.split()}
-    for name, thing in named.items():
-        simple = not callable(thing) or thing in (morelli.MorelliError, *RESULTS)
+    for name in ELSEWHERE:
+        named[name] = pkgutil.resolve_name(f"morelli.{name}")
+    for owner, members in MEMBERS.items():
+        named |= {f"{owner}.{m}": getattr(named[owner], m) for m in members.split()}
+    return dict(sorted(named.items(), key=lambda pair: pair[0].casefold()))
+
+
+def python_reference():
+    parts = [
+        "# Python reference",
+        "`make docs` writes this page from the docstrings. Every name is under `morelli`, and "
+        "[The Python API](python.md) shows how they fit together.",
+    ]
+    for name, thing in public_names().items():
+        is_member = name.rpartition(".")[0] in MEMBERS
+        parts.append(f"{'###' if is_member else '##'} {name}")
+        if thing is models.Prompt:
+            parts.append("A sequence of `Message`s.")
+        elif not callable(thing):
+            parts.append(f"`{thing!r}`")
+        else:
+            parts += [*_signature(name, thing), _docstring(name, thing)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _signature(name, thing):
+    if thing in (morelli.MorelliError, models.Backend):
+        return
+    words = []
+    for p in inspect.signature(thing).parameters.values():
+        if p.kind is p.KEYWORD_ONLY and not any(word.startswith("*") for word in words):
+            words.append("*")
+        if keywords := declared_keywords(p):
+            words += [] if any(word.startswith("*") for word in words) else ["*"]
+            words += [f"{key}=..." for key in keywords if key not in UNPROMISED]
+        elif p.name not in ("self", *UNPROMISED):
+            plain = isinstance(p.default, str | int | float | tuple | None) or p.default is p.empty
+            words.append(str(p.replace(annotation=p.empty)) if plain else f"{p.name}=...")
+    call = f"{name.rpartition('.')[2]}({', '.join(words)})"
+    yield f"```python\n{textwrap.fill(call, 100, subsequent_indent='    ')}\n```"
+
+
+def _docstring(name, thing):
+    assert thing.__doc__, f"{name} is public, and needs a docstring."
+    return re.sub(r"docs/(\w+\.md)", r"[\1](\1)", inspect.cleandoc(thing.__doc__))
+
+
+def public_surface():
+    for name, thing in public_names().items():
+        simple = not callable(thing) or thing in (*RESULTS, *WITHOUT_ARGUMENTS)
         yield from [f"python {name}"] if simple else parameters(name, thing)
+    yield "python ask's options"
+    yield from (f"python ask's options({key}) optional" for key in AskKeywords.__annotations__)
     for kind in (*RESULTS, Reading):
         fields = (field.name for field in dataclasses.fields(kind))
         yield from (
@@ -136,6 +218,11 @@ def public_surface():
         yield from (f"command {path} {flag}" for flag in flags if flag.startswith("-"))
     with tempfile.TemporaryDirectory() as folder, morelli.Collection(folder) as collection:
         specification = web.create_app(collection).openapi()
+        model = scripted(lambda *_: "")
+        owners = {"": morelli, "Collection.": collection, "Model.": model}
+        for prefix, name in ATTRIBUTES:
+            if hasattr(owners[prefix], name):
+                yield f"python {prefix}{name}"
     for path, methods in specification["paths"].items():
         for method, operation in methods.items():
             yield f"route {method.upper()} {path}"
@@ -150,5 +237,6 @@ def public_surface():
 
 if __name__ == "__main__":
     COMMANDS.write_text(command_reference(), encoding="utf-8")
+    PYTHON.write_text(python_reference(), encoding="utf-8")
     promised = PROMISES.read_text(encoding="utf-8").splitlines() if PROMISES.exists() else []
     PROMISES.write_text("\n".join(sorted({*promised, *public_surface()})) + "\n", encoding="utf-8")

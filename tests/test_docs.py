@@ -20,10 +20,10 @@ def lines(block):
     ]
 
 
-def test_the_command_reference_is_current():
-    assert reference.COMMANDS.read_text("utf-8") == reference.command_reference(), (
-        "Run `make docs`."
-    )
+def test_the_references_are_current():
+    pages = [page.read_text("utf-8") for page in (reference.COMMANDS, reference.PYTHON)]
+    written = [reference.command_reference(), reference.python_reference()]
+    assert pages == written, "Run `make docs`."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -9,17 +9,17 @@ if TYPE_CHECKING:
     from morelli.answering import Answer, Plan, ask, check, check_all, explain
     from morelli.answering.bulk import ask_all, explain_all
     from morelli.auditing import audit, audit_questions
-    from morelli.classify import Classification
+    from morelli.classify.classifier import Classifier
+    from morelli.classify.curve import learning_curve
+    from morelli.classify.results import Classification
+    from morelli.classify.review import review
+    from morelli.classify.tuning.tune import tune
     from morelli.collection import Collection
+    from morelli.curation.adding import add
+    from morelli.curation.correcting import correct
+    from morelli.curation.exporting import contact_sheet, export
+    from morelli.curation.removing import remove
     from morelli.errors import MorelliError
-    from morelli.jobs.adding import add
-    from morelli.jobs.classifier import Classifier
-    from morelli.jobs.correcting import correct
-    from morelli.jobs.curve import learning_curve
-    from morelli.jobs.exporting import contact_sheet, export
-    from morelli.jobs.removing import remove
-    from morelli.jobs.review import review
-    from morelli.jobs.tuning import tune
     from morelli.knowledge.extract import build_graph
     from morelli.knowledge.graphml import export_graph, import_graph
     from morelli.knowledge.search import search
@@ -62,18 +62,18 @@ _HOMES = {
     "answering": ("Answer", "Plan", "ask", "check", "check_all", "explain"),
     "auditing": ("audit", "audit_questions"),
     "report": ("write_report",),
-    "classify": ("Classification",),
+    "classify.results": ("Classification",),
     "collection": ("Collection",),
     "errors": ("MorelliError",),
-    "jobs.adding": ("add",),
+    "curation.adding": ("add",),
     "answering.bulk": ("ask_all", "explain_all"),
-    "jobs.exporting": ("contact_sheet", "export"),
-    "jobs.classifier": ("Classifier",),
-    "jobs.correcting": ("correct",),
-    "jobs.curve": ("learning_curve",),
-    "jobs.review": ("review",),
-    "jobs.tuning": ("tune",),
-    "jobs.removing": ("remove",),
+    "curation.exporting": ("contact_sheet", "export"),
+    "classify.classifier": ("Classifier",),
+    "curation.correcting": ("correct",),
+    "classify.curve": ("learning_curve",),
+    "classify.review": ("review",),
+    "classify.tuning.tune": ("tune",),
+    "curation.removing": ("remove",),
     "knowledge.extract": ("build_graph",),
     "knowledge.graphml": ("export_graph", "import_graph"),
     "knowledge.search": ("search",),

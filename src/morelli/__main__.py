@@ -1,3 +1,5 @@
+"""`python -m morelli`."""
+
 from morelli.cli import main
 
 main()

@@ -35,3 +35,8 @@ def first_line(error: BaseException) -> str:
         return error.strerror
     lines = str(error).strip().splitlines()
     return lines[0].rstrip(". ") if lines else type(error).__name__
+
+
+def described_as_bug(error: Exception) -> str:
+    """For an error that Morelli did not foresee, where a traceback cannot be shown."""
+    return f"A bug in Morelli: {type(error).__name__}: {first_line(error)}."

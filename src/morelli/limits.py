@@ -12,6 +12,8 @@ MEGABYTE = 2**20
 
 @dataclass(frozen=True)
 class Limit:
+    """One limit, and the message with which input beyond it is refused."""
+
     setting: str
     default: int
     unit: str

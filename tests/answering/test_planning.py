@@ -5,9 +5,9 @@ from morelli import Plan
 from morelli.answering.grammar import is_yes_or_no, noun_phrases, points_back
 from morelli.answering.planning.guided import guided_needs
 from morelli.answering.planning.question import Question
-from morelli.answering.reading import TextReader
 from morelli.answering.retrieval.rerank import structural_term
 from morelli.answering.subject import find_subject
+from morelli.answering.text_reader import TextReader
 from morelli.errors import InputError
 from tests.fakes import scripted
 

@@ -9,7 +9,9 @@ import morelli
 from morelli.auditing import PRESETS, Grid
 from morelli.auditing.grid import variants
 from morelli.auditing.sweep import Sweep
-from morelli.classify import Task
+from morelli.classify.preparation import TaskOptions
+from morelli.classify.task import ClassificationTask
+from morelli.ingest import Reading
 from morelli.models import Reply
 from morelli.sample import write_sample
 from tests.fakes import COLOURS, copying, scripted, seeing, speckled
@@ -82,7 +84,9 @@ def test_an_interrupted_audit_does_only_what_is_left(survey, batch):
         morelli.audit(survey, batch, models=[model])
     (survey.cache / "labels.sqlite").unlink()
     again = seeing()
-    cost = Sweep(survey, [batch], [again], "quick", {}).cost()
+    cost = Sweep(
+        survey, [batch], models=[again], grid=Grid(), options=TaskOptions(), reading=Reading()
+    ).cost()
     assert 0 < cost.done < cost.prompts
     resumed = morelli.audit(survey, batch, models=[again])
     assert 0 < again.usage.calls <= cost.prompts - cost.done
@@ -94,7 +98,10 @@ def test_the_papers_grid_has_every_prompt_layout_and_order(tmp_path, domain_file
     write_sample(tmp_path, labelled=8, new=1)
     survey = morelli.Collection(tmp_path / "survey", domain_file("radio", image=clip))
     morelli.add(survey, tmp_path / "labelled.csv")
-    changes = [(v.strategy.name, v.change) for v in variants(Task.of(survey), PRESETS["paper"])]
+    changes = [
+        (v.strategy.name, v.change)
+        for v in variants(ClassificationTask.of(survey), PRESETS["paper"])
+    ]
     worded = [name for name, change in changes if change in (None, "prompt", "reasoning", "layout")]
     assert [worded.count(name) for name in ("text", "diagram", "fixed", "knn", "balanced")] == [
         24,

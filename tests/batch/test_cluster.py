@@ -11,6 +11,7 @@ import pytest
 
 import morelli
 from morelli.batch import cluster as module
+from morelli.batch.ray_internals import on_loopback_only
 from tests.fakes import COLOURS, speckled
 
 pytestmark = pytest.mark.xdist_group("ray")
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.xdist_group("ray")
 
 @pytest.fixture(scope="module")
 def cluster():
-    with pytest.MonkeyPatch.context() as patch, module.to_itself():
+    with pytest.MonkeyPatch.context() as patch, on_loopback_only():
         for name, value in {"initial_delay_ms": 0, "period_ms": 1000}.items():
             patch.setenv(f"RAY_health_check_{name}", str(value))
         from ray.cluster_utils import Cluster

@@ -10,9 +10,11 @@ from sklearn.model_selection import cross_val_score
 
 import morelli
 from morelli import Classifier
-from morelli.classify import Example, Examples, Query, Vote
+from morelli.classify.examples import Example, Examples
+from morelli.classify.methods.vote import Vote
+from morelli.classify.registry import METHODS
+from morelli.classify.task import Query
 from morelli.errors import InputError, UsageError
-from morelli.jobs.methods import METHODS
 from morelli.sample import write_sample
 from tests.fakes import COLOURS, colour_of, copying, pictures, scripted, seeing, speckled
 

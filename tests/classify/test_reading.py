@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from morelli.classify.reading import last_mention, read_label
+from morelli.classify.prompting.replies import last_mention, read_label
 from morelli.models import Reply
 from morelli.models.replies import checked
 from morelli.models.schemas import record

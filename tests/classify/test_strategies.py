@@ -6,8 +6,9 @@ import pytest
 
 import morelli
 from morelli import Classifier
-from morelli.classify import Task
-from morelli.classify.reading import last_mention, read_label
+from morelli.classify.prompting.diagram import Diagrams
+from morelli.classify.prompting.replies import last_mention, read_label
+from morelli.classify.task import ClassificationTask
 from morelli.domains import load_domain
 from morelli.errors import ModelError
 from morelli.images import Picture
@@ -128,9 +129,9 @@ def test_awkward_class_names_and_replies(classes, reply, label):
 
 
 def test_a_diagram_of_labelled_images_never_holds_the_query(survey):
-    task = Task.of(survey)
+    task = ClassificationTask.of(survey)
     queries = task.held_out(range(12))
-    diagrams = Counter(task.diagram(query).digest for query in queries)
+    diagrams = Counter(Diagrams(task).of(query).digest for query in queries)
     assert sorted(diagrams.values()) == [1, 1, 1, 9]
 
 

@@ -15,10 +15,24 @@ def test_a_users_file_takes_the_rest_from_general(write):
     assert domain.encoders.text == load_domain("general").encoders.text
 
 
+def test_a_file_extends_a_built_in_domain_or_another_file_which_may_then_go(write):
+    parent = write("lofar.toml", 'name = "lofar"\nextends = "radio"\n[fits]\nclip_sigma = 5 # "é"')
+    file = write("deep.toml", "extends = 'lofar.toml'\nname = 'deep'\n[classes]\nbent = 'a U'")
+    source, radio = domain_source(file), load_domain("radio")
+    parent.unlink()
+    deep = load_domain(source)
+    assert (deep.name, deep.fits.clip_sigma, deep.prompts) == ("deep", 5, radio.prompts)
+    assert deep.fits.field_arcsec == radio.fits.field_arcsec
+    assert list(deep.classes) == [*radio.classes, "bent"]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ('name = "x"\nsubjekt = "y"', r"subjekt: no such key here. Is it subject\?$"),
+        ('name = "x"\nextend = "art"', r"Is it extends\?$"),
+        ('name = "x"\nextends = "arts"', "it extends 'arts'. Give art, general, radio or"),
+        ('name = "x"\nextends = "d.toml"', "leads back to it"),
         ("name = ", "not a TOML file"),
         ("", "name: give one"),
         ('name = "x"\nsymmetries = "rotate"', r"give a \[list\]"),

@@ -10,7 +10,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 import morelli
 from morelli.errors import InputError
-from morelli.ingest import Credit, read_document, split_passages, split_sentences
+from morelli.ingest import Credit, read_document, split_passages
+from morelli.text.sentences import split_sentences
 
 
 @pytest.mark.parametrize(

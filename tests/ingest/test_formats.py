@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import morelli
 from morelli.ingest import Reading, find
+from morelli.text.decoding import read_text
 from tests import servers
 from tests.fakes import speckled
 
@@ -87,6 +88,14 @@ def test_a_thousands_comma_stays_and_other_scripts_are_read(write):
     assert records(write("b.csv", f"id;title\n1;{title}".encode("cp1251")))[0]["title"] == title
     czech = write("c.csv", "id,title\n1,Dvořák".encode("cp1250"))
     assert records(czech, encoding="cp1250")[0]["title"] == "Dvořák"
+
+
+def test_a_guessed_code_page_is_said_for_a_table_and_for_a_document(write, caplog):
+    text = "id,title\n1,Józef Chełmoński\n2,Stanisław Wyspiański"
+    assert records(write("t.csv", text.encode("cp1250")))[0]["title"] == "Józef Chełmoński"
+    assert read_text(write("notes.txt", text.encode("cp1250"))) == text
+    assert read_text(write("plain.txt", text)) == text
+    assert [message.count("read as cp1250") for message in caplog.messages] == [1, 1]
 
 
 def test_a_workbook_gives_numbers_as_shown_and_names_the_sheets_it_leaves(write):

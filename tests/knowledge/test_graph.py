@@ -6,8 +6,8 @@ import pytest
 
 import morelli
 from morelli.errors import InputError
-from morelli.knowledge.names import attributions, name_key
 from morelli.models import Reply
+from morelli.text.names import attributions, name_key
 from tests.fakes import scripted, speckled, words
 
 CATALOGUE = """id,title,artist

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 import morelli
+from morelli.collection.cache import DiskCache
 from morelli.errors import ModelError, Stopped, UsageError
 from morelli.images import Picture
 from morelli.models import Decoding, assistant, calling, configured, system, user
@@ -97,16 +98,37 @@ def test_a_schema_goes_without_bounds_and_is_checked_here(make, server):
         (Plan(""), "empty"),
         (Plan(body=b"<html>Not JSON"), "malformed"),
         (Plan(body={"unexpected": 1}), "malformed"),
+        (Plan(body=[1]), "malformed"),
+        (Plan(body={"choices": [1], "content": [1], "candidates": [1]}), "malformed"),
         (Plan("Bad image", status=400), "failed"),
     ],
 )
 def test_what_is_no_answer_is_recorded_and_neither_retried_nor_cached(
     make, server, tmp_path, plan, outcome
 ):
-    model = make().caching(tmp_path / "replies", tmp_path / "features")
+    model = make().caching(DiskCache(tmp_path / "replies"), DiskCache(tmp_path / "features"))
     server.script.append(plan)
     outcomes = [model.generate([HELLO])[0].outcome for _ in range(3)]
     assert (outcomes, len(server.requests)) == ([outcome, "complete", "complete"], 2)
+
+
+@pytest.mark.parametrize("bug", [TypeError, KeyError, ZeroDivisionError])
+def test_a_bug_of_ours_is_not_blamed_on_the_service(make, server, monkeypatch, bug):
+    def broken(picture):
+        raise bug("ours")
+
+    for module in ("chat", "claude", "gemini"):
+        monkeypatch.setattr(f"morelli.models.hosted.{module}.encoded", broken)
+    with pytest.raises(bug, match="ours"):
+        make().generate([[user(shown("red"))]])
+    assert not server.requests
+
+
+def test_an_argument_that_the_sdk_lacks_is_a_bug_too(server, monkeypatch):
+    model = morelli.Model("m", base_url=server.address(""))
+    monkeypatch.setattr(model.backend, "settings", lambda decoding: {"max_tokenz": 1})
+    with pytest.raises(TypeError, match="max_tokenz"):
+        model.generate([HELLO])
 
 
 def test_passing_failures_are_retried_after_the_servers_delay(make, server):

@@ -1,8 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
 
 from morelli.models.encoders import image_encoder
-from morelli.models.int8_layers import Int8Linear
+from morelli.models.int8_layers import Int8Linear, can_quantise, kernels_work
 from tests.fakes import speckled
 
 pytestmark = pytest.mark.skipif(
@@ -19,6 +21,24 @@ def test_a_huge_channel_and_a_huge_token_leave_the_others_precise():
     inputs[0, 0] *= 1000
     error = (Int8Linear(layer)(inputs) - layer(inputs)).norm(dim=-1) / layer(inputs).norm(dim=-1)
     assert error.max() < 0.1
+
+
+def test_torch_still_has_the_kernels():
+    assert kernels_work()
+
+
+@pytest.mark.parametrize("fault", ["refuses", "errs"])
+def test_changed_kernels_are_said_and_left_unused(fault, monkeypatch, caplog, request):
+    def changed(codes, *_):
+        if fault == "refuses":
+            raise RuntimeError("expected at most 12 arguments")
+        return torch.zeros(codes.shape)
+
+    monkeypatch.setattr(torch.ops.onednn, "qlinear_pointwise", changed)
+    kernels_work.cache_clear()
+    request.addfinalizer(kernels_work.cache_clear)
+    assert not can_quantise(SimpleNamespace(hidden_size=1024))
+    assert "full precision" in caplog.text
 
 
 @pytest.mark.real

@@ -9,6 +9,7 @@ import torch
 import transformers as hf
 from PIL import Image
 
+from morelli.collection.cache import DiskCache
 from morelli.errors import ModelError
 from morelli.images import Picture
 from morelli.models import Decoding, assistant, system, user
@@ -102,11 +103,11 @@ def test_batched_cached_and_prefix_sharing_scores_equal_the_plain_forward_pass(f
     assert np.abs(expected[0] - expected[1]).max() > 0.05
 
     first = backend(folder)
-    first.keep_features_in(tmp_path / "features")
+    first.keep_features_in(DiskCache(tmp_path / "features"))
     assert np.allclose(first.score(PROMPTS, LABELS), expected, atol=2e-4)
 
     second = backend(folder)  # features from disk, prefixes from earlier calls, short passes
-    second.keep_features_in(tmp_path / "features")
+    second.keep_features_in(DiskCache(tmp_path / "features"))
     second.path.model.get_image_features = None
     second.path.tree.pass_tokens = 17
     assert np.allclose([second.score([p], LABELS)[0] for p in PROMPTS], expected, atol=2e-4)

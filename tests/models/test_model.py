@@ -3,10 +3,11 @@ from dataclasses import replace
 import pytest
 
 from morelli import Model
+from morelli.collection.cache import DiskCache
 from morelli.errors import ModelError
 from morelli.images import Picture
 from morelli.models import Decoding, Reply, user
-from morelli.models.cache import Cache
+from morelli.models.cache import MemoryCache
 from morelli.models.replies import checked
 from morelli.models.schemas import choice, record
 from tests.fakes import scripted, speckled
@@ -15,7 +16,7 @@ SCHEMA = record(colour=choice(["red"]))
 
 
 def caching(model, folder):
-    return model.caching(folder / "replies", folder / "features")
+    return model.caching(DiskCache(folder / "replies"), DiskCache(folder / "features"))
 
 
 def test_the_reply_cache_persists_and_misses_on_any_change(tmp_path):
@@ -77,7 +78,7 @@ def test_a_model_that_is_no_vlm_gets_one_message(bert):
 
 def test_the_cache_keeps_to_its_limit_and_drops_the_least_used(tmp_path, monkeypatch):
     monkeypatch.setenv("MORELLI_CACHE_MB", "1")
-    cache = Cache(tmp_path / "cache", memory=0)
+    cache = DiskCache(tmp_path / "cache")
     for n in range(30):
         cache.put({str(n): bytes(100_000)})
         cache.get(["0"])
@@ -86,7 +87,7 @@ def test_the_cache_keeps_to_its_limit_and_drops_the_least_used(tmp_path, monkeyp
 
 
 def test_a_damaged_cache_file_costs_only_a_warning(write, caplog):
-    cache = Cache(write("cache", "garbage " * 100))
+    cache = MemoryCache(DiskCache(write("cache", "garbage " * 100)))
     cache.put({"a": b"1"})
     assert cache.get(["a", "b"]) == {"a": b"1"}
     assert "without the cache" in caplog.text

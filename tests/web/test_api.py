@@ -147,11 +147,11 @@ def test_uploads_are_limited_and_reach_no_file_outside(client, museum, write, mo
 
 
 def test_a_persons_label_outlives_its_table_and_feeds_the_next_tune(client, museum, write):
-    from morelli.tuning.labels import Labels
+    from morelli.classify.labelled_images import LabelledImages
 
     client.post("/api/labels", json={"item": "wrong", "label": " GREEN "})
     morelli.add(museum, write("again.csv", "id,label\nwrong,red"))
-    assert {m.id: m.label for m in Labels.of(museum).members}["wrong"] == "green"
+    assert {m.id: m.label for m in LabelledImages.of(museum).members}["wrong"] == "green"
     assert morelli.correct(museum, "wrong", None).label == "red"
     with pytest.raises(InputError, match="nothing to undo"):
         morelli.correct(museum, "wrong", None)

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
-from morelli.answering.options import AskOptions
+from morelli.answering.options import AskKeywords, AskOptions
 from morelli.answering.pipeline import AnswerPipeline, OnStage
 from morelli.answering.planning.plan import Plan
 from morelli.answering.results import MARKER, Answer
@@ -12,8 +12,8 @@ from morelli.answering.subject import find_subject
 from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.images.regions import Region
-from morelli.ingest import split_sentences
 from morelli.models.protocol import OnText
+from morelli.text.sentences import split_sentences
 
 
 def ask(
@@ -27,16 +27,14 @@ def ask(
     after: Answer | None = None,
     on_text: OnText | None = None,
     on_stage: OnStage | None = None,
-    **options: Any,
+    **options: Unpack[AskKeywords],
 ) -> Answer:
     """Answer a question about an item, given by its id or by a photograph, or about another image.
 
     A `plan` takes the planner's place. `metadata` is the record of an image from outside. `region`
     is the X, Y, W and H of the part that is asked about. `after` is the answer that the question
     follows up. `on_text` gets the model's text as it comes, and `on_stage` the "plan", the
-    "evidence" and each "step". `options` are `mode`, `planner`, `retrieval`, `writer`, `words`,
-    `evidence_words`, `image_size`, `model`, `planner_model`, `reranker_model`, `writer_model` and
-    `text_model`; docs/asking.md explains them.
+    "evidence" and each "step". docs/asking.md explains the `options`.
     """
     if not question.strip():
         raise InputError("The question is empty.")
@@ -61,7 +59,7 @@ def explain(
     metadata: Mapping[str, str] | None = None,
     on_text: OnText | None = None,
     on_stage: OnStage | None = None,
-    **options: Any,
+    **options: Unpack[AskKeywords],
 ) -> Answer:
     """Explain a work's content, form and context. The arguments are as for `ask`."""
     about = find_subject(collection, subject, metadata, options.get("image_size"))

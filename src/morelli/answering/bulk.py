@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from morelli.answering.options import AskOptions
+from morelli.answering.options import AskKeywords, AskOptions
 from morelli.answering.pipeline import AnswerPipeline
 from morelli.answering.questions import Asked, read_questions
 from morelli.answering.results import Answer
@@ -25,13 +25,19 @@ METHOD = 2  # raise when a change alters answers, so that a run does not resume 
 
 @dataclass(frozen=True)
 class Answered:
+    """One answer of a batch, under its question's id."""
+
     id: str | int
     answer: Answer
     seconds: float  # that it took when it was worked out
 
 
 def ask_all(
-    collection: Collection, questions: str | Path, *, ray: Ray = None, **options: Any
+    collection: Collection,
+    questions: str | Path,
+    *,
+    ray: Ray = None,
+    **options: Unpack[AskKeywords],
 ) -> Iterator[Answered | Skipped]:
     """Answer a file of questions in ArtCoT-QA's layout. Run again, it does only what is left.
 
@@ -43,7 +49,11 @@ def ask_all(
 
 
 def explain_all(
-    collection: Collection, subjects: Sequence[str | Path], *, ray: Ray = None, **options: Any
+    collection: Collection,
+    subjects: Sequence[str | Path],
+    *,
+    ray: Ray = None,
+    **options: Unpack[AskKeywords],
 ) -> Iterator[Answered | Skipped]:
     """As `ask_all`, with an explanation of each item or image."""
     asked = [Asked(str(subject), subject, None) for subject in subjects]
@@ -67,7 +77,13 @@ def answer_all(
                 continue
             basis = asdict(subject.item) | {"origins": None}, row.question, row.withheld
             image = subject.copy.digest if subject.copy else ""
-            yield Piece(row, str(row.id), image, basis, (subject, row.question, row.withheld))
+            yield Piece(
+                about=row,
+                name=str(row.id),
+                image=image,
+                basis=basis,
+                payload=(subject, row.question, row.withheld),
+            )
 
     def portable() -> partial[Work]:
         embed(collection, ray)

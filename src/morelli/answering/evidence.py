@@ -8,14 +8,14 @@ from typing import Any, Literal
 from morelli.answering.subject import Subject
 from morelli.collection import Collection, Page, Passage
 from morelli.domains import Domain
-from morelli.ingest import split_sentences, without_footnotes
-from morelli.knowledge.names import WORD, fold, name_key
 from morelli.knowledge.vectors import (
     SAME_IMAGE,
     image_encoder_of,
     image_vectors,
     stored_image_vectors,
 )
+from morelli.text.names import WORD, fold, name_key
+from morelli.text.sentences import split_sentences, without_footnotes
 
 EvidenceKind = Literal["image", "metadata", "description", "passage", "entity", "example"]
 Basis = Literal["image", "record", "source", "examples", "general knowledge"]
@@ -34,6 +34,8 @@ class SourcePosition:
 
 @dataclass(frozen=True)
 class Evidence:
+    """Something that an answer can cite: a record, a passage, the picture or an example."""
+
     kind: EvidenceKind
     source: str
     text: str
@@ -128,12 +130,12 @@ def from_passage(
     items = {passage.item} if passage.item else links.get(passage.source, set())
     mine = subject.stored and subject.item.id in items
     return Evidence(
-        "description" if passage.item else "passage",
-        f"{passage.source}, item {passage.item}" if passage.item else passage.source,
-        text or passage.text,
-        passage.page,
-        passage.context,
-        "this" if mine else "another" if items else "general",
+        kind="description" if passage.item else "passage",
+        source=f"{passage.source}, item {passage.item}" if passage.item else passage.source,
+        text=text or passage.text,
+        page=passage.page,
+        context=passage.context,
+        about="this" if mine else "another" if items else "general",
         reference=passage.reference,
         position=SourcePosition(passage.id),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from morelli.answering.labelled import likeliest, wording_classifier
 from morelli.collection import Collection
-from morelli.knowledge.keywords import STOP_WORDS
+from morelli.text.keywords import STOP_WORDS
 
 QUESTION_WORDS = r"what|which|who|whom|whose|why|how|when|where"
 AUXILIARIES = r"is|are|was|were|do|does|did|has|have|had|can|could|would|will|should"
@@ -35,6 +35,8 @@ _POINTS_BACK = re.compile(
 
 @dataclass(frozen=True)
 class NounPhrase:
+    """A noun with its determiner, and what it stands for."""
+
     start: int  # of the determiner, in characters
     end: int
     determiner: str  # in lower case

@@ -2,9 +2,10 @@
 
 from dataclasses import asdict, dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from morelli.answering.settings import AnswerSettings, choose
+from morelli.arguments import check_keywords
 from morelli.errors import UsageError
 from morelli.models import Model, as_model
 from morelli.models.model import TEXT_MODEL
@@ -14,8 +15,33 @@ FEWEST_WORDS = 20
 WORDS, EVIDENCE_WORDS = 120, 1500
 
 
+class AskKeywordsButMode(TypedDict, total=False):
+    """The options of `ask` that an experiment leaves to its user. docs/asking.md explains each."""
+
+    planner: str | None
+    retrieval: str | None
+    writer: str | None
+    words: int
+    evidence_words: int
+    image_size: int | None
+    model: Model | str | None
+    planner_model: Model | str | None
+    reranker_model: Model | str | None
+    writer_model: Model | str | None
+    text_model: Model | str | None
+    exact: bool
+
+
+class AskKeywords(AskKeywordsButMode, total=False):
+    """The options of `ask`, `explain`, `ask_all` and `explain_all`."""
+
+    mode: str
+
+
 @dataclass(frozen=True)
 class AskOptions:
+    """`AskKeywords`, checked and with their models loaded."""
+
     settings: AnswerSettings
     models: dict[str, Model]  # by role: planner, reranker and writer
     words: int = WORDS
@@ -26,36 +52,27 @@ class AskOptions:
     exact: bool = False
 
     @classmethod
-    def of(
-        cls,
-        *,
-        mode: str = "verified",
-        planner: str | None = None,
-        retrieval: str | None = None,
-        writer: str | None = None,
-        words: int = WORDS,
-        evidence_words: int = EVIDENCE_WORDS,
-        image_size: int | None = None,
-        model: Model | str | None = None,
-        planner_model: Model | str | None = None,
-        reranker_model: Model | str | None = None,
-        writer_model: Model | str | None = None,
-        text_model: Model | str | None = None,
-        exact: bool = False,
-    ) -> "AskOptions":
-        choose(mode, planner, retrieval, writer)  # a wrong name is told before a model is fetched
+    def of(cls, **given: Unpack[AskKeywords]) -> "AskOptions":
+        check_keywords(given, AskKeywords)
+        mode, exact = given.get("mode", "verified"), given.get("exact", False)
+        parts = given.get("planner"), given.get("retrieval"), given.get("writer")
+        choose(mode, *parts)  # a wrong name is told before a model is fetched
+        words = given.get("words", WORDS)
+        evidence_words = given.get("evidence_words", EVIDENCE_WORDS)
         if min(words, evidence_words) < FEWEST_WORDS:
             raise UsageError(f"An answer and its evidence each need at least {FEWEST_WORDS} words.")
         usual, load = model_settings(), cache(lambda name: as_model(name, exact))
-        own = {"planner": planner_model, "reranker": reranker_model, "writer": writer_model}
-        models = {r: load(m or getattr(usual, f"{r}_model") or model) for r, m in own.items()}
+        model, text_model = given.get("model"), given.get("text_model")
+        models = {
+            "planner": load(given.get("planner_model") or usual.planner_model or model),
+            "reranker": load(given.get("reranker_model") or usual.reranker_model or model),
+            "writer": load(given.get("writer_model") or usual.writer_model or model),
+        }
         if not models["writer"].capabilities.sees:  # then it words what the main model sees
             text_model, models["writer"] = text_model or models["writer"], load(model)
         settings = choose(
             mode,
-            planner,
-            retrieval,
-            writer,
+            *parts,
             strong_planner=models["planner"].capabilities.strong,
             strong_writer=models["writer"].capabilities.strong,
         )
@@ -65,7 +82,7 @@ class AskOptions:
             models,
             words=words,
             evidence_words=evidence_words,
-            image_size=image_size,
+            image_size=given.get("image_size"),
             text_model=load(named) if named else None,
             exact=exact,
         )
@@ -75,8 +92,9 @@ class AskOptions:
         if not questions or self.settings.writer == "free":
             return self.models
         # The default is local and free, like the encoders. Any address or budget is the VLM's.
-        unmetered: dict[str, Any] = {"base_url": None, "max_calls": None, "max_tokens": None}
-        text_model = self.text_model or Model(TEXT_MODEL, exact=self.exact, **unmetered)
+        text_model = self.text_model or Model(
+            TEXT_MODEL, exact=self.exact, base_url=None, max_calls=None, max_tokens=None
+        )
         return self.models | {"text": text_model}
 
     def describe(self) -> dict[str, Any]:

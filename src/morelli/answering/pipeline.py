@@ -21,12 +21,12 @@ from morelli.answering.options import AskOptions
 from morelli.answering.planning.guided import explaining_plan, needs_of_steps
 from morelli.answering.planning.plan import FROM_SOURCES, Plan, PlanStep
 from morelli.answering.planning.planner import Planned, Planner
-from morelli.answering.reading import TextReader
 from morelli.answering.results import Answer, Step, Written
 from morelli.answering.retrieval.background import background
 from morelli.answering.retrieval.rerank import dense_retrieval, reranked_retrieval
 from morelli.answering.retrieval.sources import Sources
 from morelli.answering.subject import Subject
+from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.explanation import compose_explanation
 from morelli.answering.writing.free import write_freely
 from morelli.answering.writing.stepwise import StepwiseWriter
@@ -153,7 +153,9 @@ class AnswerPipeline:
             return []
         if retrieval == "rerank":
             reranker = self.models["reranker"]
-            return reranked_retrieval(index, self.subject, planned.intent, reranker, self._note)
+            return reranked_retrieval(
+                index, self.subject, intent=planned.intent, model=reranker, note=self._note
+            )
         if retrieval == "dense":
             return dense_retrieval(index, self.subject, planned.intent)
         if self.settings.planner in ("guided", "none"):

@@ -7,11 +7,14 @@ from typing import Any
 
 from morelli.collection import Collection, Item
 from morelli.errors import InputError
-from morelli.ingest import Skipped, read_text
+from morelli.ingest import Skipped
+from morelli.text.decoding import read_text
 
 
 @dataclass(frozen=True)
 class Asked:
+    """One question of a batch. With no `question`, the subject is to be explained."""
+
     id: str | int
     subject: str | Path | Item  # an item's id, an image file, or a record from outside
     question: str | None  # None asks for an explanation
@@ -55,16 +58,18 @@ def _asked(row: Any, number: int, path: Path, collection: Collection) -> Asked:
     others = row.get("rewordings")
     rewordings = tuple(map(str, others)) if isinstance(others, list) else ()
     if item_id in collection.items:
-        return Asked(name, item_id, question, None, rewordings)
+        return Asked(
+            id=name, subject=item_id, question=question, metadata=None, rewordings=rewordings
+        )
     if not row.get("image_path"):
         raise InputError(
             f"no item has the `painting_id` {item_id!r}, and there is no `image_path`."
         )
     metadata = row.get("metadata") if isinstance(row.get("metadata"), dict) else None
     return Asked(
-        name,
-        path.parent / str(row["image_path"]).replace("\\", "/"),
-        question,
-        metadata,
-        rewordings,
+        id=name,
+        subject=path.parent / str(row["image_path"]).replace("\\", "/"),
+        question=question,
+        metadata=metadata,
+        rewordings=rewordings,
     )

@@ -27,7 +27,7 @@ def recognise(collection: Collection, copy: WorkingCopy) -> Item | None:
     if same := list(collection.items.showing([copy.digest])):
         return same[0] if len(same) == 1 else None
     # Objects on a dark field have too few details to tell apart, and nobody photographs them.
-    if collection.domain.isolated or not collection.items.matching(0, 1, imaged=True)[1]:
+    if collection.domain.isolated or not collection.items.has_images():
         return None
     (best, item), *others = matches_of(collection, copy)
     is_ambiguous = any(count >= RIVAL * best for count, _ in others)

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from morelli.collection import Item, column_key
 from morelli.domains import Domain
-from morelli.knowledge.names import WORD, Attribution, attributions
 from morelli.knowledge.records import record_fields
+from morelli.text.names import WORD, Attribution, attributions
 
 _YEARS = re.compile(r"(?<!\d)(\d{3,4})(s\b)?(?:\s?[–/-]\s?(\d{1,2})(?!\d))?")
 _CENTURY = re.compile(r"\b(\d{1,2})(?:st|nd|rd|th)\b(?=[^.;]{0,20}?[ -]cent)", re.I)
@@ -25,6 +25,8 @@ _ORDINALS = (
 
 @dataclass(frozen=True)
 class Field:
+    """One column of a record."""
+
     name: str
     value: str
 
@@ -36,6 +38,8 @@ class Field:
 
 @dataclass(frozen=True)
 class Years:
+    """From the first year to the last, both included."""
+
     first: int
     last: int
 
@@ -46,6 +50,8 @@ class Years:
 
 @dataclass(frozen=True)
 class Maker:
+    """A person whom the record names as having made the item."""
+
     name: str
     qualifier: str | None  # "attributed to"
     born: Years | None
@@ -54,6 +60,8 @@ class Maker:
 
 @dataclass(frozen=True)
 class Record:
+    """An item's fields, read by the kinds that its domain lists."""
+
     item: Item
     domain: Domain
 

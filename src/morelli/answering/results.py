@@ -24,12 +24,16 @@ BASES = {
 
 @dataclass(frozen=True)
 class Citation:
+    """The id of a piece of evidence, and any words of it that bear a step out."""
+
     evidence: str  # an id in the answer's evidence
     quote: str | None = None  # stands in that evidence word for word
 
 
 @dataclass(frozen=True)
 class Step:
+    """One statement of an answer, and how well it is supported."""
+
     text: str
     support: Support
     basis: Basis
@@ -50,6 +54,8 @@ class Written:
 
 @dataclass(frozen=True)
 class Answer:
+    """The answer's text, with the plan, the evidence and the steps behind it."""
+
     subject: str
     question: str
     answer: str
@@ -69,6 +75,7 @@ class Answer:
         return [evidence for evidence in self.evidence if evidence.id in ids]
 
     def to_dict(self) -> dict[str, Any]:
+        """The JSON of `ask --json`."""
         return asdict(self, dict_factory=lambda pairs: {k: v for k, v in pairs if k != "position"})
 
     @staticmethod

@@ -11,6 +11,8 @@ WRITERS = ("free", "quotes", "prose")
 
 @dataclass(frozen=True)
 class AnswerSettings:
+    """The planner, the retrieval and the writer that are in effect."""
+
     planner: str
     retrieval: str
     writer: str
@@ -31,6 +33,7 @@ def choose(
     planner: str | None = None,
     retrieval: str | None = None,
     writer: str | None = None,
+    *,
     strong_planner: bool = False,
     strong_writer: bool = False,
 ) -> AnswerSettings:

@@ -11,7 +11,7 @@ from morelli.errors import InputError
 from morelli.images import Picture, WorkingCopy, check_size, is_image, read_image, render
 from morelli.images.regions import Region
 from morelli.ingest import Reading
-from morelli.knowledge.names import surname, without_brackets
+from morelli.text.names import surname, without_brackets
 
 FIELDS_SHOWN = 12
 FIELD_LENGTH = 160  # characters
@@ -19,6 +19,8 @@ FIELD_LENGTH = 160  # characters
 
 @dataclass(frozen=True)
 class Subject:
+    """The record and the picture that a question is answered for."""
+
     record: Record  # for an outside image, of whatever came with it
     stored: bool
     copy: WorkingCopy | None
@@ -110,7 +112,8 @@ def _outside_item(collection: Collection, path: Path, metadata: Mapping[str, str
 
 def _stored(collection: Collection, name: str) -> Item | None:
     """By its id, or else by a title that only one item has."""
-    if (item := collection.items.get(name)) or is_image(Path(name)):
+    item = collection.items.get(name)
+    if item or is_image(Path(name)):
         return item
     titled = [item for item in collection.items if (item.title or "").casefold() == name.casefold()]
     return titled[0] if name and len(titled) == 1 else None

@@ -25,8 +25,8 @@ from morelli.collection import Collection
 from morelli.domains import Domain
 from morelli.errors import CallError, InputError, UsageError
 from morelli.ingest import Skipped
-from morelli.knowledge.keywords import stems
 from morelli.models import Model, as_model
+from morelli.text.keywords import stems
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ REORDERINGS: dict[str, Rearrange] = {
 
 
 @dataclass(frozen=True)
-class Move:
+class AnswerChange:
     """One answer against that to the question as it was given. Overlaps are Jaccard's."""
 
     id: str
@@ -55,6 +55,8 @@ class Move:
 
 @dataclass(frozen=True)
 class AnswerVariant:
+    """The mean effect of one kind of change on one model's answers."""
+
     settings: dict[str, str]
     questions: int
     evidence_overlap: float
@@ -65,10 +67,12 @@ class AnswerVariant:
 
 @dataclass(frozen=True)
 class AnswerAudit:
+    """What `audit_questions` gives back."""
+
     verdict: str
     flip_rate: float  # share of questions whose answer some change flips
     variants: list[AnswerVariant]
-    moves: list[Move]
+    moves: list[AnswerChange]
     skipped: list[Skipped]
 
     def to_dict(self) -> dict[str, Any]:
@@ -95,13 +99,13 @@ def audit_questions(
     if limit < 1:
         raise UsageError(f"The limit is {limit}. Give 1 or more.")
     asked, skipped = read_questions(Path(questions), collection)
-    asked, moves = asked[:limit], list[Move]()
+    asked, moves = asked[:limit], list[AnswerChange]()
     each = sum(1 + len(REORDERINGS) + len(list(_rewordings(a, collection.domain))) for a in asked)
     log.info("The audit: %d questions, %d answers.", len(asked), each * len(models))
     for model in (as_model(model, exact) for model in models):
         for row in track(asked, f"Auditing {model.name}", len(asked)):
             try:
-                moves += _moves(collection, row, model, mode, image_size)
+                moves += _moves(collection, row, model=model, mode=mode, image_size=image_size)
             except (InputError, CallError) as error:
                 skipped.append(Skipped(str(row.id), str(error)))
     if not moves:
@@ -113,11 +117,11 @@ def audit_questions(
         groups[move.model, move.change].append(move)
     variants = [
         AnswerVariant(
-            {"model": model, "mode": mode, "change": change},
-            len({move.id for move in group}),
-            fmean(move.evidence_overlap for move in group),
-            fmean(move.answer_overlap for move in group),
-            fmean(move.flipped for move in group),
+            settings={"model": model, "mode": mode, "change": change},
+            questions=len({move.id for move in group}),
+            evidence_overlap=fmean(move.evidence_overlap for move in group),
+            answer_overlap=fmean(move.answer_overlap for move in group),
+            flip_rate=fmean(move.flipped for move in group),
         )
         for (model, change), group in groups.items()
     ]
@@ -131,17 +135,23 @@ def audit_questions(
             f"{name} keeps {fmean(m.evidence_overlap for m in group):.0%} of the evidence and "
             f"{fmean(m.answer_overlap for m in group):.0%} of the answer's words."
         )
-    return AnswerAudit("\n".join(lines), len(flipped) / len(total), variants, moves, skipped)
+    return AnswerAudit(
+        verdict="\n".join(lines),
+        flip_rate=len(flipped) / len(total),
+        variants=variants,
+        moves=moves,
+        skipped=skipped,
+    )
 
 
 def _moves(
     collection: Collection, row: Asked, model: Model, mode: str, image_size: int | None
-) -> list[Move]:
+) -> list[AnswerChange]:
     subject = find_subject(collection, row.subject, row.metadata, image_size)
-    approach, asked = AskOptions.of(mode=mode, model=model), row.question or ""
+    options, asked = AskOptions.of(mode=mode, model=model), row.question or ""
 
     def answer(text: str, rearrange: Rearrange = list) -> Answer:
-        return AnswerPipeline(collection, approach, subject, text, rearrange=rearrange).run()
+        return AnswerPipeline(collection, options, subject, text, rearrange=rearrange).run()
 
     original = answer(asked)
     others = [(change, answer(text)) for change, text in _rewordings(row, collection.domain)]
@@ -153,9 +163,18 @@ def _moves(
         flipped = other.abstained != original.abstained or (
             words < SAME_ANSWER and not other.abstained
         )
-        texts = (other.question, other.answer, original.answer)
         moves.append(
-            Move(str(row.id), model.name, change, *texts, _overlap(*pools), words, flipped)
+            AnswerChange(
+                id=str(row.id),
+                model=model.name,
+                change=change,
+                question=other.question,
+                answer=other.answer,
+                original=original.answer,
+                evidence_overlap=_overlap(*pools),
+                answer_overlap=words,
+                flipped=flipped,
+            )
         )
     return moves
 

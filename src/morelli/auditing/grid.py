@@ -4,11 +4,20 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TypedDict
 
 import numpy as np
 
-from morelli.classify import STRATEGIES, Strategy, Task
-from morelli.classify.strategy import BLANK, EXAMPLES, LAYOUTS, ORDERS, wordings
+from morelli.classify.prompting.strategy import (
+    BLANK,
+    EXAMPLES,
+    LAYOUTS,
+    ORDERS,
+    STRATEGIES,
+    Strategy,
+    wordings,
+)
+from morelli.classify.task import ClassificationTask
 from morelli.errors import UsageError
 from morelli.images.symmetries import turns
 
@@ -46,6 +55,25 @@ class Grid:
             raise UsageError("An audit needs at least one strategy, prompt, repeat and image.")
 
 
+class GridKeywords(TypedDict, total=False):
+    """The fields of `Grid`, as `audit` takes them."""
+
+    strategies: tuple[str, ...]
+    prompts: int
+    crossed: bool
+    orders: int
+    k: tuple[int, ...]
+    temperatures: tuple[float, ...]
+    repeats: int
+    symmetries: int
+    shares: tuple[float, ...]
+    labels: str | None
+    max_tokens: int
+    images: int
+    controls: bool
+    validate: bool
+
+
 PRESETS = {
     "quick": Grid(),
     "paper": Grid(
@@ -66,6 +94,8 @@ PRESETS = {
 
 @dataclass(frozen=True)
 class Variant:
+    """A strategy, and the one way in which it differs from another."""
+
     strategy: Strategy
     change: str | None = None  # how it differs from its base; None for a strategy's default
     base: Strategy | None = None
@@ -79,7 +109,7 @@ class Variant:
         )
 
 
-def variants(task: Task, grid: Grid) -> list[Variant]:
+def variants(task: ClassificationTask, grid: Grid) -> list[Variant]:
     """The first is the reference: the deepest-swept strategy at its defaults."""
     grid.check()
     names = sorted(dict.fromkeys(grid.strategies), key=lambda n: (n != "knn", n not in EXAMPLES))
@@ -101,7 +131,7 @@ def variants(task: Task, grid: Grid) -> list[Variant]:
     return list(found.values())
 
 
-def _wordings(task: Task, grid: Grid, base: Strategy) -> Iterator[Variant]:
+def _wordings(task: ClassificationTask, grid: Grid, base: Strategy) -> Iterator[Variant]:
     choices = wordings(task.domain, base.name)
     numbers = [n for n, wording in enumerate(choices) if grid.crossed or not wording.reasoning]
     for number in numbers[: grid.prompts]:
@@ -111,7 +141,7 @@ def _wordings(task: Task, grid: Grid, base: Strategy) -> Iterator[Variant]:
             yield Variant(replace(reworded, layout=LAYOUTS[1]), "layout", reworded)
 
 
-def _orders(task: Task, grid: Grid, base: Strategy) -> Iterator[Variant]:
+def _orders(task: ClassificationTask, grid: Grid, base: Strategy) -> Iterator[Variant]:
     if not base.shots or not grid.orders:
         return
     yield Variant(replace(base, order=ORDERS[1]), "order", base)
@@ -121,12 +151,13 @@ def _orders(task: Task, grid: Grid, base: Strategy) -> Iterator[Variant]:
     seen, random = {ranks, ranks[::-1]}, np.random.default_rng(0)
     draws = (tuple(random.permutation(ranks).tolist()) for _ in itertools.count())
     while len(seen) < min(grid.orders + 1, math.factorial(len(ranks))):
-        if (order := next(draws)) not in seen:
+        order = next(draws)
+        if order not in seen:
             seen.add(order)
             yield Variant(replace(base, order=order), "order", base)
 
 
-def _deep(task: Task, grid: Grid, base: Strategy) -> Iterator[Variant]:
+def _deep(task: ClassificationTask, grid: Grid, base: Strategy) -> Iterator[Variant]:
     for turn in turns(task.domain.symmetries)[: grid.symmetries]:
         yield Variant(replace(base, turn=turn), "symmetry", base)
     fewest = 1 if base.name == "knn" else len(task.classes)  # the others show every class
@@ -145,5 +176,6 @@ def _deep(task: Task, grid: Grid, base: Strategy) -> Iterator[Variant]:
         yield Variant(replace(base, shuffled=True), CONTROLS[1], base)
     if base.shots:
         for share in grid.shares:
-            if (size := round(share * len(task.examples.members))) > 2 * base.shots:
+            size = round(share * len(task.examples.members))
+            if size > 2 * base.shots:
                 yield Variant(replace(base, labelled=size), "training size", base)

@@ -48,6 +48,8 @@ class Flip:
 
 @dataclass(frozen=True)
 class Audit:
+    """Every variant's result, with the baselines beside them and a `verdict` in words."""
+
     verdict: str
     flip_rate: float  # share of images that some harmless change to the reference relabels
     flips_by_model: dict[str, float]

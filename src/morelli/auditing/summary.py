@@ -8,53 +8,63 @@ from typing import Any, NamedTuple
 
 from morelli.auditing.grid import CONTROLS, HARMLESS, Variant
 from morelli.auditing.results import Audit, Flip, Result
-from morelli.classify import Query, Strategy, Task
-from morelli.classify.prompted import can_score
+from morelli.classify.prompting.prompter import can_score
+from morelli.classify.prompting.strategy import Strategy
+from morelli.classify.task import ClassificationTask, Query
 from morelli.ingest import Skipped
 from morelli.models import Capabilities
 from morelli.stats import error_rate, paired_interval, paired_test, performance
 from morelli.stats.performance import NO_LABEL
 
-Labels = list[str | None]
+GivenLabels = list[str | None]
 THUMBNAIL = 192  # px
 FEWEST_FOR_CONSTANT = 5  # images
 
 
 @dataclass(frozen=True)
-class Case:
+class AuditedImage:
+    """An image of an audit, with its true label if that is known."""
+
     id: str
     truth: str | None
     query: Query
 
 
-class Given(NamedTuple):
+class GivenLabel(NamedTuple):
+    """One variant's label for one image, or why there is none."""
+
     label: str | None
     outcome: str
 
 
 @dataclass(frozen=True)
-class Run:
+class VariantRun:
+    """One model's labels under one variant: on the audited images, and the held-out ones."""
+
     model: str
     variant: Variant
-    labels: Labels
-    validation: Labels
+    labels: GivenLabels
+    validation: GivenLabels
     outcomes: dict[str, int]
     capabilities: Capabilities
 
 
 def summarise(
-    task: Task,
-    runs: Sequence[Run],
-    cases: Sequence[Case],
-    validation: Sequence[Case],
-    rivals: Mapping[str, tuple[Labels, Labels]],
+    task: ClassificationTask,
+    runs: Sequence[VariantRun],
+    *,
+    cases: Sequence[AuditedImage],
+    validation: Sequence[AuditedImage],
+    rivals: Mapping[str, tuple[GivenLabels, GivenLabels]],
     available: int,
     skipped: list[Skipped],
 ) -> Audit:
     known = [n for n, case in enumerate(cases) if case.truth]
     truth = [cases[n].truth or "" for n in known]
 
-    def result(name: str, settings: dict[str, Any], labels: Labels, checked: Labels) -> Result:
+    def result(
+        name: str, settings: dict[str, Any], labels: GivenLabels, checked: GivenLabels
+    ) -> Result:
         given = [labels[n] for n in known]
         scores = performance(truth, given, {}) if known else None
         peer = vote_name(settings.get("labelled"))
@@ -67,15 +77,15 @@ def summarise(
         return Result(
             name,
             settings,
-            scores.rate.error if scores else None,
-            scores.rate.interval if scores else None,
-            scores.macro_f1 if scores else None,
-            paired_test(truth, given, vote) if vote else None,
-            error_rate([case.truth or "" for case in validation], checked).error
+            error=scores.rate.error if scores else None,
+            interval=scores.rate.interval if scores else None,
+            macro_f1=scores.macro_f1 if scores else None,
+            p_against_vote=paired_test(truth, given, vote) if vote else None,
+            validation_error=error_rate([case.truth or "" for case in validation], checked).error
             if checked
             else None,
-            labels.count(None),
-            distinct.pop() if constant else None,
+            unlabelled=labels.count(None),
+            constant=distinct.pop() if constant else None,
             less_vote=paired_interval(misses)[1:] if len(misses) > 1 else None,
         )
 
@@ -85,7 +95,7 @@ def summarise(
     by_model: dict[str, dict[int, set[Any]]] = {run.model: defaultdict(set) for run in runs}
     for run in runs:
         strategy, base = run.variant.strategy, run.variant.base
-        name = f"{run.model}: " * several + describe(strategy)
+        name = (f"{run.model}: " if several else "") + describe(strategy)
         own = result(name, _settings(task, run), run.labels, run.validation)
         own = replace(own, outcomes=dict(run.outcomes))
         if base:
@@ -161,7 +171,7 @@ def describe(strategy: Strategy) -> str:
     return ", ".join([strategy.name, *(part for part, shown in parts.items() if shown)])
 
 
-def _settings(task: Task, run: Run) -> dict[str, Any]:
+def _settings(task: ClassificationTask, run: VariantRun) -> dict[str, Any]:
     """As they were in effect. A service that takes no temperature has used one of its own."""
     strategy, able = run.variant.strategy, run.capabilities
     settings = {"model": run.model, "strategy": strategy.name} | vars(strategy)
@@ -172,12 +182,15 @@ def _settings(task: Task, run: Run) -> dict[str, Any]:
     return settings | {"reasoning": strategy.reasons(task.domain), "k": strategy.shots or None}
 
 
-def _is_equivalent(run: Run, reference: Variant) -> bool:
+def _is_equivalent(run: VariantRun, reference: Variant) -> bool:
     return run.variant.base == reference.strategy and run.variant.change in HARMLESS
 
 
 def _flips(
-    task: Task, cases: Sequence[Case], equivalents: list[Run], flipped: Mapping[int, set[Any]]
+    task: ClassificationTask,
+    cases: Sequence[AuditedImage],
+    equivalents: list[VariantRun],
+    flipped: Mapping[int, set[Any]],
 ) -> list[Flip]:
     flips = []
     for n, changes in flipped.items():
@@ -188,9 +201,9 @@ def _flips(
             Flip(
                 cases[n].id,
                 cases[n].truth,
-                dict(labels.most_common()),
-                tuple(sorted(changes)),
-                image,
+                labels=dict(labels.most_common()),
+                changes=tuple(sorted(changes)),
+                image=image,
             )
         )
     return sorted(flips, key=lambda flip: (max(flip.labels.values()), flip.id))

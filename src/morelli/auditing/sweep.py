@@ -6,25 +6,26 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from morelli.auditing.grid import PRESETS, Grid, Variant, variants
+from morelli.auditing.grid import PRESETS, Grid, GridKeywords, Variant, variants
 from morelli.auditing.results import Audit
-from morelli.auditing.summary import Case, Given, Run, summarise, vote_name
+from morelli.auditing.summary import AuditedImage, GivenLabel, VariantRun, summarise, vote_name
 from morelli.auditing.verdict import verdict
 from morelli.batch import Failure, Ray, Work, Worker, track
 from morelli.batch.journal import Journal, Piece
-from morelli.classify import Prompter, Strategy, Vote
-from morelli.classify.baselines import baselines
-from morelli.classify.diagram import has_diagram
+from morelli.classify.inputs import Inputs, Source
+from morelli.classify.methods.baselines import baselines
+from morelli.classify.methods.vote import Vote
+from morelli.classify.preparation import PackedTask, TaskOptions, prepare_task
+from morelli.classify.prompting.diagram import has_diagram
+from morelli.classify.prompting.prompter import Prompter
+from morelli.classify.prompting.strategy import Strategy
 from morelli.collection import Collection
-from morelli.collection.snapshot import Snapshot, packed, unpacked
 from morelli.errors import InputError, UsageError
-from morelli.hashing import digest, file_sha256
+from morelli.hashing import digest
 from morelli.images import WorkingCopy
-from morelli.ingest import Reading, Skipped
-from morelli.jobs.inputs import Inputs, Source
-from morelli.jobs.tuned import task_of
+from morelli.ingest import Reading, ReadingKeywords, Skipped
 from morelli.models import Model, as_model
 
 log = logging.getLogger(__name__)
@@ -43,10 +44,15 @@ class Cost:
 
     def __str__(self) -> str:
         validation = f" and {self.validation_images} held-out" if self.validation_images else ""
+        models = "1 model" if self.models == 1 else f"{self.models} models"
         return (
-            f"{self.variants} variants on {self.images} images{validation}, with {self.models} "
-            f"model{'s' * (self.models > 1)}: {self.prompts:,} prompts, {self.done:,} of them done."
+            f"{self.variants} variants on {self.images} images{validation}, with {models}: "
+            f"{self.prompts:,} prompts, {self.done:,} of them done."
         )
+
+
+class AuditKeywords(ReadingKeywords, GridKeywords, total=False):
+    """How the sources are read, and what is to differ from the grid."""
 
 
 def audit(
@@ -60,32 +66,40 @@ def audit(
     diagram: str | Path | None = None,
     exact: bool = False,
     ray: Ray = None,
-    **reading: Any,
+    **reading: Unpack[AuditKeywords],
 ) -> Audit:
     """Label the sources, or else held-out labelled images, in many ways and compare the results.
 
     `grid` is `quick`, `paper` or a `Grid`, whose fields may also be given here, as in `images=8`.
     Other arguments are as for `add`. Run again, it does only what is left.
     """
-    changes = {name: reading.pop(name) for name in asdict(Grid()) if name in reading}
-    grid = replace(preset(grid) if isinstance(grid, str) else grid, **changes)
-    Reading(**reading)  # a wrong name is told even where there is no source to read
-    options = {"encoder": encoder, "image_size": image_size, "diagram": diagram, "exact": exact}
-    return Sweep(collection, sources, models, grid, options, columns=columns, **reading).run(ray)
+    given: dict[str, Any] = dict(reading)
+    changes = {name: given.pop(name) for name in asdict(Grid()) if name in given}
+    return Sweep(
+        collection,
+        sources,
+        models=models,
+        grid=replace(preset(grid) if isinstance(grid, str) else grid, **changes),
+        options=TaskOptions(encoder=encoder, image_size=image_size, diagram=diagram, exact=exact),
+        reading=Reading(columns=columns, **given),
+    ).run(ray)
 
 
 class Sweep:
+    """An audit that is ready to run, and can say its `cost` first."""
+
     def __init__(
         self,
         collection: Collection,
         sources: Sequence[Source],
+        *,
         models: Sequence[Model | str | None],
-        grid: Grid | str,
-        options: Mapping[str, Any],
-        **reading: Any,
+        grid: Grid,
+        options: TaskOptions,
+        reading: Reading,
     ) -> None:
-        self.grid = grid = preset(grid) if isinstance(grid, str) else grid
-        self.task = task = task_of(collection, zero_shot=True, **options)
+        self.grid, self._options = grid, replace(options, zero_shot=True)
+        self.task = task = prepare_task(collection, self._options)
         if not task.known:
             drawn = task.diagram_file or has_diagram(task.domain, task.classes)
             usable = ("text", "diagram") if drawn else ("text",)
@@ -96,9 +110,8 @@ class Sweep:
             log.warning(problem)
         self.variants = variants(task, grid)
         given = [models] if isinstance(models, Model | str) else models
-        loaded = (as_model(model, options.get("exact", False)) for model in given)
+        loaded = (as_model(model, options.exact) for model in given)
         self._models = {model: self._possible(model) for model in loaded}
-        self._options = options
         self.skipped: list[Skipped] = []
         self.available = 0
         held_out = self._held_out() if task.known and (grid.validate or not sources) else []
@@ -114,16 +127,31 @@ class Sweep:
             journal, prompter = self._journal(model), Prompter(self.task, model)
             for piece in self._pieces(chosen):
                 drawn = (s.temperature and prompter.is_scored(s) for s in piece.payload[1])
-                prompts += (own := sum(not only_sampled for only_sampled in drawn))
+                own = sum(not only_sampled for only_sampled in drawn)
+                prompts += own
                 done += own * len(self.task.collection.runs.get([journal.key(piece)]))
         extra = 0 if self.validation is self.cases else len(self.validation)
-        return Cost(len(self._models), len(self.variants), len(self.cases), extra, prompts, done)
+        return Cost(
+            models=len(self._models),
+            variants=len(self.variants),
+            images=len(self.cases),
+            validation_images=extra,
+            prompts=prompts,
+            done=done,
+        )
 
     def run(self, ray: Ray = None) -> Audit:
         log.info("The audit: %s", self.cost())
         runs = [run for model in self._models for run in self._runs(model, ray)]
-        rest = self._rivals(), self.available, self.skipped
-        audit = summarise(self.task, runs, self.cases, self.validation, *rest)
+        audit = summarise(
+            self.task,
+            runs,
+            cases=self.cases,
+            validation=self.validation,
+            rivals=self._rivals(),
+            available=self.available,
+            skipped=self.skipped,
+        )
         return replace(audit, verdict=verdict(audit, self._options))
 
     def rehearse(self) -> None:
@@ -152,7 +180,7 @@ class Sweep:
             )
         return kept
 
-    def _runs(self, model: Model, ray: Ray) -> list[Run]:
+    def _runs(self, model: Model, ray: Ray) -> list[VariantRun]:
         chosen, pieces = self._models[model], list(self._pieces(self._models[model]))
         work = partial(_label, Prompter(self.task, model))
         worker = Worker(
@@ -170,17 +198,17 @@ class Sweep:
             if isinstance(row, Failure):
                 self.skipped.append(Skipped(piece.name, row.reason))
                 row = [(None, "failed")] * len(piece.about)
-            rows.append({v: Given(*given) for v, given in zip(piece.about, row, strict=True)})
+            rows.append({v: GivenLabel(*given) for v, given in zip(piece.about, row, strict=True)})
         audited = rows[: len(self.cases)]
         checked = rows if self.validation is self.cases else rows[len(self.cases) :]
         return [
-            Run(
-                model.name,
-                variant,
-                [row[variant].label for row in audited],
-                [row[variant].label for row in checked] if variant.eligible else [],
-                Counter(row[variant].outcome for row in audited),
-                model.capabilities,
+            VariantRun(
+                model=model.name,
+                variant=variant,
+                labels=[row[variant].label for row in audited],
+                validation=[row[variant].label for row in checked] if variant.eligible else [],
+                outcomes=Counter(row[variant].outcome for row in audited),
+                capabilities=model.capabilities,
             )
             for variant in chosen
         ]
@@ -194,24 +222,22 @@ class Sweep:
             basis = digest(list(map(asdict, strategies)))
             for case in cases:
                 copy = case.query.copy
-                yield Piece(own, case.id, copy.digest, basis, (copy, strategies))
+                yield Piece(
+                    about=own,
+                    name=case.id,
+                    image=copy.digest,
+                    basis=basis,
+                    payload=(copy, strategies),
+                )
 
     def _journal(self, model: Model) -> Journal:
         task = self.task
-        settings = {
-            "domain": digest(task.domain.model_dump_json()),
-            "classes": task.classes,
-            "image_size": task.image_size,
-            "encoder": task.known and task.encoder.stamp,
-            "examples": task.known and digest([vars(member) for member in task.known.members]),
-            "diagram": task.diagram_file and file_sha256(task.diagram_file),
-            "grid": asdict(self.grid) | {"images": None},
-        }
+        grid = asdict(self.grid) | {"images": None}
+        settings = task.record() | {"image_size": task.image_size, "grid": grid}
         return Journal(task.collection, "audit", settings, {"model": model})
 
     def _portable(self, model: Model) -> Callable[[], Work]:
-        files = packed(self.task.collection, words=False, diagram=self.task.diagram_file)
-        return partial(_elsewhere, files, model, dict(self._options))
+        return partial(_work_elsewhere, PackedTask.of(self.task, self._options), model)
 
     def _rivals(self) -> dict[str, tuple[list[str | None], list[str | None]]]:
         """Each baseline's labels: on the audited images, and on the held-out ones."""
@@ -221,28 +247,31 @@ class Sweep:
         for size in filter(None, (variant.strategy.labelled for variant in self.variants)):
             methods[vote_name(size)] = Vote(self.task.examples.subset(size))
 
-        def labels(name: str, cases: list[Case]) -> list[str | None]:
+        def labels(name: str, cases: list[AuditedImage]) -> list[str | None]:
             return [
                 verdict.label for verdict in methods[name].judge([case.query for case in cases])
             ]
 
         return {name: (labels(name, self.cases), labels(name, self.validation)) for name in methods}
 
-    def _held_out(self) -> list[Case]:
+    def _held_out(self) -> list[AuditedImage]:
         examples = self.task.examples
         chosen = examples.sample(self.grid.images, self.task.unseen)
         self.available = len(examples.members)
         pairs = zip(chosen, self.task.held_out(chosen), strict=True)
         return [
-            Case(examples.members[n].id, examples.members[n].label, query) for n, query in pairs
+            AuditedImage(examples.members[n].id, examples.members[n].label, query)
+            for n, query in pairs
         ]
 
-    def _read(self, sources: Sequence[Source], reading: Mapping[str, Any]) -> list[Case]:
+    def _read(self, sources: Sequence[Source], reading: Reading) -> list[AuditedImage]:
         """A sample that depends on the ids alone, and not on the order of rows."""
-        inputs, cases = Inputs(self.task.collection, sources, **reading), list[Case]()
+        inputs, cases = Inputs(self.task.collection, sources, reading), list[AuditedImage]()
         mixed = sorted(inputs.entries(self.task.classes), key=lambda entry: digest(entry.id))
         for entry, copy in inputs.read(iter(mixed)):
-            cases += [Case(entry.id, entry.label, self.task.queries([copy])[0])] if copy else []
+            cases += (
+                [AuditedImage(entry.id, entry.label, self.task.queries([copy])[0])] if copy else []
+            )
             if len(cases) == self.grid.images:
                 break
         self.skipped, self.available = inputs.skipped, inputs.total
@@ -256,10 +285,8 @@ def _label(prompter: Prompter, images: list[tuple[WorkingCopy, list[Strategy]]])
     return [[(judged.label, judged.outcome) for judged in verdicts]]
 
 
-def _elsewhere(files: Snapshot, model: Model, options: dict[str, Any]) -> Work:
-    collection = unpacked(files)
-    options["diagram"] = next(collection.path.glob("diagram*"), None)
-    return partial(_label, Prompter(task_of(collection, zero_shot=True, **options), model))
+def _work_elsewhere(task: PackedTask, model: Model) -> Work:
+    return partial(_label, Prompter(task.unpack(), model))
 
 
 def preset(name: str) -> Grid:

@@ -1,19 +1,19 @@
 """An audit in plain words, one finding a line."""
 
 import shlex
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from morelli.auditing.grid import CONTROLS
 from morelli.auditing.results import Audit, Result
-from morelli.classify import Strategy
+from morelli.classify.preparation import TaskOptions
+from morelli.classify.prompting.strategy import Strategy
 
 STEADY, SHAKY = 0.05, 0.2  # flip rates
 IGNORED = 0.15  # a control that changes fewer labels than this shows an input to be ignored
 SIGNIFICANT = 0.05
 
 
-def verdict(audit: Audit, shared: Mapping[str, Any]) -> str:
+def verdict(audit: Audit, shared: TaskOptions) -> str:
     """`shared` holds the settings that all variants ran with, such as the encoder."""
     return "\n".join(
         [*_stability(audit), *_errors(audit), *_controls(audit), *_advice(audit, shared)]
@@ -76,7 +76,9 @@ def _controls(audit: Audit) -> Iterator[str]:
         finding = f"With {what}, {changed:.0%} of the labels change"
         if changed < IGNORED:
             finding += f": the model makes little use of {'the image' if blank else 'them'}"
-        yield f"{control.settings['model']}: " * (len(audit.flips_by_model) > 1) + f"{finding}."
+        yield (
+            f"{control.settings['model']}: " if len(audit.flips_by_model) > 1 else ""
+        ) + f"{finding}."
     if constant := [result for result in audit.variants if result.constant]:
         strategies = ", ".join(dict.fromkeys(result.settings["strategy"] for result in constant))
         yield (
@@ -87,8 +89,9 @@ def _controls(audit: Audit) -> Iterator[str]:
         yield f"No label could be read for most images with: {'; '.join(r.name for r in mute[:3])}."
 
 
-def _advice(audit: Audit, shared: Mapping[str, Any]) -> Iterator[str]:
-    if not (chosen := audit.recommended):
+def _advice(audit: Audit, shared: TaskOptions) -> Iterator[str]:
+    chosen = audit.recommended
+    if not chosen:
         yield "With no labelled images to validate on, no setting is recommended."
         return
     yield (
@@ -99,19 +102,26 @@ def _advice(audit: Audit, shared: Mapping[str, Any]) -> Iterator[str]:
         yield "`--method stable` averages over orders and wordings, so that none of them decides."
 
 
-def _options(result: Result, shared: Mapping[str, Any]) -> str:
+def _options(result: Result, shared: TaskOptions) -> str:
     """The options with which `classify` runs this variant."""
     settings = result.settings
     words = ["--method", settings["strategy"]]
     if "model" in settings:
         default = Strategy(settings["strategy"])
-        words += ["--model", settings["model"], *["--cot"] * settings["reasoning"]]
-        words += ["-k", str(settings["k"])] * (settings["k"] not in (None, default.shots))
+        words += ["--model", settings["model"]]
+        if settings["reasoning"]:
+            words.append("--cot")
+        if settings["k"] not in (None, default.shots):
+            words += ["-k", str(settings["k"])]
         for name in ("prompt", "layout", "order", "labels"):
-            words += [f"--{name}", str(settings[name])] * (settings[name] != getattr(default, name))
-    for name, value in shared.items():
-        if value and ("model" in settings or name in ("encoder", "exact")):
-            words += [f"--{name.replace('_', '-')}", *[str(value)] * (value is not True)]
+            if settings[name] != getattr(default, name):
+                words += [f"--{name}", str(settings[name])]
+    flags: dict[str, object] = {"--encoder": shared.encoder}
+    if "model" in settings:
+        flags |= {"--image-size": shared.image_size, "--diagram": shared.diagram}
+    words += [word for flag, value in flags.items() if value for word in (flag, str(value))]
+    if shared.exact:
+        words.append("--exact")
     return shlex.join(words)
 
 

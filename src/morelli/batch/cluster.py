@@ -5,13 +5,12 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from importlib import import_module
 from logging.handlers import BufferingHandler
 from typing import Any, TypeVar
-from unittest.mock import patch
 from uuid import uuid4
 
-from morelli.batch.mapping import Failure, Work, guarded
+from morelli.batch.ray_internals import logs_as_warnings, on_loopback_only
+from morelli.batch.work import Failure, Work, guarded
 from morelli.errors import MorelliError, UsageError, first_line
 from morelli.extras import require
 
@@ -85,9 +84,10 @@ def connected(address: bool | str) -> Iterator[Any]:
     """A connection that the caller has made already is used, and left open."""
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
     here = address in (True, "local")
-    with to_itself() if here else nullcontext():
+    with on_loopback_only() if here else nullcontext():
         ray = require("ray", "--ray")
-        if not (borrowed := ray.is_initialized()):
+        borrowed = ray.is_initialized()
+        if not borrowed:
             own = {"include_dashboard": False, "_node_ip_address": LOOPBACK} if here else {}
             quiet = {"log_to_driver": False, "logging_level": logging.ERROR}
             try:
@@ -99,36 +99,11 @@ def connected(address: bool | str) -> Iterator[Any]:
     if borrowed:
         yield ray
         return
-    # Ray prints news of lost workers to standard output, where the results go.
-    with patch.object(ray._private.worker, "print_worker_logs", _as_warning, create=True):
+    with logs_as_warnings():
         try:
             yield ray
         finally:
             ray.shutdown()
-
-
-def _as_warning(news: dict[str, Any], *how: Any, **more: Any) -> None:
-    for line in news.get("lines", ())[:1]:
-        log.warning("Ray: %s", line.partition("\n")[0][:200])
-
-
-@contextmanager
-def to_itself() -> Iterator[None]:
-    """A Ray that is started inside keeps to loopback, and has no dashboard process.
-
-    That process asks the clouds' metadata services where it runs, even with usage reports off.
-    """
-    quiet = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    with patch.dict(os.environ, quiet):
-        ray = require("ray", "--ray")
-        node = import_module("ray._private.node").Node
-        with (
-            patch.object(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", False),
-            patch.object(
-                node, "start_api_server", lambda self, **_: setattr(self, "_webui_url", "")
-            ),
-        ):
-            yield
 
 
 def _do(job: str, recipe: list[Any], payloads: list[Any]) -> tuple[list[Any], list[str]]:

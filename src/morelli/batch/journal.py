@@ -7,10 +7,11 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from morelli.batch.mapping import Failure, Ray, Worker, mapped
+from morelli.batch.mapping import Ray, Worker, mapped
 from morelli.batch.progress import batches
+from morelli.batch.work import Failure
 from morelli.collection import Collection
-from morelli.collection.runs import Result
+from morelli.collection.runs import StoredResult
 from morelli.errors import CollectionError, UsageError
 from morelli.hashing import digest
 from morelli.models import Model
@@ -49,7 +50,7 @@ class Journal:
         self._basis = digest(job, self._settings)
         self._keeping = not any(model.budget.dry for model in self._models)
         self._run: int | None = None
-        self._unwritten: list[Result] = []
+        self._unwritten: list[StoredResult] = []
         self._written = 0.0
         self.resumed = 0  # pieces whose results were there already
 
@@ -93,9 +94,12 @@ class Journal:
                     new, done = iter(values), []
                     for piece, key in zip(batch, keys, strict=True):
                         fresh = key and key not in found
-                        done.append((piece, value := next(new) if fresh else found.get(key)))
+                        value = next(new) if fresh else found.get(key)
+                        done.append((piece, value))
                         if fresh and not isinstance(value, Failure) and lasting(value):
-                            self._unwritten.append(Result(key, piece.name, piece.image, value))
+                            self._unwritten.append(
+                                StoredResult(key, piece.name, piece.image, value)
+                            )
                     if time.monotonic() - self._written > SECONDS_BETWEEN_WRITES:
                         self._write()
                     yield from done

@@ -1,6 +1,5 @@
 """Doing one piece of work for each of a stream of batches: here, in threads, or on Ray."""
 
-import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,20 +7,10 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from morelli.errors import CallError, InputError, MorelliError, first_line
-
-log = logging.getLogger(__name__)
+from morelli.batch.work import Work, guarded
 
 T = TypeVar("T")
-Work = Callable[[list[Any]], list[Any]]  # one result for each payload
 Ray = bool | str | None  # True starts Ray on this machine; a text is a cluster's address
-
-
-@dataclass(frozen=True)
-class Failure:
-    """Why one item has no result."""
-
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -44,22 +33,6 @@ def mapped(
     if worker.threads > 1:
         return _in_threads(worker, batches)
     return ((tag, guarded(worker.work, payloads)) for tag, payloads in batches)
-
-
-def guarded(work: Work, payloads: list[Any]) -> list[Any]:
-    """One bad item gives a `Failure`. What would befall every item ends the run."""
-    try:
-        return work(payloads) if payloads else []
-    except (InputError, CallError) as error:
-        reason = str(error)
-    except MorelliError:
-        raise
-    except Exception as error:
-        log.debug("An item failed.", exc_info=True)
-        reason = f"{type(error).__name__}: {first_line(error)}."
-    if len(payloads) == 1:
-        return [Failure(reason)]
-    return [guarded(work, [payload])[0] for payload in payloads]
 
 
 def _in_threads(

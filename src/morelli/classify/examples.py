@@ -11,10 +11,15 @@ from morelli.errors import InputError
 from morelli.hashing import digest
 from morelli.knowledge.vectors import SAME_IMAGE
 from morelli.models.encoders import Matrix
+from morelli.stats.calibration import Targets
+
+NEIGHBOURS = 5  # that vote, and that are shown beside a label
 
 
 @dataclass(frozen=True)
 class Example:
+    """A labelled item's default view."""
+
     id: str
     label: str
     copy: str  # digest of its working copy
@@ -30,6 +35,11 @@ def labelled(collection: Collection) -> list[Example]:
     return sorted(members, key=lambda member: (member.copy, member.label))
 
 
+def are_enough(counts: Mapping[str, int]) -> bool:
+    """Whether two classes have two labelled images each, the least that can be learned from."""
+    return sum(count >= 2 for count in counts.values()) >= 2
+
+
 def too_few_labels(collection: Collection, counts: Mapping[str, int]) -> InputError:
     held = ", ".join(f"{n} of {name}" for name, n in sorted(counts.items())) or "none"
     return InputError(
@@ -39,26 +49,42 @@ def too_few_labels(collection: Collection, counts: Mapping[str, int]) -> InputEr
 
 
 class Examples:
-    """`members` are in no meaningful order, so the first few of any class are a fair sample."""
+    """`members` are in no meaningful order, so the first few of any class are a fair sample.
+
+    `groups` numbers each member's group, as `splits.py` forms them. A labelled image that is
+    judged gets no example from its own group.
+    """
 
     def __init__(
-        self, members: list[Example], vectors: Matrix, classes: Sequence[str] = ()
+        self,
+        members: list[Example],
+        vectors: Matrix,
+        classes: Sequence[str] = (),
+        *,
+        groups: Targets | None = None,
+        whole: "Examples | None" = None,
     ) -> None:
         self.members = members
         self.vectors = vectors
         self.classes = list(classes) or sorted({member.label for member in members})
         self.targets = np.array([self.classes.index(member.label) for member in members])
         self.counts = np.bincount(self.targets, minlength=len(self.classes))
+        self.groups = np.arange(len(members)) if groups is None else groups
+        self._whole = whole or self  # of which these are a part
 
-    def twins(self, vector: Matrix) -> list[int]:
+    def duplicates(self, vector: Matrix) -> list[int]:
         """The examples that are the query image itself, under whatever name."""
         return [int(index) for index in np.flatnonzero(self.vectors @ vector >= SAME_IMAGE)]
 
+    def related(self, vector: Matrix) -> list[int]:
+        """The examples that a method must not use for this query: itself, and its group."""
+        own_groups = self._whole.groups[self._whole.duplicates(vector)]
+        return [int(index) for index in np.flatnonzero(np.isin(self.groups, own_groups))]
+
     def nearest(self, vector: Matrix, k: int) -> list[int]:
-        """Nearest first."""
-        similarity = self.vectors @ vector
-        order = np.argsort(-similarity, kind="stable")
-        return [int(index) for index in order[similarity[order] < SAME_IMAGE][:k]]
+        """Nearest first, and none that is `related`."""
+        order = np.argsort(-(self.vectors @ vector), kind="stable")
+        return [int(index) for index in order[~np.isin(order, self.related(vector))][:k]]
 
     def balanced(self, vector: Matrix, k: int) -> list[int]:
         """The nearest of each class, equally many and at least `k` in all; nearest first."""
@@ -69,8 +95,8 @@ class Examples:
 
     def fixed(self, vector: Matrix, k: int) -> list[int]:
         """The most typical of each class in turn, the same for every query but themselves."""
-        twins = self.twins(vector)
-        return [n for n in self._typical if n not in twins][: max(k, len(self.classes))]
+        related = set(self.related(vector))
+        return [n for n in self._typical if n not in related][: max(k, len(self.classes))]
 
     def by_class(self, among: Sequence[int] | None = None) -> list[list[int]]:
         rows = np.arange(len(self.members)) if among is None else np.array(among, dtype=int)
@@ -86,7 +112,8 @@ class Examples:
         return self.only(self.sample(size))
 
     def only(self, rows: list[int]) -> "Examples":
-        return Examples([self.members[n] for n in rows], self.vectors[rows], self.classes)
+        members, groups = [self.members[n] for n in rows], self.groups[rows]
+        return Examples(members, self.vectors[rows], self.classes, groups=groups, whole=self._whole)
 
     def ids(self, indices: Iterable[int]) -> tuple[str, ...]:
         return tuple(self.members[index].id for index in indices)

@@ -7,13 +7,16 @@ from typing import Any
 
 from morelli.ingest import Skipped
 from morelli.notebook import html_table
-from morelli.sheets import About, write_table
+from morelli.sheets import write_table
 from morelli.stats import Performance
+from morelli.text.cells import HeaderValues
 from morelli.version import __version__
 
 
 @dataclass(frozen=True)
 class Prediction:
+    """The label of one image, with the reasons to doubt it."""
+
     id: str
     label: str | None = None  # None when the image could not be labelled
     probabilities: dict[str, float] | None = None
@@ -35,12 +38,16 @@ class Prediction:
 
     @property
     def doubts(self) -> list[str]:
-        listed = [f"listed as {self.truth}"] * (self.truth not in (None, self.label))
-        return [
-            *(["unsure"] * self.unsure if self.label else [self.outcome]),
-            *self.warnings,
-            *listed,
-        ]
+        """Each reason to look at the image again, in a few words."""
+        doubts = []
+        if not self.label:
+            doubts.append(self.outcome)
+        elif self.unsure:
+            doubts.append("unsure")
+        doubts += self.warnings
+        if self.truth not in (None, self.label):
+            doubts.append(f"listed as {self.truth}")
+        return doubts
 
     def to_dict(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -48,6 +55,8 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Classification:
+    """The predictions of one run, and their error where the sources had labels."""
+
     method: str
     predictions: list[Prediction] = field(repr=False)
     performance: Performance | None = None  # where the sources had labels
@@ -58,6 +67,7 @@ class Classification:
     run: int | None = None  # under which the collection keeps its settings and results
 
     def to_dict(self) -> dict[str, Any]:
+        """As plain values, ready for JSON."""
         return asdict(self)
 
     def save(self, path: str | Path) -> None:
@@ -68,7 +78,13 @@ class Classification:
             for name in ("truth", "ra", "dec")
             if any(getattr(p, name) is not None for p in self.predictions)
         ]
-        save_predictions(Path(path), self.predictions, classes, extra, self.provenance)
+        save_predictions(
+            path=Path(path),
+            predictions=self.predictions,
+            classes=classes,
+            extra=extra,
+            about=self.provenance,
+        )
 
     def provenance(self) -> dict[str, str]:
         """For the header of a FITS table or a VOTable."""
@@ -92,7 +108,7 @@ def save_predictions(
     predictions: Iterable[Prediction],
     classes: Sequence[str],
     extra: Sequence[str],
-    about: About,
+    about: HeaderValues,
 ) -> None:
     """`extra` names those of `truth`, `ra` and `dec` that are to be columns."""
     lists = ("examples", "candidates", "warnings")

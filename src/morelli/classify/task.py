@@ -5,22 +5,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from morelli.classify.diagram import draw_diagram, has_diagram
-from morelli.classify.examples import Examples, labelled, too_few_labels
+from morelli.classify.examples import Examples, are_enough, labelled, too_few_labels
+from morelli.classify.labelled_images import LabelledImages
 from morelli.collection import Collection
 from morelli.errors import InputError
+from morelli.hashing import digest, file_sha256
 from morelli.images import Picture, WorkingCopy, check_size, render
 from morelli.knowledge.vectors import image_encoder_of, image_vectors, stored_image_vectors
 from morelli.models.encoders import Encodes, Matrix
-from morelli.stats.calibration import Floats
+from morelli.stats.calibration import Floats, Targets
 
 
 @dataclass(frozen=True)
 class Query:
+    """An image that is to be labelled."""
+
     copy: WorkingCopy
     vector: Matrix  # empty where there are no labelled images to compare it with
 
@@ -37,6 +40,8 @@ class Query:
 
 @dataclass(frozen=True)
 class Verdict:
+    """What a method says of one query, before any calibration."""
+
     label: str | None
     terms: Floats | None = None  # (terms, classes) of log-scores; None for a label read from text
     examples: tuple[str, ...] = ()  # ids, nearest first
@@ -46,15 +51,23 @@ class Verdict:
 
 
 class Method(Protocol):
+    """Scores queries for each class, in one or more terms that a calibration then weighs.
+
+    A query may be one of the labelled images. It must be judged without `Examples.related`.
+    """
+
     @property
     def biased(self) -> tuple[bool, ...]:
         """For each term, whether it may favour a class whatever the image."""
 
-    def judge(self, queries: Sequence[Query]) -> list[Verdict]: ...
+    def judge(self, queries: Sequence[Query]) -> list[Verdict]:
+        """One verdict for each query, in order."""
 
 
 @dataclass
-class Task:
+class ClassificationTask:
+    """The classes, the labelled images if there are enough, and how images are shown."""
+
     collection: Collection
     encoder: Encodes
     classes: list[str]
@@ -65,7 +78,6 @@ class Task:
 
     def __post_init__(self) -> None:
         self.domain = self.collection.domain
-        self._diagram = lru_cache(16)(self._draw)
         self.shot = lru_cache(256)(lambda copy: self.picture(self.collection.items.copy(copy)))
 
     @classmethod
@@ -78,21 +90,48 @@ class Task:
         image_size: int | None = None,
         diagram: str | Path | None = None,
         zero_shot: bool = False,
-    ) -> "Task":
-        """With `zero_shot`, the domain's classes serve where there are too few labels."""
+        group: str | None = None,
+        groups: Targets | None = None,
+    ) -> "ClassificationTask":
+        """With `zero_shot`, the domain's classes serve where there are too few labels.
+
+        `group` is the column to group by. A worker has no columns, and is given the `groups`.
+        """
         check_size(image_size)
         members = labelled(collection)
         if encoder is None or isinstance(encoder, str):
             encoder = image_encoder_of(collection, encoder, exact)
         counts = Counter(member.label for member in members)
-        options = (image_size or collection.domain.image_size, Path(diagram) if diagram else None)
-        if sum(count >= 2 for count in counts.values()) >= 2:
+        classes, known = sorted(counts if len(counts) > 1 else collection.domain.classes), None
+        if are_enough(counts):
+            if groups is None:
+                groups = LabelledImages.of(collection, group).groups
             vectors = stored_image_vectors(collection, encoder, [m.copy for m in members])
-            return cls(collection, encoder, sorted(counts), Examples(members, vectors), *options)
-        classes = sorted(counts if len(counts) > 1 else collection.domain.classes)
-        if zero_shot and len(classes) > 1:
-            return cls(collection, encoder, classes, None, *options)
-        raise too_few_labels(collection, counts)
+            known = Examples(members, vectors, groups=groups)
+        elif not (zero_shot and len(classes) > 1):
+            raise too_few_labels(collection, counts)
+        return cls(
+            collection,
+            encoder,
+            classes,
+            known,
+            image_size=image_size or collection.domain.image_size,
+            diagram_file=Path(diagram) if diagram else None,
+        )
+
+    def record(self) -> dict[str, Any]:
+        """All of it that a label depends on, for the record of a run."""
+        known = self.known
+        record = {
+            "classes": self.classes,
+            "domain": digest(self.domain.model_dump_json()),
+            "diagram": self.diagram_file and file_sha256(self.diagram_file),
+            "encoder": known and self.encoder.stamp,
+            "examples": known and digest([vars(member) for member in known.members]),
+        }
+        if known and len(set(known.groups.tolist())) < len(known.members):
+            record["groups"] = digest(known.groups.tolist())
+        return record
 
     @property
     def examples(self) -> Examples:
@@ -113,18 +152,3 @@ class Task:
 
     def picture(self, copy: WorkingCopy) -> Picture:
         return Picture(render(copy, self.domain.fits), self.image_size)
-
-    def diagram(self, query: Query) -> Picture:
-        """Where it is made of labelled images, the query is never among them."""
-        drawn = self.diagram_file or has_diagram(self.domain, self.classes)
-        if not (drawn or self.known):
-            raise InputError(
-                "With no labels, `diagram` needs --diagram, or sketches in the domain."
-            )
-        typical = () if drawn else self.examples.fixed(query.vector, len(self.classes))
-        return self._diagram(tuple(typical))
-
-    def _draw(self, typical: tuple[int, ...]) -> Picture:
-        members = [self.examples.members[n] for n in reversed(typical)]
-        panels = {member.label: self.shot(member.copy).image for member in members}
-        return Picture(draw_diagram(self.domain, self.classes, self.diagram_file, panels))

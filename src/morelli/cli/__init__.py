@@ -6,6 +6,7 @@ Commands import what they need when they run, so that `--help` and `info` answer
 import logging
 import re
 import sys
+from typing import Annotated
 
 import typer
 
@@ -71,7 +72,9 @@ def _version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
-    version: bool = typer.Option(False, "--version", callback=_version, help="Print the version."),
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Print the version.")
+    ] = False,
 ) -> None:
     pass
 

@@ -1,7 +1,6 @@
 """`add` and `export`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,10 +8,8 @@ import typer
 
 import morelli
 from morelli.cli.groups import Options, reading, spread
-from morelli.cli.options import Folder, Json, Ray, Strict, check_output, opened
+from morelli.cli.options import Folder, Json, RayOption, Strict, check_output, opened
 from morelli.cli.output import count, emit, finish, say
-from morelli.collection import Collection
-from morelli.errors import UsageError
 
 LISTED = 10  # warnings of one kind
 
@@ -47,48 +44,49 @@ def add(
     image_encoder: Annotated[str | None, typer.Option(help="Use this one from now on.")] = None,
     text_encoder: Annotated[str | None, typer.Option(help="Use this one from now on.")] = None,
     embed: Annotated[bool, typer.Option(help="Compute vectors now, not on first use.")] = True,
-    ray: Ray = None,
+    ray: RayOption = None,
     strict: Strict = False,
     json: Json = False,
 ) -> None:
     """Add files to a collection, which is made if it is new. Without files, change its settings."""
-    from morelli.jobs.exporting import SHEETS
+    from morelli.curation.exporting import SHEETS
 
     check_output(contact_sheet, SHEETS, sources)
-    if not sources and not Collection.exists(folder):
-        raise UsageError(f"Name the files to add: morelli add {folder} FILES.")
-    with _undone_if_nothing_loads(folder, domain) as collection:
-        report = morelli.add(
-            collection,
-            *sources or [],
-            kind=kind,
-            private=private or (),
-            stretch=stretch,
-            clip_sigma=clip_sigma,
-            field=field,
-            embed=embed,
-            image_encoder=image_encoder,
-            text_encoder=text_encoder,
-            ray=ray,
-            **options,
+    report = morelli.add(
+        folder,
+        *sources or [],
+        domain=domain,
+        kind=kind,
+        private=private or (),
+        stretch=stretch,
+        clip_sigma=clip_sigma,
+        field=field,
+        embed=embed,
+        image_encoder=image_encoder,
+        text_encoder=text_encoder,
+        ray=ray,
+        **options,
+    )
+    print_layouts(report.tables)
+    _print_warnings(report)
+    if json:
+        emit(report.to_dict())
+    elif report.items or report.documents:
+        say(
+            f"{count(report.items, 'item')} and {count(report.documents, 'document')}: "
+            f"{report.added:,} added, {report.updated:,} updated, "
+            f"{report.unchanged:,} unchanged, {len(report.skipped):,} skipped."
         )
-        print_layouts(report.tables)
-        _print_warnings(report)
-        if json:
-            emit(report.to_dict())
-        elif report.items or report.documents:
-            say(
-                f"{count(report.items, 'item')} and {count(report.documents, 'document')}: "
-                f"{report.added:,} added, {report.updated:,} updated, "
-                f"{report.unchanged:,} unchanged, {len(report.skipped):,} skipped."
-            )
-        if classes := collection.items.classes() if report.items else {}:
-            shares = [f"{number:,} {name}" for name, number in classes.items()]
-            say(f"The labels are now: {_some(shares)}.", aside=True)
-        if contact_sheet and (report.ids or not sources):
-            drawn = morelli.contact_sheet(collection, contact_sheet, report.ids or None)
-            say(f"{contact_sheet} shows {count(drawn, 'image')}.", aside=True)
-        finish(report.skipped, done=report.items + report.documents or not sources, strict=strict)
+    if report.items or not sources:
+        with opened(folder) as collection:
+            classes = collection.items.classes()
+            if report.items and classes:
+                shares = [f"{number:,} {name}" for name, number in classes.items()]
+                say(f"The labels are now: {_some(shares)}.", aside=True)
+            if contact_sheet and (report.ids or not sources):
+                drawn = morelli.contact_sheet(collection, contact_sheet, report.ids or None)
+                say(f"{contact_sheet} shows {count(drawn, 'image')}.", aside=True)
+    finish(report.skipped, done=report.items + report.documents or not sources, strict=strict)
     if strict and report.without_image:
         raise typer.Exit(1)
 
@@ -149,30 +147,6 @@ def _print_warnings(report: Any) -> None:
 
 
 def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:LISTED]) + f" and {len(names) - LISTED:,} more" * bool(names[LISTED:])
-
-
-@contextmanager
-def _undone_if_nothing_loads(folder: Path, domain: str | None) -> Iterator[Collection]:
-    """A failed `add` leaves no empty collection behind, and no change of domain."""
-    had_folder, was_collection = folder.exists(), Collection.exists(folder)
-    earlier = None
-    if was_collection:
-        with Collection(folder) as collection:
-            earlier = collection.setting("domain") or "general"
-    with Collection(folder, domain) as collection:
-        revision = collection.database.revision()
-        try:
-            yield collection
-        except Exception:
-            if collection.database.revision() != revision:
-                raise
-            if earlier is None:
-                collection.close()
-                collection.database.path.unlink()
-                with suppress(OSError):
-                    if not had_folder:
-                        folder.rmdir()
-            elif domain:
-                collection.set("domain", earlier)
-            raise
+    return ", ".join(names[:LISTED]) + (
+        f" and {len(names) - LISTED:,} more" if names[LISTED:] else ""
+    )

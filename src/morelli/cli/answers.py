@@ -48,7 +48,7 @@ def print_answer(answer: Answer) -> None:
 
 
 def print_claim(claim: CheckedClaim) -> None:
-    from morelli.ingest import without_footnotes
+    from morelli.text.sentences import without_footnotes
 
     mark = VERDICT_MARKS[claim.verdict]
     reason = claim.problem or ("by what the model sees" if claim.basis == "image" else None)
@@ -85,7 +85,7 @@ def streaming() -> Iterator[Callable[[str], None] | None]:
 
 def _step(step: Step) -> Text:
     from morelli.answering.results import BASES
-    from morelli.ingest import without_footnotes
+    from morelli.text.sentences import without_footnotes
 
     ids = ", ".join(dict.fromkeys(citation.evidence for citation in step.citations))
     status = f"{BASES[step.basis]}, {step.support}" + (f": {ids}" if ids else "")
@@ -93,7 +93,8 @@ def _step(step: Step) -> Text:
         status = "unsupported: " + "; ".join(step.problems)
     text = _text(step.text, (f"  [{status}]", "dim"))
     for citation in step.citations:
-        if (quote := without_footnotes(citation.quote or "")) and quote not in step.text:
+        quote = without_footnotes(citation.quote or "")
+        if quote and quote not in step.text:
             text += _text((f"\n{citation.evidence}: “{quote}”", "dim"))
     return text
 

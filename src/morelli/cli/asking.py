@@ -18,7 +18,7 @@ from morelli.cli.options import (
     ImageSize,
     Json,
     ModelName,
-    Ray,
+    RayOption,
     Strict,
     check_output,
     opened,
@@ -32,7 +32,7 @@ Out = Annotated[Path | None, typer.Option(help="Also write the answers, with sou
 
 
 @contextmanager
-def approach(
+def answer_options(
     mode: Annotated[
         str, typer.Option(help="verified, a-mar, text-planner, static or no-retrieval.")
     ] = "verified",
@@ -54,7 +54,7 @@ def approach(
     yield dict(locals())
 
 
-@spread(options=approach, service=services, budget=spending)
+@spread(options=answer_options, service=services, budget=spending)
 def ask(
     options: Options,
     budget: Any,
@@ -76,7 +76,7 @@ def ask(
         Path | None, typer.Option(help="Follow up the last answer in this --json output.")
     ] = None,
     out: Out = None,
-    ray: Ray = None,
+    ray: RayOption = None,
     strict: Strict = False,
     json: Json = False,
 ) -> None:
@@ -89,26 +89,30 @@ def ask(
     with opened(folder) as collection, _writing(collection, out, json) as show:
         if questions:
             answers = morelli.ask_all(collection, questions, ray=ray, **options)
-            _print_all(answers, show, budget, json, strict)
+            _print_all(results=answers, show=show, budget=budget, json=json, strict=strict)
         elif subject is not None and question is not None:
             given = _read_plan(plan) if plan else None
             latest = _read_answer(after) if after else None
             for text in (question, *(then or ())):
                 call = partial(morelli.ask, collection, subject, text, region=region, **options)
                 latest = _print_one(
-                    partial(call, plan=given, after=latest), None, show, budget, json
+                    call=partial(call, plan=given, after=latest),
+                    name=None,
+                    show=show,
+                    budget=budget,
+                    json=json,
                 )
                 given = None
 
 
-@spread(options=approach, service=services, budget=spending)
+@spread(options=answer_options, service=services, budget=spending)
 def explain(
     options: Options,
     budget: Any,
     folder: Folder,
     subjects: Annotated[list[str], typer.Argument(metavar="ID_OR_IMAGE...")],
     out: Out = None,
-    ray: Ray = None,
+    ray: RayOption = None,
     strict: Strict = False,
     json: Json = False,
 ) -> None:
@@ -116,10 +120,10 @@ def explain(
     with opened(folder) as collection, _writing(collection, out, json) as show:
         if len(subjects) == 1 and not ray:
             call = partial(morelli.explain, collection, subjects[0], **options)
-            _print_one(call, subjects[0], show, budget, json)
+            _print_one(call, name=subjects[0], show=show, budget=budget, json=json)
         else:
             answers = morelli.explain_all(collection, subjects, ray=ray, **options)
-            _print_all(answers, show, budget, json, strict)
+            _print_all(results=answers, show=show, budget=budget, json=json, strict=strict)
 
 
 def _print_one(
@@ -173,7 +177,7 @@ def _writing(collection: Any, out: Path | None, json: bool) -> Iterator[Show]:
 
 
 def _read_plan(file: Path) -> Any:
-    from morelli.ingest import read_text
+    from morelli.text.decoding import read_text
 
     text = read_text(file)
     try:

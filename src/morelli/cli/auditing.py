@@ -16,7 +16,7 @@ from morelli.cli.options import (
     Folder,
     ImageSize,
     Json,
-    Ray,
+    RayOption,
     Strict,
     check_output,
     opened,
@@ -58,7 +58,7 @@ def audit(
     mode: Annotated[str, typer.Option(help="Of `ask`, with --questions.")] = "verified",
     limit: Annotated[int, typer.Option(help="Questions to take from the file.")] = 10,
     encoder: Encoder = None,
-    ray: Ray = None,
+    ray: RayOption = None,
     image_size: ImageSize = None,
     exact: Exact = False,
     strict: Strict = False,
@@ -66,6 +66,8 @@ def audit(
 ) -> None:
     """Measure how much labels, or answers, depend on the prompt. Run again, it resumes."""
     from morelli.auditing import grid, results, sweep
+    from morelli.classify.preparation import TaskOptions
+    from morelli.ingest import Reading
     from morelli.report import FORMATS
 
     check_output(report, FORMATS, sources)
@@ -100,14 +102,16 @@ def audit(
                 exact=exact,
             )
         else:
-            options = {
-                "encoder": encoder,
-                "image_size": image_size,
-                "diagram": diagram,
-                "exact": exact,
-            }
-            chosen = replace(sweep.preset(preset), **given)
-            job = sweep.Sweep(collection, sources or [], models, chosen, options, **inputs)
+            job = sweep.Sweep(
+                collection,
+                sources or [],
+                models=models,
+                grid=replace(sweep.preset(preset), **given),
+                options=TaskOptions(
+                    encoder=encoder, image_size=image_size, diagram=diagram, exact=exact
+                ),
+                reading=Reading(**inputs),
+            )
             if budget.dry:
                 job.rehearse()
                 if not json:
@@ -147,7 +151,7 @@ def _print_table(result: Audit | AnswerAudit) -> None:
             [
                 r.name,
                 *percent(r.error, r.validation_error, r.flip_rate),
-                f"always {r.constant}" * bool(r.constant),
+                (f"always {r.constant}" if r.constant else ""),
             ]
             for r in (*greedy, *result.controls, *result.baselines)
         ]

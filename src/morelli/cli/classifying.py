@@ -15,11 +15,11 @@ from morelli.cli.options import (
     Encoder,
     Exact,
     Folder,
-    Group,
+    GroupOption,
     ImageSize,
     Json,
     ModelName,
-    Ray,
+    RayOption,
     Strict,
     TimeBudget,
     check_output,
@@ -27,11 +27,11 @@ from morelli.cli.options import (
     opened,
 )
 from morelli.cli.output import count, emit, finish, say, table
-from morelli.errors import InputError, Stopped, UsageError
+from morelli.errors import Stopped, UsageError
 
 if TYPE_CHECKING:
-    from morelli.classify import Classification, Prediction
-    from morelli.jobs.labelling import Labelling
+    from morelli.classify.results import Classification, Prediction
+    from morelli.classify.run import ClassificationRun
 
 
 @spread(options=reading, service=services, budget=spending)
@@ -46,7 +46,8 @@ def classify(
     method: Annotated[
         str,
         typer.Option(
-            help="auto, encoder, lora, stable, vote, probe, text, diagram, fixed, knn or balanced."
+            help="auto, encoder, lora, stable, vote, probe, text, diagram, fixed, knn, balanced, "
+            "or any other in the registry."
         ),
     ] = "auto",
     out: Annotated[
@@ -88,9 +89,9 @@ def classify(
         ),
     ] = None,
     time_budget: TimeBudget = "10",
-    group: Group = None,
+    group: GroupOption = None,
     encoder: Encoder = None,
-    ray: Ray = None,
+    ray: RayOption = None,
     model: ModelName = None,
     image_size: ImageSize = None,
     exact: Exact = False,
@@ -98,9 +99,6 @@ def classify(
     json: Json = False,
 ) -> None:
     """Label images from the collection's labelled ones."""
-    from morelli.jobs.inputs import Inputs
-    from morelli.jobs.methods import strategy_of
-    from morelli.knowledge.embedding import embed
     from morelli.sheets import FORMATS
 
     proportions = _proportions(proportion)
@@ -128,24 +126,14 @@ def classify(
             time_budget=minutes(time_budget),
             group=group,
         )
-        # Arguments and sources are checked before the fitting, which may take minutes.
-        strategy_of(classifier, collection.domain)
-        collection.protect(out)
-        inputs = Inputs(collection, sources or [], **options)
+        inputs = classifier.check_inputs(collection, *sources or [], out=out, **options)
         print_layouts(inputs.layouts)
         if not inputs.has_an_image():
             finish(inputs.skipped, done=0, strict=strict)
-        if out and out.suffix.lower() == ".reg" and not inputs.placed:
-            raise InputError("Regions need RA and Dec, and no source has them. Write a table.")
         if budget.dry and not classifier.may_call_a_model(collection):
             state_cost(budget, json)
             return
-        if ray:
-            embed(collection, ray)
-        used = classifier.fit(collection).method_
-        if model and used in ("vote", "probe", "encoder"):
-            say(f"Warning: {used} uses no VLM, so --model has no effect.", aside=True)
-        run = classifier.labelling(inputs, ray)
+        run = classifier.fit(collection, ray=ray).labelling(inputs, ray)
         if budget.dry:
             sum(1 for _ in run)
             state_cost(budget, json)
@@ -160,7 +148,7 @@ def classify(
     finish(result.skipped, done=done - run.failures["failed"], strict=strict)
 
 
-def _carry_out(run: Labelling, out: Path | None, json: bool) -> Classification:
+def _carry_out(run: ClassificationRun, out: Path | None, json: bool) -> Classification:
     def shown() -> Iterator[Prediction]:
         for prediction in run:
             if json:
@@ -193,7 +181,7 @@ def _print_labels(predictions: list[Prediction]) -> None:
     say()
 
 
-def _print_summary(run: Labelling, result: Classification, aside: bool) -> None:
+def _print_summary(run: ClassificationRun, result: Classification, aside: bool) -> None:
     shares = ", ".join(f"{n:,} {label}" for label, n in sorted(run.labels.items()))
     total, unsure = count(run.labels.total(), "image"), run.counts["unsure"]
     say(f"Labelled {total} by {result.method}: {shares or 'none'}; {unsure:,} unsure.", aside=aside)

@@ -86,7 +86,7 @@ def search(
 ) -> None:
     """Search records, documents and images."""
     from morelli.batch import track
-    from morelli.ingest import read_text
+    from morelli.text.decoding import read_text
 
     if [text, image, queries].count(None) != 2:
         raise UsageError("Give one of TEXT, --image and --queries.")

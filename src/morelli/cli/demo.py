@@ -14,6 +14,7 @@ QUESTION = "Where did Malevich first show this picture, and what did hanging it 
 
 
 def demo(
+    context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("morelli-demo"),
     model: ModelName = None,
     files_only: Annotated[
@@ -22,7 +23,6 @@ def demo(
     json: Json = False,
 ) -> None:
     """Make a small sample, then add, ask and classify. Needs no key and no GPU."""
-    from morelli.cli import run
     from morelli.sample import write_sample
 
     sample, museum, survey = folder / "sample", folder / "museum", folder / "survey"
@@ -44,9 +44,10 @@ def demo(
         ["classify", survey, sample / "new.csv", "--method", "knn", *vlm],
     ]
     for command in commands:
-        words = [*map(str, command), *["--json"] * json]
+        words = [*map(str, command), *(["--json"] if json else [])]
         say(f"\n$ morelli {shlex.join(words)}", aside=json)
-        if status := run(words):
+        program = context.find_root().command
+        if status := program.main(words, prog_name="morelli", standalone_mode=False):
             raise typer.Exit(status)
     say("\nThe collections are yours to play with. Try:", aside=json)
     suggestions: list[list[str | Path]] = [

@@ -8,32 +8,34 @@ from typing import Annotated, Any
 
 import typer
 
-from morelli.cli.groups import Group, Options, services, spending, spread, state_cost
+from morelli.cli.groups import OptionGroup, Options, services, spending, spread, state_cost
 from morelli.cli.options import Exact, Folder, ImageSize, Json, ModelName, Strict, opened
 from morelli.cli.output import count, emit, finish, paragraphs, say, table
 
 app = typer.Typer(help="Run the papers' experiments, or build a test.", no_args_is_help=True)
-Limit = Annotated[int | None, typer.Option(help="Use a fixed sample of this many.")]
-Test = Annotated[Path, typer.Argument(help="Labelled test images: a table or a folder.")]
-Models = Annotated[list[str] | None, typer.Option("--model", help="Repeat it to compare models.")]
+LimitOption = Annotated[int | None, typer.Option(help="Use a fixed sample of this many.")]
+TestOption = Annotated[Path, typer.Argument(help="Labelled test images: a table or a folder.")]
+ModelsOption = Annotated[
+    list[str] | None, typer.Option("--model", help="Repeat it to compare models.")
+]
 JudgeModel = Annotated[str | None, typer.Option(help="The default is --model.")]
-Labels = Annotated[str, typer.Option(help="last-mention, as in the paper; read; or score.")]
-Prompts = Annotated[int | None, typer.Option(help="Use only the first so many wordings.")]
+LabelsOption = Annotated[str, typer.Option(help="last-mention, as in the paper; read; or score.")]
+PromptsOption = Annotated[int | None, typer.Option(help="Use only the first so many wordings.")]
 Thought = Annotated[int, typer.Option(help="Tokens in the longest chain of thought.")]
 Clip = Annotated[str, typer.Option(help="For CLIPScore: an encoder of images and texts.")]
 CLIP = "openai/clip-vit-base-patch32"
-Run = Callable[..., None]
+RunExperiment = Callable[..., None]
 
 
 @contextmanager
 def experiment(
     folder: Folder,
-    limit: Limit = None,
+    limit: LimitOption = None,
     out: Annotated[
         Path | None, typer.Option(help="The folder for the tables. Default: reports in DIR.")
     ] = None,
     json: Json = False,
-) -> Iterator[Run]:
+) -> Iterator[RunExperiment]:
     def run(name: str, data: Path, **options: Any) -> None:
         from morelli import evaluating
         from morelli.models.settings import shared_budget
@@ -41,7 +43,8 @@ def experiment(
 
         with opened(folder) as collection:
             findings = getattr(evaluating, name)(collection, data, limit=limit, **options)
-        if (budget := shared_budget()) and budget.dry:
+        budget = shared_budget()
+        if budget and budget.dry:
             return state_cost(budget, json)
         files = write_findings(findings, out or folder / "reports")
         emit(findings.to_dict()) if json else _print(findings)
@@ -74,7 +77,7 @@ def works(
     yield dict(locals())
 
 
-with_models: dict[str, Group] = {"service": services, "budget": spending}
+with_models: dict[str, OptionGroup] = {"service": services, "budget": spending}
 
 
 @app.command()
@@ -95,7 +98,10 @@ def captions(
             for n, s in result.scores.items()
         }
         table(
-            [*shown.items(), *[("clip_encoder", result.clip_encoder)] * bool(result.clip_encoder)]
+            [
+                *shown.items(),
+                *([("clip_encoder", result.clip_encoder)] if result.clip_encoder else []),
+            ]
         )
     if all(score is None for score in result.scores.values()):
         raise typer.Exit(1)
@@ -103,14 +109,14 @@ def captions(
 
 @app.command()
 @spread(run=experiment, chosen=works, options=writing, **with_models)
-def explanations(run: Run, chosen: Options, options: Options) -> None:
+def explanations(run: RunExperiment, chosen: Options, options: Options) -> None:
     """A-MAR's Table 2: explanations against an ArtRAG-style baseline."""
     run("explanations", **chosen, **options)
 
 
 @app.command()
 @spread(run=experiment, chosen=works, options=writing, **with_models)
-def planners(run: Run, chosen: Options, options: Options) -> None:
+def planners(run: RunExperiment, chosen: Options, options: Options) -> None:
     """A-MAR's Table 4: only the planner varies."""
     run("planners", **chosen, **options)
 
@@ -118,7 +124,7 @@ def planners(run: Run, chosen: Options, options: Options) -> None:
 @app.command()
 @spread(run=experiment, options=writing, **with_models)
 def reasoning(
-    run: Run,
+    run: RunExperiment,
     options: Options,
     questions: Annotated[Path, typer.Argument(help="A file in ArtCoT-QA's layout.")],
     mode: Annotated[list[str] | None, typer.Option(help="Only this one; repeats.")] = None,
@@ -134,7 +140,9 @@ def reasoning(
 
 @app.command()
 @spread(run=experiment)
-def retrieval(run: Run, questions: Annotated[Path, typer.Argument(help="AQUA's JSON.")]) -> None:
+def retrieval(
+    run: RunExperiment, questions: Annotated[Path, typer.Argument(help="AQUA's JSON.")]
+) -> None:
     """Whether `search` finds the SemArt comment that an AQUA question needs."""
     run("retrieval", questions)
 
@@ -142,11 +150,11 @@ def retrieval(run: Run, questions: Annotated[Path, typer.Argument(help="AQUA's J
 @app.command()
 @spread(run=experiment, **with_models)
 def prompting(
-    run: Run,
-    test: Test,
-    models: Models = None,
-    prompts: Prompts = None,
-    labels: Labels = "last-mention",
+    run: RunExperiment,
+    test: TestOption,
+    models: ModelsOption = None,
+    prompts: PromptsOption = None,
+    labels: LabelsOption = "last-mention",
     thought_tokens: Thought = 512,
 ) -> None:
     """The radio paper's grid of strategies, wordings and layouts."""
@@ -162,13 +170,13 @@ def prompting(
 @app.command()
 @spread(run=experiment, **with_models)
 def stability(
-    run: Run,
-    test: Test,
-    models: Models = None,
+    run: RunExperiment,
+    test: TestOption,
+    models: ModelsOption = None,
     orders: Annotated[int, typer.Option(help="Other orders of the examples, at most.")] = 120,
     k: Annotated[list[int] | None, typer.Option("-k", help="Repeats. Default: 1 to 10.")] = None,
     repeats: Annotated[int, typer.Option(help="Samples at each temperature.")] = 5,
-    labels: Labels = "last-mention",
+    labels: LabelsOption = "last-mention",
 ) -> None:
     """The radio paper's Figure 2: examples, temperature, order and training size."""
     run(
@@ -184,8 +192,8 @@ def stability(
 @app.command()
 @spread(run=experiment, service=services)
 def curve(
-    run: Run,
-    test: Test,
+    run: RunExperiment,
+    test: TestOption,
     methods: Annotated[
         list[str] | None, typer.Option("--method", help="Repeats. The last is the baseline.")
     ] = None,
@@ -199,7 +207,9 @@ def curve(
 
 @app.command()
 @spread(run=experiment, **with_models)
-def timing(run: Run, test: Test, models: Models = None, thought_tokens: Thought = 512) -> None:
+def timing(
+    run: RunExperiment, test: TestOption, models: ModelsOption = None, thought_tokens: Thought = 512
+) -> None:
     """The radio paper's Table 2: the time for one image."""
     run("timing", test, **_given(models=models), max_tokens=thought_tokens)
 
@@ -207,10 +217,10 @@ def timing(run: Run, test: Test, models: Models = None, thought_tokens: Thought 
 @app.command()
 @spread(run=experiment)
 def mismatch(
-    run: Run,
-    test: Test,
+    run: RunExperiment,
+    test: TestOption,
     model: Annotated[str | None, typer.Option(help="An adapter. Default: DIR's own.")] = None,
-    prompts: Prompts = None,
+    prompts: PromptsOption = None,
 ) -> None:
     """The cost of a prompt that differs between tuning and use."""
     run("mismatch", test, model=model, prompts=prompts)
@@ -224,7 +234,7 @@ def build(
     file: Annotated[Path, typer.Argument(metavar="OUT.json")],
     model: ModelName = None,
     judge_model: JudgeModel = None,
-    limit: Limit = None,
+    limit: LimitOption = None,
     aspects: Annotated[
         Path | None, typer.Option(help="SemArt's folder, for its content and context sentences.")
     ] = None,

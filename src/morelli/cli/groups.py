@@ -12,11 +12,11 @@ import typer
 from morelli.cli.output import emit, say
 from morelli.errors import UsageError
 
-Group = Callable[..., AbstractContextManager[Any]]
+OptionGroup = Callable[..., AbstractContextManager[Any]]
 Options = dict[str, Any]
 
 
-def spread(**groups: Group) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def spread(**groups: OptionGroup) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """The command runs inside each group, and gets its value if it has a parameter for it."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:

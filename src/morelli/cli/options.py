@@ -31,11 +31,11 @@ ImageSize = Annotated[
 ]
 Encoder = Annotated[str | None, typer.Option(help="Image encoder for this run, or `tuned`.")]
 TimeBudget = Annotated[str, typer.Option(help="For auto: minutes, or such as 90s or 2h.")]
-Group = Annotated[
+GroupOption = Annotated[
     str | None,
     typer.Option(metavar="COLUMN", help="Items with one value here are never split. Remembered."),
 ]
-Ray = Annotated[
+RayOption = Annotated[
     str | None,
     typer.Option(metavar="[ADDRESS]", help="Run on Ray: on that cluster, or else on this machine."),
 ]
@@ -48,7 +48,8 @@ def opened(folder: Path) -> Collection:
 
 
 def minutes(duration: str) -> float:
-    if not (match := re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(s|m|min|h|)", duration.strip().lower())):
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(s|m|min|h|)", duration.strip().lower())
+    if not match:
         raise UsageError(f"{duration!r} is not a time. Give minutes, or such as 90s, 5m or 2h.")
     return float(match[1]) * {"s": 1 / 60, "h": 60}.get(match[2], 1)
 

@@ -14,7 +14,7 @@ import morelli
 from morelli.cli.groups import columns, services, spread
 from morelli.cli.options import (
     Folder,
-    Group,
+    GroupOption,
     ImageSize,
     Json,
     ModelName,
@@ -35,7 +35,7 @@ def tune(
         str | None, typer.Option(help="The pretrained model: a Hugging Face id or folder.")
     ] = None,
     seed: Annotated[int, typer.Option(help="For the split and the training.")] = 0,
-    group: Group = None,
+    group: GroupOption = None,
     epochs: Annotated[int | None, typer.Option(help="At most.")] = None,
     rate: Annotated[float | None, typer.Option(help="The peak learning rate.")] = None,
     batch: Annotated[int | None, typer.Option(help="Images a step, on each device.")] = None,
@@ -125,7 +125,7 @@ def curve(
     ] = None,
     seeds: Annotated[int, typer.Option(help="Draws of the labels at each size.")] = 3,
     plot: Annotated[Path | None, typer.Option(help="Draw it in a .png, .svg or .pdf.")] = None,
-    group: Group = None,
+    group: GroupOption = None,
     time_budget: TimeBudget = "10",
     maps: Annotated[
         list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="As for add.")
@@ -134,7 +134,7 @@ def curve(
     json: Json = False,
 ) -> None:
     """Measure how the error falls as labels are added. Run again, it resumes."""
-    from morelli.jobs.curve import PLOTS, USUAL
+    from morelli.classify.curve import PLOTS, USUAL
 
     check_output(plot, PLOTS, sources)
     with opened(folder) as collection:
@@ -167,7 +167,7 @@ def review(
     folder: Folder,
     most: Annotated[int, typer.Option("-n", help="How many of each, at most.")] = 20,
     method: Annotated[str, typer.Option(help="One of classify's.")] = "auto",
-    group: Group = None,
+    group: GroupOption = None,
     time_budget: TimeBudget = "10",
     model: ModelName = None,
     json: Json = False,

@@ -14,7 +14,7 @@ from morelli.errors import InputError
 @spread(service=services)
 def doctor(model: ModelName = None, json: Json = False) -> None:
     """Check the hardware, the extras, and whether a model really sees images."""
-    from morelli.jobs.doctor import doctor as checks
+    from morelli.models.doctor import doctor as checks
 
     failed = False
     for check in checks(model):

@@ -10,7 +10,9 @@ from morelli.collection.runs import NOW
 
 
 @dataclass(frozen=True)
-class Kept:
+class KeptAnswer:
+    """An answer in the JSON of `Answer.to_dict`, with the item that it is about."""
+
     id: int
     item: str
     made: str
@@ -18,13 +20,15 @@ class Kept:
 
 
 class Answers:
+    """The table of kept answers."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def get(self, number: int) -> Kept | None:
+    def get(self, number: int) -> KeptAnswer | None:
         return next(iter(self._select("id", number)), None)
 
-    def about(self, item_id: str) -> list[Kept]:
+    def about(self, item_id: str) -> list[KeptAnswer]:
         """The latest first."""
         return self._select("item", item_id)
 
@@ -47,6 +51,9 @@ class Answers:
                 (ids, listed(documents), ids),
             )
 
-    def _select(self, column: str, value: object) -> list[Kept]:
+    def _select(self, column: str, value: object) -> list[KeptAnswer]:
         rows = self._db.rows(f"SELECT * FROM answers WHERE {column} = ? ORDER BY id DESC", value)
-        return [Kept(number, item, made, json.loads(answer)) for number, item, made, answer in rows]
+        return [
+            KeptAnswer(number, item, made, json.loads(answer))
+            for number, item, made, answer in rows
+        ]

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from morelli.collection.answers import Answers
+from morelli.collection.cache import DiskCache
+from morelli.collection.corrections import Corrections
 from morelli.collection.database import Database
 from morelli.collection.documents import Documents
 from morelli.collection.graph import Graph
@@ -53,6 +55,7 @@ class Collection:
             self._make_folder(create)
         self.database = Database(self.path / FILE)
         self.items = Items(self.database)
+        self.corrections = Corrections(self.database)
         self.documents = Documents(self.database)
         self.passages = Passages(self.database)
         self.graph = Graph(self.database)
@@ -88,6 +91,7 @@ class Collection:
                 sql.execute("DELETE FROM settings WHERE key = ?", (key,))
 
     def info(self) -> Info:
+        """Counts of the items, labels, documents, passages and the graph."""
         classes = self.items.classes()
         entities, relations = self.graph.size()
         domain = self.setting("domain") or "general"
@@ -129,10 +133,10 @@ class Collection:
         """The part of the cache that can hold words from records and documents."""
         return self.cache / "text"
 
-    def model_caches(self, *, words: bool) -> tuple[Path, Path]:
+    def model_caches(self, *, words: bool) -> tuple[DiskCache, DiskCache]:
         """Where a VLM keeps its replies and its vision features. Labels hold no such `words`."""
         replies = self.text_cache / "replies.sqlite" if words else self.cache / "labels.sqlite"
-        return replies, self.cache / "features.sqlite"
+        return DiskCache(replies), DiskCache(self.cache / "features.sqlite")
 
     def derived(self, key: object, build: Callable[[], T]) -> T:
         """A value computed from the store, kept in memory until the store changes."""
@@ -169,6 +173,7 @@ class Collection:
             self.unset("unswept")
 
     def close(self) -> None:
+        """Release the database. A `with` block does this by itself."""
         self.database.close()
 
     def __enter__(self) -> Self:

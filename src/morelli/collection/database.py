@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +72,11 @@ class Database:
     def revision(self) -> tuple[int, int]:
         """Changes whenever this or another connection writes."""
         return self._connection.total_changes, self.value("PRAGMA data_version")
+
+    def copy_to(self, file: Path) -> None:
+        """A consistent copy, even while others write."""
+        with self._guarded(), closing(sqlite3.connect(file)) as target:
+            self._connection.backup(target)
 
     def close(self) -> None:
         self._connection.close()

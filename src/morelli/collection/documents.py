@@ -10,6 +10,8 @@ from morelli.collection.records import Document, Passage
 
 
 class Documents:
+    """The tables of documents and links."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
@@ -62,7 +64,8 @@ class Documents:
         if known := self.at(path):
             return known.source
         for start in reversed(range(1, len(path.parts))):
-            other = self.get(name := "/".join(path.parts[start:]))
+            name = "/".join(path.parts[start:])
+            other = self.get(name)
             if other is None or other.digest == digest:
                 return name
         return str(path)

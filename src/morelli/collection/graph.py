@@ -12,6 +12,8 @@ _NEIGHBOURS = "SELECT head a, tail b FROM relations UNION SELECT tail, head FROM
 
 
 class Graph:
+    """The tables of mentions and relations."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
@@ -35,6 +37,12 @@ class Graph:
     def mentions(self) -> list[Mention]:
         sql = "SELECT entity, passage, name, type, description, weight FROM mentions ORDER BY 1, 2"
         return [Mention(*row) for row in self._db.rows(sql)]
+
+    def passages_on(self, entity: str, most: int) -> list[int]:
+        """The ids of the passages that mention an entity, those most about it first."""
+        sql = "SELECT passage FROM mentions WHERE entity = ? GROUP BY 1"
+        rows = self._db.rows(f"{sql} ORDER BY max(weight) DESC LIMIT ?", entity, most)
+        return [row[0] for row in rows]
 
     def relations(self, entities: Iterable[str] | None = None) -> list[Relation]:
         """All relations, or those that touch one of the given entities."""

@@ -1,7 +1,7 @@
 """Items, their views and the working copies of their images."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 from typing import Any
 
@@ -15,6 +15,8 @@ PAGE = 1000
 
 
 class Items:
+    """The table of items. Like a mapping it takes ids, but iterating gives the items."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
@@ -49,6 +51,27 @@ class Items:
         (row,) = self._db.rows("SELECT format, data FROM copies WHERE digest = ?", digest)
         return WorkingCopy(*row)
 
+    def has_images(self) -> bool:
+        return bool(self._db.value("SELECT EXISTS (SELECT 1 FROM views)"))
+
+    def shows(self, digest: str) -> bool:
+        """Whether any item has this working copy as a view."""
+        return bool(self._db.value("SELECT 1 FROM views WHERE copy = ?", digest))
+
+    def thumbprint(self, digest: str) -> bytes | None:
+        """The few pixels by which `add` tells copies of a picture, if it stored them."""
+        pixels: bytes | None = self._db.value(
+            "SELECT pixels FROM thumbprints WHERE copy = ?", digest
+        )
+        return pixels
+
+    def with_thumbprints(self) -> Sequence[tuple[str, str]]:
+        """Each id in order, with the digest of its default view, if that has a thumbprint."""
+        return self._db.rows(
+            "SELECT item, copy FROM views JOIN thumbprints USING (copy) WHERE position = 0"
+            " ORDER BY item"
+        )
+
     def showing(self, copies: Iterable[str]) -> list[Item]:
         """The items whose default view is one of these."""
         views = f"SELECT item FROM views WHERE position = 0 AND copy IN {ANY_OF}"
@@ -68,23 +91,26 @@ class Items:
         self,
         start: int,
         size: int,
+        *,
         label: str | None = None,
         imaged: bool | None = None,
         field: str | None = None,
         value: str | None = None,
     ) -> tuple[list[Item], int]:
         """A page in the order of ids, and the count of all. The `label` "" stands for none."""
-        conditions: dict[str, list[object] | None] = {
-            "label IS ?": None if label is None else [label or None],
-            "EXISTS (SELECT 1 FROM views WHERE item = id) = ?": None
-            if imaged is None
-            else [imaged],
-            "EXISTS (SELECT 1 FROM json_each(metadata) WHERE key = ? AND value = ?)": (
-                [field, value] if field else None
-            ),
-        }
-        where = " AND ".join(["1", *(sql for sql, given in conditions.items() if given)])
-        values: list[object] = [v for given in conditions.values() for v in given or ()]
+        conditions, values = ["1"], list[object]()
+        if label is not None:
+            conditions.append("label IS ?")
+            values.append(label or None)
+        if imaged is not None:
+            conditions.append("EXISTS (SELECT 1 FROM views WHERE item = id) = ?")
+            values.append(imaged)
+        if field:
+            conditions.append(
+                "EXISTS (SELECT 1 FROM json_each(metadata) WHERE key = ? AND value = ?)"
+            )
+            values += [field, value]
+        where = " AND ".join(conditions)
         page = f"SELECT id FROM items WHERE {where} ORDER BY id LIMIT ? OFFSET ?"
         total = self._db.value(f"SELECT count(*) FROM items WHERE {where}", *values)
         return self._select(f"id IN ({page}) ORDER BY id", *values, size, start), total
@@ -123,6 +149,13 @@ class Items:
             self._db.amend()
             replace_passages(sql, "item", item.id, passages)
 
+    def keep_only_labels(self, labels: Mapping[str, str]) -> None:
+        """Give these labels, by id, and take every other away. For a scratch copy."""
+        with self._db.transaction() as sql:
+            sql.execute("UPDATE items SET label = NULL")
+            sql.executemany("UPDATE items SET label = ?2 WHERE id = ?1", labels.items())
+            self._db.amend()
+
     def remove(self, item_id: str) -> None:
         with self._db.transaction() as sql:
             self._db.amend()
@@ -140,10 +173,17 @@ class Items:
 
 def _item(*row: Any) -> Item:
     item_id, label, description, metadata, source, private, ra, dec, given, origins, views = row
-    position = None if ra is None else (ra, dec)
-    record = item_id, label, description, json.loads(metadata)
     return Item(
-        *record, _views(views), source, json.loads(private), position, given, json.loads(origins)
+        item_id,
+        label=label,
+        description=description,
+        metadata=json.loads(metadata),
+        views=_views(views),
+        source=source,
+        private=json.loads(private),
+        position=None if ra is None else (ra, dec),
+        listed=given,
+        origins=json.loads(origins),
     )
 
 

@@ -47,6 +47,8 @@ def replace_passages(
 
 
 class Passages:
+    """The table of passages, from documents and from records."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
@@ -67,6 +69,12 @@ class Passages:
         rows = self._db.rows(f"{_SELECT} WHERE p.digest IN {ANY_OF}", listed(digests))
         return {row[4]: _passage(row) for row in rows}
 
+    def first_with(self, text: str, *, document: str) -> int | None:
+        """The id of a document's first passage that holds the text."""
+        sql = "SELECT min(id) FROM passages WHERE document = ? AND instr(text, ?)"
+        found: int | None = self._db.value(sql, document, text)
+        return found
+
     def of_item(self, item_id: str) -> list[Passage]:
         return list(
             map(_passage, self._db.rows(f"{_SELECT} WHERE item = ? ORDER BY p.id", item_id))
@@ -74,10 +82,11 @@ class Passages:
 
     def match(self, phrases: Iterable[str], most: int | None = None) -> dict[int, float]:
         """BM25 of each passage that holds one of the phrases. They are text, never syntax."""
-        if not (query := " OR ".join(map(_quoted, phrases))):
+        query = " OR ".join(map(_quoted, phrases))
+        if not query:
             return {}
         sql = "SELECT rowid, -bm25(passage_words) FROM passage_words WHERE passage_words MATCH ?"
-        return dict(self._db.rows(sql + f" ORDER BY rank LIMIT {most}" * bool(most), query))
+        return dict(self._db.rows(sql + (f" ORDER BY rank LIMIT {most}" if most else ""), query))
 
     def count(self, phrase: str) -> int:
         """How many passages hold the phrase."""
@@ -91,4 +100,13 @@ def _quoted(phrase: str) -> str:
 
 def _passage(row: Any) -> Passage:
     cited = reference(*row[7:]) if row[7] else ""
-    return Passage(row[0], row[1], row[2], bool(row[3]), row[4], row[5], row[6], cited)
+    return Passage(
+        text=row[0],
+        context=row[1],
+        page=row[2],
+        navigation=bool(row[3]),
+        id=row[4],
+        source=row[5],
+        item=row[6],
+        reference=cited,
+    )

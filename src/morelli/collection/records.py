@@ -22,7 +22,7 @@ def title_in(metadata: Mapping[str, str]) -> str | None:
 
 def reference(title: str, author: str, year: str) -> str:
     """A document as it is cited: "Author, Title (Year)", as far as those are known."""
-    return f"{author}, " * bool(author) + title + f" ({year})" * bool(year)
+    return (f"{author}, " if author else "") + title + (f" ({year})" if year else "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +38,8 @@ class View:
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """One object of the collection: its record, its label and its views."""
+
     id: str
     label: str | None = None
     description: str | None = None
@@ -57,6 +59,8 @@ class Item:
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """A file of text, and how it is to be cited."""
+
     source: str  # its name in citations: the file's name, or a path where names clash
     path: str
     title: str
@@ -93,6 +97,8 @@ class Mention:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
+    """An edge of the graph, and the passage that bears it out."""
+
     head: str
     tail: str
     passage: int
@@ -102,6 +108,8 @@ class Relation:
 
 @dataclass(frozen=True, slots=True)
 class Entity:
+    """A node of the graph, as its weightiest mention describes it."""
+
     key: str
     name: str
     type: str
@@ -113,6 +121,8 @@ class Entity:
 
 @dataclass(frozen=True, slots=True)
 class Info:
+    """Counts of what a collection holds."""
+
     items: int
     labelled: int
     documents: int

@@ -14,6 +14,8 @@ NOW = "strftime('%Y-%m-%dT%H:%M:%SZ')"
 
 @dataclass(frozen=True)
 class Run:
+    """One batch job with one set of settings."""
+
     id: int
     job: str
     settings: dict[str, Any]  # all that its results depend on, but the images
@@ -24,7 +26,9 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Result:
+class StoredResult:
+    """One item's result in a run."""
+
     key: str  # digest of all that it depends on
     name: str
     image: str  # digest of the working copy
@@ -32,6 +36,8 @@ class Result:
 
 
 class Runs:
+    """The tables of runs and results."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
@@ -68,7 +74,7 @@ class Runs:
         rows = self._db.rows(f"SELECT key, value FROM results WHERE key IN {ANY_OF}", listed(keys))
         return {key: json.loads(value) for key, value in rows}
 
-    def put(self, run: int, results: Iterable[Result]) -> None:
+    def put(self, run: int, results: Iterable[StoredResult]) -> None:
         with self._db.transaction() as sql:
             sql.execute(f"UPDATE runs SET updated = {NOW} WHERE id = ?", (run,))
             sql.executemany(
@@ -76,9 +82,11 @@ class Runs:
                 [(r.key, r.name, r.image, json.dumps(r.value), run) for r in results],
             )
 
-    def results(self, run: int) -> list[Result]:
+    def results(self, run: int) -> list[StoredResult]:
         sql = "SELECT key, name, image, value FROM results WHERE run = ? ORDER BY rowid"
-        return [Result(k, n, i, json.loads(value)) for k, n, i, value in self._db.rows(sql, run)]
+        return [
+            StoredResult(k, n, i, json.loads(value)) for k, n, i, value in self._db.rows(sql, run)
+        ]
 
     def forget(self, run: int) -> bool:
         with self._db.transaction() as sql:

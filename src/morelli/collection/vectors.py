@@ -5,7 +5,7 @@ from typing import Literal
 
 from morelli.collection.database import ANY_OF, Database, listed
 
-Kind = Literal["image", "passage", "entity"]
+VectorKind = Literal["image", "passage", "entity"]
 
 
 class Vectors:
@@ -14,11 +14,11 @@ class Vectors:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def stamps(self, kind: Kind) -> set[str]:
+    def stamps(self, kind: VectorKind) -> set[str]:
         rows = self._db.rows("SELECT DISTINCT stamp FROM vectors WHERE kind = ?", kind)
         return {row[0] for row in rows}
 
-    def missing(self, kind: Kind, stamp: str) -> list[str]:
+    def missing(self, kind: VectorKind, stamp: str) -> list[str]:
         """The digests of default views, or of prose, that have no vector yet."""
         wanted = {
             "image": "SELECT copy FROM views WHERE position = 0",
@@ -32,17 +32,19 @@ class Vectors:
         )
         return [row[0] for row in rows]
 
-    def extent(self, kind: Kind, stamp: str) -> tuple[int, int]:
+    def extent(self, kind: VectorKind, stamp: str) -> tuple[int, int]:
         """How many there are, and the highest number among them. Numbers are never used again."""
         sql = "SELECT count(*), coalesce(max(id), 0) FROM vectors WHERE kind = ? AND stamp = ?"
         count, last = self._db.rows(sql, kind, stamp)[0]
         return count, last
 
-    def after(self, kind: Kind, stamp: str, number: int, most: int) -> Sequence[tuple[int, bytes]]:
+    def after(
+        self, kind: VectorKind, stamp: str, number: int, most: int
+    ) -> Sequence[tuple[int, bytes]]:
         sql = "SELECT id, vector FROM vectors WHERE id > ? AND +kind = ? AND +stamp = ?"
         return self._db.rows(f"{sql} ORDER BY id LIMIT ?", number, kind, stamp, most)
 
-    def numbers(self, kind: Kind, stamp: str, most: int) -> list[int]:
+    def numbers(self, kind: VectorKind, stamp: str, most: int) -> list[int]:
         """In the order of their digests, and so a fair sample."""
         sql = "SELECT id FROM vectors WHERE kind = ? AND stamp = ? ORDER BY digest LIMIT ?"
         return [row[0] for row in self._db.rows(sql, kind, stamp, most)]
@@ -51,12 +53,12 @@ class Vectors:
         sql = f"SELECT digest, vector FROM vectors WHERE id IN {ANY_OF} ORDER BY digest"
         return dict(self._db.rows(sql, listed(numbers)))
 
-    def get(self, kind: Kind, stamp: str, digests: Iterable[str]) -> dict[str, bytes]:
+    def get(self, kind: VectorKind, stamp: str, digests: Iterable[str]) -> dict[str, bytes]:
         sql = "SELECT digest, vector FROM vectors WHERE kind = ? AND stamp = ?"
         sql += f" AND digest IN {ANY_OF}"
         return dict(self._db.rows(sql, kind, stamp, listed(digests)))
 
-    def put(self, kind: Kind, stamp: str, vectors: Mapping[str, bytes]) -> None:
+    def put(self, kind: VectorKind, stamp: str, vectors: Mapping[str, bytes]) -> None:
         with self._db.transaction() as sql:
             sql.executemany(
                 "INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?, ?, ?)",

@@ -41,8 +41,34 @@ def domain_source(name_or_file: str | Path) -> str:
     path = Path(name_or_file)
     if not path.is_file():
         raise InputError(f"No domain {str(path)!r}. Give {', '.join(BUILT_IN)} or a TOML file.")
+    return _self_contained(path, extending=())
+
+
+def load_domain(source: str) -> Domain:
+    """Parse the result of `domain_source`. What a file leaves out comes from what it `extends`."""
+    return Domain.model_validate(_settings(source))
+
+
+def _settings(source: str) -> dict[str, Any]:
+    own = _built_in(source) if source in BUILT_IN else tomllib.loads(source)
+    if source == "general":
+        return own
+    parent = _settings(own.pop("extends", "general"))
+    settings = parent | {"name": None}
+    for key, value in own.items():
+        inherited = settings.get(key)
+        both_tables = isinstance(inherited, dict) and isinstance(value, dict)
+        settings[key] = inherited | value if both_tables else value
+    asking = settings["ask"]
+    if isinstance(asking, dict) and isinstance(asking["fields"], dict):  # kind by kind
+        settings["ask"] = asking | {"fields": parent["ask"]["fields"] | asking["fields"]}
+    return settings
+
+
+def _self_contained(path: Path, extending: tuple[Path, ...]) -> str:
+    """The collection keeps only the text, so a parent file and a diagram have to travel in it."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = _with_parent_inside(path.read_text(encoding="utf-8-sig"), path, extending)
         if image := _checked(load_domain(text), path).diagram.image:
             text = _with_image_inside(text, image, path)
     except ValidationError as error:
@@ -53,19 +79,18 @@ def domain_source(name_or_file: str | Path) -> str:
     return text
 
 
-def load_domain(source: str) -> Domain:
-    """Parse the result of `domain_source`. What a file leaves out comes from `general`."""
-    own = _built_in(source) if source in BUILT_IN else tomllib.loads(source)
-    general = _built_in("general")
-    settings: dict[str, Any] = general | {"name": None}
-    for key, value in own.items():
-        inherited: Any = settings.get(key)
-        both_tables = isinstance(inherited, dict) and isinstance(value, dict)
-        settings[key] = inherited | value if both_tables else value
-    asking = settings["ask"]
-    if isinstance(asking, dict) and isinstance(asking["fields"], dict):  # kind by kind
-        settings["ask"] = asking | {"fields": general["ask"]["fields"] | asking["fields"]}
-    return Domain.model_validate(settings)
+def _with_parent_inside(text: str, file: Path, extending: tuple[Path, ...]) -> str:
+    parent = tomllib.loads(text).get("extends", "general")
+    if parent in BUILT_IN:
+        return text
+    source, chain = file.parent / str(parent), (*extending, file.resolve())
+    if not source.is_file():
+        known = ", ".join(BUILT_IN)
+        raise InputError(f"{file}: it extends {parent!r}. Give {known} or a TOML file beside it.")
+    if source.resolve() in chain:
+        raise InputError(f"{file}: it extends {parent}, which leads back to it.")
+    inside = json.dumps(_self_contained(source, chain), ensure_ascii=False)
+    return re.sub(r"(?m)^\s*[\"']?extends\b.*$", lambda _: f"extends = {inside}", text, count=1)
 
 
 def fill(template: str, **values: str) -> str:
@@ -96,10 +121,10 @@ def _in_toml(fault: Any) -> str:
 
 
 def _with_image_inside(text: str, image: str, file: Path) -> str:
-    """The collection keeps the domain's text, so the diagram has to travel in it."""
     if image.startswith(INLINE):
         return text
-    if not (source := file.parent / image).is_file():
+    source = file.parent / image
+    if not source.is_file():
         raise InputError(f"{file}: the diagram {source} is not a file.")
     inline = json.dumps(INLINE + base64.b64encode(source.read_bytes()).decode())
     written = "|".join(map(re.escape, (f"'{image}'", json.dumps(image, ensure_ascii=False))))

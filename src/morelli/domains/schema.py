@@ -22,6 +22,8 @@ class Scaling(_Table):
 
 
 class Encoders(_Table):
+    """The ids or folders of the small models, by their roles."""
+
     image: str
     tunable: str
     text: str
@@ -51,6 +53,8 @@ class Wording(_Table):
 
 
 class Prompts(_Table):
+    """The wordings of each strategy."""
+
     reasoning: str  # for a chain of thought with a wording that has none of its own
     conclusion: str  # asks for the label alone, after a chain of thought
     text: tuple[Wording, ...] = Field(min_length=1)
@@ -81,9 +85,12 @@ class RecordCues(_Table):
     cues: tuple[str, ...]
 
 
-class Asking(_Table):
+class AskRules(_Table):
+    """What `ask` and `explain` need to know of a field."""
+
     example: PlanExample
     role: str
+    maker: str  # what those who make such things are called: "painter"
     synonyms: tuple[str, ...] = ()  # other words for the subject: "picture"
     fields: dict[str, tuple[str, ...]] = {}  # the names of the columns of each kind: maker, date
     record: tuple[RecordCues, ...] = ()
@@ -103,6 +110,8 @@ class Asking(_Table):
 
 
 class Domain(_Table):
+    """A field of study, with everything that its file inherits filled in."""
+
     name: str
     subject: str  # what one image shows: "painting"
     image_size: int | None = Field(default=None, ge=32)
@@ -115,7 +124,7 @@ class Domain(_Table):
     classes: dict[str, str] = {}
     entities: dict[str, EntityType] = {}
     prompts: Prompts
-    ask: Asking
+    ask: AskRules
 
     @property
     def this_work(self) -> re.Pattern[str]:
@@ -136,7 +145,9 @@ class Domain(_Table):
         return _look_up(self.diagram.sketches, label)
 
 
-KEYS = sorted({key for table in _Table.__subclasses__() for key in table.model_fields})
+KEYS = sorted(
+    {"extends", *(key for table in _Table.__subclasses__() for key in table.model_fields)}
+)
 
 
 def _look_up(table: Mapping[str, T], label: str) -> T | None:

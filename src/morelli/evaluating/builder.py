@@ -19,12 +19,12 @@ from morelli.evaluating.findings import sample
 from morelli.evaluating.sheet import TAGS, labelled, verdicts, write_questions, write_sheet
 from morelli.files import check_suffix
 from morelli.hashing import digest
-from morelli.ingest import split_sentences
-from morelli.knowledge.keywords import stems
 from morelli.knowledge.records import readable
 from morelli.models import Decoding, Message, Model, as_model, system, user
 from morelli.models.schemas import array, choice, record, text
 from morelli.models.settings import settings
+from morelli.text.keywords import stems
+from morelli.text.sentences import split_sentences
 
 FEWEST_FIELDS, FEWEST_WORDS = 4, 80
 OPENINGS = (
@@ -41,7 +41,7 @@ Aspects = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
-class Yield:
+class BuildReport:
     """What became of each work."""
 
     works: int
@@ -62,14 +62,16 @@ def build_questions(
     judge_model: Model | str | None = None,
     limit: int | None = None,
     aspects: str | Path | None = None,
-) -> Yield:
+) -> BuildReport:
     """Write the questions, marked as model-labelled, and beside them a sheet for an expert.
 
     `aspects` is a folder with SemArt's content, form and context sentences. For any other work,
     the domain's cues tell those apart. Run again, it does only what is left.
     """
-    check_suffix(file := Path(file), (".json",))
-    collection.protect(file, sheet := file.with_suffix(".review.xlsx"))
+    file = Path(file)
+    check_suffix(file, (".json",))
+    sheet = file.with_suffix(".review.xlsx")
+    collection.protect(file, sheet)
     if sheet.exists() and any(row.get("verdict") for row in verdicts(sheet)):
         raise InputError(f"{sheet} holds someone's verdicts. Write to another file.")
     known, domain = sentence_aspects(Path(aspects)) if aspects else {}, collection.domain
@@ -88,7 +90,13 @@ def build_questions(
     def piece(key: str) -> Piece[Item]:
         subject, parts = find_subject(collection, key), items[key][1]
         image = subject.copy.digest if subject.copy else ""
-        return Piece(items[key][0], key, image, [key, subject.summary, parts], (subject, parts))
+        return Piece(
+            about=items[key][0],
+            name=key,
+            image=image,
+            basis=[key, subject.summary, parts],
+            payload=(subject, parts),
+        )
 
     worker = Worker(partial(_write, writer, checker, domain), threads=journal.threads)
     results = journal.results(map(piece, chosen), worker)
@@ -108,7 +116,9 @@ def build_questions(
         write_sheet(sheet, questions)
     filtered = dict(Counter(filter(None, refusals.values())))
     kept = len(questions), sum(question["flag"] is not None for question in questions)
-    return Yield(len(items), filtered, len(chosen), dict(discarded), *kept, str(file), str(sheet))
+    return BuildReport(
+        len(items), filtered, len(chosen), dict(discarded), *kept, str(file), str(sheet)
+    )
 
 
 def _aspects(item: Item, domain: Domain) -> Aspects:

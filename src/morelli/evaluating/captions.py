@@ -30,6 +30,8 @@ Scored = dict[str, tuple[float, Sequence[float]]]  # by metric: the corpus's, an
 
 @dataclass(frozen=True)
 class Caption:
+    """A model's text for one work, and people's texts to score it against."""
+
     id: str
     prediction: str
     references: Sequence[str]

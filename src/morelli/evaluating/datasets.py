@@ -13,14 +13,15 @@ from morelli.collection import Collection, Item, column_key
 from morelli.errors import InputError
 from morelli.files import reading
 from morelli.images import image_stem
-from morelli.ingest import Skipped, find, read_text
+from morelli.ingest import Skipped, find
 from morelli.ingest.folders import Finder
+from morelli.text.decoding import read_text
 
 ASPECTS = ("content", "form", "context")
 
 
 @dataclass(frozen=True)
-class Work:
+class Artwork:
     """A painting, and the text that an explanation of it is scored against."""
 
     id: str
@@ -54,11 +55,12 @@ class Gold:
         return str(self.asked.id)
 
 
-def load_works(path: Path, split: str = "test") -> tuple[str, list[Work]]:
+def load_works(path: Path, split: str = "test") -> tuple[str, list[Artwork]]:
     """The data set's name and its works: Artpedia's JSON, or SemArt's table or any like it."""
     if path.is_dir():
         usual = (path / "artpedia.json", path / f"semart_{split}.csv")
-        if not (found := next((file for file in usual if file.is_file()), None)):
+        found = next((file for file in usual if file.is_file()), None)
+        if not found:
             raise InputError(f"{path} holds neither {usual[0].name} nor {usual[1].name}.")
         path = found
     if path.suffix.lower() == ".json" and "visual_sentences" in (text := read_text(path)):
@@ -97,7 +99,7 @@ def sentence_aspects(folder: Path) -> dict[str, dict[str, list[str]]]:
     return found
 
 
-def _table(path: Path) -> Iterator[Work]:
+def _table(path: Path) -> Iterator[Artwork]:
     found, aspects = find([path]), sentence_aspects(path.parent)
     if not found.entries and found.skipped:
         raise InputError(f"{found.skipped[0].source}: {found.skipped[0].reason}")
@@ -106,10 +108,17 @@ def _table(path: Path) -> Iterator[Work]:
         image = file if isinstance(file, Path) and file.is_file() else None
         text = entry.description or ""
         parts = [" ".join(sentences) for sentences in own.values() if sentences]
-        yield Work(entry.id, image, entry.metadata, parts or [text], own, text)
+        yield Artwork(
+            entry.id,
+            image,
+            metadata=entry.metadata,
+            references=parts or [text],
+            aspects=own,
+            description=text,
+        )
 
 
-def _artpedia(path: Path, data: dict[str, Any], split: str) -> Iterator[Work]:
+def _artpedia(path: Path, data: dict[str, Any], split: str) -> Iterator[Artwork]:
     finder = Finder([])
     for key, row in data.items():
         visual, context = row["visual_sentences"], row.get("contextual_sentences", [])
@@ -117,7 +126,13 @@ def _artpedia(path: Path, data: dict[str, Any], split: str) -> Iterator[Work]:
             file = finder.find(path.parent, key)
             record = {name: str(row[name]) for name in ("title", "year") if row.get(name)}
             aspects = {"content": visual, "context": context}
-            yield Work(key, file if file.is_file() else None, record, [*visual, *context], aspects)
+            yield Artwork(
+                id=key,
+                image=file if file.is_file() else None,
+                metadata=record,
+                references=[*visual, *context],
+                aspects=aspects,
+            )
 
 
 def _gold(asked: Asked, row: dict[str, Any]) -> Gold:
@@ -129,4 +144,10 @@ def _gold(asked: Asked, row: dict[str, Any]) -> Gold:
         kind = {"kgbackground": "kg-background", "commonknowledge": "common-knowledge"}
         steps.append((str(text), kind.get(column_key(tag), column_key(tag))))
     quotes = [[q["quote"] for q in step["quotes"]] for step in row.get("gold_evidence") or ()]
-    return Gold(asked, str(row.get("answer", "")), steps, row.get("answerable", True), quotes)
+    return Gold(
+        asked,
+        answer=str(row.get("answer", "")),
+        steps=steps,
+        answerable=row.get("answerable", True),
+        quotes=quotes,
+    )

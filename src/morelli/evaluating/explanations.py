@@ -4,17 +4,17 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from morelli.answering.bulk import Answered, answer_all
-from morelli.answering.options import AskOptions
+from morelli.answering.options import AskKeywordsButMode, AskOptions
 from morelli.answering.results import MARKER
 from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.evaluating import published
 from morelli.evaluating.captions import CLIP, Caption, CaptionScores, score_captions
 from morelli.evaluating.datasets import load_works
-from morelli.evaluating.findings import Cell, Findings, Table, difference, sample
+from morelli.evaluating.findings import Cell, Findings, FindingsTable, difference, sample
 from morelli.extras import require
 from morelli.ingest import Skipped
 
@@ -32,20 +32,31 @@ PLANNERS = {
 MEANS = ("rouge_l", "cider", "spice", "clip_score")  # of the captions' own scores, unlike the rest
 
 
-def explanations(collection: Collection, data: str | Path, **options: Any) -> Findings:
-    """Table 2, on Artpedia or SemArt, with the collection's documents as the knowledge.
+class ExplanationKeywords(AskKeywordsButMode, total=False):
+    """Those of `explain` but its mode, and which works are scored and how."""
 
-    `options` are `limit`, `split`, `clip_encoder`, and those of `explain` but its mode.
-    """
-    found = _compare(collection, Path(data), EXPLANATIONS, "ArtRAG-style", False, **options)
+    limit: int | None
+    split: str
+    clip_encoder: str
+
+
+def explanations(
+    collection: Collection, data: str | Path, **options: Unpack[ExplanationKeywords]
+) -> Findings:
+    """Table 2, on Artpedia or SemArt, with the collection's documents as the knowledge."""
+    found = _compare(
+        collection, Path(data), EXPLANATIONS, base="ArtRAG-style", outlined=False, **options
+    )
     if theirs := published.EXPLANATIONS.get(found.setting["data"]):
         found.tables[0].rows.append({"method": "A-MAR as published, Mistral-3 Large", **theirs})
     return replace(found, name="explanations", title="Explanations (A-MAR, Table 2)")
 
 
-def planners(collection: Collection, data: str | Path, **options: Any) -> Findings:
+def planners(
+    collection: Collection, data: str | Path, **options: Unpack[ExplanationKeywords]
+) -> Findings:
     """Table 4: only the planning of retrieval varies, and the writer follows one outline."""
-    found = _compare(collection, Path(data), PLANNERS, "no planner", True, **options)
+    found = _compare(collection, Path(data), PLANNERS, base="no planner", outlined=True, **options)
     notes = [*found.notes, published.PLANNERS]
     return replace(found, name="planners", title="Planners (A-MAR, Table 4)", notes=notes)
 
@@ -54,9 +65,9 @@ def _compare(
     collection: Collection,
     data: Path,
     methods: Mapping[str, Mapping[str, Any]],
+    *,
     base: str,
     outlined: bool,
-    *,
     limit: int | None = None,
     split: str = "test",
     clip_encoder: str = CLIP,
@@ -69,9 +80,9 @@ def _compare(
     scores: dict[str, CaptionScores] = {}
     skipped, samples = list[Skipped](), []
     for method, settings in methods.items():
-        approach = replace(AskOptions.of(**options | dict(settings)), outlined=outlined)
-        results = list(answer_all(collection, [work.asked for work in works], approach))
-        if approach.models["writer"].budget.dry:
+        asking = replace(AskOptions.of(**options | dict(settings)), outlined=outlined)
+        results = list(answer_all(collection, [work.asked for work in works], asking))
+        if asking.models["writer"].budget.dry:
             continue
         skipped += [result for result in results if isinstance(result, Skipped)]
         said = {r.id: r.answer for r in results if isinstance(r, Answered)}
@@ -86,8 +97,8 @@ def _compare(
         "data": name,
         "works": f"{len(works)} of {len(everything)}",
         "with an image": sum(bool(work.image) for work in works),
-        "model": approach.models["writer"].name,
-        "words": approach.words,
+        "model": asking.models["writer"].name,
+        "words": asking.words,
     }
     rows: list[dict[str, Cell]] = [{"method": m, **s.scores} for m, s in scores.items()]
     paired: list[dict[str, Cell]] = [
@@ -100,9 +111,22 @@ def _compare(
     ]
     first = next(iter(scores.values()), CaptionScores())
     notes = [f"No {metric}: {reason}" for metric, reason in first.unavailable.items()]
-    notes += [f"CLIPScore is by {clip_encoder}."] * (first.scores.get("clip_score") is not None)
-    tables = [Table("Scores", rows), Table(f"Less {base}, with paired 95% intervals", paired)]
-    return Findings("", "", setting, tables, notes, skipped, samples)
+    notes += (
+        [f"CLIPScore is by {clip_encoder}."] if first.scores.get("clip_score") is not None else []
+    )
+    tables = [
+        FindingsTable("Scores", rows),
+        FindingsTable(f"Less {base}, with paired 95% intervals", paired),
+    ]
+    return Findings(
+        name="",
+        title="",
+        setting=setting,
+        tables=tables,
+        notes=notes,
+        skipped=skipped,
+        samples=samples,
+    )
 
 
 def _prose(answer: str) -> str:

@@ -39,6 +39,8 @@ PAGE, MOST = 100, 1000  # records; the museum's search gives no more
 
 @dataclass(frozen=True)
 class Fetched:
+    """The tables that `fetch` wrote, and the terms of their use."""
+
     terms: str
     tables: dict[str, int]  # the rows of each file that was written
     skipped: list[Skipped] = field(default_factory=list)
@@ -92,7 +94,8 @@ def _paintings(api: str, folder: Path, limit: int) -> Fetched:
     rows, skipped = [], []
     for record, address in track(works[:limit], "Fetching paintings", len(works[:limit])):
         try:
-            _retrieve(address, folder / (image := f"images/{record['id']}.jpg"))
+            image = f"images/{record['id']}.jpg"
+            _retrieve(address, folder / image)
             rows.append(
                 {name: record.get(key) for name, key in AIC_FIELDS.items()} | {"image": image}
             )

@@ -6,10 +6,10 @@ from html import escape
 from typing import Any, TypeVar
 
 from morelli.auditing import Audit
+from morelli.classify.curve import Curve
 from morelli.errors import UsageError
 from morelli.hashing import digest
 from morelli.ingest import Skipped
-from morelli.jobs.curve import Curve
 from morelli.stats import paired_interval
 
 T = TypeVar("T")
@@ -17,7 +17,9 @@ Cell = str | int | float | None
 
 
 @dataclass(frozen=True)
-class Table:
+class FindingsTable:
+    """One table of an experiment. Each row has its cells by column."""
+
     title: str
     rows: list[dict[str, Cell]]
     digits: int = 1
@@ -38,10 +40,12 @@ class Table:
 
 @dataclass(frozen=True)
 class Findings:
+    """One experiment's tables, its setting and its notes."""
+
     name: str
     title: str
     setting: dict[str, Any]  # models, data and sample size
-    tables: list[Table]
+    tables: list[FindingsTable]
     notes: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     samples: list[dict[str, Any]] = field(default_factory=list, repr=False)  # each thing scored

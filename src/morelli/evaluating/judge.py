@@ -28,7 +28,7 @@ RULES = (
 SCHEMA = record(**dict.fromkeys(CRITERIA, choice("12345")))
 TRIALS = 8
 PASS_MARK = 0.8  # of the trials
-Scores = dict[str, int] | None  # None for a judgement that failed
+JudgeScores = dict[str, int] | None  # None for a judgement that failed
 
 
 @dataclass(frozen=True)
@@ -50,18 +50,26 @@ class Response:
         return cls([quotes[0] for quotes in gold.quotes if quotes] or steps, steps, gold.answer)
 
 
-Case = tuple[Gold, Picture | None, Response]
+JudgedCase = tuple[Gold, Picture | None, Response]
 
 
 class Judge:
+    """Scores responses from 1 to 5 on the paper's criteria."""
+
     def __init__(self, collection: Collection, model: Model) -> None:
         self._collection = collection
         self.model = model.caching(*collection.model_caches(words=True))
 
-    def scores(self, cases: Sequence[Case]) -> list[Scores]:
+    def scores(self, cases: Sequence[JudgedCase]) -> list[JudgeScores]:
         journal = Journal(self._collection, "judge", {"rules": RULES}, {"judge": self.model})
         pieces = (
-            Piece(None, case[0].id, case[1].digest if case[1] else "", digest(_text(case)), case)
+            Piece(
+                about=None,
+                name=case[0].id,
+                image=case[1].digest if case[1] else "",
+                basis=digest(_text(case)),
+                payload=case,
+            )
             for case in cases
         )
         worker = Worker(lambda batch: list(map(self._score, batch)), threads=journal.threads)
@@ -74,7 +82,7 @@ class Judge:
         The spoiled one has another question's answer and steps; every other time, its evidence too.
         """
         usable = [pair for pair in golds if pair[0].answerable and pair[0].answer][:TRIALS]
-        cases: list[Case] = []
+        cases: list[JudgedCase] = []
         for n, (gold, picture) in enumerate(usable if usable[1:] else ()):
             good, other = Response.ideal(gold), Response.ideal(usable[n - 1][0])
             spoiled = Response((good if n % 2 else other).evidence, other.steps, other.answer)
@@ -84,13 +92,13 @@ class Judge:
         right = sum(bool(a and b and sum(a.values()) > sum(b.values())) for a, b in pairs)
         return right, len(pairs)
 
-    def _score(self, case: Case) -> Scores:
+    def _score(self, case: JudgedCase) -> JudgeScores:
         prompt = [system(RULES), user(case[1], _text(case))]
         (reply,) = self.model.generate([prompt], Decoding(120, SCHEMA))
         return {k: int(v) for k, v in reply.data.items()} if reply.outcome == "complete" else None
 
 
-def _text(case: Case) -> str:
+def _text(case: JudgedCase) -> str:
     gold, _, response = case
     parts = {
         "Question": [gold.asked.question or ""],

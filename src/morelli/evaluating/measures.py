@@ -7,8 +7,8 @@ from morelli.answering import Answer
 from morelli.answering.checking.claims import stands_in
 from morelli.answering.evidence import RUN
 from morelli.evaluating.datasets import Gold
-from morelli.ingest import without_footnotes
-from morelli.knowledge.names import WORD
+from morelli.text.names import WORD
+from morelli.text.sentences import without_footnotes
 
 MEASURES = (
     "plan_agreement",

@@ -35,7 +35,8 @@ class PlainUnpickler(pickle.Unpickler):
             "numpy.core.numeric._frombuffer": core.numeric._frombuffer,
             "_codecs.encode": lambda text, _: text.encode("latin-1"),  # bytes, in old protocols
         }
-        if (key := f"{module.replace('._core', '.core')}.{name}") not in admitted:
+        key = f"{module.replace('._core', '.core')}.{name}"
+        if key not in admitted:
             raise pickle.UnpicklingError(f"it asks for {module}.{name}, which is not plain data")
         return admitted[key]
 
@@ -54,7 +55,8 @@ def convert_mirabest(source: Path, folder: Path) -> dict[str, int]:
                 pixels[key] = np.asarray(image, dtype=np.uint8).reshape(SIDE, SIDE)
                 row = {"id": key, "image": f"images/{key}.png", "label": CONFIDENT.get(code)}
                 tables[part].append(row | {"catalogue_code": str(code)})
-    if (counts := {part: len(tables[part]) for part in COUNTS}) != COUNTS:
+    counts = {part: len(tables[part]) for part in COUNTS}
+    if counts != COUNTS:
         raise InputError(
             f"{source} has {counts['train']} confident training and {counts['test']} test images, "
             "where the papers' MiraBest has 729 and 104. It is another release, or incomplete."
@@ -76,11 +78,13 @@ def _batches(source: Path) -> Iterator[tuple[str, bytes]]:
         return
     with tarfile.open(source) as archive:  # nothing is unpacked to disk
         for member in archive:
-            if _BATCH.fullmatch(name := Path(member.name).name) and member.isfile():
+            name = Path(member.name).name
+            if _BATCH.fullmatch(name) and member.isfile():
                 yield name, (archive.extractfile(member) or io.BytesIO()).read()
 
 
 def _plain_dtype(*arguments: Any) -> Any:
-    if (dtype := np.dtype(*arguments)).kind not in "biufSU":
+    dtype = np.dtype(*arguments)
+    if dtype.kind not in "biufSU":
         raise pickle.UnpicklingError(f"it holds an array of {dtype}, which is not plain data")
     return dtype

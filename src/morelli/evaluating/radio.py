@@ -14,33 +14,35 @@ from morelli.auditing.summary import vote_name
 from morelli.auditing.sweep import Sweep
 from morelli.batch import Worker, track
 from morelli.batch.journal import Journal, Piece
-from morelli.classify import STRATEGIES, Prompter, Query, Strategy, Task
-from morelli.classify.prompted import Request
-from morelli.classify.strategy import LAYOUTS, wordings
+from morelli.classify.curve import USUAL, learning_curve
+from morelli.classify.inputs import Inputs
+from morelli.classify.methods.lora import load_adapter
+from morelli.classify.options import ClassifierOptions
+from morelli.classify.preparation import TaskOptions
+from morelli.classify.prompting.prompter import Prompter, Request
+from morelli.classify.prompting.strategy import LAYOUTS, STRATEGIES, Strategy, wordings
+from morelli.classify.task import ClassificationTask, Query
 from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.evaluating import published
-from morelli.evaluating.findings import Cell, Findings, Table, difference, sample
+from morelli.evaluating.findings import Cell, Findings, FindingsTable, difference, sample
 from morelli.hashing import digest
 from morelli.images import WorkingCopy
-from morelli.ingest import Entry
-from morelli.jobs.curve import USUAL, learning_curve
-from morelli.jobs.inputs import Inputs
-from morelli.jobs.tuned import tuned_adapter
+from morelli.ingest import Entry, Reading
 from morelli.models import Model, as_model
 from morelli.models.protocol import Part
 from morelli.stats import error_rate
 
 Models = Sequence[Model | str | None]
-Test = str | Path
+TestImages = str | Path
 PAPER = PRESETS["paper"]
 ALONE = replace(PAPER, orders=0, k=(), temperatures=(), symmetries=0, shares=(), controls=False)
-Rows = list[dict[str, Cell]]
+FindingRows = list[dict[str, Cell]]
 
 
 def prompting(
     collection: Collection,
-    test: Test,
+    test: TestImages,
     *,
     models: Models = (None,),
     limit: int | None = None,
@@ -50,8 +52,8 @@ def prompting(
 ) -> Findings:
     """Figure 1 and Tables 4 to 13: every strategy, wording and layout, for each model."""
     grid = replace(ALONE, prompts=prompts or ALONE.prompts, labels=labels, max_tokens=max_tokens)
-    audit, setting = _audited(collection, test, models, grid, limit)
-    rows: Rows = []
+    audit, setting = _audited(collection, test, models=models, grid=grid, limit=limit)
+    rows: FindingRows = []
     for (model, name), group in _grouped(audit.variants, "model", "strategy"):
         rows.append({"model": model, "strategy": name, **_spread(group)})
         for theirs, ranges in published.PROMPTING.items():
@@ -61,16 +63,24 @@ def prompting(
         | _errors(r)
         for r in audit.variants
     ]
-    tables = [Table("Error (%) over wordings and layouts", rows), _baselines(audit)]
-    tables.append(Table("Each setting", each))
+    tables = [FindingsTable("Error (%) over wordings and layouts", rows), _baselines(audit)]
+    tables.append(FindingsTable("Each setting", each))
     notes = ["The published ranges are with the image after the question, on all 104 test images."]
     title = "Prompting (the radio paper, Figure 1)"
-    return Findings("prompting", title, setting, tables, notes, audit.skipped, drawn=audit)
+    return Findings(
+        name="prompting",
+        title=title,
+        setting=setting,
+        tables=tables,
+        notes=notes,
+        skipped=audit.skipped,
+        drawn=audit,
+    )
 
 
 def stability(
     collection: Collection,
-    test: Test,
+    test: TestImages,
     *,
     models: Models = (None,),
     limit: int | None = None,
@@ -84,17 +94,19 @@ def stability(
     grid = replace(
         PAPER, strategies=("knn", "fixed"), prompts=1, symmetries=0, controls=False, **own
     )
-    audit, setting = _audited(collection, test, models, replace(grid, max_tokens=64), limit)
+    audit, setting = _audited(
+        collection, test, models=models, grid=replace(grid, max_tokens=64), limit=limit
+    )
 
-    def table(title: str, changes: tuple[str | None, ...], *keys: str) -> Table:
+    def table(title: str, changes: tuple[str | None, ...], *keys: str) -> FindingsTable:
         chosen = [r for r in audit.variants if r.change in changes]
         chosen = [r for r in chosen if "strategy" in keys or r.settings["strategy"] == "knn"]
         groups = _grouped(chosen, "model", *keys)
         rows = [dict(zip(("model", *keys), key, strict=True)) | _spread(g) for key, g in groups]
-        return Table(f"Error (%) {title}", rows)
+        return FindingsTable(f"Error (%) {title}", rows)
 
     votes = {r.name: r for r in audit.baselines}
-    sizes: Rows = [
+    sizes: FindingRows = [
         {"model": r.settings["model"], "labels": r.settings["labelled"] or audit.labelled}
         | _errors(r)
         | {"the vote": _errors(votes[vote_name(r.settings["labelled"])])["error"]}
@@ -104,15 +116,23 @@ def stability(
     tables = [
         table("by examples and temperature", (None, "k", "temperature"), "k", "temperature"),
         table("over the examples' orders", (None, "order"), "strategy"),
-        Table("Error (%) of knn and of its neighbours' vote", sizes),
+        FindingsTable("Error (%) of knn and of its neighbours' vote", sizes),
     ]
     title, notes = "Stability (the radio paper, Figure 2)", [published.STABILITY]
-    return Findings("stability", title, setting, tables, notes, audit.skipped, drawn=audit)
+    return Findings(
+        name="stability",
+        title=title,
+        setting=setting,
+        tables=tables,
+        notes=notes,
+        skipped=audit.skipped,
+        drawn=audit,
+    )
 
 
 def curve(
     collection: Collection,
-    test: Test,
+    test: TestImages,
     *,
     methods: Sequence[str] = USUAL,
     sizes: Sequence[int] | None = None,
@@ -124,8 +144,8 @@ def curve(
     options: dict[str, Any] = {"sizes": sizes, "seeds": seeds, "model": model, "limit": limit}
     found = learning_curve(collection, test, methods=methods, **options)
     errors, base = found.errors, methods[-1]
-    rows: Rows = []
-    paired: Rows = []
+    rows: FindingRows = []
+    paired: FindingRows = []
     for size in errors[base]:
         rows.append({"labels": size} | {m: _mean(100, own[size]) for m, own in errors.items()})
         theirs = zip(published.CURVE_METHODS, published.CURVE.get(size, ()), strict=False)
@@ -134,8 +154,12 @@ def curve(
         paired.append(
             {"labels": size} | {m: difference(wrong[m], wrong[base]) for m in methods[:-1]}
         )
-    tables = [Table("Error (%): the mean over seeds, and the standard deviation", rows)]
-    tables += [Table(f"Less {base}, with paired 95% intervals", paired)] * (len(methods) > 1)
+    tables = [FindingsTable("Error (%): the mean over seeds, and the standard deviation", rows)]
+    tables += (
+        [FindingsTable(f"Less {base}, with paired 95% intervals", paired)]
+        if len(methods) > 1
+        else []
+    )
     setting = {"test images": found.points[0].rate.total, "seeds": seeds}
     return Findings(
         "curve", "Learning curve (the radio paper, Table 1)", setting, tables, drawn=found
@@ -144,16 +168,19 @@ def curve(
 
 def timing(
     collection: Collection,
-    test: Test,
+    test: TestImages,
     *,
     models: Models = (None,),
     limit: int | None = None,
     max_tokens: int = PAPER.max_tokens,
 ) -> Findings:
     """Table 2: the time for one image, with no reply taken from a cache."""
-    task, (images, inputs) = Task.of(collection), _test_images(collection, test, limit)
+    task, (images, inputs) = (
+        ClassificationTask.of(collection),
+        _test_images(collection, test, limit),
+    )
     queries = [(entry.id, task.queries([copy])[0]) for entry, copy in images]
-    rows: Rows = []
+    rows: FindingRows = []
     for model in map(as_model, models):
         prompter = Prompter(task, model)
         prompter.model = model  # which keeps no replies
@@ -169,23 +196,33 @@ def timing(
             for thinks, column in enumerate(("direct", "chain of thought")):
                 strategy = Strategy(name, reasoning=bool(thinks), max_tokens=max_tokens)
                 journal = Journal(collection, "timing", vars(strategy), {"model": model})
-                pieces = (Piece(None, id, q.copy.digest, None, (strategy, q)) for id, q in queries)
+                pieces = (
+                    Piece(
+                        about=None, name=id, image=q.copy.digest, basis=None, payload=(strategy, q)
+                    )
+                    for id, q in queries
+                )
                 times = [
                     t for _, t in journal.results(pieces, Worker(timed)) if isinstance(t, float)
                 ]
                 rows[-1][column] = _mean(1, times, 0) if times else None
             rows[-1]["published Qwen2-VL-7B on a GPU"] = "{} and {}".format(*published.TIMING[name])
-    table = Table("Milliseconds an image: the mean, and the standard deviation", rows)
+    table = FindingsTable("Milliseconds an image: the mean, and the standard deviation", rows)
     setting = {"test images": len(images), "longest chain of thought": f"{max_tokens} tokens"}
     notes = ["Each setting encodes its own examples, once each. The deviation shows that cost."]
     return Findings(
-        "timing", "Time (the radio paper, Table 2)", setting, [table], notes, inputs.skipped
+        name="timing",
+        title="Time (the radio paper, Table 2)",
+        setting=setting,
+        tables=[table],
+        notes=notes,
+        skipped=inputs.skipped,
     )
 
 
 def mismatch(
     collection: Collection,
-    test: Test,
+    test: TestImages,
     *,
     model: Model | str | None = None,
     limit: int | None = None,
@@ -194,20 +231,20 @@ def mismatch(
     """Appendix D: the collection's adapter, or `model`, under prompts that it was not tuned on."""
     images, inputs = _test_images(collection, test, limit)
     truth = [entry.label or "" for entry, _ in images]
-    _, card = tuned_adapter(collection, model, exact=False)
+    card = load_adapter(collection, ClassifierOptions(model=model)).card
     direct = [n for n, w in enumerate(wordings(collection.domain, "text")) if not w.reasoning]
     framing = card.framing
     changes: dict[str, dict[str, Any]] = {"as tuned": {}}
     changes |= {f"prompt {number}": {"prompt": number} for number in direct[:prompts]}
     changes |= {x: {"layout": x} for x in LAYOUTS if framing and x != framing.layout}
-    rows: Rows = []
+    rows: FindingRows = []
     first: list[float] = []
     for name, change in track(changes.items(), "Prompts", len(changes)):
-        method, _ = tuned_adapter(collection, model, exact=False, **change)
+        method = load_adapter(collection, ClassifierOptions(model=model, **change))
         if change and method.framing == framing:
             continue
         given = [method.judge([Query.bare(copy)])[0].label for _, copy in images]
-        wrong = [100.0 * (label != true) for label, true in zip(given, truth, strict=True)]
+        wrong = [0.0 if label == true else 100.0 for label, true in zip(given, truth, strict=True)]
         first = first or wrong
         rate = error_rate(truth, given)
         rows.append(
@@ -216,15 +253,24 @@ def mismatch(
         rows[-1]["less as tuned, paired"] = difference(wrong, first) if change else None
     setting = {"adapter of": card.base, "test images": len(images)}
     title = "Another prompt than in tuning (the radio paper, Appendix D)"
-    tables = [Table("Error (%)", rows)]
-    return Findings("mismatch", title, setting, tables, [published.MISMATCH], inputs.skipped)
+    tables = [FindingsTable("Error (%)", rows)]
+    return Findings(
+        name="mismatch",
+        title=title,
+        setting=setting,
+        tables=tables,
+        notes=[published.MISMATCH],
+        skipped=inputs.skipped,
+    )
 
 
 def _audited(
-    collection: Collection, test: Test, models: Models, grid: Grid, limit: int | None
+    collection: Collection, test: TestImages, models: Models, grid: Grid, limit: int | None
 ) -> tuple[Audit, dict[str, Any]]:
     chosen = replace(grid, images=grid.images if limit is None else limit, validate=False)
-    audit = Sweep(collection, [test], models, chosen, {}).run()
+    audit = Sweep(
+        collection, [test], models=models, grid=chosen, options=TaskOptions(), reading=Reading()
+    ).run()
     if not audit.spread:
         raise InputError(f"{test} has no labels to measure the error by.")
     images = f"{audit.images} of {audit.available}"
@@ -232,13 +278,12 @@ def _audited(
 
 
 def _test_images(
-    collection: Collection, test: Test, limit: int | None
+    collection: Collection, test: TestImages, limit: int | None
 ) -> tuple[list[tuple[Entry, WorkingCopy]], Inputs]:
     inputs = Inputs(collection, [test])
     labelled = (entry for entry in inputs.entries(list(collection.items.classes())) if entry.label)
-    if not (
-        images := [(e, copy) for e, copy in inputs.read(iter(sample(labelled, limit))) if copy]
-    ):
+    images = [(entry, copy) for entry, copy in inputs.read(iter(sample(labelled, limit))) if copy]
+    if not images:
         raise InputError(f"{test} has no labelled image.")
     return images, inputs
 
@@ -250,7 +295,8 @@ def _marked(request: Request) -> Request:
     def marked(part: Part) -> Part:
         if isinstance(part, str):
             return part
-        (image := part.image.copy()).putpixel((0, 0), colour)
+        image = part.image.copy()
+        image.putpixel((0, 0), colour)
         return replace(part, image=image)
 
     prompt = [replace(m, parts=tuple(map(marked, m.parts))) for m in request.prompt]
@@ -280,8 +326,8 @@ def _errors(result: Result) -> dict[str, Cell]:
     }
 
 
-def _baselines(audit: Audit) -> Table:
-    return Table(
+def _baselines(audit: Audit) -> FindingsTable:
+    return FindingsTable(
         "Error (%) without a VLM", [{"method": r.name, **_errors(r)} for r in audit.baselines]
     )
 

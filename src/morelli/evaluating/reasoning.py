@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Unpack
 
 from morelli.answering.bulk import Answered, answer_all
-from morelli.answering.options import AskOptions
+from morelli.answering.options import AskKeywordsButMode, AskOptions
 from morelli.answering.questions import Asked
 from morelli.answering.settings import MODES, choose
 from morelli.answering.subject import find_subject
@@ -15,7 +15,7 @@ from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.evaluating import published
 from morelli.evaluating.datasets import Gold, load_artcot
-from morelli.evaluating.findings import Cell, Findings, Table, difference, sample
+from morelli.evaluating.findings import Cell, Findings, FindingsTable, difference, sample
 from morelli.evaluating.judge import CRITERIA, PASS_MARK, Judge, Response
 from morelli.evaluating.measures import MEASURES, measure
 from morelli.images import Picture
@@ -35,7 +35,7 @@ def reasoning(
     modes: Sequence[str] = tuple(MODES),
     judge_model: Model | str | None = None,
     descriptions: bool = False,
-    **options: Any,
+    **options: Unpack[AskKeywordsButMode],
 ) -> Findings:
     """`options` are those of `ask` but its mode.
 
@@ -66,8 +66,8 @@ def reasoning(
     marks: dict[str, Marks] = {}
     samples: list[dict[str, Any]] = []
     for mode in modes:
-        approach = AskOptions.of(mode=mode, **options)
-        results = list(answer_all(collection, [asked for _, asked, _ in cases], approach))
+        asking = AskOptions.of(mode=mode, **options)
+        results = list(answer_all(collection, [asked for _, asked, _ in cases], asking))
         skipped += [result for result in results if isinstance(result, Skipped)]
         answers = [r.answer if isinstance(r, Answered) else None for r in results]
         pairs = list(zip(cases, answers, strict=True))
@@ -84,24 +84,34 @@ def reasoning(
     trusted = trials and right >= PASS_MARK * trials
     notes = [
         f"The judge ranked the reference above a spoiled response in {right} of {trials} trials."
-        + " Warning: that is too few, so its scores should not be trusted." * (not trusted),
+        + (
+            " Warning: that is too few, so its scores should not be trusted." if not trusted else ""
+        ),
         published.REASONING,
     ]
     setting = {
         "questions": f"{len(cases)} of {len(everything)}",
-        "model": approach.models["writer"].name,
+        "model": asking.models["writer"].name,
         "judge": judge.model.name,
         "judge passed its trial": bool(trusted),
         "own descriptions": "given" if descriptions else "withheld",
     }
-    title = "By the judge, from 1 to 5" + " (a judge that failed its trial)" * (not trusted)
+    title = "By the judge, from 1 to 5" + (
+        " (a judge that failed its trial)" if not trusted else ""
+    )
     tables = _tables(marks, title)
     return Findings(
-        "reasoning", "Reasoning (A-MAR, Table 3)", setting, tables, notes, skipped, samples
+        name="reasoning",
+        title="Reasoning (A-MAR, Table 3)",
+        setting=setting,
+        tables=tables,
+        notes=notes,
+        skipped=skipped,
+        samples=samples,
     )
 
 
-def _tables(marks: dict[str, Marks], title: str) -> list[Table]:
+def _tables(marks: dict[str, Marks], title: str) -> list[FindingsTable]:
     def means(mode: str, names: Sequence[str]) -> dict[str, Cell]:
         known = {n: [v for mark in marks[mode] if (v := mark[n]) is not None] for n in names}
         return {"mode": mode} | {name: fmean(v) if v else None for name, v in known.items()}
@@ -115,8 +125,12 @@ def _tables(marks: dict[str, Marks], title: str) -> list[Table]:
     base = BASE if BASE in marks else next(iter(marks))
     failed = {mode: sum(mark["faithfulness"] is None for mark in marks[mode]) for mode in marks}
     tables = [
-        Table(title, [means(mode, list(CRITERIA)) | {"failed": failed[mode]} for mode in marks], 2),
-        Table("Without a judge, from 0 to 1", [means(mode, MEASURES) for mode in marks], 2),
-        Table(f"Less {base}, with paired 95% intervals", [paired(m) for m in marks if m != base]),
+        FindingsTable(
+            title, [means(mode, list(CRITERIA)) | {"failed": failed[mode]} for mode in marks], 2
+        ),
+        FindingsTable("Without a judge, from 0 to 1", [means(mode, MEASURES) for mode in marks], 2),
+        FindingsTable(
+            f"Less {base}, with paired 95% intervals", [paired(m) for m in marks if m != base]
+        ),
     ]
     return [table for table in tables if table.rows]

@@ -6,7 +6,7 @@ from morelli.batch import track
 from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.evaluating.datasets import load_aqua
-from morelli.evaluating.findings import Cell, Findings, Table, sample
+from morelli.evaluating.findings import Cell, Findings, FindingsTable, sample
 from morelli.knowledge.search import search
 from morelli.stats import error_rate
 
@@ -18,7 +18,8 @@ def retrieval(
 ) -> Findings:
     """The collection holds SemArt's tables. Here the work's own comment is what is looked for."""
     everything = load_aqua(Path(questions))
-    if not (known := [pair for pair in everything if pair[1] in collection.items]):
+    known = [pair for pair in everything if pair[1] in collection.items]
+    if not known:
         raise InputError(f"{collection.path} has none of these paintings. Add SemArt's tables.")
     chosen = sample(known, limit)
     found = [
@@ -35,4 +36,4 @@ def retrieval(
         interval = f"{1 - missed.interval[1]:.3f} to {1 - missed.interval[0]:.3f}"
         rows.append({"hits": depth, "recall": 1 - missed.error, "95% interval": interval})
     setting = {"questions": f"{len(chosen)} of {len(everything)}", "items": len(collection.items)}
-    return Findings("retrieval", "Retrieval (AQUA)", setting, [Table("Recall", rows, 3)])
+    return Findings("retrieval", "Retrieval (AQUA)", setting, [FindingsTable("Recall", rows, 3)])

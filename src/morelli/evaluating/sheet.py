@@ -10,17 +10,18 @@ from typing import Any
 from morelli.collection import column_key
 from morelli.errors import InputError
 from morelli.files import reading, write_atomically
-from morelli.ingest import Reading, read_text
+from morelli.ingest import Reading
 from morelli.ingest.tables import Row, read_tables
 from morelli.sheets import write_table
+from morelli.text.decoding import read_text
 
 TAGS = ("Visual", "Metadata", "Description", "KG-Background", "Common-Knowledge")
 COLUMNS = ("id", "title", "verdict", "flag", "question", "steps", "answer")
 VERDICTS = ("accept", "edit", "reject")
-Question = dict[str, Any]
+QuestionRow = dict[str, Any]
 
 
-def labelled(question: Question) -> Question:
+def labelled(question: QuestionRow) -> QuestionRow:
     """Difficulty follows from the number of steps, and planning from the kinds of evidence."""
     steps = [s | {"grounding": f"[{s['grounding'].strip('[]')}]"} for s in question["cot_steps"]]
     kinds = list(dict.fromkeys(step["grounding"][1:-1] for step in steps))
@@ -33,14 +34,16 @@ def labelled(question: Question) -> Question:
     return question | derived | {"reviewed": question.get("reviewed", False)}
 
 
-def write_questions(file: Path, questions: Sequence[Question], models: Mapping[str, str]) -> None:
+def write_questions(
+    file: Path, questions: Sequence[QuestionRow], models: Mapping[str, str]
+) -> None:
     reviewed = questions and all(question["reviewed"] for question in questions)
     maker = "model, reviewed by a person" if reviewed else "model"
     data = {"labelled_by": maker, "models": models, "questions": questions}
     write_atomically(file, json.dumps(data, indent=1, ensure_ascii=False).encode())
 
 
-def write_sheet(file: Path, questions: Sequence[Question]) -> None:
+def write_sheet(file: Path, questions: Sequence[QuestionRow]) -> None:
     rows = (
         question
         | {"title": question["metadata"].get("title")}
@@ -57,7 +60,8 @@ def verdicts(sheet: Path) -> list[dict[str, str]]:
 
 def apply_review(file: str | Path, sheet: str | Path) -> dict[str, int]:
     """Carry the sheet's verdicts into the file. Rows without one stay model-labelled."""
-    with reading(file := Path(file), "built questions"):
+    file = Path(file)
+    with reading(file, "built questions"):
         data = json.loads(read_text(file))
         questions = {question["id"]: question for question in data["questions"]}
     counts = Counter(dict.fromkeys(VERDICTS, 0))
@@ -76,7 +80,7 @@ def apply_review(file: str | Path, sheet: str | Path) -> dict[str, int]:
     return {**counts, "unreviewed": sum(not q["reviewed"] for q in questions.values())}
 
 
-def _edited(row: Mapping[str, str]) -> Question:
+def _edited(row: Mapping[str, str]) -> QuestionRow:
     tags, steps = {column_key(tag): tag for tag in TAGS}, []
     for line in filter(str.strip, row.get("steps", "").splitlines()):
         found = re.fullmatch(r"\s*\[([^\]]+)\]\s*([^\[\s].*)", line)

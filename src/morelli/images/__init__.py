@@ -1,11 +1,10 @@
 """Pixels: reading image and FITS files, and rendering them as the models see them."""
 
 from morelli.images.files import copy_of, image_stem, is_fits, is_image, read_image, render
-from morelli.images.picture import Picture, Plane, WorkingCopy, check_size
+from morelli.images.picture import Picture, WorkingCopy, check_size
 
 __all__ = [
     "Picture",
-    "Plane",
     "WorkingCopy",
     "check_size",
     "copy_of",

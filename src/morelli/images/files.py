@@ -7,9 +7,10 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from morelli.astronomy.plane import Plane
 from morelli.errors import InputError, UsageError
 from morelli.files import reading
-from morelli.images.picture import Plane, WorkingCopy
+from morelli.images.picture import WorkingCopy
 from morelli.limits import check_file
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def read_image(path: Path, plane: Plane | None = None) -> WorkingCopy:
         if not path.is_file():
             raise InputError(f"{path}: no such file.")
         if is_fits(path):
-            from morelli.images.fits import copy_fits
+            from morelli.astronomy.fits import copy_fits
 
             return WorkingCopy("fits", copy_fits(path, plane or Plane()))
         from morelli.images.raster import copy_raster
@@ -81,7 +82,7 @@ def copy_of(source: Any, plane: Plane | None = None) -> WorkingCopy:
         if isinstance(source, Image.Image):
             return WorkingCopy("raster", copy_pixels(source))
         if source.dtype.kind == "f" and source.ndim == 2:
-            from morelli.images.fits import packed
+            from morelli.astronomy.fits import packed
 
             return WorkingCopy("fits", packed("The array", source.astype(np.float32), ""))
         if source.dtype.kind == "f":
@@ -92,7 +93,7 @@ def copy_of(source: Any, plane: Plane | None = None) -> WorkingCopy:
 def render(copy: WorkingCopy, scaling: Scaling) -> Image:
     """The RGB pixels that encoders and VLMs are given. `scaling` applies to FITS only."""
     if copy.format == "fits":
-        from morelli.images.sky import render_fits
+        from morelli.astronomy.sky import render_fits
 
         return render_fits(copy.data, scaling).convert("RGB")
     from PIL import Image

@@ -25,18 +25,6 @@ class WorkingCopy:
         return digest(self.data)
 
 
-@dataclass(frozen=True)
-class Plane:
-    """Which image of a FITS file is meant. Both count from 0."""
-
-    hdu: int | str | None = None
-    index: tuple[int, ...] = ()  # along a cube's further axes, in NumPy's order
-
-    def __str__(self) -> str:
-        hdu = [] if self.hdu is None else [f"HDU {self.hdu}"]
-        return ", ".join(hdu + [f"plane {n}" for n in self.index])
-
-
 @dataclass(frozen=True, eq=False)
 class Picture:
     """8-bit RGB pixels, and the longest side at which a VLM is to see them.

@@ -7,8 +7,8 @@ from statistics import median
 
 from morelli.collection import column_key
 from morelli.images import is_image
+from morelli.ingest.column_names import USUAL
 from morelli.ingest.documents import is_document
-from morelli.ingest.names import USUAL
 from morelli.ingest.options import NO_COLUMN, Reading
 from morelli.ingest.tables import Table
 

@@ -8,6 +8,8 @@ from morelli.collection import column_key
 
 @dataclass(frozen=True)
 class Url:
+    """The address of an image."""
+
     address: str
 
     def __str__(self) -> str:
@@ -60,6 +62,8 @@ class Credit:
 
 @dataclass(frozen=True)
 class Skipped:
+    """An input that was left out, and why."""
+
     source: str
     reason: str
 

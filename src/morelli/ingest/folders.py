@@ -70,8 +70,10 @@ class Finder:
         written = PureWindowsPath(name)
         lexical = Path(os.path.normpath(folder / written.as_posix()))
         if self._confined and not lexical.is_relative_to(self._confined):
-            written = PureWindowsPath(name := written.name.strip(".") or "_")
-        if os.path.exists(direct := folder / written.as_posix()):  # noqa: PTH110 - any text is safe
+            name = written.name.strip(".") or "_"
+            written = PureWindowsPath(name)
+        direct = folder / written.as_posix()
+        if os.path.exists(direct):  # noqa: PTH110 - any text is safe
             return direct
         if found := self._loosely(folder, written.parts):
             return found
@@ -79,13 +81,15 @@ class Finder:
             for inner in ("", *IMAGE_FOLDERS):
                 if found := self._loosely(folder, Path(inner, written.name).parts):
                     return found
-            if len(elsewhere := self._given.get(_key(written.name), [])) == 1:
+            elsewhere = self._given.get(_key(written.name), [])
+            if len(elsewhere) == 1:
                 return elsewhere[0]
         return direct
 
     def _loosely(self, path: Path, parts: Sequence[str]) -> Path | None:
         for part in parts:
-            if not (name := self._listing(path).get(_key(part), ".." if part == ".." else "")):
+            name = self._listing(path).get(_key(part), ".." if part == ".." else "")
+            if not name:
                 return None
             path = path / name
         return path if os.path.isfile(path) else None  # noqa: PTH113

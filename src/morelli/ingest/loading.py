@@ -24,13 +24,15 @@ from morelli.limits import FILE_SIZE, MEGABYTE
 from morelli.version import __version__
 
 if TYPE_CHECKING:
-    from morelli.images.mosaic import Mosaic
+    from morelli.astronomy.mosaic import Mosaic
 
 TIMEOUT = 60  # seconds
 CONNECTIONS = 4
 
 
 class Loader:
+    """Reads images from their locations. It holds the mosaics open, so close it."""
+
     def __init__(self, options: Reading) -> None:
         self._options, self._plane = options, options.image_plane
         self._fetched: dict[Url, Path | InputError] = {}
@@ -40,7 +42,7 @@ class Loader:
         self._size = arcseconds(options.size or 0)
         with ExitStack() as stack:
             for path in options.mosaics:
-                from morelli.images.mosaic import Mosaic
+                from morelli.astronomy.mosaic import Mosaic
 
                 mosaic = stack.enter_context(closing(Mosaic(path, self._plane, self._size)))
                 self._mosaics.append(mosaic)
@@ -67,7 +69,9 @@ class Loader:
         if isinstance(place, Cutout):
             mosaic, copy = self._cut(place)
             sha256, part = hashlib.sha256(copy.data).hexdigest(), f"{place}, {self._size:g}″ wide"
-            return View(name, str(mosaic.resolve()), sha256, copy.digest, part), copy
+            return View(
+                name, path=str(mosaic.resolve()), sha256=sha256, copy=copy.digest, part=part
+            ), copy
         if isinstance(place, Url):
             if known and known.path == place.address:
                 return known, None
@@ -79,9 +83,11 @@ class Loader:
             sha256, part = file_sha256(place), str(self._plane) if is_fits(place) else ""
         if known and (known.sha256, known.part) == (sha256, part):
             path = known.path if Path(known.path).exists() else str(place.resolve())
-            return View(name, path, sha256, known.copy, part), None
+            return View(name, path, sha256=sha256, copy=known.copy, part=part), None
         copy = self.load(place)
-        return View(name, str(place.resolve()), sha256, copy.digest, part), copy
+        return View(
+            name, path=str(place.resolve()), sha256=sha256, copy=copy.digest, part=part
+        ), copy
 
     @contextmanager
     def fetching(self, places: Iterable[Location]) -> Iterator[None]:
@@ -102,7 +108,7 @@ class Loader:
         for margin, pixel, mosaic in sorted(located, key=lambda found: -found[0]):
             try:
                 if margin >= 0:
-                    return mosaic.path, mosaic.cut(pixel, place.ra, place.dec)
+                    return mosaic.path, WorkingCopy("fits", mosaic.cut(pixel, place.ra, place.dec))
             except InputError as error:
                 problem = str(error).removeprefix(f"{mosaic.path}: ")
         raise InputError(f"{place}: {problem}")

@@ -5,13 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypedDict
 
+from morelli.astronomy.plane import Plane
 from morelli.collection import Collection, column_key
 from morelli.errors import UsageError
-from morelli.images import Plane
 from morelli.ingest.entries import Layout
-from morelli.ingest.text import check_encoding
+from morelli.text.decoding import check_encoding
 
 FIELDS = ("id", "image", "label", "title", "description", "document", "ra", "dec")
 VIEW = "image."  # `--map image.back=Verso` makes that column a further view
@@ -21,9 +21,23 @@ _ANGLE = re.compile(r"""(\d+\.?\d*|\.\d+) ?(arcsec|"|″|arcmin|'|′|deg|°|)""
 _ARCSECONDS = {"arcmin": 60, "'": 60, "′": 60, "deg": 3600, "°": 3600}
 
 
+class ReadingKeywords(TypedDict, total=False):
+    """The fields of `Reading` that every function which reads sources takes as keywords."""
+
+    sheet: str | None
+    encoding: str | None
+    canvases: bool
+    download: bool
+    hdu: int | str | None
+    plane: int | Sequence[int] | None
+    mosaic: str | Path | Sequence[str | Path]
+    size: float | str | None
+    confined: Path | None
+
+
 @dataclass(frozen=True)
 class Reading:
-    """docs/inputs.md explains each of these."""
+    """How sources are to be read. docs/inputs.md explains each field."""
 
     kind: str | None = None
     columns: Mapping[str, str] | None = None
@@ -102,6 +116,7 @@ class Reading:
 
 
 def arcseconds(angle: float | str) -> float:
-    if not (match := _ANGLE.fullmatch(str(angle).strip().lower())):
+    match = _ANGLE.fullmatch(str(angle).strip().lower())
+    if not match:
         raise UsageError(f"{angle!r} is not an angle. Give arcseconds, or such as 4.5arcmin.")
     return float(match[1]) * _ARCSECONDS.get(match[2], 1)

@@ -17,7 +17,8 @@ Words = tuple[str, ...]
 
 def attached(entries: list[Entry], collection: Collection) -> list[Entry]:
     """Lone pictures become views of the records that they name, where those have no other."""
-    if not (lone := [entry for entry in entries if entry.lone]):
+    lone = [entry for entry in entries if entry.lone]
+    if not lone:
         return entries
     by_id = {entry.id: entry for entry in entries}
     records = {e.id for e in entries if not e.lone} | collection.items.from_tables()

@@ -7,26 +7,28 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from urllib.parse import urlsplit
 
+from morelli.astronomy.positions import read_position
 from morelli.collection import TITLE_FIELDS, column_key
 from morelli.errors import InputError
 from morelli.hashing import digest
 from morelli.images import image_stem, is_image
+from morelli.ingest.column_names import CREDITS
 from morelli.ingest.columns import URL, assign, named, with_decimal_commas, with_point
 from morelli.ingest.entries import Credit, Cutout, Entry, Layout, Location, Skipped, Url
 from morelli.ingest.folders import Finder
 from morelli.ingest.joining import SHEET
-from morelli.ingest.names import CREDITS
 from morelli.ingest.options import NO_COLUMN, VIEW, Reading
-from morelli.ingest.positions import read_position
 from morelli.ingest.tables import Row, Table
-from morelli.ingest.text import plain
+from morelli.text.markup import plain
 
 TOTALS = ("total", "totals", "sum", "grand total")
 _NOTHING = re.compile(r"[-–—?.]*|n/?a|none|null|tb[acd]", re.I)  # in place of a description
 _OVERFLOW = re.compile(r"#{5,}|#(N/A|REF!|VALUE!|NAME\?|DIV/0!)")  # what a spreadsheet left
 
 
-class Rows:
+class RowReader:
+    """Takes each column for a field, then yields an `Entry` or a `Skipped` for each row."""
+
     def __init__(self, table: Table, options: Reading, finder: Finder, prefix: str) -> None:
         """`prefix` begins the ids of rows that have nothing else to be known by."""
         self._table, self._options, self._finder, self._prefix = table, options, finder, prefix
@@ -44,7 +46,9 @@ class Rows:
         spare = named("description", set(table.header) - self._private - {*columns.values()})
         self._texts = [columns["description"], *spare] if "description" in columns else []
         self._commas = with_decimal_commas(table) - {columns.get("id"), columns.get("label")}
-        notes = table.notes + ["Commas in numbers are read as decimal points."] * bool(self._commas)
+        notes = table.notes + (
+            ["Commas in numbers are read as decimal points."] if self._commas else []
+        )
         if self._private:
             notes.append(f"Private: {', '.join(sorted(self._private))}.")
         if not (options.mosaics or {"id", "image"} & columns.keys()):
@@ -85,7 +89,8 @@ class Rows:
                 self.layout.notes.append(f"Some rows have no position, as {row.place}: {error}")
         if position and self._options.mosaics:
             images = {"image": Cutout(*position)}
-        if not (item_id := self._id(fields, images, cells)):
+        item_id = self._id(fields, images, cells)
+        if not item_id:
             column = columns.get("id") or columns["image"]
             return Skipped(row.place, f"the row has no id: its {column!r} cell is empty.")
         first = item_id if "id" in columns or "title" in fields else next(iter(cells.values()), "")
@@ -128,7 +133,7 @@ class Rows:
             several = all(URL.match(name) or is_image(Path(name)) for name in names)
             for n, name in enumerate(names if several else [fields[view]], start=1):
                 place = Url(name) if URL.match(name) else None
-                key = view.removeprefix(VIEW) + f" {n}" * (n > 1)
+                key = view.removeprefix(VIEW) + (f" {n}" if n > 1 else "")
                 images[key] = place or self._finder.find(self._table.path.parent, name)
         return images
 
@@ -137,7 +142,8 @@ class Rows:
     ) -> str | None:
         if "id" in self._columns:
             return fields.get("id")
-        if isinstance(place := images.get("image"), Cutout):
+        place = images.get("image")
+        if isinstance(place, Cutout):
             return f"{place.ra:.5f}{place.dec:+.5f}"
         if "image" not in self._columns:
             # By what the row says first and not by its place, which sorting would change.
@@ -145,7 +151,9 @@ class Rows:
             first = [fields.get("title"), *(v for name, v in cells.items() if name not in loose)]
             key = digest(list(dict.fromkeys(filter(None, first)))[:2])[:8]
             self._repeats[key] += 1
-            return f"{self._prefix}-{key}" + f"-{self._repeats[key]}" * (self._repeats[key] > 1)
+            return f"{self._prefix}-{key}" + (
+                f"-{self._repeats[key]}" if self._repeats[key] > 1 else ""
+            )
         if "image" not in fields:
             return None
         stem = _stem(fields["image"])

@@ -14,7 +14,7 @@ from morelli.ingest.entries import Credit, Entry, Layout, Skipped
 from morelli.ingest.folders import Finder, lone_images, walk
 from morelli.ingest.joining import joined
 from morelli.ingest.options import Reading
-from morelli.ingest.rows import Rows, credits
+from morelli.ingest.rows import RowReader, credits
 from morelli.ingest.tables import is_table, read_tables
 
 Source = str | Path | Iterable[str | Path]  # a file or a folder, or a list of them
@@ -28,6 +28,8 @@ SAVE_AS = {
 
 @dataclass
 class Found:
+    """Everything in the sources of one `add`."""
+
     entries: list[Entry] = field(default_factory=list)
     documents: list[Credit] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
@@ -73,7 +75,9 @@ def scan(sources: Sequence[Source], options: Reading) -> Iterator[Finding]:
             yield Skipped.because(file, error)
     claimed, layouts = set(), []
     for file, named in tables:
-        for finding in _read(file, named, options, finder, [table for table, _ in tables]):
+        for finding in _read(
+            file, named, options=options, finder=finder, others=[table for table, _ in tables]
+        ):
             if isinstance(finding, Layout):
                 layouts.append(finding)
             elif images and isinstance(finding, Entry):
@@ -91,7 +95,8 @@ def check_sources(sources: Sequence[Source]) -> list[Path]:
         ):
             if not isinstance(one, str | os.PathLike):
                 raise UsageError(f"A source is a file or a folder, and not a {type(one).__name__}.")
-            if not (path := Path(one).expanduser()).exists():
+            path = Path(one).expanduser()
+            if not path.exists():
                 raise InputError(f"{path}: no such file or folder.")
             paths.append(path)
     return paths
@@ -102,7 +107,8 @@ def _files(paths: list[Path], options: Reading) -> Iterator[tuple[Path | Skipped
     for path in paths:
         root = path if path.is_dir() else path.parent
         for file in walk(path, options.exclude) if path.is_dir() else [path]:
-            if (key := str(file.absolute() if isinstance(file, Path) else file)) not in seen:
+            key = str(file.absolute() if isinstance(file, Path) else file)
+            if key not in seen:
                 seen.add(key)
                 yield file, root
 
@@ -137,8 +143,8 @@ def _read(
             ):
                 yield from credits(table, column, finder)
                 continue
-            prefix = _prefix(file, options, others) + f"-{table.sheet}" * (len(tables) > 1)
-            rows = Rows(table, options, finder, prefix)
+            prefix = _prefix(file, options, others) + (f"-{table.sheet}" if len(tables) > 1 else "")
+            rows = RowReader(table, options, finder, prefix)
             # A folder also holds settings, manifests of other programs, and questions.
             alien = not rows.layout.columns or "question" in rows.layout.keys
             if alien and not named and file.suffix.lower() == ".json":

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from morelli.collection import Collection, Entity, Passage
 from morelli.errors import InputError
 from morelli.knowledge.derive import WORK, refresh_graph
-from morelli.knowledge.names import fold
+from morelli.text.names import fold
 
 
 @dataclass(frozen=True)
 class Link:
+    """One neighbour of an entity, and how the two are related."""
+
     other: Entity
     kind: str
     passages: int  # that bear it out
@@ -19,6 +21,8 @@ class Link:
 
 @dataclass(frozen=True)
 class Neighbourhood:
+    """An entity with its neighbours, and the passages that mention it."""
+
     entity: Entity
     links: list[Link]  # the best supported first
     passages: list[Passage]
@@ -35,7 +39,9 @@ def find_entities(collection: Collection, text: str = "", most: int = 120) -> li
 
 
 def neighbourhood(collection: Collection, key: str, most: int = 24) -> Neighbourhood:
-    if not (entity := (entities := _entities(collection)).get(key)):
+    entities = _entities(collection)
+    entity = entities.get(key)
+    if not entity:
         raise InputError(f"The graph has no entity {key!r}.")
     by_other = defaultdict(list)
     for relation in collection.graph.relations([key]):
@@ -48,18 +54,15 @@ def neighbourhood(collection: Collection, key: str, most: int = 24) -> Neighbour
     links.sort(
         key=lambda x: (x.kind == "mentioned with", -x.passages, -x.other.degree, x.other.key)
     )
-    sql = (
-        "SELECT passage FROM mentions WHERE entity = ? GROUP BY 1 ORDER BY max(weight) DESC LIMIT ?"
-    )
-    ids = [row[0] for row in collection.database.rows(sql, key, most)]
+    ids = collection.graph.passages_on(key, most)
     passages = collection.passages.get(ids)
     return Neighbourhood(entity, links[:most], [passages[n] for n in ids if n in passages])
 
 
 def surroundings(collection: Collection, source: str, text: str) -> list[Passage]:
     """The passage of a document that holds the text, between the two beside it."""
-    sql = "SELECT min(id) FROM passages WHERE document = ? AND instr(text, ?)"
-    if (found := collection.database.value(sql, source, text)) is None:
+    found = collection.passages.first_with(text, document=source)
+    if found is None:
         return []
     near = collection.passages.get(range(found - 1, found + 2))
     return [

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from morelli.collection import Collection, Item, Mention, Passage, Relation, column_key
 from morelli.domains import Domain, EntityType
 from morelli.hashing import digest
-from morelli.ingest import split_sentences, without_footnotes
-from morelli.knowledge.names import (
+from morelli.knowledge.records import is_remark
+from morelli.text.names import (
     WORD,
     Attribution,
     NameFinder,
@@ -19,7 +19,7 @@ from morelli.knowledge.names import (
     surname,
     without_brackets,
 )
-from morelli.knowledge.records import is_remark
+from morelli.text.sentences import split_sentences, without_footnotes
 
 OTHER = "other"  # the type of a name that nothing explains
 WORK = "work"
@@ -100,18 +100,42 @@ class _Derivation:
         for item in items():
             passage, work, title = passages[item.id], work_key(item.id), item.title or item.id
             summary = passage.context or passage.text
-            self._mentions.append(Mention(work, passage.id, title, WORK, summary, NAMED_IN_RECORD))
+            self._mentions.append(
+                Mention(
+                    entity=work,
+                    passage=passage.id,
+                    name=title,
+                    type=WORK,
+                    description=summary,
+                    weight=NAMED_IN_RECORD,
+                )
+            )
             for kind, entity_type, value, named in self._fields(item):
                 key = _namesake_key(named, years)
                 known = self._known.setdefault(key, _Known(named.name, kind))
                 about = value if entity_type.people and not named.qualifier else named.name
                 weight = NAMED_IN_RECORD if about != named.name else 0
                 self._mentions.append(
-                    Mention(key, passage.id, known.name, known.type, about, weight)
+                    Mention(
+                        entity=key,
+                        passage=passage.id,
+                        name=known.name,
+                        type=known.type,
+                        description=about,
+                        weight=weight,
+                    )
                 )
                 relation = named.qualifier or entity_type.relation
                 description = f"{title}: {relation} {named.name}"
-                self._relations.append(Relation(work, key, passage.id, relation, description))
+                self._relations.append(
+                    Relation(
+                        head=work,
+                        tail=key,
+                        passage=passage.id,
+                        kind=relation,
+                        description=description,
+                    )
+                )
 
     def _fields(self, item: Item) -> Iterator[tuple[str, EntityType, str, Attribution]]:
         values = {column_key(k): v for k, v in {"label": item.label, **item.metadata}.items() if v}
@@ -149,7 +173,14 @@ class _Derivation:
                 key = name_key(name)
                 known = self._known.setdefault(key, _Known(name, self._type_by_cue(definition)))
                 self._mentions.append(
-                    Mention(key, passage.id, known.name, known.type, sentence, SUBJECT_OF_DOCUMENT)
+                    Mention(
+                        entity=key,
+                        passage=passage.id,
+                        name=known.name,
+                        type=known.type,
+                        description=sentence,
+                        weight=SUBJECT_OF_DOCUMENT,
+                    )
                 )
 
     def _learn_names(self, passages: Sequence[Passage]) -> None:
@@ -188,12 +219,21 @@ class _Derivation:
             for key, position in found.items():
                 known, weight = self._known[key], (1 if whole else 0.1) / (1 + position)
                 self._mentions.append(
-                    Mention(key, passage.id, known.name, known.type, sentence, weight)
+                    Mention(
+                        entity=key,
+                        passage=passage.id,
+                        name=known.name,
+                        type=known.type,
+                        description=sentence,
+                        weight=weight,
+                    )
                 )
             keys = [work_key(passage.item), *found] if passage.item else list(found)
             if whole and len(keys) <= LIST_OF_NAMES:
                 self._relations += [
-                    Relation(head, tail, passage.id, "mentioned with", sentence)
+                    Relation(
+                        head, tail, passage=passage.id, kind="mentioned with", description=sentence
+                    )
                     for head, tail in itertools.combinations(keys, 2)
                 ]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from morelli.batch import Failure, Ray, Work, Worker, batches, mapped, track
 from morelli.collection import Collection
-from morelli.collection.vectors import Kind
+from morelli.collection.vectors import VectorKind
 from morelli.domains import Scaling
 from morelli.images import render
 from morelli.knowledge.vectors import (
@@ -23,11 +23,18 @@ BATCH = 32
 
 
 def embed(collection: Collection, ray: Ray = None) -> None:
-    if ray and collection.database.value("SELECT 1 FROM views"):
+    if ray and collection.items.has_images():
         encoder = image_encoder_of(collection)
         make = partial(_of_images, encoder.checkpoint.portable_name, collection.domain.fits)
         stamp = image_stamp(collection, encoder)
-        _spread(collection, "image", stamp, make, lambda ds: [*map(collection.items.copy, ds)], ray)
+        _spread(
+            collection,
+            kind="image",
+            stamp=stamp,
+            make=make,
+            fetch=lambda digests: [collection.items.copy(digest) for digest in digests],
+            ray=ray,
+        )
     if ray and len(collection.passages):
 
         def texts(digests: Sequence[str]) -> list[str]:
@@ -36,19 +43,21 @@ def embed(collection: Collection, ray: Ray = None) -> None:
 
         reader = text_encoder_of(collection)
         make = partial(_of_texts, reader.checkpoint.portable_name)
-        _spread(collection, "passage", reader.stamp, make, texts, ray)
+        _spread(collection, kind="passage", stamp=reader.stamp, make=make, fetch=texts, ray=ray)
     embed_collection(collection)  # whatever is left
 
 
 def _spread(
     collection: Collection,
-    kind: Kind,
+    *,
+    kind: VectorKind,
     stamp: str,
     make: Callable[[], Work],
     fetch: Callable[[list[str]], list[Any]],
     ray: Ray,
 ) -> None:
-    if not (missing := collection.vectors.missing(kind, stamp)):
+    missing = collection.vectors.missing(kind, stamp)
+    if not missing:
         return
     parts = batches(track(missing, f"Encoding each {kind}", len(missing)), BATCH)
     for digests, rows in mapped(Worker(make(), lambda: make), ((p, fetch(p)) for p in parts), ray):

@@ -9,11 +9,12 @@ from morelli.batch import Failure, Worker, mapped, track
 from morelli.collection import Collection, Mention, Passage, Relation
 from morelli.domains import Domain
 from morelli.errors import UsageError
-from morelli.ingest import Skipped, split_sentences, without_footnotes
+from morelli.ingest import Skipped
 from morelli.knowledge.derive import OTHER, refresh_graph
-from morelli.knowledge.names import name_key
 from morelli.models import Decoding, Message, Model, Reply, as_model, user
 from morelli.models.schemas import array, choice, record, text
+from morelli.text.names import name_key
+from morelli.text.sentences import split_sentences, without_footnotes
 
 WEIGHT = 1.5  # a model's typing outranks a guess from running text, but not a record's field
 MAX_TOKENS = {False: 500, True: 1500}  # by whether the model is strong
@@ -22,6 +23,8 @@ _PHRASE = re.compile(r"[A-ZÀ-ÖØ-Þ][\w-]+(?: (?:(?:van|von|de|di|da|of|the) )
 
 @dataclass(frozen=True)
 class GraphReport:
+    """The size of the graph, and how many passages are read and left."""
+
     entities: int  # in the whole graph, afterwards
     relations: int
     read: int = 0  # passages, by this run
@@ -116,12 +119,24 @@ def _grounded(data: Any, passage: Passage) -> tuple[list[Mention], list[Relation
         if key.strip() and (sentence := naming(key)):
             weight = WEIGHT if entity["type"] != OTHER else 0
             mentions.setdefault(
-                key, Mention(key, passage.id, entity["name"], entity["type"], sentence, weight)
+                key,
+                Mention(
+                    entity=key,
+                    passage=passage.id,
+                    name=entity["name"],
+                    type=entity["type"],
+                    description=sentence,
+                    weight=weight,
+                ),
             )
     relations = []
     for relation in data["relations"]:
         head, tail = name_key(relation["head"]), name_key(relation["tail"])
         if head != tail and head in mentions and tail in mentions:
             support = naming(head, tail) or passage.text
-            relations.append(Relation(head, tail, passage.id, relation["relation"], support))
+            relations.append(
+                Relation(
+                    head, tail, passage=passage.id, kind=relation["relation"], description=support
+                )
+            )
     return list(mentions.values()), relations

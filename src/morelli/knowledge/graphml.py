@@ -12,10 +12,11 @@ from morelli.collection import Collection, Document, Mention, Passage, Relation
 from morelli.errors import InputError, first_line
 from morelli.files import write_atomically
 from morelli.hashing import digest
-from morelli.ingest import read_text, split_passages
+from morelli.ingest import split_passages
 from morelli.knowledge.derive import OTHER, mark_stale, refresh_graph
 from morelli.knowledge.extract import GraphReport
-from morelli.knowledge.names import name_key
+from morelli.text.decoding import read_text
+from morelli.text.names import name_key
 
 SEPARATOR = "<SEP>"
 CHUNKS = "kv_store_text_chunks.json"
@@ -40,13 +41,28 @@ def import_graph(collection: Collection, path: str | Path) -> GraphReport:
         kind = _unquoted(data.get("entity_type", "")).casefold() or OTHER
         about = _parts(data.get("description"))
         for index in supports.of(data, [name], " ".join(about) or name):
-            mentions.append(Mention(keys[node], index, name, kind, (about or [name])[0], WEIGHT))
+            mentions.append(
+                Mention(
+                    entity=keys[node],
+                    passage=index,
+                    name=name,
+                    type=kind,
+                    description=(about or [name])[0],
+                    weight=WEIGHT,
+                )
+            )
     for head, tail, data in graph.edges(data=True):
         names, kind = [_unquoted(head), _unquoted(tail)], ", ".join(_parts(data.get("keywords")))
         about = _parts(data.get("description")) or [" is related to ".join(names)]
         for index in supports.of(data, names, " ".join(about)) if keys[head] != keys[tail] else []:
             relations.append(
-                Relation(keys[head], keys[tail], index, kind or "related to", about[0])
+                Relation(
+                    head=keys[head],
+                    tail=keys[tail],
+                    passage=index,
+                    kind=kind or "related to",
+                    description=about[0],
+                )
             )
 
     where = path.resolve()
@@ -75,7 +91,8 @@ def export_graph(collection: Collection, path: str | Path) -> GraphReport:
     """Write the graph, and its supporting passages beside it as `NAME.chunks.json`."""
     import networkx
 
-    collection.protect(path := Path(path).expanduser())
+    path = Path(path).expanduser()
+    collection.protect(path)
     refresh_graph(collection)
     entities = collection.graph.entities()
     namesakes = defaultdict(list)

@@ -9,10 +9,10 @@ import numpy as np
 
 from morelli.collection import Collection, Entity
 from morelli.knowledge.derive import SUBJECT_OF_DOCUMENT, WORK, refresh_graph
-from morelli.knowledge.keywords import keywords, phrases
-from morelli.knowledge.names import NameFinder, name_key
 from morelli.knowledge.vectors import entity_vectors, passage_vectors, text_encoder_of
 from morelli.models.encoders import Matrix
+from morelli.text.keywords import keywords, phrases
+from morelli.text.names import NameFinder, name_key
 
 PHRASE_WEIGHT = 0.5
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from morelli.batch import track
 from morelli.collection import Collection
-from morelli.collection.vectors import Kind
+from morelli.collection.vectors import VectorKind
 from morelli.errors import InputError
 from morelli.extras import how_to_install, is_installed, require
 from morelli.files import drafting
@@ -26,7 +26,9 @@ SPARE = 4  # times as many candidates as hits, which are then ranked by their fu
 
 
 class Nearest:
-    def __init__(self, collection: Collection, kind: Kind, stamp: str) -> None:
+    """An index over one kind of vector from one encoder."""
+
+    def __init__(self, collection: Collection, kind: VectorKind, stamp: str) -> None:
         self._store, self._space = collection.vectors, (kind, stamp)
         self._count, self._last = self._store.extent(kind, stamp)
         self._index = None
@@ -63,8 +65,10 @@ class Nearest:
         if index is None or outgrown or _highest(index) > self._last:
             log.info("Building a search index of %d vectors.", self._count)
             index, outgrown = self._trained(), True
-        if (highest := _highest(index)) < self._last:
-            for _ in track(range(n := self._count // BLOCK + 1), "Indexing", n):
+        highest = _highest(index)
+        if highest < self._last:
+            n = self._count // BLOCK + 1
+            for _ in track(range(n), "Indexing", n):
                 if rows := self._store.after(*self._space, highest, BLOCK):
                     numbers, vectors = zip(*rows, strict=True)
                     index.add_with_ids(unpack(vectors), np.array(numbers, dtype=np.int64))

@@ -12,7 +12,6 @@ from morelli.errors import InputError, UsageError
 from morelli.images import copy_of
 from morelli.ingest import Reading
 from morelli.knowledge.index import PHRASE_WEIGHT, Index
-from morelli.knowledge.keywords import keywords, phrases
 from morelli.knowledge.nearest import Nearest
 from morelli.knowledge.vectors import (
     embed_images,
@@ -25,6 +24,7 @@ from morelli.knowledge.vectors import (
 )
 from morelli.limits import EXACT_SEARCH
 from morelli.models.encoders import Matrix
+from morelli.text.keywords import keywords, phrases
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +34,8 @@ CANDIDATES = 200  # from each of words, word pairs and vectors, where there are 
 
 @dataclass(frozen=True)
 class Hit:
+    """One result of `search`. A higher score is better."""
+
     item: str | None  # the id, where the hit is an item's record or image
     source: str
     text: str
@@ -78,13 +80,14 @@ def similar_items(collection: Collection, vector: Matrix, k: int) -> list[tuple[
     """The `k` items whose images are most like the vector, each with its cosine."""
 
     def load() -> Nearest:
-        if not collection.database.value("SELECT 1 FROM views"):
+        if not collection.items.has_images():
             raise InputError(f"{collection.path} holds no images to search.")
         return Nearest(collection, "image", embed_images(collection, image_encoder_of(collection)))
 
     nearest, wanted = collection.derived(similar_items, load), k
     while True:  # a picture that was replaced may still have its vector
-        scores = dict(nearest.search(vector, wanted := 4 * wanted))
+        wanted = 4 * wanted
+        scores = dict(nearest.search(vector, wanted))
         found = [(item, scores[item.views[0].copy]) for item in collection.items.showing(scores)]
         if len(found) >= k or len(scores) < wanted:
             return sorted(found, key=lambda pair: -pair[1])[:k]
@@ -92,7 +95,8 @@ def similar_items(collection: Collection, vector: Matrix, k: int) -> list[tuple[
 
 def look_alikes(collection: Collection, item_id: str, k: int = 6) -> list[tuple[Item, float]]:
     """The other items whose images are most like this one's."""
-    if not (views := collection.items[item_id].views):
+    views = collection.items[item_id].views
+    if not views:
         return []
     (vector,) = stored_image_vectors(collection, image_encoder_of(collection), [views[0].copy])
     return [pair for pair in similar_items(collection, vector, k + 1) if pair[0].id != item_id][:k]
@@ -143,5 +147,10 @@ def _among_many(collection: Collection, text: str, k: int) -> list[Hit]:
 
 def _hit(passage: Passage, score: float) -> Hit:
     return Hit(
-        passage.item, passage.source, passage.text, round(score, 4), passage.page, passage.reference
+        passage.item,
+        passage.source,
+        text=passage.text,
+        score=round(score, 4),
+        page=passage.page,
+        reference=passage.reference,
     )

@@ -9,12 +9,11 @@ import numpy as np
 
 from morelli.batch import batches, track
 from morelli.collection import Collection, Passage
+from morelli.collection.cache import DiskCache
 from morelli.collection.passages import passage_digest
-from morelli.collection.vectors import Kind
+from morelli.collection.vectors import VectorKind
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, render
-from morelli.ingest import without_footnotes
-from morelli.models.cache import Cache
 from morelli.models.encoders import (
     Encodes,
     ImageEncoder,
@@ -25,6 +24,7 @@ from morelli.models.encoders import (
     text_encoder,
 )
 from morelli.models.reader import reader
+from morelli.text.sentences import without_footnotes
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,13 @@ def stored_image_vectors(collection: Collection, encoder: Encodes, copies: Seque
         return np.vstack([image_vectors(collection, encoder, part) for part in parts])
 
     encode = partial(_encode_copies, collection, encoder)
-    return _kept(collection, "image", image_stamp(collection, encoder), copies, encode)
+    return _kept(
+        collection,
+        kind="image",
+        stamp=image_stamp(collection, encoder),
+        digests=copies,
+        encode=encode,
+    )
 
 
 def image_vectors(
@@ -60,13 +66,14 @@ def image_vectors(
 ) -> Matrix:
     """One row for each image, which need not be in the collection, and is not added to it."""
     stamp = image_stamp(collection, encoder)
-    cache = Cache(collection.cache / "vectors.sqlite", memory=0)
+    cache = DiskCache(collection.cache / "vectors.sqlite")
     by_key = {digest(stamp, copy.digest): copy for copy in copies}
     stored = collection.vectors.get("image", stamp, [copy.digest for copy in copies])
     found = {digest(stamp, copy): vector for copy, vector in stored.items()} | cache.get(by_key)
     if missing := [key for key in by_key if key not in found]:
         rows = encoder.encode([render(by_key[key], collection.domain.fits) for key in missing])
-        found |= (new := pack(missing, rows))
+        new = pack(missing, rows)
+        found |= new
         cache.put(new)
     return unpack([found[digest(stamp, copy.digest)] for copy in copies])
 
@@ -113,9 +120,9 @@ def answer_odds(collection: Collection, pairs: Sequence[tuple[str, str]]) -> Mat
 
 def embed_collection(collection: Collection) -> None:
     """Compute now the vectors that `search`, `ask` and `classify` would compute on first use."""
-    if collection.database.value("SELECT 1 FROM views"):
+    if collection.items.has_images():
         embed_images(collection, image_encoder_of(collection))
-    if collection.database.value("SELECT 1 FROM passages"):
+    if len(collection.passages):
         embed_passages(collection)
 
 
@@ -123,7 +130,13 @@ def embed_images(collection: Collection, encoder: ImageEncoder) -> str:
     """Gives the stamp under which every default view now has a vector."""
     stamp = image_stamp(collection, encoder)
     missing = collection.vectors.missing("image", stamp)
-    _store(collection, "image", stamp, missing, partial(_encode_copies, collection, encoder))
+    _store(
+        collection,
+        kind="image",
+        stamp=stamp,
+        missing=missing,
+        encode=partial(_encode_copies, collection, encoder),
+    )
     return stamp
 
 
@@ -135,7 +148,7 @@ def embed_passages(collection: Collection) -> str:
         texts = passage_texts(collection, batch)
         return encoder.encode([texts.get(key, "") for key in batch])
 
-    _store(collection, "passage", encoder.stamp, missing, encode)
+    _store(collection, kind="passage", stamp=encoder.stamp, missing=missing, encode=encode)
     return encoder.stamp
 
 
@@ -158,46 +171,48 @@ def _cached(
     texts: Sequence[T],
     encode: Callable[[list[T]], Matrix],
 ) -> Matrix:
-    cache = Cache(collection.text_cache / "sentences.sqlite", memory=0)
+    cache = DiskCache(collection.text_cache / "sentences.sqlite")
     found = cache.get(keys)
     if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in found}:
-        found |= (new := pack(list(missing), encode(list(missing.values()))))
+        new = pack(list(missing), encode(list(missing.values())))
+        found |= new
         cache.put(new)
     return unpack([found[key] for key in keys])
 
 
 def _text_vectors(
-    collection: Collection, kind: Kind, digests: Sequence[str], texts: Mapping[str, str]
+    collection: Collection, kind: VectorKind, digests: Sequence[str], texts: Mapping[str, str]
 ) -> Matrix:
     encoder = text_encoder_of(collection)
     return _kept(
         collection,
         kind,
-        encoder.stamp,
-        digests,
-        lambda batch: encoder.encode([texts[key] for key in batch]),
-        lambda key: len(texts[key]),
+        stamp=encoder.stamp,
+        digests=digests,
+        encode=lambda batch: encoder.encode([texts[key] for key in batch]),
+        length=lambda key: len(texts[key]),
     )
 
 
 def _kept(
     collection: Collection,
-    kind: Kind,
+    kind: VectorKind,
     stamp: str,
+    *,
     digests: Sequence[str],
     encode: Callable[[list[str]], Matrix],
     length: Callable[[str], int] = len,
 ) -> Matrix:
     found = collection.vectors.get(kind, stamp, digests)
     missing = sorted(set(digests) - found.keys(), key=lambda key: (length(key), key))
-    _store(collection, kind, stamp, missing, encode)
+    _store(collection, kind, stamp=stamp, missing=missing, encode=encode)
     found |= collection.vectors.get(kind, stamp, missing)
     return unpack([found[key] for key in digests])
 
 
 def _store(
     collection: Collection,
-    kind: Kind,
+    kind: VectorKind,
     stamp: str,
     missing: Sequence[str],
     encode: Callable[[list[str]], Matrix],

@@ -63,8 +63,9 @@ class Budget:
     def __str__(self) -> str:
         about, most = ("about ", "at most ") if self.dry else ("", "")
         cost = "" if self.cost is None else f", costing {about}{self.cost:,.4f} at the given prices"
+        calls = "1 call" if self.calls == 1 else f"{self.calls:,} calls"
         return (
-            f"{self.calls:,} call{'s' * (self.calls != 1)}: {about}{self.input_tokens:,} tokens in "
+            f"{calls}: {about}{self.input_tokens:,} tokens in "
             f"and {most}{self.output_tokens:,} out{cost if self.calls else ''}."
         )
 

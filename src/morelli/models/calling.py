@@ -25,6 +25,8 @@ class Transient(Exception):
 
 
 class Caller:
+    """Holds one model's calls to their limit, and retries those that fail in passing."""
+
     def __init__(self, name: str, concurrency: int, retries: int) -> None:
         self._name, self._retries = name, retries
         self._slots = threading.BoundedSemaphore(concurrency)

@@ -33,7 +33,9 @@ class Encodes(Protocol):
     def encode(self, images: Sequence[Image]) -> Matrix: ...
 
 
-class Network:
+class PretrainedModel:
+    """A checkpoint whose weights are loaded on first use."""
+
     ROLE = ""
     LOADER = "AutoModel"
     CPU_BATCH = 16
@@ -42,7 +44,7 @@ class Network:
         self.checkpoint = checkpoint
         self.exact = exact
         self._busy = threading.RLock()  # a tokenizer serves one thread at a time
-        self.stamp = f"{checkpoint.name}@{checkpoint.revision}{' exact' * exact}"
+        self.stamp = f"{checkpoint.name}@{checkpoint.revision}{(' exact' if exact else '')}"
 
     def load(self) -> str:
         """Load the weights now, to find out that they fit. Returns a name that works anywhere."""
@@ -100,7 +102,7 @@ class Network:
         return np.array(rows, dtype=np.float32)[np.argsort(order)]
 
 
-class ImageEncoder(Network):
+class ImageEncoder(PretrainedModel):
     """SigLIP, CLIP, DINOv2, a ResNet, or any transformers model with a pooled output."""
 
     ROLE = "an image encoder"
@@ -139,7 +141,7 @@ class ImageEncoder(Network):
         return self._load("AutoImageProcessor", backend="pil")
 
 
-class TextEncoder(Network):
+class TextEncoder(PretrainedModel):
     """A sentence-transformers model, pooled as its files say."""
 
     ROLE = "a text encoder"
@@ -163,7 +165,7 @@ class TextEncoder(Network):
         return file.is_file() and bool(json.loads(file.read_bytes()).get("pooling_mode_cls_token"))
 
 
-class CrossEncoder(Network):
+class CrossEncoder(PretrainedModel):
     """Reads two texts together: a question and a sentence, or a premise and a claim."""
 
     ROLE = "a cross-encoder"
@@ -207,7 +209,7 @@ def cross_encoder(name: str) -> CrossEncoder:
 
 @lru_cache(maxsize=8)
 def shared_network(
-    kind: Callable[[Checkpoint, bool], Network], checkpoint: Checkpoint, exact: bool
+    kind: Callable[[Checkpoint, bool], PretrainedModel], checkpoint: Checkpoint, exact: bool
 ) -> Any:
     return kind(checkpoint, exact)
 

@@ -23,6 +23,8 @@ _loading = threading.RLock()  # transformers patches torch while it loads a mode
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A model's files on disk, and the revision that they are of."""
+
     name: str
     folder: Path
     revision: str  # changes whenever the files do
@@ -39,7 +41,8 @@ class Checkpoint:
     @property
     def adapts(self) -> str | None:
         """The base model's name, if this is a PEFT adapter."""
-        if not (file := self.folder / ADAPTER).is_file():
+        file = self.folder / ADAPTER
+        if not file.is_file():
             return None
         try:
             return str(json.loads(file.read_bytes())["base_model_name_or_path"])

@@ -1,10 +1,15 @@
 """Linear layers in 8-bit integers, on the oneDNN kernels that torchao's x86 back end calls."""
 
+import logging
 import platform
 from functools import cache
 from typing import Any
 
 import torch
+
+from morelli.errors import first_line
+
+log = logging.getLogger(__name__)
 
 BLOCK = 32  # channels that are mixed before rounding
 NARROWEST = 768  # in a narrower network, the rounding costs what the product saves
@@ -14,7 +19,28 @@ def can_quantise(config: Any) -> bool:
     """Whether this CPU has the kernels, and the network is wide enough to gain by them."""
     x86 = platform.machine().lower() in ("x86_64", "amd64")
     wide = getattr(config, "hidden_size", 0) >= NARROWEST
-    return x86 and torch.backends.mkldnn.is_available() and wide
+    return x86 and torch.backends.mkldnn.is_available() and wide and kernels_work()
+
+
+@cache
+def kernels_work() -> bool:
+    """They are private to torch, so a small product is tried before any model depends on them."""
+    layer = torch.nn.utils.skip_init(torch.nn.Linear, BLOCK, BLOCK, bias=False)
+    layer.requires_grad_(False).weight.copy_(torch.eye(BLOCK))
+    inputs = torch.linspace(-1, 1, BLOCK)[None]
+    try:
+        if torch.allclose(Int8Linear(layer)(inputs), inputs, atol=0.05):
+            return True
+        problem = "they give a wrong product"
+    except (AttributeError, RuntimeError) as error:
+        problem = first_line(error)
+    log.warning(
+        "torch %s has changed its 8-bit kernels (%s), so models run in full precision, "
+        "which takes more time and memory.",
+        torch.__version__,
+        problem,
+    )
+    return False
 
 
 def quantise(network: Any) -> None:
@@ -51,7 +77,9 @@ class Int8Linear(torch.nn.Module):
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         x = _turned(inputs)  # (tokens, width)
-        scale = torch.maximum(x.amax(1, True), -x.amin(1, True)).clamp_(min=1e-12) / 127
+        scale = (
+            torch.maximum(x.amax(1, keepdim=True), -x.amin(1, keepdim=True)).clamp_(min=1e-12) / 127
+        )
         codes = x.div_(scale).add_(128.5).to(torch.uint8)
         weights = (self._packed, self._scales, self._zeros, None)
         y = torch.ops.onednn.qlinear_pointwise(

@@ -11,13 +11,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from morelli.errors import CallError, ModelError
 from morelli.hashing import digest
 from morelli.images import Picture
 from morelli.models.budget import Budget, likely_tokens
-from morelli.models.cache import Cache
+from morelli.models.cache import Cache, MemoryCache
 from morelli.models.calling import Caller
 from morelli.models.hosted import hosted, is_hosted
 from morelli.models.hub import Checkpoint, locate
@@ -31,7 +31,7 @@ from morelli.models.protocol import (
     fingerprint,
 )
 from morelli.models.replies import checked
-from morelli.models.settings import Service, settings, shared_budget
+from morelli.models.settings import Service, SettingKeywords, settings, shared_budget
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +43,8 @@ LABEL_TOKENS = 16  # that a service may write when it is asked for a label's pro
 
 @dataclass
 class Usage:
+    """What one `Model` has been asked so far."""
+
     calls: int = 0  # prompts that reached the back end
     cached: int = 0
     tokens_written: int = 0
@@ -63,10 +65,10 @@ class Model:
         *,
         exact: bool = False,
         backend: Backend | None = None,
-        **options: Any,
+        **options: Unpack[SettingKeywords],
     ) -> None:
         name = backend.name if backend else str(name or settings().model or default_model())
-        chosen = settings(name, **options)
+        chosen = settings(name, options)
         own = {"max_calls", "max_tokens"} & options.keys()
         self.budget = (not own and shared_budget()) or Budget(chosen.max_calls, chosen.max_tokens)
         kept = chosen.model_dump(include=set(Service.model_fields))
@@ -79,7 +81,7 @@ class Model:
         prices = chosen.input_price, chosen.output_price
         self._prices = None if prices == (None, None) else (prices[0] or 0, prices[1] or 0)
         self._caller = Caller(self.name, self.capabilities.concurrency, chosen.retries)
-        self._replies = Cache(None, memory=0)
+        self._replies: Cache = MemoryCache(limit=0)
 
     @property
     def name(self) -> str:
@@ -89,13 +91,13 @@ class Model:
     def capabilities(self) -> Capabilities:
         return self.backend.capabilities
 
-    def caching(self, replies: Path, features: Path) -> Model:
-        """The same model, keeping its replies and its vision features in these files."""
+    def caching(self, replies: Cache, features: Cache) -> Model:
+        """The same model, keeping its replies and its vision features in these caches."""
         if keep_features := getattr(self.backend, "keep_features_in", None):
             keep_features(features)
         self._caller.reset()
         model = copy.copy(self)
-        model._replies, model.faults = Cache(replies, memory=0), []
+        model._replies, model.faults = replies, []
         return model
 
     def generate(
@@ -116,7 +118,13 @@ class Model:
 
         # Dumped here with keys unsorted: the order of a schema's properties changes the reply.
         request = json.dumps(asdict(wanted))
-        replies = self._run(prompts, request, compute, wanted.max_tokens, Reply("", "empty"))
+        replies = self._run(
+            prompts,
+            request,
+            compute=compute,
+            longest=wanted.max_tokens,
+            stand_in=Reply("", "empty"),
+        )
         if on_text and self.usage.calls == calls:
             on_text("".join(reply.text for reply in replies))
         return replies
@@ -137,7 +145,13 @@ class Model:
             return [_scored(reply, row) for reply, row in zip(spent, rows, strict=True)]
 
         even = Reply("", data=[-1.0] * len(continuations))
-        replies = self._run(prompts, [list(continuations), whole], compute, LABEL_TOKENS, even)
+        replies = self._run(
+            prompts,
+            request=[list(continuations), whole],
+            compute=compute,
+            longest=LABEL_TOKENS,
+            stand_in=even,
+        )
         return [reply.data or [math.nan] * len(continuations) for reply in replies]
 
     def __copy__(self) -> Model:
@@ -225,7 +239,8 @@ class Model:
         counts = (
             sum(isinstance(p, Picture) for m in prompt for p in m.parts) for prompt in prompts
         )
-        if (most := self.capabilities.images) and (shown := max(counts, default=0)) > most:
+        most = self.capabilities.images
+        if most and (shown := max(counts, default=0)) > most:
             raise ModelError(
                 f"{self.name} takes {most} images in a request, and this one has {shown}. "
                 "Show fewer examples with -k."

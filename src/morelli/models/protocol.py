@@ -15,6 +15,8 @@ LONGEST_SIDE = 1024  # px, at which a service is sent a picture that has no size
 
 @dataclass(frozen=True)
 class Message:
+    """One turn of a prompt: texts and pictures, in order."""
+
     role: Literal["system", "user", "assistant"]
     parts: tuple[Part, ...]
 
@@ -43,6 +45,8 @@ def fingerprint(prompt: Prompt) -> str:
 
 @dataclass(frozen=True)
 class Decoding:
+    """How a reply is to be written."""
+
     max_tokens: int = 256
     schema: Mapping[str, Any] | None = None  # JSON Schema
     temperature: float = 0
@@ -51,6 +55,8 @@ class Decoding:
 
 @dataclass(frozen=True)
 class Reply:
+    """What a model wrote, and whether it is of use."""
+
     text: str
     outcome: Outcome = "complete"
     tokens: int = 0
@@ -60,6 +66,8 @@ class Reply:
 
 @dataclass(frozen=True)
 class Capabilities:
+    """What a back end can do. `Model` checks them before a call."""
+
     scores: bool = True  # log-probabilities of given continuations
     schemas: bool = True
     strong: bool = False  # can plan and write unaided; others are given quotes to compose from

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from morelli.models.encoders import Matrix, Network, shared_network
+from morelli.models.encoders import Matrix, PretrainedModel, shared_network
 from morelli.models.hub import locate
 
 MAX_TOKENS = 384
@@ -11,7 +11,9 @@ LONGEST_ANSWER = 25  # tokens
 LOWEST_ODDS = -14.0
 
 
-class Reader(Network):
+class Reader(PretrainedModel):
+    """Gives the odds of its best span against no answer."""
+
     ROLE = "an extractive reader"
     LOADER = "AutoModelForQuestionAnswering"
     CPU_BATCH = 8

@@ -2,11 +2,11 @@
 
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -35,6 +35,8 @@ class Service(BaseModel):
 
 
 class Settings(Service):
+    """A service's settings, with the choice of models and the budget."""
+
     model: str | None = None
     planner_model: str | None = None
     reranker_model: str | None = None
@@ -46,18 +48,48 @@ class Settings(Service):
     models: dict[str, Service] = {}
 
 
+class SettingKeywords(TypedDict, total=False):
+    """The fields of `Settings`, as `Model` and `configured` take them."""
+
+    base_url: str | None
+    key_variable: str | None
+    concurrency: int | None
+    timeout: float | None
+    retries: int | None
+    input_price: float | None
+    output_price: float | None
+    thinking_tokens: int | None
+    temperature: bool | None
+    scores: bool | None
+    strong: bool | None
+    images: int | None
+    model: str | None
+    planner_model: str | None
+    reranker_model: str | None
+    writer_model: str | None
+    text_model: str | None
+    judge_model: str | None
+    max_calls: int | None
+    max_tokens: int | None
+    models: Mapping[str, Mapping[str, Any]]
+
+
 _given: ContextVar[tuple[Path | None, dict[str, Any], Budget | None]] = ContextVar("settings")
 
 
 @contextmanager
-def configured(file: Path | None = None, *, dry: bool = False, **flags: Any) -> Iterator[Budget]:
+def configured(
+    file: Path | None = None, *, dry: bool = False, **flags: Unpack[SettingKeywords]
+) -> Iterator[Budget]:
     """The models that are made inside take these settings, and share one budget."""
     outer_file, outer, _ = _given.get((None, {}, None))
-    file, flags = file or outer_file, outer | {k: v for k, v in flags.items() if v is not None}
-    token = _given.set((file, flags, None))
+    file = file or outer_file
+    merged = outer | {name: value for name, value in flags.items() if value is not None}
+    token = _given.set((file, merged, None))
     try:
         chosen = settings()
-        _given.set((file, flags, budget := Budget(chosen.max_calls, chosen.max_tokens, dry)))
+        budget = Budget(chosen.max_calls, chosen.max_tokens, dry)
+        _given.set((file, merged, budget))
         yield budget
     finally:
         _given.reset(token)
@@ -67,7 +99,7 @@ def shared_budget() -> Budget | None:
     return _given.get((None, {}, None))[2]
 
 
-def settings(model: str | None = None, **arguments: Any) -> Settings:
+def settings(model: str | None = None, arguments: SettingKeywords | None = None) -> Settings:
     """Arguments outrank flags, which outrank the environment, a model's table, then the file."""
     file, flags, _ = _given.get((None, {}, None))
     variables = {name: os.environ.get(f"MORELLI_{name.upper()}") for name in Settings.model_fields}
@@ -75,7 +107,7 @@ def settings(model: str | None = None, **arguments: Any) -> Settings:
     own = filed.models.get(model or "", Service())
     merged = filed.model_dump(exclude_unset=True) | own.model_dump(exclude_unset=True)
     merged |= {name: value for name, value in variables.items() if value and name != "models"}
-    return _checked("the settings", merged | flags | arguments)
+    return _checked("the settings", merged | flags | dict(arguments or {}))
 
 
 def _read(file: Path | None) -> tuple[str, dict[str, Any]]:

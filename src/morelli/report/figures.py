@@ -32,6 +32,8 @@ STYLE: dict[Any, Any] = {
 
 @dataclass(frozen=True)
 class Plate:
+    """One figure of a report."""
+
     title: str
     caption: str
     svg: bytes
@@ -56,7 +58,8 @@ def figures(audit: Audit) -> list[Plate]:
         for draw, (title, caption) in drawings.items():
             figure = Figure(figsize=(5.2, 3.7), layout="constrained")
             if draw(figure, audit):
-                figure.savefig(buffer := io.BytesIO(), format="svg", metadata={"Date": None})
+                buffer = io.BytesIO()
+                figure.savefig(buffer, format="svg", metadata={"Date": None})
                 plates.append(Plate(title, caption, buffer.getvalue()))
     return plates
 
@@ -74,7 +77,8 @@ def _by_order(figure: Figure, audit: Audit) -> bool:
 def _by_prompt(figure: Figure, audit: Audit) -> bool:
     def spoke(result: Result) -> str:
         settings = result.settings
-        return f"{settings['strategy']} {settings['prompt']}{' CoT' * settings['reasoning']}"
+        name = f"{settings['strategy']} {settings['prompt']}"
+        return f"{name} CoT" if settings["reasoning"] else name
 
     spokes = list(_grouped(_worded(audit), spoke))
     if len(spokes) < 3:
@@ -173,13 +177,13 @@ def _reference_family(audit: Audit) -> list[Result]:
 
 
 def _family(audit: Audit, result: Result) -> str:
-    thinking = " CoT" * result.settings["reasoning"]
+    thinking = " CoT" if result.settings["reasoning"] else ""
     return f"{_model(audit, result)}{result.settings['strategy']}{thinking}"
 
 
 def _model(audit: Audit, result: Result) -> str:
     several = len({variant.settings["model"] for variant in audit.variants}) > 1
-    return f"{result.settings['model'].rpartition('/')[2]}, " * several
+    return f"{result.settings['model'].rpartition('/')[2]}, " if several else ""
 
 
 def _value(result: Result) -> float:

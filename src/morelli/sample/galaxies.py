@@ -11,7 +11,7 @@ SIDE = 150  # px
 PIXEL, BEAM = 1.8, 5.4  # arcsec; the beam is a full width at half maximum
 NOISE = 1.5e-4  # Jy/beam
 
-Sky = NDArray[np.float64]
+Brightness = NDArray[np.float64]
 
 
 def write_galaxy(path: Path, label: str, seed: int) -> None:
@@ -41,13 +41,13 @@ def write_galaxy(path: Path, label: str, seed: int) -> None:
     fits.PrimaryHDU(pixels.astype(np.float32), header).writeto(path, overwrite=True)
 
 
-def _source(label: str, random: np.random.Generator) -> Sky:
+def _source(label: str, random: np.random.Generator) -> Brightness:
     y, x = np.mgrid[:SIDE, :SIDE] - (SIDE - 1) / 2
     angle, length = random.uniform(0, np.pi), random.uniform(22, 48)
     along = x * np.cos(angle) + y * np.sin(angle)
     across = y * np.cos(angle) - x * np.sin(angle)
 
-    def blob(centre: float, long: float, wide: float) -> Sky:
+    def blob(centre: float, long: float, wide: float) -> Brightness:
         return np.asarray(np.exp(-0.5 * (((along - centre) / long) ** 2 + (across / wide) ** 2)))
 
     if label == "FR-I":  # a bright core, and jets that bend, widen and fade

@@ -14,6 +14,8 @@ Points = list[tuple[float, float]]  # fractions of the side, from the top left
 
 @dataclass(frozen=True)
 class Painting:
+    """A record, and the shapes that its picture is drawn from."""
+
     id: str
     record: dict[str, str]
     shapes: list[tuple[str, Points]]  # a colour, and a polygon or the two corners around a disc

@@ -33,7 +33,7 @@ class Blend:
         terms = terms - terms.mean(axis=2, keepdims=True)
         centre = terms.mean(axis=0) * np.array(biased)[:, None]
         counts = np.bincount(targets, minlength=terms.shape[2]) + 1
-        prior = np.log(counts / counts.sum()) * all(biased)
+        prior = np.log(counts / counts.sum()) if all(biased) else np.zeros(len(counts))
         start = np.array([float(n == 0 or not b) for n, b in enumerate(biased)])
         spread = (terms - centre).var(axis=(0, 2)).clip(0.25)
 

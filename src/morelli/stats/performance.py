@@ -10,6 +10,8 @@ NO_LABEL = "(none)"
 
 @dataclass(frozen=True)
 class ErrorRate:
+    """The share of wrong labels, with its 95% interval."""
+
     wrong: int
     total: int
     error: float
@@ -22,6 +24,8 @@ class ErrorRate:
 
 @dataclass(frozen=True)
 class ClassScores:
+    """One class's recall and precision, by astronomers' names for them."""
+
     completeness: float  # recall
     purity: float | None  # precision; None if the label was never given
     f1: float
@@ -29,6 +33,8 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class Performance:
+    """A method's error in full, with the baselines' beside it."""
+
     rate: ErrorRate
     confusion: dict[str, dict[str, int]]  # true class, then the label given
     baselines: dict[str, ErrorRate]
@@ -52,7 +58,7 @@ def performance(
     candidates: Sequence[Collection[str]] | None = None,
 ) -> Performance:
     counts = Counter(zip(truth, (label or NO_LABEL for label in given), strict=True))
-    columns = sorted({*truth, *filter(None, given)}) + [NO_LABEL] * (None in given)
+    columns = sorted({*truth, *filter(None, given)}) + ([NO_LABEL] if None in given else [])
     classes = {
         name: ClassScores(
             counts[name, name] / truth.count(name),
@@ -62,12 +68,16 @@ def performance(
         for name in sorted(set(truth))
     }
     return Performance(
-        error_rate(truth, given),
-        {true: {label: counts[true, label] for label in columns} for true in sorted(set(truth))},
-        {name: error_rate(truth, labels) for name, labels in baselines.items()},
-        classes,
-        fmean(scores.f1 for scores in classes.values()),
-        fmean(t in c for t, c in zip(truth, candidates, strict=True)) if candidates else None,
+        rate=error_rate(truth, given),
+        confusion={
+            true: {label: counts[true, label] for label in columns} for true in sorted(set(truth))
+        },
+        baselines={name: error_rate(truth, labels) for name, labels in baselines.items()},
+        classes=classes,
+        macro_f1=fmean(scores.f1 for scores in classes.values()),
+        coverage=fmean(t in c for t, c in zip(truth, candidates, strict=True))
+        if candidates
+        else None,
     )
 
 
@@ -88,4 +98,5 @@ def paired_interval(pairs: Sequence[tuple[float, float]]) -> tuple[float, float,
 
     differences = [first - second for first, second in pairs]
     reach = float(t.ppf(0.975, len(pairs) - 1)) * stdev(differences) / len(pairs) ** 0.5
-    return (mean := fmean(differences)), mean - reach, mean + reach
+    mean = fmean(differences)
+    return mean, mean - reach, mean + reach

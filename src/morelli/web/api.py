@@ -11,15 +11,15 @@ from pydantic import BaseModel, ConfigDict, Field
 import morelli
 from morelli.answering import Answer, Plan
 from morelli.answering.settings import choose
+from morelli.classify.review import Doubt
 from morelli.collection import Entity, Info, Item
-from morelli.collection.answers import Kept
+from morelli.collection.answers import KeptAnswer
 from morelli.errors import InputError
 from morelli.images.regions import Region
-from morelli.jobs.review import Doubt
 from morelli.knowledge.browsing import Neighbourhood, find_entities, neighbourhood
 from morelli.knowledge.search import Hit, look_alikes
-from morelli.web.desk import AtDesk, Desk
 from morelli.web.rendering import picture_address
+from morelli.web.state import AppState, State
 from morelli.web.tasks import Task
 
 router = APIRouter(prefix="/api")
@@ -31,15 +31,19 @@ class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Step(_Body):
+class StepBody(_Body):
+    """One step of a plan to follow."""
+
     goal: str = Field(max_length=1000)
     evidence: str
 
 
 class Asking(_Body):
+    """A question about an item."""
+
     item: str
     question: str = Field(default="", max_length=4000, description="Empty for an explanation.")
-    plan: list[Step] | None = Field(default=None, max_length=12)
+    plan: list[StepBody] | None = Field(default=None, max_length=12)
     mode: str = "verified"
     region: tuple[float, float, float, float] | None = Field(
         default=None, description="X, Y, W and H of the part that is asked about."
@@ -49,24 +53,28 @@ class Asking(_Body):
 
 
 class Labelling(_Body):
+    """A person's label for an item."""
+
     item: str
     label: str | None = Field(max_length=200, description="Null undoes the latest.")
 
 
 class Starting(_Body):
+    """A run to start."""
+
     job: str = Field(description="classify, audit or tune.")
     method: str | None = Field(default=None, description="For an audit, its preset.")
 
 
 @router.get("/collection")
-def collection(desk: AtDesk) -> Info:
+def collection(state: State) -> Info:
     """Count what the collection holds."""
-    return desk.collection.info()
+    return state.collection.info()
 
 
 @router.get("/items")
 def items(
-    desk: AtDesk,
+    state: State,
     label: str | None = None,
     imaged: bool | None = None,
     field: str | None = None,
@@ -75,52 +83,54 @@ def items(
     size: Count = 60,
 ) -> dict[str, Any]:
     """List items by id. An empty `label` gives the unlabelled ones."""
-    found, total = desk.collection.items.matching(start, size, label, imaged, field, value)
-    return {"total": total, "items": [_public(desk, item) for item in found]}
+    found, total = state.collection.items.matching(
+        start, size, label=label, imaged=imaged, field=field, value=value
+    )
+    return {"total": total, "items": [_public(state, item) for item in found]}
 
 
 @router.post("/items")
 def add(
-    desk: AtDesk, files: list[UploadFile], private: Annotated[list[str] | None, Form()] = None
+    state: State, files: list[UploadFile], private: Annotated[list[str] | None, Form()] = None
 ) -> dict[str, Any]:
     """Add images, tables and documents, and give the report of `add`."""
-    return desk.add(files, private or ()).to_dict()
+    return state.add(files, private or ()).to_dict()
 
 
 @router.get("/items/{item_id:path}")
-def item(desk: AtDesk, item_id: str) -> dict[str, Any]:
+def item(state: State, item_id: str) -> dict[str, Any]:
     """An item's record, the ids of similar items and the numbers of its kept answers."""
-    record = _public(desk, desk.collection.items[item_id])
-    similar = [other.id for other, _ in look_alikes(desk.collection, item_id)]
+    record = _public(state, state.collection.items[item_id])
+    similar = [other.id for other, _ in look_alikes(state.collection, item_id)]
     return record | {
         "similar": similar,
-        "answers": [k.id for k in desk.collection.answers.about(item_id)],
+        "answers": [k.id for k in state.collection.answers.about(item_id)],
     }
 
 
 @router.get("/search")
 def search(
-    desk: AtDesk, q: Annotated[str, Query(max_length=2000)], images: bool = False, k: Count = 10
+    state: State, q: Annotated[str, Query(max_length=2000)], images: bool = False, k: Count = 10
 ) -> list[Hit]:
     """Search records and documents, or with `images` what the images show."""
-    return morelli.search(desk.collection, q, images=images, k=k)
+    return morelli.search(state.collection, q, images=images, k=k)
 
 
 @router.post("/search")
-def search_by_image(desk: AtDesk, image: UploadFile, k: Count = 10) -> list[Hit]:
+def search_by_image(state: State, image: UploadFile, k: Count = 10) -> list[Hit]:
     """Find the items that look like an image."""
-    return desk.look_for(image, k)
+    return state.look_for(image, k)
 
 
 @router.post("/ask", response_model=None)
-def ask(desk: AtDesk, asking: Asking) -> dict[str, Any] | StreamingResponse:
+def ask(state: State, asking: Asking) -> dict[str, Any] | StreamingResponse:
     """Answer, and keep the answer. Events are `plan`, `text`, `step`, `answer`, `error`."""
     choose(asking.mode)
     plan = Plan.parse([step.model_dump() for step in asking.plan]) if asking.plan else None
-    after = None if asking.after is None else Answer.from_dict(answer(desk, asking.after).answer)
+    after = None if asking.after is None else Answer.from_dict(answer(state, asking.after).answer)
     if asking.region:
         Region.parse(asking.region)
-    events = desk.ask(
+    events = state.ask(
         asking.item, asking.question, plan=plan, mode=asking.mode, region=asking.region, after=after
     )
     if asking.stream:
@@ -133,63 +143,63 @@ def ask(desk: AtDesk, asking: Asking) -> dict[str, Any] | StreamingResponse:
 
 
 @router.get("/answers/{number}")
-def answer(desk: AtDesk, number: int) -> Kept:
+def answer(state: State, number: int) -> KeptAnswer:
     """A kept answer."""
-    if not 0 < number < 2**63 or not (kept := desk.collection.answers.get(number)):
+    if not 0 < number < 2**63 or not (kept := state.collection.answers.get(number)):
         raise InputError(f"There is no answer {number}.")
     return kept
 
 
 @router.get("/review")
-def review(desk: AtDesk) -> list[Doubt]:
+def review(state: State) -> list[Doubt]:
     """Likely label mistakes, then the images that are most worth labelling."""
-    return desk.doubts()
+    return state.doubts()
 
 
 @router.post("/labels")
-def label(desk: AtDesk, labelling: Labelling) -> dict[str, Any]:
+def label(state: State, labelling: Labelling) -> dict[str, Any]:
     """Store a person's label, or undo it."""
-    return _public(desk, morelli.correct(desk.collection, labelling.item, labelling.label))
+    return _public(state, morelli.correct(state.collection, labelling.item, labelling.label))
 
 
 @router.get("/entities")
-def entities(desk: AtDesk, q: str = "", size: Count = 120) -> list[Entity]:
+def entities(state: State, q: str = "", size: Count = 120) -> list[Entity]:
     """The best connected entities whose names hold `q`."""
-    return find_entities(desk.collection, q, size)
+    return find_entities(state.collection, q, size)
 
 
 @router.get("/entities/{key:path}")
-def entity(desk: AtDesk, key: str) -> Neighbourhood:
+def entity(state: State, key: str) -> Neighbourhood:
     """An entity, its relations and the passages behind it."""
-    return neighbourhood(desk.collection, key)
+    return neighbourhood(state.collection, key)
 
 
 @router.get("/runs")
-def runs(desk: AtDesk) -> list[Task]:
+def runs(state: State) -> list[Task]:
     """The runs that were started here, the latest first."""
-    return desk.tasks.all()
+    return state.tasks.all()
 
 
 @router.post("/runs", status_code=202)
-def start(desk: AtDesk, starting: Starting) -> Task:
+def start(state: State, starting: Starting) -> Task:
     """Start a run, which waits for any that is before it."""
-    return desk.tasks.start(starting.job, starting.method)
+    return state.tasks.start(starting.job, starting.method)
 
 
 @router.get("/runs/{number}")
-def run(desk: AtDesk, number: int) -> Task:
+def run(state: State, number: int) -> Task:
     """A run's progress. Its files are at `/runs/{number}/{name}`."""
-    return desk.tasks[number]
+    return state.tasks[number]
 
 
 @router.delete("/runs/{number}")
-def cancel(desk: AtDesk, number: int) -> Task:
+def cancel(state: State, number: int) -> Task:
     """Cancel a run. Its work so far is kept."""
-    return desk.tasks.cancel(number)
+    return state.tasks.cancel(number)
 
 
-def _public(desk: Desk, item: Item) -> dict[str, Any]:
-    scaling = desk.collection.domain.fits
+def _public(state: AppState, item: Item) -> dict[str, Any]:
+    scaling = state.collection.domain.fits
     views = [{"name": v.name, "address": picture_address(v, scaling)} for v in item.views]
     record = {k: v for k, v in asdict(item).items() if k not in ("private", "source", "origins")}
     return record | {"title": item.title, "views": views}

@@ -20,9 +20,9 @@ from morelli.errors import InputError, MorelliError, UsageError, first_line
 from morelli.models import Model
 from morelli.version import __version__
 from morelli.web import api, pages
-from morelli.web.desk import Desk
 from morelli.web.guard import Guard
 from morelli.web.rendering import page
+from morelli.web.state import AppState
 
 
 def create_app(
@@ -33,18 +33,18 @@ def create_app(
     hosts: Sequence[str] = (),
 ) -> FastAPI:
     """With a `token`, every request must bear it. `hosts` are further names to answer to."""
-    desk = Desk(collection, model)
+    state = AppState(collection, model)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        desk.tasks.close()
+        state.tasks.close()
 
     # FastAPI's own documentation pages load scripts from elsewhere.
     app = FastAPI(
         title="Morelli", version=__version__, docs_url=None, redoc_url=None, lifespan=lifespan
     )
-    app.state.desk = desk
+    app.state.morelli = state
     app.include_router(api.router)
     app.include_router(pages.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

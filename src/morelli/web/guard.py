@@ -25,6 +25,8 @@ HEADERS = {
 
 
 class Guard:
+    """Middleware that checks a request's host, origin, token and size."""
+
     def __init__(self, app: ASGIApp, token: str | None, hosts: Sequence[str]) -> None:
         self._app, self._token = app, token
         self._hosts = {"localhost", *(host.lower() for host in hosts)}
@@ -37,7 +39,8 @@ class Guard:
         async def counted() -> Message:  # a sender need not state the length, nor state it truly
             nonlocal received
             message = await receive()
-            if (received := received + len(message.get("body", b""))) > most:
+            received = received + len(message.get("body", b""))
+            if received > most:
                 raise HTTPException(413, str(UPLOAD.refusal("The upload")))
             return message
 
@@ -66,13 +69,15 @@ class Guard:
             bearer = headers.get("authorization", "").removeprefix("Bearer ")
             if not (self._is_token(bearer) or self._is_token(request.cookies.get(COOKIE))):
                 return _refusal(401, "Open the address with the token that `serve` printed.")
-        if (length := headers.get("content-length", "")).isdecimal() and int(length) > most:
+        length = headers.get("content-length", "")
+        if length.isdecimal() and int(length) > most:
             return _refusal(413, str(UPLOAD.refusal("The upload")))
         return None
 
     def _is_ours(self, host: str) -> bool:
         with suppress(ValueError):
-            if (name := urlsplit(f"//{host}").hostname or "") in self._hosts:
+            name = urlsplit(f"//{host}").hostname or ""
+            if name in self._hosts:
                 return True
             # Only a name can be made to point here. A number is what the user typed.
             return ipaddress.ip_address(name).is_loopback or bool(self._token)

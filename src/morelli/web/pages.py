@@ -12,15 +12,14 @@ from morelli.answering import Answer
 from morelli.answering.planning.plan import EVIDENCE_TYPES
 from morelli.errors import InputError
 from morelli.images import render
-from morelli.jobs.correcting import corrected
 from morelli.knowledge.browsing import find_entities, neighbourhood, surroundings
 from morelli.knowledge.derive import work_key
 from morelli.knowledge.records import readable
 from morelli.knowledge.search import Hit, look_alikes
 from morelli.report import answer_as_html
 from morelli.web import api
-from morelli.web.desk import AtDesk, Desk
 from morelli.web.rendering import SIDES, page
+from morelli.web.state import AppState, State
 from morelli.web.tasks import JOBS
 
 router = APIRouter()
@@ -31,7 +30,7 @@ REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 @router.get("/")
 def grid(
     request: Request,
-    desk: AtDesk,
+    state: State,
     q: Annotated[str, Query(max_length=2000)] = "",
     within: str = "words",
     label: str = "",
@@ -45,22 +44,27 @@ def grid(
     imaged = {"with": True, "without": False}.get(images)
     if q.strip():
         hits = morelli.search(
-            desk.collection, q, images=within == "images", k=PAGE * (4 if label else 1)
+            state.collection, q, images=within == "images", k=PAGE * (4 if label else 1)
         )
-        return _found(request, desk, hits, f"“{q}”", wanted, imaged)
-    items, total = desk.collection.items.matching(
-        (number - 1) * PAGE, PAGE, wanted, imaged, field, value
+        return _found(request, state, hits=hits, sought=f"“{q}”", label=wanted, imaged=imaged)
+    items, total = state.collection.items.matching(
+        (number - 1) * PAGE, PAGE, label=wanted, imaged=imaged, field=field, value=value
     )
     paging = {"total": total, "number": number, "pages": math.ceil(total / PAGE)}
     return page(
-        request, "grid.html", items=items, classes=desk.collection.items.classes(), **paging
+        request, "grid.html", items=items, classes=state.collection.items.classes(), **paging
     )
 
 
 @router.post("/search")
-def search_by_image(request: Request, desk: AtDesk, image: UploadFile) -> Response:
+def search_by_image(request: Request, state: State, image: UploadFile) -> Response:
     return _found(
-        request, desk, desk.look_for(image, PAGE), f"the image {image.filename}", None, None
+        request,
+        state,
+        hits=state.look_for(image, PAGE),
+        sought=f"the image {image.filename}",
+        label=None,
+        imaged=None,
     )
 
 
@@ -71,28 +75,29 @@ def adding(request: Request) -> Response:
 
 @router.post("/add")
 def add(
-    request: Request, desk: AtDesk, files: list[UploadFile], private: Annotated[str, Form()] = ""
+    request: Request, state: State, files: list[UploadFile], private: Annotated[str, Form()] = ""
 ) -> Response:
     names = [name.strip() for name in private.split(",") if name.strip()]
-    root = f"{desk.collection.path.resolve() / 'uploads'}/"
-    return page(request, "add.html", report=desk.add(files, names), root=root)
+    root = f"{state.collection.path.resolve() / 'uploads'}/"
+    return page(request, "add.html", report=state.add(files, names), root=root)
 
 
 @router.get("/pictures/{copy}")
-def picture(desk: AtDesk, copy: str, size: Literal["small", "full"] = "full") -> Response:
-    if not desk.collection.database.value("SELECT 1 FROM views WHERE copy = ?", copy):
+def picture(state: State, copy: str, size: Literal["small", "full"] = "full") -> Response:
+    if not state.collection.items.shows(copy):
         raise InputError("There is no such picture.")
-    image = render(desk.collection.items.copy(copy), desk.collection.domain.fits)
+    image = render(state.collection.items.copy(copy), state.collection.domain.fits)
     image.thumbnail((SIDES[size], SIDES[size]))
     kind = "PNG" if max(image.size) < SIDES["small"] else "JPEG"
-    image.save(buffer := io.BytesIO(), kind, quality=88, compress_level=1)
+    buffer = io.BytesIO()
+    image.save(buffer, kind, quality=88, compress_level=1)
     lasting = {"Cache-Control": "private, max-age=31536000, immutable"}
     return Response(buffer.getvalue(), media_type=f"image/{kind.lower()}", headers=lasting)
 
 
 @router.get("/items/{item_id:path}")
-def item(request: Request, desk: AtDesk, item_id: str, view: str | None = None) -> Response:
-    collection = desk.collection
+def item(request: Request, state: State, item_id: str, view: str | None = None) -> Response:
+    collection = state.collection
     found = collection.items[item_id]
     return page(
         request,
@@ -100,7 +105,7 @@ def item(request: Request, desk: AtDesk, item_id: str, view: str | None = None) 
         item=found,
         view=next((v for v in found.views if view in (None, v.name)), None),
         record=readable(found),
-        confirmed=item_id in corrected(collection),
+        confirmed=item_id in collection.corrections.item_ids(),
         answers=[
             (kept, Answer.from_dict(kept.answer)) for kept in collection.answers.about(item_id)
         ],
@@ -110,25 +115,25 @@ def item(request: Request, desk: AtDesk, item_id: str, view: str | None = None) 
 
 
 @router.get("/similar/{item_id:path}")
-def similar(request: Request, desk: AtDesk, item_id: str) -> Response:
+def similar(request: Request, state: State, item_id: str) -> Response:
     """A page of its own, which the item's page draws in, since vectors may have to be computed."""
-    found = [other for other, _ in look_alikes(desk.collection, item_id)]
-    return page(request, "similar.html", item=desk.collection.items[item_id], items=found)
+    found = [other for other, _ in look_alikes(state.collection, item_id)]
+    return page(request, "similar.html", item=state.collection.items[item_id], items=found)
 
 
 @router.get("/answers/{number:int}")
-def answer(request: Request, desk: AtDesk, number: int) -> Response:
-    kept = api.answer(desk, number)
+def answer(request: Request, state: State, number: int) -> Response:
+    kept = api.answer(state, number)
     shown: dict[str, Any] = {
         "answer": Answer.from_dict(kept.answer),
-        "item": desk.collection.items[kept.item],
+        "item": state.collection.items[kept.item],
     }
     return page(request, "answer.html", kept=kept, **shown)
 
 
 @router.get("/answers/{number:int}/export.{kind}")
-def export(desk: AtDesk, number: int, kind: Literal["md", "html"]) -> Response:
-    given = Answer.from_dict(api.answer(desk, number).answer)
+def export(state: State, number: int, kind: Literal["md", "html"]) -> Response:
+    given = Answer.from_dict(api.answer(state, number).answer)
     text, media = (
         (given.markdown(), "markdown") if kind == "md" else (answer_as_html(given), "html")
     )
@@ -138,11 +143,12 @@ def export(desk: AtDesk, number: int, kind: Literal["md", "html"]) -> Response:
 
 @router.get("/answers/{number:int}/sources/{evidence}")
 def source(
-    request: Request, desk: AtDesk, number: int, evidence: str, step: int | None = None
+    request: Request, state: State, number: int, evidence: str, step: int | None = None
 ) -> Response:
-    kept = api.answer(desk, number)
+    kept = api.answer(state, number)
     given = Answer.from_dict(kept.answer)
-    if not (piece := next((e for e in given.evidence if e.id == evidence), None)):
+    piece = next((e for e in given.evidence if e.id == evidence), None)
+    if not piece:
         raise InputError(f"Answer {number} has no evidence {evidence}.")
     steps = (one for n, one in enumerate(given.steps) if step in (None, n))
     cited = (c for one in steps for c in one.citations if c.evidence == evidence)
@@ -150,55 +156,59 @@ def source(
         request,
         "source.html",
         piece=piece,
-        item=desk.collection.items[kept.item],
-        passages=surroundings(desk.collection, piece.source, piece.text) or [piece],
+        item=state.collection.items[kept.item],
+        passages=surroundings(state.collection, piece.source, piece.text) or [piece],
         quotes=[citation.quote for citation in cited if citation.quote],
     )
 
 
 @router.get("/review")
-def review(request: Request, desk: AtDesk) -> Response:
-    items, doubts = desk.collection.items, desk.doubts()
+def review(request: Request, state: State) -> Response:
+    items, doubts = state.collection.items, state.doubts()
     rows = [(d, items[d.id], list(filter(None, map(items.get, d.examples)))) for d in doubts]
-    classes = list(items.classes()) or list(desk.collection.domain.classes)
+    classes = list(items.classes()) or list(state.collection.domain.classes)
     return page(
-        request, "review.html", rows=rows, classes=classes, done=len(corrected(desk.collection))
+        request,
+        "review.html",
+        rows=rows,
+        classes=classes,
+        done=len(state.collection.corrections.item_ids()),
     )
 
 
 @router.get("/knowledge")
-def knowledge(request: Request, desk: AtDesk, q: str = "") -> Response:
-    return page(request, "knowledge.html", entities=find_entities(desk.collection, q))
+def knowledge(request: Request, state: State, q: str = "") -> Response:
+    return page(request, "knowledge.html", entities=find_entities(state.collection, q))
 
 
 @router.get("/knowledge/{key:path}")
-def entity(request: Request, desk: AtDesk, key: str) -> Response:
-    return page(request, "entity.html", around=neighbourhood(desk.collection, key))
+def entity(request: Request, state: State, key: str) -> Response:
+    return page(request, "entity.html", around=neighbourhood(state.collection, key))
 
 
 @router.get("/runs")
-def runs(request: Request, desk: AtDesk) -> Response:
+def runs(request: Request, state: State) -> Response:
     return page(
-        request, "runs.html", tasks=desk.tasks.all(), jobs=JOBS, kept=desk.collection.runs.all()
+        request, "runs.html", tasks=state.tasks.all(), jobs=JOBS, kept=state.collection.runs.all()
     )
 
 
 @router.post("/runs")
-def start(desk: AtDesk, job: Annotated[str, Form()], method: Annotated[str, Form()]) -> Response:
-    desk.tasks.start(job, method)
+def start(state: State, job: Annotated[str, Form()], method: Annotated[str, Form()]) -> Response:
+    state.tasks.start(job, method)
     return RedirectResponse("/runs", 303)
 
 
 @router.post("/runs/{number:int}/cancel")
-def cancel(desk: AtDesk, number: int) -> Response:
-    desk.tasks.cancel(number)
+def cancel(state: State, number: int) -> Response:
+    state.tasks.cancel(number)
     return RedirectResponse("/runs", 303)
 
 
 @router.get("/runs/{number:int}/{name}")
-def report(desk: AtDesk, number: int, name: str) -> Response:
+def report(state: State, number: int, name: str) -> Response:
     return FileResponse(
-        desk.tasks.file(number, name), headers={"Content-Security-Policy": REPORT_POLICY}
+        state.tasks.file(number, name), headers={"Content-Security-Policy": REPORT_POLICY}
     )
 
 
@@ -209,13 +219,14 @@ def docs(request: Request) -> Response:
 
 def _found(
     request: Request,
-    desk: Desk,
+    state: AppState,
+    *,
     hits: list[Hit],
     sought: str,
     label: str | None,
     imaged: bool | None,
 ) -> Response:
-    store = desk.collection.items
+    store = state.collection.items
     found = filter(None, map(store.get, dict.fromkeys(hit.item for hit in hits if hit.item)))
     items = [i for i in found if label in (None, i.label or "") and imaged in (None, bool(i.views))]
     passages = [hit for hit in hits if not hit.item][:8]

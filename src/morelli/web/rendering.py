@@ -15,14 +15,14 @@ from morelli.answering.results import BASES
 from morelli.collection import View
 from morelli.domains import Scaling
 from morelli.hashing import digest
-from morelli.ingest import without_footnotes
+from morelli.text.sentences import without_footnotes
 from morelli.version import __version__
 
 SIDES = {"small": 400, "full": 2048}  # px
 
 
 def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    collection = request.app.state.desk.collection
+    collection = request.app.state.morelli.collection
     usual = {
         "request": request,
         "query": request.query_params,

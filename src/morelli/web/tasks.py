@@ -15,20 +15,22 @@ from pathlib import Path
 import morelli
 from morelli.auditing import Grid
 from morelli.batch import watching
+from morelli.classify.registry import METHODS, NAMES
 from morelli.collection import Collection
-from morelli.errors import InputError, MorelliError, Stopped, UsageError, first_line
+from morelli.errors import InputError, MorelliError, Stopped, UsageError, described_as_bug
 from morelli.files import write_atomically
-from morelli.jobs.methods import METHODS, USE_A_VLM
 from morelli.models import Model
 
 log = logging.getLogger(__name__)
 
-JOBS = {"classify": METHODS, "audit": ("quick", "paper"), "tune": ("encoder", "lora")}
+JOBS = {"classify": NAMES, "audit": ("quick", "paper"), "tune": ("encoder", "lora")}
 RECORD = "run.json"
 
 
 @dataclass
 class Task:
+    """One run that was started from a page, as it stands now."""
+
     id: int
     job: str
     method: str
@@ -46,6 +48,8 @@ class Task:
 
 
 class Tasks:
+    """The queue of runs, and the records of earlier ones."""
+
     def __init__(
         self, folder: Path, model: Callable[[], Model], settings: Context, after: Callable[[], None]
     ) -> None:
@@ -87,7 +91,8 @@ class Tasks:
     def cancel(self, number: int) -> Task:
         """It stops at its next image or epoch, and can be resumed by starting it again."""
         with self._lock:
-            if (task := self[number]).is_live:
+            task = self[number]
+            if task.is_live:
                 task.status = "cancelled" if task.status == "waiting" else "cancelling"
         return task
 
@@ -109,14 +114,15 @@ class Tasks:
         try:
             # With a connection of its own, so that pages never wait for its reads.
             with Collection(self._path, create=False) as collection, watching(watch):
-                task.summary = getattr(self, f"_{task.job}")(
-                    collection, task.method, self._folder(task.id)
-                )
+                jobs = {"classify": self._classify, "audit": self._audit, "tune": self._tune}
+                task.summary = jobs[task.job](collection, task.method, self._folder(task.id))
             status = "done"
-        except Exception as error:
-            log.debug("A run ended early.", exc_info=True)
-            task.summary = [str(error) if isinstance(error, MorelliError) else first_line(error)]
+        except (MorelliError, OSError) as error:
+            task.summary = [str(error)]
             status = "cancelled" if isinstance(error, Stopped) else "failed"
+        except Exception as error:
+            log.exception("A run failed on a bug.")
+            task.summary, status = [described_as_bug(error)], "failed"
         task.files = sorted(f.name for f in self._folder(task.id).glob("[!.]*") if f.name != RECORD)
         task.status = status
         self._keep(task)
@@ -124,7 +130,8 @@ class Tasks:
 
     def _classify(self, collection: Collection, method: str, folder: Path) -> list[str]:
         classifier = morelli.Classifier(method)
-        if method in USE_A_VLM or (method == "auto" and classifier.may_call_a_model(collection)):
+        brings_its_own = method in METHODS and METHODS[method].is_tuned
+        if classifier.may_call_a_model(collection) and not brings_its_own:
             classifier.model = self._model()
         if len(collection.items) == collection.info().labelled:
             raise InputError("Every item has a label. Add the images to classify first.")

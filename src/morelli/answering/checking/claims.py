@@ -13,12 +13,12 @@ from morelli.answering.results import Citation
 from morelli.answering.retrieval.sentences import as_sentences
 from morelli.answering.subject import Subject
 from morelli.collection import Collection
-from morelli.ingest import without_footnotes
-from morelli.knowledge.keywords import stems
-from morelli.knowledge.names import WORD, fold
 from morelli.knowledge.vectors import inference
+from morelli.text.keywords import stems
+from morelli.text.names import WORD, fold
+from morelli.text.sentences import without_footnotes
 
-Verdict = Literal["borne out", "contradicted", "not found"]
+ClaimVerdict = Literal["borne out", "contradicted", "not found"]
 ENTAILED = 0.7
 CONTRADICTED = 0.9
 MOST_QUOTES = 4  # sentences that a claim is judged on together
@@ -27,7 +27,9 @@ ON_TOPIC = 0.4  # share of a claim's words that quotes must hold to be said to c
 
 @dataclass(frozen=True)
 class ClaimCheck:
-    verdict: Verdict
+    """A verdict on one claim, with the quotes that it rests on."""
+
+    verdict: ClaimVerdict
     citations: tuple[Citation, ...] = ()
     problem: str | None = None  # why it is not borne out
     basis: Basis = "general knowledge"
@@ -55,6 +57,8 @@ def stands_in(quote: str, text: str) -> bool:
 
 @dataclass(frozen=True)
 class ClaimChecker:
+    """Judges claims about one subject by entailment, and catches what that is lax about."""
+
     collection: Collection
     subject: Subject
 
@@ -79,7 +83,7 @@ class ClaimChecker:
         citations = tuple(Citation(quote.piece.id, quote.text) for quote in needed)
         where = ", ".join(dict.fromkeys(quote.piece.id for quote in needed))
 
-        def found(verdict: Verdict, problem: str | None = None) -> ClaimCheck:
+        def found(verdict: ClaimVerdict, problem: str | None = None) -> ClaimCheck:
             return ClaimCheck(verdict, citations, problem, basis_of(needed[0].piece))
 
         if any(_words(claim) == _words(quote.text) for quote in quotes):

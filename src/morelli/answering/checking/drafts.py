@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from morelli.answering.checking.claims import ClaimCheck, ClaimChecker, Verdict
+from morelli.answering.checking.claims import ClaimCheck, ClaimChecker, ClaimVerdict
 from morelli.answering.checking.picture import PictureCheck
 from morelli.answering.checking.statements import Statement, StatementChecker, support_of
 from morelli.answering.evidence import Basis, Evidence, numbered, own_evidence
@@ -17,22 +17,25 @@ from morelli.answering.subject import Subject, find_subject
 from morelli.batch import track
 from morelli.collection import Collection, Item
 from morelli.errors import CallError, InputError
-from morelli.ingest import Credit, Skipped, read_document, split_sentences
+from morelli.ingest import Credit, Skipped, read_document
 from morelli.ingest.documents import is_document
 from morelli.ingest.documents.passages import unwrapped
 from morelli.knowledge.index import Index
 from morelli.limits import CLAIM_LENGTH
 from morelli.models import Model, as_model
+from morelli.text.sentences import split_sentences
 
 PASSAGES = 5  # in which a claim's quotes are looked for
 
 
 @dataclass(frozen=True)
 class CheckedClaim:
+    """One sentence of a draft, or one line of a file of claims, with its verdict."""
+
     id: str | int  # as given in a file of claims, or the sentence's number in a draft
     claim: str
     accepted: bool
-    verdict: Verdict
+    verdict: ClaimVerdict
     support: Support
     basis: Basis
     citations: tuple[Citation, ...]  # what bears it out, contradicts it, or comes nearest

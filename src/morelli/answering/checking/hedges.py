@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from morelli.answering.record import Record
-from morelli.knowledge.keywords import stems
-from morelli.knowledge.names import surname
+from morelli.text.keywords import stems
+from morelli.text.names import surname
 
 _APPROXIMATE = re.compile(r"\b(?:ca?\.|circa|about|around|before|after|roughly)(?!\w)|\?", re.I)
 _UNSURE_YEAR = re.compile(r"(?:ca?\.|circa|about|before|after) ?(\d{4})|(\d{4}) ?\(?\?", re.I)

@@ -14,6 +14,8 @@ REPLY_TOKENS = 8
 
 @dataclass(frozen=True)
 class PictureCheck:
+    """Asks a VLM about one picture. Each result is the log-odds of yes."""
+
     model: Model
     picture: Picture
 

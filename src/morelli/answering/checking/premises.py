@@ -16,15 +16,15 @@ from morelli.answering.grammar import is_yes_or_no, noun_phrases
 from morelli.answering.labelled import likeliest, wording_classifier
 from morelli.answering.planning.needs import Need
 from morelli.answering.planning.question import Question
-from morelli.answering.reading import TextReader
 from morelli.answering.record import Field, date_phrases, years_in
 from morelli.answering.results import Citation, Step
 from morelli.answering.subject import Subject
+from morelli.answering.text_reader import TextReader
 from morelli.collection import Collection
-from morelli.ingest import split_sentences
 from morelli.knowledge.index import Index
-from morelli.knowledge.keywords import STOP_WORDS, stems
-from morelli.knowledge.names import surname
+from morelli.text.keywords import STOP_WORDS, stems
+from morelli.text.names import surname
+from morelli.text.sentences import split_sentences
 
 GOAL = "Check what the question takes for granted"
 LEEWAY = 3  # years by which a question's date may miss the record's
@@ -38,7 +38,7 @@ _NAME = re.compile(r"[A-ZÀ-Þ][\w-]+(?: (?:(?:van|von|de|del|der|di|da) )*[A-Z�
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Discrepancy:
     """Words of the question that the record does not bear out."""
 
     words: str
@@ -50,6 +50,8 @@ class Doubt:
 
 @dataclass(frozen=True)
 class PremiseChecker:
+    """Gives a correction for the one premise that is most surely false, if any is."""
+
     collection: Collection
     subject: Subject
     pool: EvidencePool
@@ -61,9 +63,17 @@ class PremiseChecker:
         if record is None or doubt is None or odds <= ASSUMED:
             return None
         citations = (Citation(record.id, doubt.field.line),)
-        return Step(doubt.correction, "verified", "record", citations, GOAL)
+        return Step(
+            text=doubt.correction,
+            support="verified",
+            basis="record",
+            citations=citations,
+            goal=GOAL,
+        )
 
-    def weighed_doubts(self, question: str, needs: Sequence[Need]) -> list[tuple[float, Doubt]]:
+    def weighed_doubts(
+        self, question: str, needs: Sequence[Need]
+    ) -> list[tuple[float, Discrepancy]]:
         """Each doubt, after the log-odds that the question assumes it of this work."""
         doubts = [doubt for doubt in self._doubts(question) if not _is_asked(doubt, needs)]
         if not doubts:
@@ -81,7 +91,13 @@ class PremiseChecker:
         for odds, thing in self.weighed_things(needs, picture):
             if image and odds < ABSENT:
                 text = f"The model sees no {thing} in the picture."
-                return Step(text, "unchecked", "image", (Citation(image.id),), GOAL)
+                return Step(
+                    text,
+                    support="unchecked",
+                    basis="image",
+                    citations=(Citation(image.id),),
+                    goal=GOAL,
+                )
         return None
 
     def weighed_things(
@@ -105,13 +121,13 @@ class PremiseChecker:
                     things.append(phrase.head)
         return list(dict.fromkeys(things))
 
-    def _doubts(self, question: str) -> Iterator[Doubt]:
+    def _doubts(self, question: str) -> Iterator[Discrepancy]:
         yield from self._makers(question)
         yield from self._nationalities(question)
         yield from self._dates(question)
         yield from self._materials(question)
 
-    def _makers(self, question: str) -> Iterator[Doubt]:
+    def _makers(self, question: str) -> Iterator[Discrepancy]:
         field, noun = self.subject.record.first("maker"), self.collection.domain.subject
         makers = self.subject.record.makers
         if field is None or any(stems(maker.name) & stems(question) for maker in makers):
@@ -120,7 +136,13 @@ class PremiseChecker:
             correction = f"The record does not give it to {name}: it says “{field.value}”."
             if len(makers) == 1 and not makers[0].qualifier:
                 correction = f"It is by {makers[0].name}, not {name}."
-            yield Doubt(name, "maker", f"This {noun} is by {name}.", field, correction)
+            yield Discrepancy(
+                words=name,
+                kind="maker",
+                assumption=f"This {noun} is by {name}.",
+                field=field,
+                correction=correction,
+            )
 
     def _other_makers(self, question: str) -> list[str]:
         """Names that the collection, or else the text model, knows as those of makers."""
@@ -139,9 +161,10 @@ class PremiseChecker:
         known = [surname(e.name) for e in named if e.type in types and types[e.type].people]
         if question.islower():
             return [name for name in known if name.lower() in question]
-        return [n for n in names if any(k in n for k in known) or self.reader.names_a_painter(n)]
+        maker = self.collection.domain.ask.maker
+        return [n for n in names if any(k in n for k in known) or self.reader.is_name_of(n, maker)]
 
-    def _nationalities(self, question: str) -> Iterator[Doubt]:
+    def _nationalities(self, question: str) -> Iterator[Discrepancy]:
         record = self.subject.record
         fields = [*record.of_kind("maker"), *record.of_kind("maker-life")]
         field = next((f for f in fields if _mentions(f.value, self._nations)), None)
@@ -149,9 +172,15 @@ class PremiseChecker:
             if field and self._is_new(nation):
                 correction = _given_as(field, instead_of=nation)
                 assumption = f"The artist of this {self.collection.domain.subject} is {nation}."
-                yield Doubt(nation, "maker-life", assumption, field, correction)
+                yield Discrepancy(
+                    words=nation,
+                    kind="maker-life",
+                    assumption=assumption,
+                    field=field,
+                    correction=correction,
+                )
 
-    def _dates(self, question: str) -> Iterator[Doubt]:
+    def _dates(self, question: str) -> Iterator[Discrepancy]:
         field, made = self.subject.record.first("date"), self.subject.record.made
         if field is None or made is None:
             return
@@ -160,15 +189,23 @@ class PremiseChecker:
                 when = words if words.isdigit() else f"the {words.replace('-', ' ')}"
                 assumption = f"This {self.collection.domain.subject} was made in {when}."
                 correction = f"It dates from {field.value}, not {when}."
-                yield Doubt(words, "date", assumption, field, correction)
+                yield Discrepancy(
+                    words, kind="date", assumption=assumption, field=field, correction=correction
+                )
 
-    def _materials(self, question: str) -> Iterator[Doubt]:
+    def _materials(self, question: str) -> Iterator[Discrepancy]:
         field, domain = self.subject.record.first("medium"), self.collection.domain
         for material in _mentions(question, domain.ask.materials) if field else ():
             if field and not stems(material) <= stems(self.subject.summary):
                 correction = _given_as(field, instead_of=material)
                 assumption = f"This {domain.subject} was made with {material}."
-                yield Doubt(material, "medium", assumption, field, correction)
+                yield Discrepancy(
+                    words=material,
+                    kind="medium",
+                    assumption=assumption,
+                    field=field,
+                    correction=correction,
+                )
 
     def _is_new(self, words: str) -> bool:
         own = (piece.text for piece in self.pool.pieces if piece.about == "this")
@@ -187,7 +224,7 @@ def _names_in(question: str) -> Iterator[str]:
             yield name
 
 
-def _is_asked(doubt: Doubt, needs: Sequence[Need]) -> bool:
+def _is_asked(doubt: Discrepancy, needs: Sequence[Need]) -> bool:
     """ "Is it oil?" assumes nothing, and the record's own step answers it."""
     return any(
         doubt.words in need.asked
@@ -197,7 +234,7 @@ def _is_asked(doubt: Doubt, needs: Sequence[Need]) -> bool:
     )
 
 
-def _masked(question: str, doubt: Doubt) -> str:
+def _masked(question: str, doubt: Discrepancy) -> str:
     """The clause that holds the doubt, with a stand-in for its words."""
     parsed, words = Question.parse(question), re.compile(f"{re.escape(doubt.words)}s?", re.I)
     clauses = (*split_sentences(parsed.setting), *parsed.parts)

@@ -9,13 +9,15 @@ from morelli.answering.checking.claims import ClaimCheck, ClaimChecker
 from morelli.answering.checking.picture import PictureCheck, can_be_seen
 from morelli.answering.evidence import Evidence
 from morelli.answering.results import MARKER, Citation, Step, Support
-from morelli.ingest import split_sentences
+from morelli.text.sentences import split_sentences
 
 _MARKS_AFTER_STOP = re.compile(rf"([.!?][\"”’]?)((?:{MARKER.pattern})+)")
 
 
 @dataclass(frozen=True)
 class Statement:
+    """One sentence, and the ids of the evidence that its writer cited."""
+
     text: str  # without its citation marks
     cited: tuple[str, ...]
 
@@ -33,6 +35,8 @@ def statements_in(text: str) -> list[Statement]:
 
 @dataclass(frozen=True)
 class StatementChecker:
+    """Sends each statement to the check that suits it: the sources, or the picture."""
+
     claims: ClaimChecker
     evidence: Sequence[Evidence]
     picture: PictureCheck | None
@@ -66,13 +70,28 @@ class StatementChecker:
         is_contradicted = any(check.verdict == "contradicted" for check in checks)
         cites = any(statement.cited for statement in statements)
         if problems and needs == "common-knowledge" and not (cites or is_contradicted):
-            return Step(plain, "unchecked", "general knowledge", (), goal)
+            return Step(
+                text=plain, support="unchecked", basis="general knowledge", citations=(), goal=goal
+            )
         citations = tuple(dict.fromkeys(c for check in checks for c in check.citations))
         weakest = min(checks, key=lambda check: check.basis != "image", default=None)
         if weakest is None:
-            return Step(plain, "unsupported", "general knowledge", (), goal)
+            return Step(
+                text=plain,
+                support="unsupported",
+                basis="general knowledge",
+                citations=(),
+                goal=goal,
+            )
         support = "unsupported" if problems else support_of(weakest)
-        return Step(plain, support, weakest.basis, citations, goal, problems)
+        return Step(
+            text=plain,
+            support=support,
+            basis=weakest.basis,
+            citations=citations,
+            goal=goal,
+            problems=problems,
+        )
 
     def _on_picture(self, statement: str, image: Evidence) -> ClaimCheck:
         odds = self.picture.statement_odds(statement) if self.picture else math.nan

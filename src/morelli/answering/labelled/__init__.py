@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from morelli.collection import Collection
+from morelli.collection.cache import DiskCache
 from morelli.hashing import digest
 from morelli.knowledge.vectors import pack, text_encoder_of, unpack
-from morelli.models.cache import Cache
 from morelli.models.encoders import Matrix, TextEncoder
 
 FOLDER = Path(__file__).parent
@@ -24,7 +24,9 @@ INVERSE_PENALTY = 30.0
 
 
 @dataclass(frozen=True)
-class Example:
+class LabelledText:
+    """One example for a classifier of wording."""
+
     text: str
     label: str
 
@@ -32,7 +34,9 @@ class Example:
 class WordingClassifier:
     """A sentence vector gives the topic. Word pairs add what it blurs: "how many", "why"."""
 
-    def __init__(self, encoder: TextEncoder, examples: Sequence[Example], vectors: Matrix) -> None:
+    def __init__(
+        self, encoder: TextEncoder, examples: Sequence[LabelledText], vectors: Matrix
+    ) -> None:
         from sklearn.feature_extraction.text import TfidfVectorizer
         from sklearn.linear_model import LogisticRegression
 
@@ -56,11 +60,11 @@ class WordingClassifier:
         return hstack([csr_matrix(vectors), self._words.transform(texts)]).tocsr()
 
 
-def read_examples(file: str, label: str) -> list[Example]:
+def read_examples(file: str, label: str) -> list[LabelledText]:
     """The `text` column of a file in this folder, with the column named `label`."""
     with (FOLDER / file).open(encoding="utf-8", newline="") as lines:
         rows = csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
-        return [Example(row["text"], row[label]) for row in rows]
+        return [LabelledText(row["text"], row[label]) for row in rows]
 
 
 _fitted: dict[object, WordingClassifier] = {}
@@ -68,7 +72,7 @@ _fitting = threading.Lock()
 
 
 def wording_classifier(
-    collection: Collection, file: str, label: str, more: tuple[Example, ...] = ()
+    collection: Collection, file: str, label: str, more: tuple[LabelledText, ...] = ()
 ) -> WordingClassifier:
     encoder = text_encoder_of(collection)
     key = (encoder.stamp, file, label, more)
@@ -85,7 +89,7 @@ def likeliest(probabilities: dict[str, float]) -> str:
 
 
 def _vectors(collection: Collection, encoder: TextEncoder, texts: list[str]) -> Matrix:
-    cache, key = Cache(collection.cache / "vectors.sqlite", memory=0), digest(encoder.stamp, texts)
+    cache, key = DiskCache(collection.cache / "vectors.sqlite"), digest(encoder.stamp, texts)
     found = cache.get([key])
     if not found:
         found = pack([key], [encoder.encode(texts)])

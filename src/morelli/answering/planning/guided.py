@@ -9,11 +9,11 @@ from morelli.answering.planning.needs import SURE, Need, evidence_of, kinds_of, 
 from morelli.answering.planning.plan import MOST_STEPS, PlanStep, topic
 from morelli.answering.planning.question import Question
 from morelli.answering.planning.references import Resolved, resolve
-from morelli.answering.reading import TextReader
 from morelli.answering.subject import Subject
+from morelli.answering.text_reader import TextReader
 from morelli.collection import Collection
 from morelli.domains import Domain, fill
-from morelli.knowledge.keywords import stems
+from morelli.text.keywords import stems
 
 AT_HAND = 0.15  # a visual chance that is enough, where the user has pointed at a region
 
@@ -54,7 +54,17 @@ def guided_needs(
         if evidence == "metadata" and subject.is_stranger(resolved.referent):
             evidence = "kg-background"
         step = PlanStep(resolved.text, evidence)
-        needs.append(Need(step, part, setting, context, kinds, about, referent=resolved.referent))
+        needs.append(
+            Need(
+                step,
+                asked=part,
+                setting=setting,
+                context=context,
+                kinds=kinds,
+                about=about,
+                referent=resolved.referent,
+            )
+        )
     return needs
 
 

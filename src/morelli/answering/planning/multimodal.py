@@ -30,6 +30,7 @@ FOR_A_STRONG_MODEL = (
 def plan_steps(
     model: Model,
     domain: Domain,
+    *,
     subject: Subject,
     question: str,
     available: list[str],

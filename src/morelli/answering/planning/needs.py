@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from morelli.answering.labelled import Example, wording_classifier
+from morelli.answering.labelled import LabelledText, wording_classifier
 from morelli.answering.planning.plan import PlanStep
 from morelli.collection import Collection
 from morelli.domains import Domain
@@ -22,6 +22,8 @@ EVIDENCE_OF_KIND = {
 
 @dataclass(frozen=True)
 class Need:
+    """A plan's step, with all that retrieval and writing have to know of it."""
+
     step: PlanStep  # its goal stands alone, with names in place of pronouns
     asked: str  # the step in the user's own words
     setting: str  # the user's statements around it, and the exchange that it follows up
@@ -61,9 +63,9 @@ def referents_of(collection: Collection, questions: Sequence[str]) -> list[dict[
     return wording_classifier(collection, "questions.tsv", "about").probabilities(questions)
 
 
-def _domain_examples(domain: Domain) -> tuple[Example, ...]:
+def _domain_examples(domain: Domain) -> tuple[LabelledText, ...]:
     history = (text for texts in domain.ask.particulars.values() for text in texts)
     return (
-        *(Example(text, "visual") for text in domain.ask.visual),
-        *(Example(text, "history") for text in history),
+        *(LabelledText(text, "visual") for text in domain.ask.visual),
+        *(LabelledText(text, "history") for text in history),
     )

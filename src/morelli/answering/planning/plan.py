@@ -21,6 +21,8 @@ FEWEST_STEPS, MOST_STEPS = 2, 5
 
 @dataclass(frozen=True)
 class PlanStep:
+    """One goal, and the type of evidence that is to meet it."""
+
     goal: str
     evidence: str
 

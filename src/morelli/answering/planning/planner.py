@@ -14,8 +14,8 @@ from morelli.answering.planning.multimodal import plan_query, plan_steps
 from morelli.answering.planning.needs import Need
 from morelli.answering.planning.plan import FROM_SOURCES, PlanStep, intent_of
 from morelli.answering.planning.question import Question
-from morelli.answering.reading import TextReader
 from morelli.answering.subject import Subject
+from morelli.answering.text_reader import TextReader
 from morelli.collection import Collection
 from morelli.models import Model
 from morelli.models.protocol import OnText
@@ -23,6 +23,8 @@ from morelli.models.protocol import OnText
 
 @dataclass(frozen=True)
 class Planned:
+    """A planner's steps, and the query that sums them up."""
+
     steps: tuple[PlanStep, ...]  # none, for the paper's baselines
     intent: str
     needs: Callable[[], list[Need]]  # worked out on demand: the paper's modes have no use for them
@@ -30,6 +32,8 @@ class Planned:
 
 @dataclass(frozen=True)
 class Planner:
+    """Plans one question, by any of the planners."""
+
     collection: Collection
     subject: Subject
     question: str
@@ -66,7 +70,14 @@ class Planner:
     def _by_model(self) -> Planned:
         available = available_evidence(self.collection, self.subject)
         domain, question = self.collection.domain, self._in_context
-        steps = plan_steps(self.model, domain, self.subject, question, available, self.on_text)
+        steps = plan_steps(
+            self.model,
+            domain,
+            subject=self.subject,
+            question=question,
+            available=available,
+            on_text=self.on_text,
+        )
         if steps:
             return self.following(steps)
         self._note_failure("The model gave no usable plan, so the question's parts are the steps.")

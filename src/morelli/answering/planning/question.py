@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from morelli.answering.grammar import AUXILIARIES, QUESTION_WORDS
-from morelli.ingest import split_sentences
+from morelli.text.sentences import split_sentences
 
 _OPENING = rf"(?:{QUESTION_WORDS}|(?:{AUXILIARIES})(?:n['’]t)?)"
 # ", and why ...", ", who ...", " and how ..."; but "when and where" is one question.
@@ -18,6 +18,8 @@ _ASKS = re.compile(rf"\b(?:{QUESTION_WORDS})s?\b|(?:^|[,:] )(?:and )?{_OPENING}\
 
 @dataclass(frozen=True)
 class Question:
+    """A question as it was typed, and in its parts."""
+
     text: str
     setting: str  # the sentences that ask nothing
     parts: tuple[str, ...]

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from morelli.answering.grammar import noun_phrases
 from morelli.answering.labelled import likeliest
 from morelli.answering.planning.needs import SURE
-from morelli.answering.reading import TextReader
 from morelli.answering.subject import Subject
+from morelli.answering.text_reader import TextReader
 from morelli.collection import Collection
-from morelli.ingest import split_sentences
-from morelli.knowledge.keywords import STOP_WORDS
-from morelli.knowledge.names import surname
+from morelli.text.keywords import STOP_WORDS
+from morelli.text.names import surname
+from morelli.text.sentences import split_sentences
 
 DESCRIPTION_SENTENCES = 2  # in which a person's name is looked for
 DEMONSTRATIVES = ("this", "that", "these", "those")
@@ -25,6 +25,8 @@ _THE_WORK = re.compile(
 
 @dataclass(frozen=True)
 class Resolved:
+    """A question that stands alone, and the name that was put into it."""
+
     text: str
     referent: str | None = None
 

@@ -10,9 +10,9 @@ from morelli.answering.retrieval.passages import linked_entities
 from morelli.answering.retrieval.sentences import as_sentences, is_prose
 from morelli.answering.subject import Subject
 from morelli.domains import Domain
-from morelli.ingest import without_footnotes
 from morelli.knowledge.index import Index
 from morelli.knowledge.vectors import sentence_vectors
+from morelli.text.sentences import without_footnotes
 
 CANDIDATES = 80
 

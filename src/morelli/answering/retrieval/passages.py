@@ -15,9 +15,9 @@ from morelli.answering.retrieval.weights import Scores, Terms, best_first
 from morelli.answering.subject import Subject
 from morelli.knowledge.derive import SUBJECT_OF_DOCUMENT, work_key
 from morelli.knowledge.index import Index
-from morelli.knowledge.keywords import keywords, stems
-from morelli.knowledge.names import name_key, surname, without_brackets
 from morelli.knowledge.search import COSINE_WEIGHT
+from morelli.text.keywords import keywords, stems
+from morelli.text.names import name_key, surname, without_brackets
 
 BEST_OF_DOCUMENT = 3  # passages by which a whole document is judged
 GENERATION = 30  # years within which a date in a passage is of the work's own time

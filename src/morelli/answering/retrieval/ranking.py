@@ -12,14 +12,14 @@ from scipy.special import expit, softmax
 
 from morelli.answering.evidence import Evidence
 from morelli.answering.planning.needs import Need
-from morelli.answering.reading import TextReader
 from morelli.answering.retrieval.passages import PassageSearch
 from morelli.answering.retrieval.sentences import as_sentences, is_prose, with_heading
 from morelli.answering.retrieval.weights import Scores, Terms, Weights, best_first, weighted
-from morelli.ingest import without_footnotes
-from morelli.knowledge.keywords import keywords, stem, stems
-from morelli.knowledge.names import surname
+from morelli.answering.text_reader import TextReader
 from morelli.knowledge.vectors import answer_odds, relevance, sentence_vectors
+from morelli.text.keywords import keywords, stem, stems
+from morelli.text.names import surname
+from morelli.text.sentences import without_footnotes
 
 PASSAGES = 44
 OWN_PASSAGES = 12  # of those about the work itself, which are taken whatever their scores
@@ -41,12 +41,16 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Ranking:
+    """The result of retrieval for one step."""
+
     sentences: list[Evidence]  # best first; the `chance` in its scores is that it is the answer
     answerable: float  # the probability that the sources answer the step at all
 
 
 @dataclass(frozen=True)
 class Ranker:
+    """Narrows the passages down to a few sentences, in stages that each cost more."""
+
     search: PassageSearch
     weights: Weights
     reader: TextReader | None

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from morelli.answering.evidence import Evidence, from_passage
 from morelli.answering.subject import Subject
-from morelli.ingest import without_footnotes
 from morelli.knowledge.index import Index
 from morelli.models import Decoding, Model, user
 from morelli.models.encoders import Matrix
 from morelli.models.schemas import array, record
+from morelli.text.sentences import without_footnotes
 
 PASSAGES, SEEDS, NEIGHBOURS = 16, 4, 4
 WORDS_JUDGED = 60  # of each candidate

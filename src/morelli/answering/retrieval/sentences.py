@@ -7,9 +7,9 @@ from dataclasses import replace
 from morelli.answering.evidence import Evidence, SourcePosition
 from morelli.answering.grammar import points_back
 from morelli.answering.subject import Subject
-from morelli.ingest import split_sentences, without_footnotes
-from morelli.knowledge.keywords import STOP_WORDS
-from morelli.knowledge.names import WORD
+from morelli.text.keywords import STOP_WORDS
+from morelli.text.names import WORD
+from morelli.text.sentences import split_sentences, without_footnotes
 
 FEWEST_WORDS = 4
 FEWEST_FUNCTION_WORDS = 0.15  # a caption or an entry in a list is nearly all names

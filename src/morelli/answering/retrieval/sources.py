@@ -6,17 +6,19 @@ from dataclasses import dataclass, field, replace
 
 from morelli.answering.evidence import Evidence, without
 from morelli.answering.planning.needs import Need
-from morelli.answering.reading import TextReader
 from morelli.answering.retrieval.passages import PassageSearch
 from morelli.answering.retrieval.ranking import Ranker, Ranking
 from morelli.answering.retrieval.weights import fitted_weights
 from morelli.answering.subject import Subject
+from morelli.answering.text_reader import TextReader
 from morelli.collection import Collection
 from morelli.knowledge.index import Index
 
 
 @dataclass
 class Sources:
+    """Ranks sentences for each step once, however often the writer comes back to it."""
+
     collection: Collection
     subject: Subject
     question: str

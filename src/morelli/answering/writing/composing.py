@@ -1,13 +1,13 @@
 """From what each step found to one answer: corrections first, then each part with its reason."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from morelli.answering.results import Step, Written
-from morelli.answering.writing.from_sources import Found
+from morelli.answering.writing.from_sources import StepOutcome
 from morelli.answering.writing.quotes import SILENT, Quote, attributed, length, unmet_step, voiced
 from morelli.answering.writing.writer_input import WriterInput
-from morelli.knowledge.keywords import stems
+from morelli.text.keywords import stems
 
 RESTATED = 0.6  # share of a quote's words in the direct answer, from which it is only cited
 AS_SEEN = "That is what the model sees; no source confirms it."
@@ -15,7 +15,7 @@ AS_SEEN = "That is what the model sees; no source confirms it."
 
 @dataclass
 class _Part:
-    found: Found
+    found: StepOutcome
     statement: Step | None = None
     quotes: list[Quote] = field(default_factory=list)
 
@@ -24,7 +24,9 @@ class _Part:
         return [*said, *attributed(self.quotes)]
 
 
-def compose(given: WriterInput, findings: Sequence[Found], corrections: Sequence[Step]) -> Written:
+def compose(
+    given: WriterInput, findings: Sequence[StepOutcome], corrections: Sequence[Step]
+) -> Written:
     parts = [_Part(found) for found in findings]
     silent = [found.need for found in findings if not found]
     opening, closing = [voiced(step) for step in corrections], []
@@ -78,6 +80,11 @@ def _fill(parts: list[_Part], words: int) -> None:
     ]
     for part, sentence in sorted(further, key=lambda pair: -pair[1].scores.get("chance", 0)):
         add(part, Quote(sentence))
+    _add_antecedents(parts, fits)
+
+
+def _add_antecedents(parts: list[_Part], fits: Callable[[], bool]) -> None:
+    """A quote that opens with a pronoun gets the sentence before it, where there is room."""
     for part in parts:
         for place, quote in enumerate(part.quotes):
             antecedent = quote.evidence.text.removesuffix(quote.evidence.sentence).strip()
@@ -87,7 +94,7 @@ def _fill(parts: list[_Part], words: int) -> None:
                     part.quotes[place] = quote
 
 
-def _restates(found: Found) -> bool:
+def _restates(found: StepOutcome) -> bool:
     if not (found.statement and found.sentences):
         return False
     quoted = stems(found.sentences[0].sentence)

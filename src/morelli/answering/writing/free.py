@@ -13,13 +13,13 @@ from morelli.answering.writing.free_prompts import USE, dossier, final_request, 
 from morelli.answering.writing.quotes import SILENT
 from morelli.answering.writing.replies import say
 from morelli.answering.writing.writer_input import WriterInput
-from morelli.ingest import without_footnotes
-from morelli.knowledge.keywords import stems
 from morelli.models import Decoding, Model, assistant, system, user
 from morelli.models.schemas import array, record
+from morelli.text.keywords import stems
+from morelli.text.sentences import without_footnotes
 
 OnStepText = Callable[[str, PlanStep | None], None]
-STEP_TOKENS = {False: 48, True: 200}  # by whether the model is strong
+STEP_TOKENS, STRONG_STEP_TOKENS = 48, 200
 VERDICTS = ("yes", "no")
 
 
@@ -95,6 +95,7 @@ def _mended(
 def _in_turns(model: Model, given: WriterInput, check: OnStepText) -> _Reply:
     """Each step is a turn of one conversation, so its prompt is the last one's prefix."""
     strong = model.capabilities.strong
+    step_tokens = STRONG_STEP_TOKENS if strong else STEP_TOKENS
     conversation = [system(rules(given, strong))]
     opening = user(given.subject.picture, dossier(given, strong)).parts
 
@@ -105,9 +106,9 @@ def _in_turns(model: Model, given: WriterInput, check: OnStepText) -> _Reply:
         return text
 
     for step in given.plan:
-        check(turn(f"{USE[step.evidence]}. {step.goal}.", STEP_TOKENS[strong]), step)
+        check(turn(f"{USE[step.evidence]}. {step.goal}.", step_tokens), step)
     if not given.plan:
-        check(turn("Reason about the question step by step.", 2 * STEP_TOKENS[strong]), None)
+        check(turn("Reason about the question step by step.", 2 * step_tokens), None)
     answer = turn(f"Now {final_request(given, strong)}", int(given.words * (2 if strong else 0.8)))
     if not (strong and given.may_abstain):
         return _Reply(answer)
@@ -143,7 +144,7 @@ def _at_once(model: Model, given: WriterInput, check: OnStepText) -> _Reply:
         system(rules(given, strong)),
         user(given.subject.picture, dossier(given, strong) + request),
     ]
-    longest = (count or 4) * STEP_TOKENS[True] + 3 * given.words * (len(fields) - 1)
+    longest = (count or 4) * STRONG_STEP_TOKENS + 3 * given.words * (len(fields) - 1)
     (reply,) = model.generate([prompt], Decoding(longest, record(**fields)), given.on_text)
     if reply.outcome != "complete":
         return _Reply("")

@@ -3,7 +3,7 @@
 from morelli.answering.evidence import within
 from morelli.answering.writing.quotes import SILENT
 from morelli.answering.writing.writer_input import WriterInput
-from morelli.ingest import without_footnotes
+from morelli.text.sentences import without_footnotes
 
 SMALL_MODEL_WORDS = 400  # of the pool; a small model makes no use of more
 USE = {

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from morelli.answering.checking.picture import PictureCheck, can_be_seen
 from morelli.answering.grammar import is_yes_or_no
 from morelli.answering.planning.needs import Need
-from morelli.answering.reading import TextReader
 from morelli.answering.results import Citation, Step
+from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.replies import say
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.images import Picture
 from morelli.images.regions import Region
-from morelli.ingest import split_sentences
-from morelli.knowledge.keywords import stems
-from morelli.knowledge.names import WORD
 from morelli.models import Model, user
+from morelli.text.keywords import stems
+from morelli.text.names import WORD
+from morelli.text.sentences import split_sentences
 
 SENTENCE_TOKENS, PHRASE_TOKENS = 40, 12
 WHOLE_SENTENCE = 3  # words
@@ -29,6 +29,8 @@ _BE = re.compile(r"\b(?:is|are|was|were)\b")
 
 @dataclass(frozen=True)
 class Looker:
+    """Puts steps to the VLM, and words what it says."""
+
     model: Model
     given: WriterInput
     reader: TextReader | None  # words a short answer as a sentence
@@ -43,7 +45,17 @@ class Looker:
             text = self._look(picture, f"{need.setting} {need.asked} Answer in one short sentence.")
         else:
             text = self._best_of_two(need, picture)
-        return Step(text, "unchecked", "image", (Citation(image.id),), need.goal) if text else None
+        return (
+            Step(
+                text,
+                support="unchecked",
+                basis="image",
+                citations=(Citation(image.id),),
+                goal=need.goal,
+            )
+            if text
+            else None
+        )
 
     def describe(self, goal: str) -> Step | None:
         """An open description, kept only if it can be seen and a second look agrees."""
@@ -54,7 +66,9 @@ class Looker:
         text = self._look(picture, f"{request} Answer in one short sentence.")
         if not text:
             return None
-        step = Step(text, "unchecked", "image", (Citation(image.id),), goal)
+        step = Step(
+            text, support="unchecked", basis="image", citations=(Citation(image.id),), goal=goal
+        )
         if not can_be_seen(self.given.collection, text):
             return replace(step, support="unsupported", problems=("this is recalled, not seen",))
         is_free = not self.model.capabilities.remote

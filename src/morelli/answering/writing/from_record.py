@@ -10,14 +10,14 @@ import numpy as np
 from morelli.answering.evidence import EvidencePool
 from morelli.answering.grammar import is_yes_or_no
 from morelli.answering.planning.needs import SURE, Need, evidence_of
-from morelli.answering.reading import TextReader
 from morelli.answering.record import Field, Record, Years, date_phrases, years_in
 from morelli.answering.results import Citation, Step
+from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.collection import column_key
-from morelli.knowledge.keywords import stems
-from morelli.knowledge.names import without_brackets
 from morelli.knowledge.vectors import inference, text_encoder_of
+from morelli.text.keywords import stems
+from morelli.text.names import without_brackets
 
 POSSIBLE = 0.1  # the probability of a kind of question from which its field is tried
 LOOSE_KINDS = ("period", "origin")  # whose columns often hold something other than what is asked
@@ -41,7 +41,7 @@ def record_step(given: WriterInput, need: Need, reader: TextReader) -> Step | No
         return None
     text, fields = worded
     if is_yes_or_no(need.asked):
-        text = f"{_yes_or_no(given, need, kind, text, reader)} {text}".strip()
+        text = f"{_yes_or_no(given, need, kind=kind, text=text, reader=reader)} {text}".strip()
     return _cited(given.pool, text, fields, need.goal)
 
 
@@ -67,7 +67,7 @@ def example_step(given: WriterInput, goal: str) -> Step | None:
     shares = " and ".join(f"{n} {'is' if n == 1 else 'are'} {c}" for c, n in labels.most_common())
     text = f"Of the {len(examples)} labelled images most like it, {shares}."
     citations = tuple(Citation(piece.id, piece.text) for piece in examples)
-    return Step(text, "verified", "examples", citations, goal)
+    return Step(text, support="verified", basis="examples", citations=citations, goal=goal)
 
 
 def _of_kind(record: Record, kind: str) -> Worded | None:
@@ -135,7 +135,8 @@ def _age(record: Record) -> Worded | None:
 
 
 def _lifespan(record: Record) -> Worded | None:
-    if not (life := _life_years(record)):
+    life = _life_years(record)
+    if not life:
         return None
     born, died = life
     years = _about(died.first - born.last, died.last - born.first)
@@ -210,7 +211,8 @@ def _yes_or_no(given: WriterInput, need: Need, kind: str, text: str, reader: Tex
         return _compared(need.asked, asked[0], record.made) if kind == "date" else ""
     if kind == "maker" and any(maker.qualifier for maker in record.makers):
         return "Not for certain."
-    if not (statement := reader.statement(need.asked, "yes")):
+    statement = reader.statement(need.asked, "yes")
+    if not statement:
         return ""
     premise = f"About this {given.domain.subject}: {text}"
     ((entailed, contradicted),) = inference(given.collection, [(premise, statement)])
@@ -237,7 +239,7 @@ def _cited(pool: EvidencePool, text: str, fields: Sequence[Field], goal: str) ->
     if evidence is None:
         return None
     citations = tuple(Citation(evidence.id, field.line) for field in dict.fromkeys(fields))
-    return Step(text, "verified", "record", citations, goal)
+    return Step(text, support="verified", basis="record", citations=citations, goal=goal)
 
 
 def _listed(fields: Sequence[Field]) -> str:

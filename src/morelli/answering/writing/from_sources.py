@@ -6,12 +6,12 @@ from morelli.answering.checking.hedges import hedge_in
 from morelli.answering.evidence import Evidence
 from morelli.answering.grammar import is_yes_or_no
 from morelli.answering.planning.needs import Need
-from morelli.answering.reading import TextReader
 from morelli.answering.results import Step
 from morelli.answering.retrieval.ranking import Ranking
 from morelli.answering.retrieval.sentences import is_prose, with_heading
+from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.writer_input import WriterInput
-from morelli.knowledge.keywords import stems
+from morelli.text.keywords import stems
 
 ANSWERABLE = 0.5  # `benchmarks/fit_ranking.py` prints what other limits decline
 DIRECT = 0.4  # a sentence's chance of being the answer, from which the answer is worded
@@ -20,7 +20,7 @@ MOST_QUOTES = 4
 
 
 @dataclass(frozen=True)
-class Found:
+class StepOutcome:
     """What one step came to."""
 
     need: Need
@@ -33,17 +33,17 @@ class Found:
 
 def from_sources(
     given: WriterInput, need: Need, ranking: Ranking, reader: TextReader | None
-) -> Found:
+) -> StepOutcome:
     """With no `reader`, only the sentences."""
     if not ranking.sentences or (given.may_abstain and ranking.answerable < ANSWERABLE):
-        return Found(need)
+        return StepOutcome(need)
     best, *others = ranking.sentences
     likely = (piece for piece in others if piece.scores.get("chance", 0) >= WORTH_QUOTING)
     further = [piece for piece in likely if piece.about == "this" or is_prose(piece.sentence)]
     sentences = tuple(map(given.pool.holding, [best, *further][:MOST_QUOTES]))
     is_direct = best.scores.get("chance", 0) >= DIRECT
     statement = _direct(given, need, sentences[0], reader) if reader and is_direct else None
-    return Found(need, statement, sentences)
+    return StepOutcome(need, statement, sentences)
 
 
 def _direct(given: WriterInput, need: Need, piece: Evidence, reader: TextReader) -> Step | None:
@@ -67,4 +67,10 @@ def _direct(given: WriterInput, need: Need, piece: Evidence, reader: TextReader)
     if not found.passed:
         return None
     lead = f"{answer.capitalize().rstrip('.')}. " if is_verdict else ""
-    return Step(lead + text, "verified", found.basis, found.citations, need.goal)
+    return Step(
+        lead + text,
+        support="verified",
+        basis=found.basis,
+        citations=found.citations,
+        goal=need.goal,
+    )

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 
 from morelli.answering.evidence import Evidence, basis_of
 from morelli.answering.results import Citation, Step
-from morelli.ingest import without_footnotes
-from morelli.knowledge.names import without_brackets
+from morelli.text.names import without_brackets
+from morelli.text.sentences import without_footnotes
 
 SILENT = "The sources do not say."
 
 
 @dataclass(frozen=True)
 class Quote:
+    """A source's sentence as an answer shows it."""
+
     evidence: Evidence  # a sentence, with the id of the piece of the pool that holds it
     with_antecedent: bool = False
 
@@ -32,7 +34,13 @@ class Quote:
 
     def step(self, goal: str) -> Step:
         citation = Citation(self.evidence.id, self.evidence.text)
-        return Step(self.shown, "verified", basis_of(self.evidence), (citation,), goal)
+        return Step(
+            text=self.shown,
+            support="verified",
+            basis=basis_of(self.evidence),
+            citations=(citation,),
+            goal=goal,
+        )
 
 
 def attributed(quotes: Sequence[Quote]) -> Iterator[str]:
@@ -48,7 +56,14 @@ def voiced(step: Step) -> str:
 
 
 def unmet_step(goal: str) -> Step:
-    return Step(SILENT, "unsupported", "source", (), goal, ("nothing found answers this step",))
+    return Step(
+        text=SILENT,
+        support="unsupported",
+        basis="source",
+        citations=(),
+        goal=goal,
+        problems=("nothing found answers this step",),
+    )
 
 
 def length(text: str) -> int:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from morelli.ingest import split_sentences
 from morelli.models import Decoding, Message, Model
 from morelli.models.protocol import OnText
+from morelli.text.sentences import split_sentences
 
 
 def say(model: Model, prompt: Sequence[Message], max_tokens: int, on_text: OnText | None) -> str:

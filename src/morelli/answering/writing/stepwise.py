@@ -6,25 +6,27 @@ from dataclasses import dataclass
 from morelli.answering.labelled import likeliest
 from morelli.answering.planning.needs import Need
 from morelli.answering.planning.plan import FROM_SOURCES
-from morelli.answering.reading import TextReader
 from morelli.answering.results import Step, Written
 from morelli.answering.retrieval.sentences import as_sentences
 from morelli.answering.retrieval.sources import Sources
+from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.composing import compose
 from morelli.answering.writing.from_picture import Looker
 from morelli.answering.writing.from_record import example_step, identifying_step, record_step
-from morelli.answering.writing.from_sources import MOST_QUOTES, Found, from_sources
+from morelli.answering.writing.from_sources import MOST_QUOTES, StepOutcome, from_sources
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.models import Model
 
 PAID_LOOKS = 2  # with a plan and a reranking, a hosted model is called four times at most
 SURELY_VISUAL = 0.8  # below this, the description gets the first word
 MAYBE_VISUAL = 0.3  # from this, the picture gets the last
-Attempt = Callable[[Need], Found]
+Attempt = Callable[[Need], StepOutcome]
 
 
 @dataclass
 class StepwiseWriter:
+    """Tries each type of evidence for a step in turn, then composes the answer."""
+
     given: WriterInput
     sources: Sources
     vlm: Model
@@ -37,7 +39,7 @@ class StepwiseWriter:
         for need in needs:
             attempts = self._attempts(need, may_look=not corrections)
             findings.append(
-                next(filter(None, (attempt(need) for attempt in attempts)), Found(need))
+                next(filter(None, (attempt(need) for attempt in attempts)), StepOutcome(need))
             )
         written = compose(self.given, findings, corrections)
         for step in written.steps:
@@ -65,45 +67,45 @@ class StepwiseWriter:
         assert planned in FROM_SOURCES
         return [self._sources, self._record, *last_look]
 
-    def _picture(self, need: Need) -> Found:
+    def _picture(self, need: Need) -> StepOutcome:
         self.looks += 1
         if self.vlm.capabilities.remote and self.looks > PAID_LOOKS:
-            return Found(need)
+            return StepOutcome(need)
         looker = Looker(self.vlm, self.given, self.reader if self.in_prose else None)
         is_order = not need.is_typed and not need.asked.endswith("?")
         step = looker.describe(need.goal) if is_order else looker.answer(need)
-        return Found(need, step if step and step.support != "unsupported" else None)
+        return StepOutcome(need, step if step and step.support != "unsupported" else None)
 
-    def _record(self, need: Need) -> Found:
-        return Found(need, record_step(self.given, need, self.reader))
+    def _record(self, need: Need) -> StepOutcome:
+        return StepOutcome(need, record_step(self.given, need, self.reader))
 
-    def _identity(self, need: Need) -> Found:
+    def _identity(self, need: Need) -> StepOutcome:
         """For a written plan's "Identify the painting", which asks for no one field."""
-        return Found(need, None if need.is_typed else identifying_step(self.given, need.goal))
+        return StepOutcome(need, None if need.is_typed else identifying_step(self.given, need.goal))
 
-    def _examples(self, need: Need) -> Found:
+    def _examples(self, need: Need) -> StepOutcome:
         """Similar items show the class. What the class is, the sources say."""
         step = example_step(self.given, need.goal)
         if step is None:
-            return Found(need)
+            return StepOutcome(need)
         defining = [piece for piece in self.given.pool.pieces if piece.kind == "entity"]
         sentences = self._sources(need).sentences or as_sentences(defining)
-        return Found(need, step, tuple(sentences))
+        return StepOutcome(need, step, tuple(sentences))
 
-    def _sources(self, need: Need) -> Found:
+    def _sources(self, need: Need) -> StepOutcome:
         reader = self.reader if self.in_prose else None
         return from_sources(self.given, need, self.sources.ranking(need), reader)
 
-    def _description(self, need: Need) -> Found:
+    def _description(self, need: Need) -> StepOutcome:
         """Only a sentence of the work's own that answers outright outranks the picture."""
         if not self.given.subject.item.description:
-            return Found(need)
+            return StepOutcome(need)
         ranking = self.sources.ranking(need)
         best = ranking.sentences[0] if ranking.sentences else None
         answers = best and best.about == "this" and self.reader.answers(need.query, best.text)
-        return self._sources(need) if answers else Found(need)
+        return self._sources(need) if answers else StepOutcome(need)
 
-    def _overview(self, need: Need) -> Found:
+    def _overview(self, need: Need) -> StepOutcome:
         described = self.given.pool.own("description")
         sentences = as_sentences([described] if described else [])[:MOST_QUOTES]
-        return Found(need, identifying_step(self.given, need.goal), tuple(sentences))
+        return StepOutcome(need, identifying_step(self.given, need.goal), tuple(sentences))

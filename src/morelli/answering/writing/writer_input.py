@@ -15,6 +15,8 @@ from morelli.models.protocol import OnText
 
 @dataclass(frozen=True)
 class WriterInput:
+    """The same for every writer, so that they differ only in how they write."""
+
     collection: Collection
     subject: Subject
     question: str

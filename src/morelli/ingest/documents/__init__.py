@@ -47,7 +47,11 @@ def read_document(credit: Credit, encoding: str | None = None) -> tuple[Document
         check_file(path)
         content = READERS.get(path.suffix.lower(), read_plain)(path, encoding)
         # A file with pages that could not be read never counts as done.
-        digest = file_sha256(path) + " in part" * content.partial + f" {encoding or ''}".rstrip()
+        digest = (
+            file_sha256(path)
+            + (" in part" if content.partial else "")
+            + f" {encoding or ''}".rstrip()
+        )
     own, author = (" ".join(text.split()) for text in (content.title, content.author))
     own = "" if _NO_TITLE.fullmatch(own) else own
     author = "" if _NO_AUTHOR.fullmatch(author) else author
@@ -67,4 +71,5 @@ def read_document(credit: Credit, encoding: str | None = None) -> tuple[Document
 
 
 def year_in(date: str) -> str:
-    return found[0] if (found := re.search(r"(?<!\d)(1\d|20)\d\d", date)) else ""
+    found = re.search(r"(?<!\d)(1\d|20)\d\d", date)
+    return found[0] if found else ""

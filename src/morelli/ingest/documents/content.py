@@ -7,6 +7,8 @@ from morelli.collection import Page
 
 @dataclass(frozen=True)
 class Content:
+    """A document's text by page, and what the file says of itself."""
+
     pages: list[tuple[Page, str]]  # text with a blank line between paragraphs, and `#` headings
     title: str = ""
     author: str = ""

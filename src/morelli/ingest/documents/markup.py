@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from morelli.collection import Page
 from morelli.ingest.documents.content import Content
-from morelli.ingest.text import read_text
+from morelli.text.decoding import read_text
 
 _FRONT_MATTER = re.compile(r"---\n(.*?)\n(?:---|\.\.\.)\n", re.S)
 _UNREAD = "script, style, noscript, template, svg, nav, head, title, button, select, body > footer"
@@ -31,7 +31,8 @@ _METAS = {
 
 def read_plain(path: Path, encoding: str | None) -> Content:
     text, said = read_text(path, encoding), dict[str, Any]()
-    if (front := _FRONT_MATTER.match(text)) and (said := _yaml(front[1])):
+    front = _FRONT_MATTER.match(text)
+    if front and (said := _yaml(front[1])):
         text = text[front.end() :]
     # Form feeds are how pdftotext and its like mark pages.
     parts = text.split("\f")
@@ -85,7 +86,9 @@ def _from_html(markup: str | bytes) -> Content:
         element.append(" ")
     for element in page.select(f"{_BLOCKS}, h1, h2, h3, h4, h5, h6"):
         mark = "# " if re.fullmatch(r"h\d", element.name) and element.get_text().strip() else ""
-        element.insert_before(f"\n\n{mark or '- ' * (element.name == 'li' and not element.p)}")
+        element.insert_before(
+            f"\n\n{mark or ('- ' if element.name == 'li' and not element.p else '')}"
+        )
         element.insert_after("\n\n")
     words = unicodedata.normalize("NFC", page.get_text().replace("\xad", ""))
     return Content([(None, words)], title, said["author"], said["year"])

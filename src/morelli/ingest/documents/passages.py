@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from morelli.collection import Passage
-from morelli.ingest.sentences import split_sentences
+from morelli.text.sentences import split_sentences
 
 PASSAGE_WORDS = 120
 MENU_LINES = 8  # this many bare short lines in a row are a menu, not notes

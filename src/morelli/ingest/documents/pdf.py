@@ -62,11 +62,11 @@ def read_pdf(path: Path, encoding: str | None) -> Content:
     opening = " ".join(line for lines in pages[:4] for line in lines)
     stated = re.search(r"(?:©|\bCopyright\b)[^.©]{0,60}?\b(\d{4})\b", opening)
     return Content(
-        list(zip(printed, texts, strict=True)),
-        said.get("Title", ""),
-        said.get("Author", ""),
-        stated[1] if stated else "",
-        "" if any(scanned for _, scanned in read) else said.get("CreationDate", ""),
+        pages=list(zip(printed, texts, strict=True)),
+        title=said.get("Title", ""),
+        author=said.get("Author", ""),
+        year=stated[1] if stated else "",
+        saved="" if any(scanned for _, scanned in read) else said.get("CreationDate", ""),
         partial=bool(unread),
     )
 
@@ -80,10 +80,12 @@ def _text(pdf: Any, number: int, path: Path) -> tuple[str | None, bool]:
             text = layer.get_text_range()
         if len(text.strip()) >= FEW_LETTERS or not any(page.get_objects([FPDF_PAGEOBJ_IMAGE])):
             return text, False
-        if not (program := shutil.which("tesseract")):
+        program = shutil.which("tesseract")
+        if not program:
             return text if re.search(r"[^\W\d]{3}", text) else None, True
         scan = page.render(SCAN_SIDE / max(page.get_size()), grayscale=True).to_pil()
-        scan.save(picture := io.BytesIO(), "PNG", compress_level=1)
+        picture = io.BytesIO()
+        scan.save(picture, "PNG", compress_level=1)
     command = [program, "stdin", "stdout", "-l", os.environ.get("MORELLI_OCR_LANGUAGES", "eng")]
     alone = os.environ | {"OMP_THREAD_LIMIT": "1"}  # its threads slow it down
     done = subprocess.run(command, input=picture.getvalue(), capture_output=True, env=alone)
@@ -113,7 +115,9 @@ def _rejoined(text: str, words: set[str]) -> str:
         start, end = broken[1].lower(), broken[2].lower()
         compound = f"{start}-{end}" in words or (len(end) > 4 and {start, end} <= words)
         real = not broken[2][0].islower() or start[-1].isdigit() or end in COMPOUNDING
-        return broken[1] + "-" * (real or (compound and start + end not in words)) + broken[2]
+        return (
+            broken[1] + ("-" if real or (compound and start + end not in words) else "") + broken[2]
+        )
 
     return re.sub(rf"(\w+){HYPHEN}(\w+)", join, text).replace(HYPHEN, "-")
 

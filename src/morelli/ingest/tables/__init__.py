@@ -2,26 +2,34 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 
 from morelli.files import reading
 from morelli.images import is_fits
 from morelli.ingest.options import Reading
-from morelli.ingest.tables.columnar import is_fits_table, read_astronomical, read_parquet
-from morelli.ingest.tables.delimited import read_delimited
-from morelli.ingest.tables.nested import read_json, read_json_lines
-from morelli.ingest.tables.table import Row, Table
-from morelli.ingest.tables.workbook import read_workbook
+from morelli.ingest.tables.columnar import is_fits_table
+from morelli.ingest.tables.table import Row, Table, as_text
 from morelli.limits import check_file
 
-__all__ = ["READERS", "Row", "Table", "is_table", "read_tables"]
+__all__ = ["READERS", "Row", "Table", "as_text", "is_table", "read_tables"]
 
-READERS: dict[str, Callable[[Path, Reading], list[Table]]] = {
-    **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), read_delimited),
-    **dict.fromkeys((".xlsx", ".xlsm"), read_workbook),
-    **dict.fromkeys((".json", ".jsonld"), read_json),
-    **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
-    **dict.fromkeys((".parquet", ".pq"), read_parquet),
-    **dict.fromkeys((".vot", ".votable", ".ecsv"), read_astronomical),
+# By suffix. Each names a function `(path, options: Reading) -> list[Table]`.
+READERS = {
+    ".csv": "morelli.ingest.tables.delimited:read_delimited",
+    ".tsv": "morelli.ingest.tables.delimited:read_delimited",
+    ".tab": "morelli.ingest.tables.delimited:read_delimited",
+    ".psv": "morelli.ingest.tables.delimited:read_delimited",
+    ".xlsx": "morelli.ingest.tables.workbook:read_workbook",
+    ".xlsm": "morelli.ingest.tables.workbook:read_workbook",
+    ".json": "morelli.ingest.tables.nested:read_json",
+    ".jsonld": "morelli.ingest.tables.nested:read_json",
+    ".jsonl": "morelli.ingest.tables.nested:read_json_lines",
+    ".ndjson": "morelli.ingest.tables.nested:read_json_lines",
+    ".parquet": "morelli.ingest.tables.columnar:read_parquet",
+    ".pq": "morelli.ingest.tables.columnar:read_parquet",
+    ".vot": "morelli.ingest.tables.columnar:read_astronomical",
+    ".votable": "morelli.ingest.tables.columnar:read_astronomical",
+    ".ecsv": "morelli.ingest.tables.columnar:read_astronomical",
 }
 
 
@@ -34,7 +42,10 @@ def is_table(path: Path) -> bool:
 
 def read_tables(path: Path, options: Reading) -> list[Table]:
     """One for each sheet of a workbook that holds items; else just one."""
-    other = read_astronomical if is_fits(path) or path.suffix.lower() == ".xml" else read_delimited
+    suffix = path.suffix.lower()
+    if suffix not in READERS:
+        suffix = ".vot" if is_fits(path) or suffix == ".xml" else ".csv"
+    reader: Callable[[Path, Reading], list[Table]] = resolve_name(READERS[suffix])
     with reading(path, "a table"):
         check_file(path)
-        return READERS.get(path.suffix.lower(), other)(path, options)
+        return reader(path, options)

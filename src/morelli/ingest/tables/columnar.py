@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from morelli.collection import column_key
-from morelli.ingest.names import USUAL
+from morelli.ingest.column_names import USUAL
 from morelli.ingest.options import Reading
 from morelli.ingest.tables.nested import flattened
 from morelli.ingest.tables.table import Row, Table, as_text
@@ -56,7 +56,7 @@ def is_fits_table(path: Path) -> bool:
                 return False
         from astropy.io import fits
 
-        from morelli.images.fits import lenient
+        from morelli.astronomy.fits import lenient
 
         with lenient(), fits.open(path) as hdus:
             image = any(hdu.is_image and len(hdu.shape) >= 2 for hdu in hdus)
@@ -68,8 +68,8 @@ def is_fits_table(path: Path) -> bool:
 def read_astronomical(path: Path, options: Reading) -> list[Table]:
     import astropy.table
 
+    from morelli.astronomy.fits import lenient
     from morelli.images import is_fits
-    from morelli.images.fits import lenient
 
     with lenient():
         if is_fits(path):

@@ -13,8 +13,8 @@ from morelli.errors import InputError
 from morelli.ingest.options import Reading
 from morelli.ingest.tables.grid import Line, from_grid, header_index, known_names
 from morelli.ingest.tables.table import Table, as_text
-from morelli.ingest.text import encoding_of, open_text
 from morelli.limits import ROWS
+from morelli.text.decoding import encoding_of
 
 SEPARATORS = "\t,;|"
 SAMPLE = 1000  # lines
@@ -24,24 +24,28 @@ _GUARDED = re.compile(r"""'([=+\-@].*)|="([^"]*)\"""", re.S)  # as text is kept 
 def read_delimited(path: Path, options: Reading) -> list[Table]:
     csv.field_size_limit(2**31 - 1)
     encoding, known = encoding_of(path, options.encoding), known_names(options)
-    with open_text(path, encoding) as file:
+    with path.open(encoding=encoding) as file:
         sample = list(islice(file, SAMPLE))
     if "\x00" in "".join(sample).rstrip("\x00"):
         raise InputError(f"{path}: holds binary data, not text.")
     declared = re.fullmatch(r'"?sep=(.)"?\s*', "".join(sample[:1]))  # as Excel writes it
 
     def text() -> Iterator[str]:
-        with open_text(path, encoding) as file:
+        with path.open(encoding=encoding) as file:
             lines = chain(["\n"], islice(file, 1, None)) if declared else file
             yield from (line.rstrip("\x00\x1a") for line in lines)
 
     separators = declared[1] if declared else SEPARATORS
     separator = max(separators, key=lambda s: _fit(list(_lines(sample, s)), known))
     dialect = _dialect(text(), separator, path)
-    table = from_grid(path, lambda: _lines(text(), separator, **dialect), options, "line", False)
+    table = from_grid(
+        path,
+        lines=lambda: _lines(text(), separator, **dialect),
+        options=options,
+        unit="line",
+        ragged=False,
+    )
     table.separator = separator
-    if not encoding.startswith("utf") and not options.encoding:
-        table.notes.append(f"Read as {encoding}; if letters look wrong, give --encoding.")
     return [table]
 
 
@@ -77,14 +81,16 @@ def _lines(text: Iterable[str], separator: str, **dialect: Any) -> Iterator[Line
             del taken[1:]
             row = next(csv.reader([taken[0].rstrip("\n")], **dialect))
             reader = csv.reader(feed(), strict=True, **dialect)
-        if any(cells := [_unguarded(as_text(cell)) for cell in row]):
+        cells = [_unguarded(as_text(cell)) for cell in row]
+        if any(cells):
             yield number, cells
         number += len(taken)
         taken.clear()
 
 
 def _unguarded(cell: str) -> str:
-    return (match[1] or match[2]) if (match := _GUARDED.fullmatch(cell)) else cell
+    match = _GUARDED.fullmatch(cell)
+    return (match[1] or match[2]) if match else cell
 
 
 def _fit(lines: list[Line], known: set[str]) -> tuple[int, int]:

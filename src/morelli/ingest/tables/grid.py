@@ -9,8 +9,8 @@ from pathlib import Path
 from morelli.collection import column_key
 from morelli.errors import InputError
 from morelli.images import is_image
+from morelli.ingest.column_names import KNOWN
 from morelli.ingest.entries import Skipped
-from morelli.ingest.names import KNOWN
 from morelli.ingest.options import Reading
 from morelli.ingest.tables.table import Row, Table
 

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from morelli.collection import column_key
-from morelli.ingest.names import USUAL
+from morelli.ingest.column_names import USUAL
 from morelli.ingest.options import VIEW
 from morelli.ingest.tables.table import Row, Table, as_text
 
@@ -27,14 +27,16 @@ def read_manifests(path: Path, manifests: list[Any], by_canvas: bool) -> Table:
             for n, canvas in enumerate(canvases, start=1):
                 own = _described(canvas) | {"id": f"{record['id']}/{n}", IMAGE: _image(canvas)}
                 # A canvas that is only numbered needs the work's title to be known by.
-                if len(title := own.get("title", "")) < 4 or title.isdecimal():
+                title = own.get("title", "")
+                if len(title) < 4 or title.isdecimal():
                     own["title"] = f"{record.get('title', '')}, {title or n}"
                 whole = {"part of": record.get("title", "")}
                 rows.append(Row(f"{path}, canvas {n}", record | own | whole))
             continue
         for n, canvas in enumerate(canvases, start=1):
             record[IMAGE if n == 1 else f"{IMAGE} {n}"] = _image(canvas)
-            if (title := _words(canvas.get("label"))) not in (str(n), record.get("title")):
+            title = _words(canvas.get("label"))
+            if title not in (str(n), record.get("title")):
                 record[f"view {n}"] = title
         rows.append(Row(f"{path}, manifest {number}", record))
     header = list({name: None for row in rows for name in row.cells})

@@ -9,13 +9,13 @@ from typing import Any
 
 from morelli.collection import column_key
 from morelli.errors import InputError
+from morelli.ingest.column_names import USUAL
 from morelli.ingest.entries import Skipped
-from morelli.ingest.names import USUAL
 from morelli.ingest.options import Reading
 from morelli.ingest.tables.iiif import is_manifest, read_manifests
 from morelli.ingest.tables.table import Row, Table, as_text
-from morelli.ingest.text import encoding_of, open_text, read_text
 from morelli.limits import NESTING
+from morelli.text.decoding import encoding_of, read_text
 
 ENVELOPES = (
     "data",
@@ -64,7 +64,7 @@ def read_json_lines(path: Path, options: Reading) -> list[Table]:
     encoding = encoding_of(path, options.encoding)
 
     def records() -> Iterator[tuple[str, Any]]:
-        with open_text(path, encoding) as file:
+        with path.open(encoding=encoding) as file:
             for number, line in enumerate(file, start=1):
                 try:
                     yield from [(f"line {number}", _parse(line))] if line.strip() else []

@@ -18,15 +18,19 @@ SAMPLE = 500  # rows from which the meaning of columns is guessed
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a table, all of it as text."""
+
     place: str  # "paintings.csv, line 14"
     cells: dict[str, str]  # by column; one that is missing is empty
 
 
 @dataclass
 class Table:
+    """A header, and a way to read the rows as often as they are needed."""
+
     path: Path
     header: list[str]
-    read: Callable[[], Iterator[Row | Skipped]]  # from the file, anew on each call
+    read: Callable[[], Iterator[Row | Skipped]]  # starts again on each call
     notes: list[str] = field(default_factory=list)
     fixed: dict[str, str] = field(default_factory=dict)  # columns that the format itself assigns
     separator: str = ""  # of a text table, whose numbers may have decimal commas

@@ -10,7 +10,7 @@ from typing import Any
 
 from morelli.collection import column_key
 from morelli.errors import InputError
-from morelli.ingest.names import USUAL
+from morelli.ingest.column_names import USUAL
 from morelli.ingest.options import Reading
 from morelli.ingest.tables.grid import Line, from_grid
 from morelli.ingest.tables.table import Table, as_text
@@ -52,7 +52,7 @@ def _sheet(path: Path, name: str, options: Reading) -> Table | None:
     return table
 
 
-def _opened(path: Path, values: bool) -> Any:
+def _opened(path: Path, *, values: bool) -> Any:
     from openpyxl import load_workbook
 
     with warnings.catch_warnings():
@@ -61,7 +61,10 @@ def _opened(path: Path, values: bool) -> Any:
 
 
 def _lines(path: Path, name: str, uncomputed: set[str]) -> Iterator[Line]:
-    with closing(_opened(path, True)) as values, closing(_opened(path, False)) as formulas:
+    with (
+        closing(_opened(path, values=True)) as values,
+        closing(_opened(path, values=False)) as formulas,
+    ):
         for book in (values, formulas):
             book[name].reset_dimensions()  # which some programs state wrongly
         for number, rows in enumerate(zip(values[name], formulas[name], strict=True), start=1):

@@ -8,8 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from functools import cached_property
+from json import JSONDecodeError
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ValidationError
 
 from morelli.errors import CallError, ModelError
 from morelli.extras import require
@@ -18,13 +21,17 @@ from morelli.models.calling import Transient
 from morelli.models.protocol import LONGEST_SIDE, Capabilities, Decoding, OnText, Prompt, Reply
 from morelli.models.settings import Service
 
-R = TypeVar("R")
+R = TypeVar("R", bound=BaseModel)
 LARGEST_SIDE = 1540  # px, which every service takes
 LARGEST_PNG = 200_000  # bytes; beyond it, JPEG
 THINKING_TOKENS = 4096
 _BOUNDS = ("pattern", "minLength", "maxLength", "minItems", "maxItems", "minimum", "maximum")
 _SPENT = re.compile(r"insufficient_quota|per ?day|credit balance", re.I)
 _SETTING = re.compile(r"temperature|max_tokens|max_completion_tokens|api.?key", re.I)
+
+
+class MalformedReplyError(Exception):
+    """A service has replied, but not in its format."""
 
 
 class Hosted:
@@ -50,7 +57,7 @@ class Hosted:
         changes = {key: value for key, value in given.items() if value is not None}
         concurrency = service.concurrency or self.CONCURRENCY
         self.capabilities = replace(usual, remote=True, concurrency=concurrency, **changes)
-        self.thinking = THINKING_TOKENS * self.thinks()
+        self.thinking = THINKING_TOKENS if self.thinks() else 0
         if service.thinking_tokens is not None:
             self.thinking = service.thinking_tokens
         parts = urlsplit(self.address)
@@ -72,7 +79,16 @@ class Hosted:
         raise NotImplementedError
 
     def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
+        """Translate the prompt, pass it to `call`, and translate what comes back."""
         raise NotImplementedError
+
+    def service_errors(self) -> tuple[type[Exception], ...]:
+        """What the SDK raises when a service refuses, or cannot be reached."""
+        return (self.sdk.APIError,)
+
+    def unreadable_errors(self) -> tuple[type[Exception], ...]:
+        """What the SDK raises for a reply that is not in the service's format."""
+        return (JSONDecodeError, UnicodeDecodeError)
 
     @cached_property
     def client(self) -> Any:
@@ -83,7 +99,10 @@ class Hosted:
     ) -> list[Reply]:
         replies = []
         for prompt in prompts:
-            reply = self.guarded(self.send, prompt, decoding) or Reply("", "malformed")
+            try:
+                reply = self.send(prompt, decoding)
+            except MalformedReplyError:
+                reply = Reply("", "malformed")
             replies.append(replace(reply, text=self._scrubbed(reply.text)))
             if on_text:
                 on_text(replies[-1].text)
@@ -94,17 +113,23 @@ class Hosted:
     ) -> list[list[float]]:
         raise ModelError(f"{self.name} gives no log-probabilities.")
 
-    def guarded(self, request: Callable[..., R], *arguments: Any) -> R | None:
-        """None for a reply that is not in the service's format.
+    def call(self, endpoint: Callable[..., Any], request: Mapping[str, Any], shape: type[R]) -> R:
+        """Send a request through the SDK, and give the part of the reply that `shape` declares.
 
-        The SDK's exception is not chained, since a server may have put the key in it.
+        Only the service's faults are caught, so that a bug of ours is seen as one. The SDK's
+        exception is not chained, since a server may have put the key in it.
         """
         try:
-            return request(*arguments)
-        except (AttributeError, LookupError, TypeError, ValueError):
-            return None
-        except Exception as error:
+            response = endpoint(**request)
+        except self.unreadable_errors():
+            failure: Exception = MalformedReplyError()
+        except self.service_errors() as error:
             failure = self._failure(error)
+        else:
+            try:
+                return shape.model_validate(response, from_attributes=True)
+            except ValidationError:
+                failure = MalformedReplyError()
         raise failure
 
     def _failure(self, error: Exception) -> Exception:
@@ -136,10 +161,12 @@ def encoded(picture: Picture) -> tuple[str, bytes]:
     image = picture.image.copy()
     image.thumbnail((min(picture.size or LONGEST_SIDE, LARGEST_SIDE),) * 2)
     if image.width * image.height <= 512**2:
-        image.save(buffer := io.BytesIO(), "PNG")
+        buffer = io.BytesIO()
+        image.save(buffer, "PNG")
         if buffer.tell() <= LARGEST_PNG:
             return "image/png", buffer.getvalue()
-    image.save(buffer := io.BytesIO(), "JPEG", quality=90)
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=90)
     return "image/jpeg", buffer.getvalue()
 
 
@@ -173,4 +200,5 @@ def _delay(headers: Mapping[str, str], body: str) -> float | None:
             )
     except ValueError:
         return None
-    return float(found[1]) if (found := re.search(r"retryDelay\W+([\d.]+)s", body)) else None
+    found = re.search(r"retryDelay\W+([\d.]+)s", body)
+    return float(found[1]) if found else None

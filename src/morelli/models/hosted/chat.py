@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from pydantic import BaseModel, Field
+
 from morelli.errors import CallError
 from morelli.models.budget import likely_tokens
-from morelli.models.hosted.base import Hosted, encoded, portable
+from morelli.models.hosted.base import Hosted, MalformedReplyError, encoded, portable
 from morelli.models.protocol import Capabilities, Decoding, Message, Outcome, Prompt, Reply
 from morelli.models.settings import Service
 
@@ -27,7 +29,46 @@ ALTERNATIVES = 20
 _REASONING = re.compile(r"o\d|gpt-([5-9]|\d\d)(?!.*chat)")
 
 
-class Scores(list[float]):
+class _Alternative(BaseModel):
+    token: str
+    logprob: float
+
+
+class _Token(_Alternative):
+    top_logprobs: list[_Alternative] | None = None
+
+
+class _Logprobs(BaseModel):
+    content: list[_Token] | None = None
+
+
+class _ContentPart(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _ReplyMessage(BaseModel):
+    content: str | list[_ContentPart] | None = None  # Mistral's reasoning models reply in parts
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _ReplyMessage
+    finish_reason: str | None = None
+    logprobs: _Logprobs | None = None
+
+
+class _TokenCounts(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] = Field(min_length=1)
+    usage: _TokenCounts | None = None
+
+
+class LabelScores(list[float]):
     """Log-probabilities, and the reply that they were read from."""
 
     reply = Reply("")
@@ -76,39 +117,43 @@ class Compatible(Hosted):
         """A small model needs every bound, and the servers that run such models enforce them."""
         return portable(schema) if self.capabilities.strong else schema
 
-    def _complete(self, prompt: Prompt, decoding: Decoding, **more: Any) -> tuple[Reply, Any]:
-        response = self.client.chat.completions.create(
-            model=self.model,
-            messages=list(map(_message, prompt)),
-            **self.settings(decoding),
-            **more,
-        )
-        choice, usage = response.choices[0], response.usage
+    def _complete(
+        self, prompt: Prompt, decoding: Decoding, *, scored: bool = False
+    ) -> tuple[Reply, list[_Token]]:
+        messages = list(map(_message, prompt))
+        request = {"model": self.model, "messages": messages, **self.settings(decoding)}
+        if scored:
+            request |= {"logprobs": True, "top_logprobs": ALTERNATIVES}
+        response = self.call(self.client.chat.completions.create, request, _Completion)
+        choice, usage = response.choices[0], response.usage or _TokenCounts()
         content, refusal = choice.message.content or "", choice.message.refusal
-        if not isinstance(content, str):  # Mistral's reasoning models reply in parts
-            content = "".join(part["text"] for part in content if part["type"] == "text")
-        outcome = "refused" if refusal else OUTCOMES.get(choice.finish_reason, "complete")
-        written, read = (usage.completion_tokens, usage.prompt_tokens) if usage else (0, 0)
-        return Reply(refusal or content, outcome, written or 0, read=read or 0), choice.logprobs
+        if not isinstance(content, str):
+            content = "".join(part.text for part in content if part.type == "text")
+        reply = Reply(
+            refusal or content,
+            "refused" if refusal else OUTCOMES.get(choice.finish_reason or "", "complete"),
+            tokens=usage.completion_tokens or 0,
+            read=usage.prompt_tokens or 0,
+        )
+        return reply, (choice.logprobs.content or []) if choice.logprobs else []
 
     def _score(self, prompt: Prompt, labels: Sequence[str]) -> list[float]:
-        def request() -> Scores:
-            options = {"logprobs": True, "top_logprobs": ALTERNATIVES}
-            reply, logprobs = self._complete(prompt, Decoding(16), **options)
-            tokens = logprobs.content if logprobs else None
-            if not tokens and reply.outcome == "complete":
-                self._stop_scoring()
-            scores = Scores(label_scores(tokens or [], labels))
-            scores.reply = reply
-            return scores
-
+        if not self.capabilities.scores:
+            return []
         try:
-            return (self.guarded(request) if self.capabilities.scores else None) or []
+            reply, tokens = self._complete(prompt, Decoding(16), scored=True)
+        except MalformedReplyError:
+            return []
         except CallError as error:
             if "logprobs" not in str(error):
                 raise
             self._stop_scoring()
             return []
+        if not tokens and reply.outcome == "complete":
+            self._stop_scoring()
+        scores = LabelScores(label_scores(tokens, labels))
+        scores.reply = reply
+        return scores
 
     def _stop_scoring(self) -> None:
         if self.capabilities.scores:
@@ -117,6 +162,8 @@ class Compatible(Hosted):
 
 
 class OpenAI(Compatible):
+    """OpenAI's own service, for `openai:NAME`."""
+
     KEYS = ("OPENAI_API_KEY",)
     ADDRESS = "https://api.openai.com/v1"
     ADDRESS_VARIABLE = "OPENAI_BASE_URL"
@@ -133,6 +180,8 @@ class OpenAI(Compatible):
 
 
 class Mistral(Compatible):
+    """Mistral's service, for `mistral:NAME`."""
+
     KEYS = ("MISTRAL_API_KEY",)
     ADDRESS = "https://api.mistral.ai/v1"
 
@@ -146,6 +195,8 @@ class Mistral(Compatible):
 
 
 class Ollama(Compatible):
+    """A local Ollama server, for `ollama:NAME`."""
+
     KEYS = ("OLLAMA_API_KEY",)
     CONCURRENCY = 1
     CONTEXT = 4096  # tokens, on a small machine
@@ -157,14 +208,16 @@ class Ollama(Compatible):
         super().__init__(name, model, service.model_copy(update={"base_url": address}), dry)
         self._warned = "OLLAMA_CONTEXT_LENGTH" in os.environ
 
-    def _complete(self, prompt: Prompt, decoding: Decoding, **more: Any) -> tuple[Reply, Any]:
+    def _complete(
+        self, prompt: Prompt, decoding: Decoding, *, scored: bool = False
+    ) -> tuple[Reply, list[_Token]]:
         if not self._warned and likely_tokens(prompt) + decoding.max_tokens > self.CONTEXT:
             self._warned = True
             log.warning(
                 "This prompt may not fit Ollama's default context, and it drops the oldest "
                 "messages without a word. Start it with OLLAMA_CONTEXT_LENGTH=16384."
             )
-        return super()._complete(prompt, decoding, **more)
+        return super()._complete(prompt, decoding, scored=scored)
 
 
 def label_scores(tokens: Sequence[Any], labels: Sequence[str]) -> list[float]:

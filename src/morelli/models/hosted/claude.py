@@ -3,6 +3,8 @@
 import base64
 from typing import Any
 
+from pydantic import BaseModel
+
 from morelli.models.hosted.base import Hosted, encoded, portable
 from morelli.models.protocol import Capabilities, Decoding, Outcome, Part, Prompt, Reply
 
@@ -14,7 +16,25 @@ OUTCOMES: dict[str, Outcome] = {
 }
 
 
+class _Block(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _Billed(BaseModel):
+    input_tokens: int
+    output_tokens: int
+
+
+class _ClaudeMessage(BaseModel):
+    content: list[_Block]
+    stop_reason: str | None = None
+    usage: _Billed
+
+
 class Anthropic(Hosted):
+    """Claude, for `anthropic:NAME`."""
+
     EXTRA = "anthropic"
     KEYS = ("ANTHROPIC_API_KEY",)
     ADDRESS = "https://api.anthropic.com"
@@ -39,9 +59,10 @@ class Anthropic(Hosted):
             schema = {"type": "json_schema", "schema": portable(decoding.schema)}
             chosen["output_config"] = {"format": schema}
         messages = [{"role": m.role, "content": list(map(_block, m.parts))} for m in turns]
-        response = self.client.messages.create(model=self.model, messages=messages, **chosen)
+        request = {"model": self.model, "messages": messages, **chosen}
+        response = self.call(self.client.messages.create, request, _ClaudeMessage)
         text = "".join(block.text for block in response.content if block.type == "text")
-        outcome, usage = OUTCOMES.get(response.stop_reason, "complete"), response.usage
+        outcome, usage = OUTCOMES.get(response.stop_reason or "", "complete"), response.usage
         return Reply(text, outcome, usage.output_tokens, read=usage.input_tokens)
 
 

@@ -1,7 +1,10 @@
 """Google's `generateContent`."""
 
 import re
+import sys
 from typing import Any
+
+from pydantic import ValidationError
 
 from morelli.models.hosted.base import Hosted, encoded, portable
 from morelli.models.protocol import Capabilities, Decoding, Outcome, Part, Prompt, Reply
@@ -17,6 +20,8 @@ OUTCOMES: dict[str, Outcome] = {
 
 
 class Gemini(Hosted):
+    """Gemini, for `gemini:NAME`."""
+
     EXTRA = "gemini"
     KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     ADDRESS = "https://generativelanguage.googleapis.com"
@@ -35,6 +40,16 @@ class Gemini(Hosted):
         once = {"retry_options": {"attempts": 1}}
         return self.sdk.Client(api_key=key, vertexai=False, http_options=options | once)
 
+    def service_errors(self) -> tuple[type[Exception], ...]:
+        # This SDK lets through the errors of whichever HTTP library it has found.
+        clients = filter(None, map(sys.modules.get, ("httpx", "httpx2")))
+        return (self.sdk.errors.APIError, *(client.HTTPError for client in clients))
+
+    def unreadable_errors(self) -> tuple[type[Exception], ...]:
+        # This SDK walks through a reply before it has checked its shape.
+        own = self.sdk.errors.UnknownApiResponseError, ValidationError, TypeError, AttributeError
+        return (*super().unreadable_errors(), *own)
+
     def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
         config: dict[str, Any] = {
             "max_output_tokens": decoding.max_tokens + self.thinking,
@@ -52,9 +67,15 @@ class Gemini(Hosted):
             for m in prompt
             if m.role != "system"
         ]
-        response = self.client.models.generate_content(
-            model=self.model, contents=contents, config=config
-        )
+        # Typed here, so that a fault in the request is not taken for one in the reply.
+        types = self.sdk.types
+        request = {
+            "model": self.model,
+            "contents": [types.Content(**content) for content in contents],
+            "config": types.GenerateContentConfig(**config),
+        }
+        endpoint = self.client.models.generate_content
+        response = self.call(endpoint, request, types.GenerateContentResponse)
         usage = response.usage_metadata
         read = (usage.prompt_token_count or 0) if usage else 0
         if not response.candidates:

@@ -5,13 +5,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import torch
 
 from morelli.errors import ModelError
-from morelli.models.cache import Cache
+from morelli.models.cache import Cache, MemoryCache
 from morelli.models.hardware import Batcher, best_device, best_dtype
 from morelli.models.hub import Checkpoint, loading, locate
 from morelli.models.local.adapters import merged
@@ -26,6 +25,8 @@ RUNTIME = 1  # raise when a change here alters replies, so that cached ones are 
 
 
 class LocalBackend:
+    """A VLM from transformers, with any adapter merged in."""
+
     def __init__(self, checkpoint: Checkpoint, *, exact: bool = False) -> None:
         self.name = checkpoint.name
         self.device = best_device()
@@ -38,15 +39,15 @@ class LocalBackend:
         self.identity = f"{self._weights}{self._changes} exact={exact}"
         size = sum(file.stat().st_size for file in base.folder.glob("*.safetensors"))
         self.capabilities = Capabilities(strong=size >= STRONG_BYTES)
-        self._features_file: Path | None = None
-        self._features = Cache(None)
+        self._features = MemoryCache()
         self._busy = threading.RLock()
         self._scoring = Batcher(16)
         self._writing = Batcher(1 if self.device.type == "cpu" else 16)
 
-    def keep_features_in(self, file: Path) -> None:
-        if file != self._features_file:
-            self._features_file, self._features = file, Cache(file)
+    def keep_features_in(self, cache: Cache) -> None:
+        """The latest vision features stay in memory too."""
+        if cache != self._features.slower:
+            self._features = MemoryCache(cache)
 
     def generate(
         self, prompts: Sequence[Prompt], decoding: Decoding, on_text: OnText | None = None
@@ -81,7 +82,7 @@ class LocalBackend:
                 model,
                 self._checkpoint.folder,
                 features=lambda: self._features,
-                stamp=self._weights + self._changes * sees_otherwise,
+                stamp=self._weights + (self._changes if sees_otherwise else ""),
                 int8=self.device.type == "cpu" and not self._exact,
             )
 

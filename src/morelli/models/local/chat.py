@@ -21,6 +21,8 @@ def pictures(prompt: Prompt) -> list[Picture]:
 
 
 class Chat:
+    """Renders prompts, with control tokens in users' text made inert."""
+
     def __init__(self, model: Any, folder: Path, tokenizer: Any) -> None:
         from transformers import ProcessorMixin
 

@@ -40,6 +40,8 @@ class Vocabulary:
 
 
 class Draft:
+    """The tokens of one reply so far."""
+
     def __init__(
         self, vocabulary: Vocabulary, prompt: Prompt, decoding: Decoding, on_text: OnText | None
     ) -> None:

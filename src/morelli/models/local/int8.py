@@ -30,6 +30,8 @@ def cannot_quantise(model: Any) -> str | None:
 
 
 class Int8Model:
+    """The language model as an ONNX graph."""
+
     def __init__(self, model: Any) -> None:
         # ONNX Runtime reports usage to its makers unless this is set before it loads.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -200,7 +202,8 @@ class _Graph:
         first = self._op(
             "Split", x, sizes if isinstance(sizes, str) else self._constant(sizes), axis=axis
         )
-        self._nodes[-1].output.append(second := f"{first}b")
+        second = f"{first}b"
+        self._nodes[-1].output.append(second)
         return first, second
 
     def _op(self, kind: str, *inputs: str, **attributes: Any) -> str:

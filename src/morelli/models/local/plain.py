@@ -13,6 +13,8 @@ from morelli.models.protocol import Decoding, OnText, Prompt, Reply
 
 
 class PlainPath:
+    """Slower than `SharedPath`, and makes no assumption about the architecture."""
+
     def __init__(self, model: Any, folder: Path) -> None:
         from transformers import AutoProcessor
 

@@ -35,6 +35,8 @@ def cannot_share(model: Any) -> str | None:
 
 
 class SharedPath:
+    """For the architectures whose prefixes can be shared; `cannot_share` names the others."""
+
     def __init__(
         self, model: Any, folder: Path, *, features: Callable[[], Cache], stamp: str, int8: bool
     ) -> None:
@@ -43,7 +45,9 @@ class SharedPath:
         self.model = model
         self.chat = Chat(model, folder, AutoTokenizer.from_pretrained(folder))
         self._placeholder = self.chat.tokenizer.convert_ids_to_tokens(model.config.image_token_id)
-        self.vision = Vision(model, folder, self._placeholder, features, stamp)
+        self.vision = Vision(
+            model, folder, placeholder=self._placeholder, cache=features, stamp=stamp
+        )
         self.tree = PrefixTree(model)
         self._vocabulary = Vocabulary(model, self.chat)
         self._wants_int8 = int8

@@ -27,6 +27,8 @@ def is_text_to_text(checkpoint: Checkpoint) -> bool:
 
 
 class TextBackend:
+    """A back end that takes no images."""
+
     def __init__(self, checkpoint: Checkpoint, *, exact: bool = False) -> None:
         self.name = checkpoint.name
         self.identity = f"{checkpoint.name}@{checkpoint.revision} runtime={RUNTIME} exact={exact}"

@@ -22,6 +22,8 @@ PASS_TOKENS = {"cpu": 384, "mps": 1024, "cuda": 2048}
 
 @dataclass(frozen=True)
 class Tokens:
+    """A prompt as the language model takes it in."""
+
     keys: list[Hashable]  # a token's id, or for an image token its picture and place in it
     embeddings: torch.Tensor  # (tokens, width)
     positions: torch.Tensor  # (tokens,), or (3, tokens) with multimodal rotary positions
@@ -29,6 +31,8 @@ class Tokens:
 
 @dataclass(eq=False, slots=True)
 class Node:
+    """One token of the tree, and the slot that holds its keys and values."""
+
     parent: Node | None
     key: Hashable
     children: dict[Hashable, Node] = field(default_factory=dict)
@@ -36,6 +40,8 @@ class Node:
 
 
 class PrefixTree:
+    """Reads only the tokens that no recent prompt has begun with."""
+
     def __init__(self, model: Any) -> None:
         self._model = model
         self._root = Node(None, None)

@@ -20,7 +20,9 @@ TILE = 512  # px; a picture with no size of its own is shown no larger
 
 
 @dataclass(frozen=True)
-class Seen:
+class VisionFeatures:
+    """One picture as the language model takes it in."""
+
     digest: str
     features: torch.Tensor  # (tokens, width), in the language model's input space
     text: str  # what takes the place of the image's placeholder in the prompt
@@ -36,6 +38,8 @@ def resized(picture: Picture) -> Image.Image:
 
 
 class Vision:
+    """The vision tower, behind a cache."""
+
     def __init__(
         self, model: Any, folder: Path, placeholder: str, cache: Callable[[], Cache], stamp: str
     ) -> None:
@@ -51,17 +55,20 @@ class Vision:
         tiles = hasattr(self._images, "do_image_splitting")
         self._tiler = AutoProcessor.from_pretrained(folder) if tiles else None
 
-    def see(self, picture: Picture) -> Seen:
+    def see(self, picture: Picture) -> VisionFeatures:
         key = digest(self._stamp, picture.digest)
         if self.learning:
-            return Seen(key, *self._encode(picture))
-        if not (data := self._cache().get([key]).get(key)):
+            return VisionFeatures(key, *self._encode(picture))
+        data = self._cache().get([key]).get(key)
+        if not data:
             features, text, grid = self._encode(picture)
             layout = torch.tensor(list(json.dumps([text, grid]).encode()), dtype=torch.uint8)
             data = save({"features": features.cpu().contiguous(), "layout": layout})
             self._cache().put({key: data})
         stored = load(data)
-        return Seen(key, stored["features"], *json.loads(bytes(stored["layout"].tolist())))
+        return VisionFeatures(
+            key, stored["features"], *json.loads(bytes(stored["layout"].tolist()))
+        )
 
     def prepare(self, picture: Picture) -> Any:
         """The inputs of the vision tower."""

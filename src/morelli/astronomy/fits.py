@@ -1,0 +1,145 @@
+"""Reading FITS images. The working copy keeps float pixels and WCS, so the stretch can change."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from astropy.io import fits
+from astropy.utils.exceptions import AstropyWarning
+from astropy.wcs import WCS
+from astropy.wcs.utils import proj_plane_pixel_scales
+from numpy.typing import NDArray
+
+from morelli.astronomy.plane import Plane
+from morelli.astronomy.sky import KEPT_CARDS
+from morelli.errors import InputError
+from morelli.limits import PIXELS
+
+log = logging.getLogger(__name__)
+
+LONGEST_SIDE = 4096  # px; a larger image is binned
+_warn_once = cache(log.warning)
+
+
+@contextmanager
+def lenient() -> Iterator[None]:
+    """Survey headers break many small rules."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", AstropyWarning)
+        warnings.simplefilter("ignore", RuntimeWarning)  # means of blank pixels
+        yield
+
+
+def copy_fits(path: Path, plane: Plane) -> bytes:
+    with lenient(), fits.open(path, memmap=False) as hdus:
+        hdu = image_hdu(path, hdus, plane)
+        advice = " To cut sources out of it, give a catalogue and --mosaic."
+        PIXELS.check(hdu.shape[-2] * hdu.shape[-1], path, advice)
+        index = plane_index(path, hdu.shape, plane)
+        pixels = np.asarray(hdu.section[index] if index else hdu.data, dtype=np.float32)
+        wcs, cards = sky_of(hdu.header, hdus[0].header)
+        step = -(-max(pixels.shape) // LONGEST_SIDE)
+        if step > 1 and min(pixels.shape) >= step:
+            rows, columns = (side // step for side in pixels.shape)
+            blocks = pixels[: rows * step, : columns * step].reshape(rows, step, columns, step)
+            pixels, wcs = np.nanmean(blocks, axis=(1, 3)), wcs and wcs[::step, ::step]
+        header = header_of(wcs, cards)
+        if wcs:
+            centre = wcs.pixel_to_world(*((side - 1) / 2 for side in pixels.shape[::-1]))
+            if hasattr(centre, "icrs") and np.isfinite(centre.icrs.ra.deg):
+                header.update(CEN_RA=float(centre.icrs.ra.deg), CEN_DEC=float(centre.icrs.dec.deg))
+        return packed(path, pixels, cards_of(header))
+
+
+def image_hdu(path: Path, hdus: Any, plane: Plane) -> Any:
+    """The one that is asked for; else the science image, or the first."""
+    images = {n: h for n, h in enumerate(hdus) if h.is_image and len(h.shape) >= 2 and all(h.shape)}
+    if not images:
+        raise InputError(f"{path}: this FITS file holds no image.")
+    wanted = "SCI" if plane.hdu is None else str(plane.hdu).upper()
+    if found := [hdu for n, hdu in images.items() if wanted in (str(n), hdu.name.upper())]:
+        return found[0]
+    if plane.hdu is not None and len(hdus) > 1:
+        known = ", ".join(f"{n} ({hdu.name})" for n, hdu in images.items())
+        raise InputError(f"{path}: no image in HDU {plane.hdu}. --hdu may be {known}.")
+    if plane.hdu is not None:
+        _warn_once("Files with a single HDU are read from that, and not from HDU %s.", plane.hdu)
+    return next(iter(images.values()))
+
+
+def plane_index(path: Path, shape: tuple[int, ...], plane: Plane) -> tuple[int, ...]:
+    """An index for each axis but the last two. Axes of length 1 need no choice."""
+    lengths = [length for length in shape[:-2] if length > 1]
+    fitting = len(plane.index) == len(lengths) and all(
+        0 <= n < length for n, length in zip(plane.index, lengths, strict=True)
+    )
+    if lengths and not fitting:
+        ranges = ", then ".join(f"0 to {length - 1}" for length in lengths)
+        raise InputError(
+            f"{path}: a cube of {np.prod(lengths)} planes (shape {shape}). "
+            f"Choose one plane with --plane: {ranges}."
+        )
+    chosen = iter(plane.index)
+    return tuple(next(chosen) if length > 1 else 0 for length in shape[:-2])
+
+
+def sky_of(own: Any, primary: Any) -> tuple[Any, dict[str, Any]]:
+    """The celestial WCS, or None, and the cards worth keeping."""
+    clean, inherited = (fits.Header([c for c in h.cards if _is_sound(c)]) for h in (own, primary))
+    cards = {key: h[key] for h in (inherited, clean) for key in KEPT_CARDS if key in h}
+    for axes in (None, 2):  # distortions are defined for two axes only
+        try:
+            wcs = WCS(clean, naxis=axes)
+        except (ValueError, KeyError, MemoryError):
+            continue
+        if wcs.has_spectral and wcs.spectral.wcs.ctype[0] == "FREQ":
+            cards.setdefault("FREQ", float(wcs.spectral.wcs.crval[0]))
+        return (wcs.celestial if wcs.has_celestial else None), cards
+    _warn_once("A FITS header's coordinates cannot be understood; such images load without them.")
+    return None, cards
+
+
+def header_of(wcs: Any, cards: dict[str, Any]) -> Any:
+    header = wcs.to_header() if wcs else fits.Header()
+    header.update(cards)
+    if wcs:
+        header["PIXSCALE"] = 3600 * float(np.mean(proj_plane_pixel_scales(wcs)))
+    return header
+
+
+def cards_of(header: Any) -> str:
+    return str(header.tostring(endcard=False, padding=False))
+
+
+def numbers(values: dict[str, float]) -> str:
+    """Header cards for numbers and truth values."""
+    texts = ("FT"[v] if isinstance(v, bool) else repr(v).upper() for v in values.values())
+    return "".join(
+        f"{key:8}= {text:>20}".ljust(80) for key, text in zip(values, texts, strict=True)
+    )
+
+
+def packed(where: object, pixels: NDArray[np.float32], cards: str) -> bytes:
+    values = pixels[np.isfinite(pixels)]
+    if values.size == 0:
+        raise InputError(f"{where}: every pixel is blank.")
+    if values.min() == values.max():
+        raise InputError(f"{where}: every pixel has the same value.")
+    rows, columns = pixels.shape
+    start = numbers({"SIMPLE": True, "BITPIX": -32, "NAXIS": 2, "NAXIS1": columns, "NAXIS2": rows})
+    header, data = f"{start}{cards}END".encode("ascii"), pixels.astype(">f4").tobytes()
+    return header + b" " * (-len(header) % 2880) + data + bytes(-len(data) % 2880)
+
+
+def _is_sound(card: Any) -> bool:
+    try:
+        if not str(card.comment).isprintable():
+            card.comment = ""
+        return card.keyword not in ("", "COMMENT", "HISTORY") and str(card.value).isprintable()
+    except (fits.VerifyError, ValueError):
+        return False

@@ -1,0 +1,86 @@
+"""Cutouts from a mosaic, of which only the rows that they cover are read."""
+
+from pathlib import Path
+
+import numpy as np
+from astropy.coordinates import SkyCoord
+from astropy.io import fits
+
+from morelli.astronomy.fits import (
+    LONGEST_SIDE,
+    cards_of,
+    header_of,
+    image_hdu,
+    lenient,
+    numbers,
+    packed,
+    plane_index,
+    sky_of,
+)
+from morelli.astronomy.plane import Plane
+from morelli.errors import InputError
+from morelli.files import reading
+
+
+class Mosaic:
+    """An open survey image, from which squares of `arcseconds` are cut. Close it after use."""
+
+    def __init__(self, path: Path, plane: Plane, arcseconds: float) -> None:
+        self.path = path
+        with reading(path, "a FITS mosaic"), lenient():
+            # Mapped into memory, every page that a cutout touched would stay resident.
+            self._hdus = fits.open(path, memmap=False)
+            try:
+                self._hdu = image_hdu(path, self._hdus, plane)
+                self._index = plane_index(path, self._hdu.shape, plane)
+                self._wcs, cards = sky_of(self._hdu.header, self._hdus[0].header)
+                if self._wcs is None:
+                    raise InputError(f"{path}: its header has no sky coordinates to cut by.")
+                self._header = header_of(self._wcs, cards)
+                self._side = round(arcseconds / self._header["PIXSCALE"])
+                if not 2 <= self._side <= LONGEST_SIDE:
+                    raise InputError(
+                        f"{path}: a cutout of {arcseconds:g}″ would be {self._side} pixels wide. "
+                        f"Give a --size of 2 to {LONGEST_SIDE} pixels."
+                    )
+            except BaseException:
+                self.close()
+                raise
+        self._shape = np.array(self._hdu.shape[-2:])
+        # Converting frames and writing headers would take longer than reading the pixels.
+        axes = self._wcs.wcs
+        modern = axes.radesys == "ICRS" or (axes.radesys == "FK5" and axes.equinox == 2000)
+        self._equatorial = modern and axes.ctype[0].startswith("RA")
+        self._reference = [self._header.pop(f"CRPIX{axis}") for axis in (1, 2)]
+        self._cards = cards_of(self._header)
+
+    def locate(self, ra: float, dec: float) -> tuple[float, np.ndarray]:
+        """How many pixels inside the edge it lies (below 0 outside), and its row and column."""
+        with lenient():
+            if self._equatorial:
+                place = np.array(self._wcs.world_to_pixel_values(ra, dec)[::-1])
+            else:
+                place = np.array(self._wcs.world_to_pixel(SkyCoord(ra, dec, unit="deg"))[::-1])
+        margin = min(*(place + 0.5), *(self._shape - 0.5 - place))
+        return (margin if np.isfinite(place).all() else -1), place
+
+    def cut(self, place: np.ndarray, ra: float, dec: float) -> bytes:
+        """A small FITS file. What lies beyond the edge is blank."""
+        corner = np.ceil(place - self._side / 2).astype(int)
+        start, end = corner.clip(0), np.minimum(corner + self._side, self._shape)
+        pixels = np.full((self._side, self._side), np.nan, dtype=np.float32)
+        with reading(self.path, "a FITS mosaic"), lenient():
+            part = self._hdu.section[(*self._index, *map(slice, start.tolist(), end.tolist()))]
+            pixels[tuple(map(slice, start - corner, end - corner))] = part
+        x, y = (self._reference - corner[::-1]).tolist()
+        own = {
+            "CRPIX1": x,
+            "CRPIX2": y,
+            "CEN_RA": ra,
+            "CEN_DEC": dec,
+            "EDGE": part.size < pixels.size,
+        }
+        return packed(self.path, pixels, self._cards + numbers(own))
+
+    def close(self) -> None:
+        self._hdus.close()

@@ -1,0 +1,125 @@
+"""A FITS working copy as a picture, and what its header says of it."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from morelli.domains import Scaling
+
+DESCRIBING = {
+    "OBJECT": "object",
+    "SURVEY": "survey",
+    "TELESCOP": "telescope",
+    "INSTRUME": "instrument",
+    "FILTER": "filter",
+    "DATE-OBS": "observed",
+    "EXPTIME": "exposure (s)",
+    "RESTFRQ": "frequency (Hz)",
+    "FREQ": "frequency (Hz)",
+    "BUNIT": "unit",
+}
+KEPT_CARDS = (*DESCRIBING, "BMAJ", "BMIN", "BPA")
+STRETCHES: dict[str, Callable[[Any], Any]] = {
+    "linear": lambda x: x,
+    "sqrt": np.sqrt,
+    "asinh": lambda x: np.arcsinh(10 * x) / np.arcsinh(10),
+    "log": lambda x: np.log1p(1000 * x) / np.log1p(1000),
+}
+SMALL = 2**19  # bytes
+SOME_BLANKS = 0.01  # the share of pixels from which an image is flagged
+
+
+@dataclass(frozen=True)
+class Sky:
+    """What an image's header says of it. Empty for an image that is not FITS."""
+
+    values: dict[str, str] = field(default_factory=dict)  # from the header
+    position: tuple[float, float] | None = None  # of the centre: ICRS, in degrees
+    scales: dict[str, float] = field(default_factory=dict)  # of a pixel and the beam, in arcseconds
+    flags: tuple[str, ...] = ()
+
+    @property
+    def conditions(self) -> dict[str, float]:
+        """The scales, and the frequency in MHz: what has to agree between two surveys."""
+        try:
+            return self.scales | {"frequency": float(self.values["frequency (Hz)"]) / 1e6}
+        except (KeyError, ValueError):
+            return self.scales
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        scales = {f"{name} (arcsec)": f"{value:.4g}" for name, value in self.scales.items()}
+        return self.values | scales | ({"flags": "; ".join(self.flags)} if self.flags else {})
+
+
+def with_unit(condition: str, value: float) -> str:
+    """One of `Sky.conditions`, as it is shown."""
+    return f"{value:.4g} MHz" if condition == "frequency" else f"{value:.4g}″"
+
+
+def describe(data: bytes) -> Sky:
+    header, pixels = _unpacked(data)
+    scales = {"pixel scale": header["PIXSCALE"]} if "PIXSCALE" in header else {}
+    beam = header.get("BMAJ")
+    if isinstance(beam, float) and beam > 0:
+        scales["beam"] = 3600 * beam
+    flags = ["at the mosaic's edge"] if header.get("EDGE") else []
+    blank = 1 - np.isfinite(pixels).mean()
+    if blank >= SOME_BLANKS:
+        flags.append(f"{blank:.0%} blank")
+    return Sky(
+        {name: str(header[key]) for key, name in DESCRIBING.items() if header.get(key)},
+        (header["CEN_RA"], header["CEN_DEC"]) if "CEN_RA" in header else None,
+        scales,
+        tuple(flags),
+    )
+
+
+def render_fits(data: bytes, scaling: Scaling) -> Image.Image:
+    return (_remembered if len(data) < SMALL else _render)(data, scaling)
+
+
+def _render(data: bytes, scaling: Scaling) -> Image.Image:
+    from astropy.stats import sigma_clipped_stats
+
+    header, pixels = _unpacked(data)
+    finite = np.isfinite(pixels)
+    if scaling.clip_sigma is None:
+        pixels = np.where(finite, pixels - pixels[finite].min(), 0)
+    else:
+        centre, noise = sigma_clipped_stats(pixels[finite])[1:]
+        # Interferometers' maps have no sky level. Where there is one, the noise lies about it.
+        pixels = pixels - (centre if abs(centre) > noise else 0)
+        pixels = np.where(finite & (pixels > scaling.clip_sigma * noise), pixels, 0)
+    if scaling.field_arcsec and "PIXSCALE" in header:
+        pixels = _central_disc(pixels, max(1, round(scaling.field_arcsec / header["PIXSCALE"])))
+    level = STRETCHES[scaling.stretch](pixels / (pixels.max() or 1))
+    # FITS counts rows from the bottom.
+    return Image.fromarray(np.round(255 * level[::-1]).astype(np.uint8))
+
+
+# A batch of cutouts is rendered by each stage that looks at it.
+_remembered = lru_cache(maxsize=64)(_render)
+
+
+def _unpacked(data: bytes) -> tuple[Any, NDArray[np.float32]]:
+    from astropy.io.fits import Header
+
+    file = io.BytesIO(data)
+    header = Header.fromfile(file)
+    shape = header["NAXIS2"], header["NAXIS1"]
+    pixels = np.frombuffer(data, ">f4", shape[0] * shape[1], file.tell())
+    return header, pixels.reshape(shape).astype(np.float32)
+
+
+def _central_disc(pixels: NDArray[np.float32], diameter: int) -> NDArray[np.float32]:
+    top, left = (max(0, (side - diameter) // 2) for side in pixels.shape)
+    square = pixels[top : top + diameter, left : left + diameter]
+    y, x = (np.arange(side) - (side - 1) / 2 for side in square.shape)
+    return np.where(np.hypot(y[:, None], x) <= diameter / 2, square, 0).astype(np.float32)

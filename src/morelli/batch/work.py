@@ -1,0 +1,35 @@
+"""One batch of work, and what becomes of an item that fails."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from morelli.errors import CallError, InputError, MorelliError, first_line
+
+log = logging.getLogger(__name__)
+
+Work = Callable[[list[Any]], list[Any]]  # one result for each payload
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why one item has no result."""
+
+    reason: str
+
+
+def guarded(work: Work, payloads: list[Any]) -> list[Any]:
+    """One bad item gives a `Failure`. What would befall every item ends the run."""
+    try:
+        return work(payloads) if payloads else []
+    except (InputError, CallError) as error:
+        reason = str(error)
+    except MorelliError:
+        raise
+    except Exception as error:
+        log.debug("An item failed.", exc_info=True)
+        reason = f"{type(error).__name__}: {first_line(error)}."
+    if len(payloads) == 1:
+        return [Failure(reason)]
+    return [guarded(work, [payload])[0] for payload in payloads]

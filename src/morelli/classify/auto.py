@@ -1,0 +1,204 @@
+"""`auto`: compare methods on held-out labels, train where that pays, and remember the winner."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+from scipy.special import softmax
+
+from morelli.classify.examples import Examples
+from morelli.classify.labelled_images import LabelledImages
+from morelli.classify.methods.probe import Probe
+from morelli.classify.methods.vote import Vote
+from morelli.classify.task import ClassificationTask, Method, Query
+from morelli.classify.tuning.cards import Card
+from morelli.classify.tuning.store import TunedModelStore
+from morelli.errors import CollectionError, ModelError
+from morelli.hashing import digest
+from morelli.models.hub import locate
+from morelli.stats import ErrorRate
+from morelli.stats.calibration import Floats
+
+log = logging.getLogger(__name__)
+
+HeldOutScores = Mapping[int, Floats]  # by row: log-scores from a method that never saw its label
+SPARE = 0.05  # of the budget, kept for saving and calibrating
+LEAST_SECONDS = 20  # below which no training is begun
+MARGIN = 0.95  # a method displaces a simpler one only below this share of its Brier score
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The method that `auto` chose, and the errors that it compared."""
+
+    method: str
+    rates: dict[str, ErrorRate]  # of each method that was tried, on held-out labels
+    notes: list[str]
+    basis: str = ""  # digest of all that it depends on
+    hurried: float | None = None  # the budget in minutes, if that cut training short
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: asdict(self)[name] for name in ("method", "rates", "notes")}
+
+    def __str__(self) -> str:
+        others = ", ".join(f"{n} {r.error:.1%}" for n, r in self.rates.items() if n != self.method)
+        parts = [f"auto chose {self.method}."]
+        if self.rates:
+            parts += [f"Its error on held-out labels: {self.rates[self.method]}. Others: {others}."]
+        return " ".join([*parts, *self.notes])
+
+
+def choose(
+    task: ClassificationTask, labels: LabelledImages, *, budget: float, start: float, seed: int
+) -> Choice:
+    """`budget` is in minutes, counted from `start` on the monotonic clock."""
+    collection = task.collection
+    former = _remembered(task)
+    unchanged = former is not None and former.basis == _basis(task, labels)
+    more_time = former is not None and former.hurried is not None and budget > former.hurried
+    if former and unchanged and not more_time:
+        return former
+    if former and not unchanged:
+        log.info("The labels or models have changed since auto last chose, so it compares anew.")
+
+    tuned = {name: _current(labels, name) for name in ("encoder", "lora")}
+    if more_time and (card := tuned["encoder"]) and card.settings["hurried"]:
+        tuned["encoder"] = None
+    seed = next((card.seed for card in tuned.values() if card), seed)
+    scores = {
+        "probe": _cross_scores(Probe, task.examples, labels, seed),
+        "vote": _cross_scores(Vote, task.examples, labels, seed),
+    }
+    notes, hurried = list[str](), False
+    if card := tuned["encoder"]:
+        scores["encoder"], hurried = _stored_scores(card, labels), card.settings["hurried"]
+    elif _wrong(scores[_best(scores, labels)], labels):
+        hurried = _train(
+            labels, scores, seed=seed, deadline=start + 60 * budget * (1 - SPARE), notes=notes
+        )
+    else:
+        notes.append("With no error left to remove, nothing was trained.")
+    if card := tuned["lora"]:
+        scores["lora"] = _stored_scores(card, labels)
+
+    method = _best(scores, labels)
+    rates = {name: labels.error(list(s), np.array(list(s.values()))) for name, s in scores.items()}
+    if method == "encoder" and (card := _current(labels, "encoder")) and card.has_finals:
+        notes.append("Its final networks trained longer, on every label, and usually err less.")
+    if not labels.beats_guessing(rates[method]):
+        notes.append("That is no better than always naming the commonest class.")
+    choice = Choice(
+        method, rates, notes=notes, basis=_basis(task, labels), hurried=budget if hurried else None
+    )
+    try:
+        collection.set("auto", TypeAdapter(Choice).dump_json(choice).decode())
+    except CollectionError as error:
+        log.warning("The choice cannot be kept: %s", error)
+    return choice
+
+
+def _train(
+    labels: LabelledImages,
+    scores: dict[str, HeldOutScores],
+    seed: int,
+    deadline: float,
+    notes: list[str],
+) -> bool:
+    """Adds the encoder's scores, and keeps it if it wins. True if time ran short."""
+    if deadline - time.monotonic() < LEAST_SECONDS:
+        notes.append("A larger --time-budget would let it tune an encoder.")
+        return True
+    from morelli.classify.tuning.encoder import Trainer
+
+    store, rival = TunedModelStore(labels.collection, "encoder"), scores[_best(scores, labels)]
+    card = store.card()
+    base = card.base if card else labels.collection.domain.encoders.tunable
+    log.info("Tuning an encoder, for at most %.1f minutes.", (deadline - time.monotonic()) / 60)
+    try:
+        trainer = Trainer(
+            labels, base=locate(base), seed=seed, checkpoints=store.checkpoints, deadline=deadline
+        )
+        trainer.measure(go_on=lambda: not _clearly_worse(trainer.scores, rival, labels))
+        if trainer.scores:
+            scores["encoder"] = trainer.scores
+        if _best(scores, labels) == "encoder":
+            trainer.finish()
+            with store.draft() as draft:
+                store.keep(draft, trainer.save(draft))
+    except (ModelError, OSError) as error:
+        scores.pop("encoder", None)
+        notes.append(f"No encoder could be tuned: {error}")
+        return False
+    if trainer.hurried:
+        notes.append("A larger --time-budget would let it train more.")
+    return trainer.hurried
+
+
+def _cross_scores(
+    kind: Callable[[Examples], Method], examples: Examples, labels: LabelledImages, seed: int
+) -> HeldOutScores:
+    folds, scores = labels.folds(seed), dict[int, Floats]()
+    for fold in range(folds.max() + 1):
+        method = kind(examples.only(np.flatnonzero(folds != fold).tolist()))
+        rows = np.flatnonzero(folds == fold).tolist()
+        verdicts = method.judge([Query.of(examples.vectors[row]) for row in rows])
+        scores |= {row: np.asarray(v.terms)[0] for row, v in zip(rows, verdicts, strict=True)}
+    return scores
+
+
+def _best(scores: Mapping[str, HeldOutScores], labels: LabelledImages) -> str:
+    """Each method meets the best so far, on the images for which both have held-out scores.
+
+    Brier scores decide, since with few labels a count of errors is mostly luck.
+    """
+    best, *others = scores
+    for name in others:
+        rows = sorted(scores[name].keys() & scores[best].keys())
+        if rows and _brier(scores[name], rows, labels) < MARGIN * _brier(
+            scores[best], rows, labels
+        ):
+            best = name
+    return best
+
+
+def _brier(scores: HeldOutScores, rows: Sequence[int], labels: LabelledImages) -> float:
+    """At the best of a few temperatures, since each method will be calibrated."""
+    terms, truth = np.array([scores[row] for row in rows]), np.eye(len(labels.classes))
+    misses = (softmax(terms * t, axis=1) - truth[labels.targets[rows]] for t in (0.5, 1, 2))
+    return min(float((miss**2).sum(1).mean()) for miss in misses)
+
+
+def _wrong(scores: HeldOutScores, labels: LabelledImages) -> set[int]:
+    return {row for row, score in scores.items() if score.argmax() != labels.targets[row]}
+
+
+def _clearly_worse(scores: HeldOutScores, rival: HeldOutScores, labels: LabelledImages) -> bool:
+    """By more than one and a half standard deviations of the paired difference."""
+    own, other = _wrong(scores, labels), _wrong(rival, labels) & scores.keys()
+    return bool(len(own) - len(other) > 1.5 * len(own ^ other) ** 0.5)
+
+
+def _stored_scores(card: Card, labels: LabelledImages) -> HeldOutScores:
+    held = card.held_out
+    return {row: np.array(held[key]) for row, key in enumerate(labels.pixels) if key in held}
+
+
+def _current(labels: LabelledImages, method: str) -> Card | None:
+    card = TunedModelStore(labels.collection, method).card()
+    return card if card and card.labels == labels.digest else None
+
+
+def _basis(task: ClassificationTask, labels: LabelledImages) -> str:
+    cards = (_current(labels, method) for method in ("encoder", "lora"))
+    return digest(labels.digest, task.encoder.stamp, [card and card.held_out for card in cards])
+
+
+def _remembered(task: ClassificationTask) -> Choice | None:
+    try:
+        return TypeAdapter(Choice).validate_json(task.collection.setting("auto") or "")
+    except ValidationError:
+        return None

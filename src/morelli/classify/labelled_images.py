@@ -1,0 +1,126 @@
+"""The labelled images with their groups, as tuning and every split see them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from PIL.Image import Image
+
+from morelli.classify.examples import Example, are_enough, labelled, too_few_labels
+from morelli.classify.splits import assign_folds, joined_groups
+from morelli.collection import Collection
+from morelli.errors import UsageError
+from morelli.hashing import digest
+from morelli.images import render
+from morelli.images.duplicates import originals, pixel_digest, thumbprint
+from morelli.stats import ErrorRate, error_rate
+from morelli.stats.calibration import Floats, Targets
+
+
+@dataclass(frozen=True)
+class LabelledImages:
+    """The images that can be learned from, without their vectors."""
+
+    collection: Collection
+    members: list[Example]
+    classes: list[str]
+    group_values: list[str | None]  # each one's value in the group column
+
+    @classmethod
+    def of(cls, collection: Collection, group: str | None = None) -> "LabelledImages":
+        """Copies of an image form a group, and so do items with one value in the `group` column.
+
+        The collection remembers the column, until "" is given.
+        """
+        members = labelled(collection)
+        counts = Counter(member.label for member in members)
+        if not are_enough(counts):
+            raise too_few_labels(collection, counts)
+        column = collection.setting("group") if group is None else group
+        labels = cls(collection, members, sorted(counts), _values(collection, members, column))
+        if group is not None:
+            collection.set("group", group)
+        return labels
+
+    @cached_property
+    def targets(self) -> Targets:
+        return np.array([self.classes.index(member.label) for member in self.members])
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with any label, picture or group, but not with ids or the order of rows."""
+        domain = self.collection.domain
+        showing = [domain.fits.model_dump(), domain.symmetries, domain.isolated]
+        return digest([(m.copy, m.label) for m in self.members], self.group_values, showing)
+
+    @cached_property
+    def pixels(self) -> list[str]:
+        """Each image's digest."""
+        return [pixel_digest(self.image(row)) for row in range(len(self.members))]
+
+    @cached_property
+    def groups(self) -> Targets:
+        """Each image's group, as a number."""
+        files = [member.copy for member in self.members]
+        return joined_groups(files, _originals(self._thumbprints), self.group_values)
+
+    @cached_property
+    def _thumbprints(self) -> list[bytes]:
+        stored = (self.collection.items.thumbprint(member.copy) for member in self.members)
+        return [pixels or thumbprint(self.image(row)) for row, pixels in enumerate(stored)]
+
+    def image(self, row: int) -> Image:
+        copy = self.collection.items.copy(self.members[row].copy)
+        return render(copy, self.collection.domain.fits)
+
+    def folds(self, seed: int) -> Targets:
+        folds = assign_folds(self.targets, self.groups, seed)
+        if not folds.any():
+            raise UsageError("The labelled images form one group, so none can be held out.")
+        return folds
+
+    def subset(self, rows: Sequence[int]) -> "LabelledImages":
+        members, group_values = (
+            [self.members[n] for n in rows],
+            [self.group_values[n] for n in rows],
+        )
+        return replace(self, members=members, group_values=group_values)
+
+    def copies_of(self, images: Iterable[Image]) -> set[int]:
+        """The rows that hold one of these pictures."""
+        given = [(pixel_digest(image), thumbprint(image)) for image in images]
+        pixels = [*self.pixels, *(exact for exact, _ in given)]
+        thumbprints = [*self._thumbprints, *(rough for _, rough in given)]
+        groups = joined_groups(pixels, _originals(thumbprints))
+        own, others = np.split(groups, [len(self.members)])
+        return set(np.flatnonzero(np.isin(own, others)).tolist())
+
+    def beats_guessing(self, rate: ErrorRate) -> bool:
+        """Whether it is below the error of always naming the commonest class."""
+        return bool(rate.error < 0.95 * (1 - np.bincount(self.targets).max() / len(self.targets)))
+
+    def error(self, rows: Sequence[int], scores: Floats) -> ErrorRate:
+        """Of `scores`, which has a row for each of `rows` and a column for each class."""
+        given = [self.classes[n] for n in scores.argmax(1)]
+        return error_rate([self.members[n].label for n in rows], given)
+
+
+def _originals(thumbprints: Sequence[bytes]) -> list[int]:
+    return originals(len(thumbprints), thumbprints.__getitem__)
+
+
+def _values(
+    collection: Collection, members: Sequence[Example], column: str | None
+) -> list[str | None]:
+    if not column:
+        return [None] * len(members)
+    items = (collection.items[member.id] for member in members)
+    records = [item.metadata | item.private for item in items]
+    names = sorted({name for record in records for name in record})
+    found = next((name for name in names if name.casefold() == column.casefold()), None)
+    if not found:
+        known = ", ".join(names) or "none"
+        raise UsageError(f"No labelled item has a column {column!r} to group by. Columns: {known}.")
+    return [record.get(found, "").strip().casefold() or None for record in records]

@@ -1,0 +1,1 @@
+"""One file for each way to label an image. `classify/registry.py` lists them."""

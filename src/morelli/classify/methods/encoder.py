@@ -1,0 +1,20 @@
+"""`encoder`: the networks that `tune` has trained on the collection's labels."""
+
+from morelli.classify.method_spec import FittedMethod, MethodSpec
+from morelli.classify.methods.tuned import unseen_by
+from morelli.classify.options import ClassifierOptions
+from morelli.classify.task import ClassificationTask
+from morelli.classify.tuning.store import TunedModelStore
+
+
+def _build(task: ClassificationTask, options: ClassifierOptions) -> FittedMethod:
+    from morelli.classify.tuning.ensemble import Ensemble
+
+    ensemble = Ensemble(TunedModelStore(task.collection, "encoder").folder())
+    card = ensemble.card
+    return FittedMethod(
+        ensemble, card=card, unseen=unseen_by(card, task), record={"tuned": ensemble.stamp}
+    )
+
+
+ENCODER = MethodSpec("encoder", _build, is_tuned=True)

@@ -1,0 +1,84 @@
+"""The radio paper's five strategies, each as a method."""
+
+import logging
+from collections.abc import Sequence
+
+from morelli.classify.method_spec import FittedMethod, MethodSpec
+from morelli.classify.methods.tuned import adapter_folder
+from morelli.classify.options import SETTINGS, ClassifierOptions, strategy_of
+from morelli.classify.prompting.prompter import Prompter
+from morelli.classify.prompting.strategy import Strategy
+from morelli.classify.task import ClassificationTask, Query, Verdict
+from morelli.domains import Domain
+from morelli.errors import ModelError, UsageError
+from morelli.models import as_model
+
+log = logging.getLogger(__name__)
+
+
+class Prompted:
+    """One strategy as a method."""
+
+    biased = (True,)
+
+    def __init__(self, prompter: Prompter, strategy: Strategy) -> None:
+        if strategy.temperature and not prompter.model.capabilities.temperature:
+            raise ModelError(f"{prompter.model.name} takes no temperature. Leave it out.")
+        self._prompter = prompter
+        self._strategy = strategy
+
+    def judge(self, queries: Sequence[Query]) -> list[Verdict]:
+        return self._prompter.judge([self._prompter.request(self._strategy, q) for q in queries])
+
+
+def prompter_for(task: ClassificationTask, options: ClassifierOptions, method: str) -> Prompter:
+    """With the options' VLM, and a warning if that is an adapter."""
+    model = as_model(options.model, options.exact)
+    if adapter_folder(model):
+        log.warning(
+            "%s was tuned on one prompt, and `%s` gives it another. --method lora uses its own.",
+            model.name,
+            method,
+        )
+    return Prompter(task, model)
+
+
+def _spec(name: str, *, needs_labels: bool) -> MethodSpec:
+    def build(task: ClassificationTask, options: ClassifierOptions) -> FittedMethod:
+        prompter, strategy = prompter_for(task, options, name), strategy_of(options, name)
+        model = prompter.model
+        if (options.calibrate or options.proportions) and not model.capabilities.scores:
+            raise UsageError(f"{model.name} gives no log-probabilities to calibrate. Use `stable`.")
+        return FittedMethod(
+            Prompted(prompter, strategy),
+            model=model,
+            picks_examples=True,
+            record={"wording": strategy.wording(task.domain).model_dump()},
+        )
+
+    def check(options: ClassifierOptions, domain: Domain) -> None:
+        is_scored = strategy_of(options, name).scoring(domain) == "score"
+        can_calibrate = is_scored and not options.temperature and options.calibrate is not False
+        if (options.calibrate or options.proportions) and not can_calibrate:
+            raise UsageError(
+                "Calibration needs scored labels at temperature 0, "
+                "and proportions need calibration."
+            )
+
+    return MethodSpec(
+        name,
+        build,
+        used_options=SETTINGS,
+        strategy=name,
+        uses_vlm=True,
+        needs_labels=needs_labels,
+        calibrates=False,
+        check=check,
+    )
+
+
+TEXT = _spec("text", needs_labels=False)
+DIAGRAM = _spec("diagram", needs_labels=False)
+FIXED = _spec("fixed", needs_labels=True)
+KNN = _spec("knn", needs_labels=True)
+BALANCED = _spec("balanced", needs_labels=True)

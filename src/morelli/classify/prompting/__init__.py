@@ -1,0 +1,1 @@
+"""The radio paper's prompts: building them, sending them, and reading the replies."""

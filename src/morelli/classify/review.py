@@ -1,0 +1,143 @@
+"""`review`: the labels most likely to be wrong, and the images most worth labelling next."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from morelli.batch import batches, track
+from morelli.classify.classifier import BATCH, Classifier
+from morelli.classify.labelled_images import LabelledImages
+from morelli.classify.labeller import Labeller
+from morelli.classify.task import Query
+from morelli.classify.tuning.store import TunedModelStore
+from morelli.collection import Collection
+from morelli.errors import InputError, ModelError, UsageError
+from morelli.notebook import html_table
+
+LOOKED_AT = 5000  # unlabelled images, at most
+POOL = 4  # times as many doubtful images as are wanted, from which unlike ones are picked
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """An item that a person should look at, and the label that the model suggests."""
+
+    id: str
+    label: str | None  # the collection's
+    suggested: str
+    probabilities: dict[str, float]
+    examples: tuple[str, ...]  # the nearest labelled items
+
+
+@dataclass(frozen=True)
+class Review:
+    """What `review` gives back."""
+
+    method: str
+    checked: int  # labels that could be judged by a model which had not learned them
+    mistakes: list[Doubt]  # the likeliest first
+    to_label: list[Doubt]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def _repr_html_(self) -> str:
+        parts = {"Likely mistakes": self.mistakes, "To label next": self.to_label}
+        return "".join(
+            html_table(
+                caption,
+                ("id", "label", "looks like", "probability"),
+                (
+                    (d.id, d.label or "", d.suggested, f"{d.probabilities[d.suggested]:.2f}")
+                    for d in doubts
+                ),
+            )
+            for caption, doubts in parts.items()
+        )
+
+
+def review(collection: Collection, classifier: Classifier | None = None, count: int = 20) -> Review:
+    """At most `count` of each. The classifier is `auto` unless one is given, and is fitted here."""
+    if count < 1:
+        raise UsageError(f"The count is {count}. Give 1 or more.")
+    fitted = (classifier or Classifier()).fit(collection)
+    labeller = fitted.labeller
+    task = labeller.task
+    members = [task.examples.members[n] for n in labeller.unseen] if task.known else []
+    labelled = _judged(labeller, [(m.id, m.label, m.copy) for m in members], "Checking labels")
+    seen = collection.corrections.item_ids()  # a person has looked at these already
+    mistakes = sorted(
+        (d for d, _ in labelled if d.suggested != d.label and d.id not in seen),
+        key=lambda doubt: doubt.probabilities[doubt.label or ""],
+    )
+    rest = [(i.id, None, i.views[0].copy) for i in collection.items if i.views and not i.label]
+    rest = sorted(rest, key=lambda item: item[2])[:LOOKED_AT]  # a fair sample, by their digests
+    doubtful = sorted(_judged(labeller, rest, "Classifying"), key=lambda pair: _margin(pair[0]))
+    to_label = _varied(doubtful[: POOL * count], count)
+    return Review(fitted.method_, len(members), mistakes[:count], to_label)
+
+
+def worklist(collection: Collection, count: int = 30) -> list[Doubt]:
+    """The mistakes and then the images to label, with nothing trained and no VLM called.
+
+    With too few labels to go by, it lists unlabelled images and suggests nothing.
+    """
+    try:
+        LabelledImages.of(collection)
+    except InputError:
+        items, _ = collection.items.matching(0, count, label="", imaged=True)
+        return [
+            Doubt(item.id, label=None, suggested="", probabilities={}, examples=())
+            for item in items
+        ]
+    tuned = TunedModelStore(collection, "encoder").card()
+    fitting = tuned and tuned.classes == list(collection.items.classes())
+    found = review(collection, Classifier("encoder" if fitting else "probe"), count)
+    return found.mistakes + found.to_label
+
+
+def _judged(
+    labeller: Labeller, items: list[Any], title: str
+) -> list[tuple[Doubt, np.ndarray[Any, Any]]]:
+    task, judged = labeller.task, []
+    for batch in batches(track(items, title, len(items)), BATCH):
+        queries: list[Query] = task.queries([task.collection.items.copy(c) for _, _, c in batch])
+        verdicts = labeller.method.judge(queries)
+        for (name, label, _), query, verdict in zip(batch, queries, verdicts, strict=True):
+            p = labeller.predict(query, verdict, name, label)
+            if p.label is None or p.probabilities is None:
+                raise ModelError("A review needs probabilities, and this method gives none.")
+            judged.append(
+                (
+                    Doubt(
+                        id=name,
+                        label=label,
+                        suggested=p.label,
+                        probabilities=p.probabilities,
+                        examples=p.examples,
+                    ),
+                    query.vector,
+                )
+            )
+    return judged
+
+
+def _margin(doubt: Doubt) -> float:
+    *_, second, first = sorted(doubt.probabilities.values())
+    return first - second
+
+
+def _varied(pool: list[tuple[Doubt, np.ndarray[Any, Any]]], count: int) -> list[Doubt]:
+    """Each is the most doubtful, weighed by how unlike it is to those already picked."""
+    if not pool:
+        return []
+    vectors = np.array([vector for _, vector in pool])
+    doubts = np.array([1.01 - _margin(doubt) for doubt, _ in pool])
+    distance, picked = np.full(len(pool), 2.0), list[int]()
+    while len(picked) < min(count, len(pool)):
+        worth = doubts * distance
+        worth[picked] = -1
+        picked.append(int(worth.argmax()))
+        distance = np.minimum(distance, (1 - vectors @ vectors[picked[-1]]).clip(0))
+    return [pool[n][0] for n in picked]

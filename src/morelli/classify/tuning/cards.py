@@ -1,0 +1,108 @@
+"""What a tuned model's folder says about itself, in `morelli.json`."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from morelli.domains import Scaling
+from morelli.errors import ModelError, first_line
+from morelli.stats import ErrorRate
+
+FILE = "morelli.json"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """The losses after one pass over the training images."""
+
+    loss: float
+    validation: float | None = None  # the loss on held-out images
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    """The training of one network, or of one adapter in a grid."""
+
+    name: str
+    epochs: list[Epoch]
+    kept: int  # the epoch whose weights were kept, from 1
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How an adapter is asked about an image, in training and ever after."""
+
+    rules: str
+    question: str
+    layout: str
+    image_size: int | None
+    close_up: bool
+
+
+@dataclass(frozen=True)
+class Design:
+    """A network's form."""
+
+    view: Literal["rings", "zoom", "whole", "photo"]
+    shape: tuple[int, int]  # of the view
+    body: Literal["rings", "pretrained", "scratch"]
+    depths: tuple[int, ...] = ()  # a ResNet's blocks in each stage, where it is cut short
+    gain: float = 1  # on the head, which then learns so much faster than the body
+
+    def __str__(self) -> str:
+        return f"{'small' if self.body == 'rings' else self.body} network on the {self.view} view"
+
+
+@dataclass(frozen=True)
+class Member:
+    """One network of an ensemble."""
+
+    design: Design
+    fold: int | None  # the one that it never saw; None if it learned from every label
+
+
+@dataclass(frozen=True)
+class Card:
+    """All that a tuned model needs beside its weights. Its fields are a stored format."""
+
+    method: Literal["encoder", "lora"]
+    base: str
+    classes: list[str]
+    labels: str  # digest of the labelled images, which tells when they have changed
+    seed: int
+    scaling: Scaling
+    symmetries: tuple[str, ...]
+    trainable: int
+    runs: list[TrainingRun]
+    rate: ErrorRate  # on held-out labels
+    # By the digest of an image's pixels: its fold, and its log-scores while it was held out.
+    folds: dict[str, int]
+    held_out: dict[str, list[float]]
+    settings: dict[str, Any] = field(default_factory=dict)
+    framing: Framing | None = None
+    members: list[Member] = field(default_factory=list)
+    format: int = FORMAT
+
+    @property
+    def has_finals(self) -> bool:
+        return any(member.fold is None for member in self.members)
+
+    def write(self, folder: Path) -> None:
+        (folder / FILE).write_bytes(TypeAdapter(Card).dump_json(self, indent=1))
+
+    @staticmethod
+    def read(folder: Path) -> "Card":
+        try:
+            stored = json.loads((folder / FILE).read_bytes())
+            if isinstance(stored, dict) and stored.get("format") not in (None, FORMAT):
+                raise ModelError(f"{folder} was tuned by a newer Morelli. Upgrade to use it.")
+            return TypeAdapter(Card).validate_python(stored)
+        except (OSError, ValueError, ValidationError) as error:
+            raise ModelError(
+                f"Cannot read {folder / FILE} ({first_line(error)}), which says how the model was "
+                "tuned. `morelli tune` makes it anew."
+            ) from error

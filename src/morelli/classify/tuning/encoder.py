@@ -1,0 +1,174 @@
+"""Training an ensemble of encoders: one for each fold, to measure, then some on every label."""
+
+import math
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from safetensors.torch import save_file
+
+from morelli.classify.labelled_images import LabelledImages
+from morelli.classify.tuning.backbones import describe
+from morelli.classify.tuning.cards import Card, Member, TrainingRun
+from morelli.classify.tuning.loop import OutOfTime, accelerator, seeded, train
+from morelli.classify.tuning.networks import BATCH, Network
+from morelli.classify.tuning.recipes import Recipe, recipes_for
+from morelli.classify.tuning.views import squares
+from morelli.errors import UsageError
+from morelli.hashing import digest
+from morelli.models.hardware import best_device
+from morelli.models.hub import Checkpoint
+from morelli.stats.calibration import Floats
+
+SMOOTHING = 0.05
+SAMPLE = 64  # images that show the usual size, and whether there is colour
+SIDES = (32, 256)  # px, within which an isolated object keeps its own resolution
+
+
+class EncoderLearner(torch.nn.Module):
+    """A network with its training images, as the loop needs it: rows in, loss out."""
+
+    def __init__(self, network: Network, pixels: torch.Tensor, targets: torch.Tensor) -> None:
+        super().__init__()
+        self.network = network
+        self._pixels, self._targets = pixels, targets
+        self._reach = torch.cat([network.viewer.reach(batch) for batch in pixels.split(BATCH)])
+
+    def forward(self, rows: Sequence[int]) -> torch.Tensor:
+        logits = self.network(self._pixels[rows], self._reach[rows], None)
+        targets = self._targets[rows].to(logits.device)
+        return torch.nn.functional.cross_entropy(logits, targets, label_smoothing=SMOOTHING)
+
+    def loss(self, rows: Sequence[int]) -> float:
+        scores = self.network.scores(self._pixels[rows], poses=1)
+        return float(torch.nn.functional.nll_loss(scores, self._targets[rows]))
+
+
+@dataclass
+class Trainer:
+    """Call `measure`, `finish` and `save`, in that order."""
+
+    labels: LabelledImages
+    base: Checkpoint
+    seed: int
+    checkpoints: Path
+    deadline: float = math.inf  # on the monotonic clock
+    overrides: dict[str, Any] = field(default_factory=dict)  # of each schedule
+
+    def __post_init__(self) -> None:
+        if accelerator().num_processes > 1:
+            raise UsageError("An encoder is tuned on one device. Only `lora` uses several.")
+        labels, domain = self.labels, self.labels.collection.domain
+        self.backbone = describe(self.base)
+        sample = [labels.image(n) for n in range(min(SAMPLE, len(labels.members)))]
+        isolated = domain.isolated and all(map(_is_grey, sample))
+        accelerated = best_device().type != "cpu"
+        turns = "rotate" in domain.symmetries
+        self.recipes = recipes_for(self.backbone, isolated, turns, accelerated)
+        design = self.recipes.folded.design
+        self.grey = design.view != "photo"
+        own = int(np.clip(statistics.median(max(image.size) for image in sample), *SIDES))
+        self.side = own if self.grey else round(1.15 * design.shape[0])  # leaves room to crop
+        self.pixels = squares(map(labels.image, range(len(labels.members))), self.side, self.grey)
+        self.folds = labels.folds(self.seed)
+        self.scores: dict[int, Floats] = {}  # by row, each from the network that never saw it
+        self.hurried = False  # whether the deadline cut the training short
+        self._trained: list[tuple[Member, Network, TrainingRun]] = []
+
+    def measure(self, go_on: Callable[[], bool] = lambda: True) -> None:
+        """Train a network for each fold, for as long as there is time and `go_on` says so."""
+        for fold in range(self.folds.max() + 1):
+            if not self._add(self.recipes.folded, fold) or not go_on():
+                return
+
+    def finish(self, size: int | None = None) -> None:
+        """Train `size` networks on every label; by default one of each kind."""
+        for recipe in islice(self.recipes.finals(), size or len(self.recipes.final)):
+            if not self._add(recipe, None):
+                return
+
+    def save(self, folder: Path) -> Card:
+        labels, domain, rows = self.labels, self.labels.collection.domain, sorted(self.scores)
+        members, networks, runs = zip(*self._trained, strict=True)
+        weights = torch.nn.ModuleList(networks).state_dict()
+        tensors = {name: tensor.cpu().contiguous() for name, tensor in weights.items()}
+        save_file(tensors, folder / "model.safetensors")
+        return Card(
+            method="encoder",
+            base=self.base.portable_name,
+            classes=labels.classes,
+            labels=labels.digest,
+            seed=self.seed,
+            scaling=domain.fits,
+            symmetries=domain.symmetries,
+            trainable=sum(p.numel() for network in networks for p in network.parameters()),
+            runs=list(runs),
+            rate=labels.error(rows, np.array([self.scores[row] for row in rows])),
+            folds=dict(zip(labels.pixels, self.folds.tolist(), strict=True)),
+            held_out={labels.pixels[row]: self.scores[row].tolist() for row in rows},
+            settings={
+                "backbone": self.backbone,
+                "side": self.side,
+                "grey": self.grey,
+                "hurried": self.hurried,
+            },
+            members=list(members),
+        )
+
+    def train(self, recipe: Recipe, fold: int | None) -> tuple[Network, TrainingRun]:
+        """A network that never sees `fold`."""
+        labels, number = self.labels, len(self._trained)
+        rows, held = (np.flatnonzero(part).tolist() for part in self._sides(fold))
+        symmetries = labels.collection.domain.symmetries
+        with seeded(self.seed, number):
+            network = Network(
+                recipe.design,
+                self.backbone,
+                classes=len(labels.classes),
+                symmetries=symmetries,
+                base=self.base,
+            )
+        learner = EncoderLearner(network, self.pixels, torch.from_numpy(labels.targets))
+        schedule = replace(recipe.schedule(len(rows)), **self.overrides)
+        name = f"{recipe.design}, {'every label' if fold is None else f'fold {fold + 1}'}"
+        key = digest(labels.digest, self.base.revision, asdict(recipe), asdict(schedule), rows)
+        epochs = train(
+            learner,
+            rows,
+            schedule,
+            seed=(self.seed, number),
+            checkpoint=self.checkpoints / f"{key}-{self.seed}-{number}.safetensors",
+            title=f"Epochs of {name}",
+            validate=(lambda: learner.loss(held)) if held else None,
+            deadline=self.deadline,
+        )
+        if fold == 0:  # the one that retrieves
+            network.centre = network.features(self.pixels[rows[: 8 * BATCH]], poses=1).mean(0)
+        return network, TrainingRun(name, epochs, len(epochs))
+
+    def _add(self, recipe: Recipe, fold: int | None) -> bool:
+        try:
+            network, run = self.train(recipe, fold)
+        except OutOfTime:
+            self.hurried = True
+            return False
+        self._trained.append((Member(recipe.design, fold), network, run))
+        if held := np.flatnonzero(self._sides(fold)[1]).tolist():
+            self.scores |= zip(
+                held, network.scores(self.pixels[held]).double().numpy(), strict=True
+            )
+        return True
+
+    def _sides(self, fold: int | None) -> tuple[np.ndarray, np.ndarray]:
+        held = self.folds == (-1 if fold is None else fold)
+        return ~held, held
+
+
+def _is_grey(image: Image.Image) -> bool:
+    return bool(np.ptp(np.asarray(image), axis=2).mean() < 1)

@@ -1,0 +1,165 @@
+"""Training a LoRA adapter on the labels, with a fifth of them held out."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from peft import LoraConfig, get_peft_model
+from scipy.special import log_softmax
+
+from morelli.batch import batches, track
+from morelli.classify.labelled_images import LabelledImages
+from morelli.classify.tuning.cards import Card, Framing, TrainingRun
+from morelli.classify.tuning.framing import prompts_for
+from morelli.classify.tuning.loop import accelerator, best_epoch, seeded, train
+from morelli.classify.tuning.presets import Preset, adapted_modules
+from morelli.hashing import digest
+from morelli.models import Message
+from morelli.models.hub import Checkpoint
+from morelli.models.local import LocalBackend
+from morelli.models.local.plain import PlainPath
+from morelli.models.local.shared import SharedPath
+from morelli.models.local.teaching import reply_losses
+
+log = logging.getLogger(__name__)
+
+PromptsOfRow = Callable[[int], list[list[Message]]]
+
+
+def with_lora(model: Any, preset: Preset) -> Any:
+    modules = adapted_modules(model, preset.vision)
+    options = {"r": preset.rank, "lora_alpha": preset.alpha, "lora_dropout": preset.dropout}
+    return get_peft_model(model, LoraConfig(target_modules=modules, **options))
+
+
+class LoraLearner(torch.nn.Module):
+    """An adapted VLM with its prompts, as the loop needs it: rows in, loss out."""
+
+    def __init__(
+        self,
+        path: SharedPath | PlainPath,
+        preset: Preset,
+        labels: LabelledImages,
+        prompts: PromptsOfRow,
+    ) -> None:
+        super().__init__()
+        self.adapted = with_lora(path.model, preset)
+        self._path, self._labels, self._prompts = path, labels, prompts
+        self._batch = preset.schedule.batch
+
+    def forward(self, rows: Sequence[int]) -> torch.Tensor:
+        """Each image in one of its poses: any while training, else the first."""
+        posed = [self._prompts(row) for row in rows]
+        prompts = [p[int(torch.randint(len(p), ())) if self.training else 0] for p in posed]
+        replies = [self._labels.members[row].label for row in rows]
+        return reply_losses(self._path, prompts, replies).mean()
+
+    def loss(self, rows: Sequence[int]) -> float:
+        parts = batches(rows, self._batch)
+        return sum(float(self.forward(part)) * len(part) for part in parts) / len(rows)
+
+    @torch.no_grad()
+    def scores(self, rows: Sequence[int]) -> list[list[float]]:
+        """As `Adapted` gives them once the adapter is saved."""
+        classes, losses = self._labels.classes, []
+        posed = (
+            prompt for row in track(rows, "Validating", len(rows)) for prompt in self._prompts(row)
+        )
+        for part in batches(posed, self._batch):
+            prompts = [prompt for prompt in part for _ in classes]
+            losses += reply_losses(self._path, prompts, classes * len(part)).tolist()
+        means = np.reshape(losses, (len(rows), -1, len(classes))).mean(axis=1)
+        return list(log_softmax(-means, axis=1).tolist())
+
+
+def train_adapter(
+    labels: LabelledImages,
+    base: Checkpoint,
+    presets: Sequence[Preset],
+    framing: Framing,
+    *,
+    seed: int,
+    folder: Path,
+    checkpoints: Path,
+) -> Card:
+    """Trains an adapter for each preset, and writes the one of lowest held-out loss to `folder`."""
+    runner, folds = accelerator(), labels.folds(seed)
+    training, held = np.flatnonzero(folds > 0).tolist(), np.flatnonzero(folds == 0).tolist()
+    domain = labels.collection.domain
+    symmetries = domain.symmetries if presets[0].views else ()
+    path = _loaded(base, labels, presets[0].vision)
+
+    @lru_cache(maxsize=2048 if framing.close_up else 64)
+    def prompts(row: int) -> list[list[Message]]:
+        return prompts_for(labels.image(row), framing, symmetries)
+
+    runs, best, card = [], np.inf, None
+    for preset in presets:
+        name = f"rank {preset.rank}, alpha {preset.alpha}, dropout {preset.dropout:g}"
+        with seeded(seed):
+            learner = LoraLearner(path, preset, labels, prompts)
+        key = digest(labels.digest, base.name, base.revision, asdict(preset), asdict(framing), seed)
+        epochs = train(
+            learner,
+            training,
+            preset.schedule,
+            seed=seed,
+            checkpoint=checkpoints / f"{key}-{runner.num_processes}.safetensors",
+            title=f"Epochs at {name}",
+            validate=lambda learner=learner: learner.loss(held),  # type: ignore[misc]
+            # In a lopsided batch, the pull towards its commoner label drowns what the images say.
+            classes=labels.targets[training].tolist(),
+        )
+        kept = best_epoch(epochs, preset.schedule.stop)
+        runs.append(TrainingRun(name, epochs, kept + 1))
+        if card is None or (epochs[kept].validation or 0) < best:
+            best = epochs[kept].validation or 0
+            scores = learner.scores(held)
+            card = Card(
+                method="lora",
+                base=base.portable_name,
+                classes=labels.classes,
+                labels=labels.digest,
+                seed=seed,
+                scaling=domain.fits,
+                symmetries=symmetries,
+                trainable=learner.adapted.get_nb_trainable_parameters()[0],
+                runs=[],
+                rate=labels.error(held, np.array(scores)),
+                folds=dict(zip(labels.pixels, folds.tolist(), strict=True)),
+                held_out={
+                    labels.pixels[row]: score for row, score in zip(held, scores, strict=True)
+                },
+                settings=asdict(preset),
+                framing=framing,
+            )
+            if runner.is_main_process:
+                _save(learner.adapted, base, folder)
+        learner.adapted.unload()
+    assert card is not None
+    return replace(card, runs=runs)
+
+
+def _loaded(base: Checkpoint, labels: LabelledImages, vision: bool) -> SharedPath | PlainPath:
+    """A model of its own, since training changes it."""
+    backend = LocalBackend(base)
+    backend.keep_features_in(labels.collection.model_caches(words=False)[1])
+    path = backend.path
+    if isinstance(path, SharedPath):
+        path.vision.learning = vision
+    if backend.device.type == "cuda":
+        path.model.gradient_checkpointing_enable({"use_reentrant": False})
+    return path
+
+
+def _save(adapted: Any, base: Checkpoint, folder: Path) -> None:
+    config = adapted.peft_config["default"]
+    config.base_model_name_or_path = base.portable_name
+    config.revision = None if base.is_local else base.revision
+    adapted.save_pretrained(folder, save_embedding_layers=False)
+    (folder / "README.md").unlink(missing_ok=True)  # PEFT's blank form

@@ -1,0 +1,139 @@
+"""`tune`: train a model on the collection's labels, and keep it there."""
+
+import logging
+import math
+import time
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from morelli.classify.labelled_images import LabelledImages
+from morelli.classify.prompting.strategy import Strategy
+from morelli.classify.tuning.cards import Card, TrainingRun
+from morelli.classify.tuning.encoder import Trainer
+from morelli.classify.tuning.framing import framing_of
+from morelli.classify.tuning.loop import accelerator
+from morelli.classify.tuning.options import TuneOptions, check_options, given_among
+from morelli.classify.tuning.presets import CPU_MODEL, GRID, PRESETS
+from morelli.classify.tuning.store import PLOT, TunedModelStore
+from morelli.collection import Collection
+from morelli.errors import ModelError, UsageError
+from morelli.models.hardware import best_device
+from morelli.models.hub import locate
+from morelli.models.model import default_model
+from morelli.notebook import html_table
+from morelli.stats import ErrorRate
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What `tune` gives back. `folder` holds the model, and `plot` its losses."""
+
+    method: str
+    base: str
+    folder: str
+    plot: str
+    rate: ErrorRate  # on labels that were held out
+    trainable: int
+    runs: list[TrainingRun]
+    seconds: float
+    rejected: str | None = None  # why the collection's earlier model stays
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def _repr_html_(self) -> str:
+        rows = [(run.name, len(run.epochs), run.kept) for run in self.runs]
+        aside = f" It was set aside, since {self.rejected}." if self.rejected else ""
+        caption = f"The {self.method} errs on {self.rate} of held-out labels.{aside}"
+        return html_table(caption, ("run", "epochs", "kept"), rows)
+
+
+def tune(collection: Collection, method: str = "encoder", **options: Unpack[TuneOptions]) -> Tuning:
+    """Tune an image `encoder`, or a `lora` adapter for a VLM. Run again, it resumes.
+
+    `model` is the pretrained model to start from. docs/tuning.md explains each option.
+    """
+    check_options(method, options)
+    start = time.monotonic()
+    labels = LabelledImages.of(collection, options.get("group"))
+    store = TunedModelStore(collection, method)
+    with store.draft() as draft:
+        card = _TRAINERS[method](labels, options, draft, store.checkpoints)
+        objection = None if options.get("force") else store.objection(card, labels)
+        folder = store.rejected if objection else store.place
+        if accelerator().is_main_process:
+            store.keep(draft, card, rejected=bool(objection))
+    if not objection and not labels.beats_guessing(card.rate):
+        log.warning("The model does no better than always naming the commonest class.")
+    return Tuning(
+        method=method,
+        base=card.base,
+        folder=str(folder),
+        plot=str(folder / PLOT),
+        rate=card.rate,
+        trainable=card.trainable,
+        runs=card.runs,
+        seconds=time.monotonic() - start,
+        rejected=objection,
+    )
+
+
+def _train_encoder(
+    labels: LabelledImages, options: TuneOptions, draft: Path, checkpoints: Path
+) -> Card:
+    deadline = time.monotonic() + 60 * (options.get("time_budget") or math.inf)
+    trainer = Trainer(
+        labels,
+        base=locate(options.get("model") or labels.collection.domain.encoders.tunable),
+        seed=options.get("seed", 0),
+        checkpoints=checkpoints,
+        deadline=deadline,
+        overrides=given_among(options, "epochs", "rate", "batch"),
+    )
+    trainer.measure()
+    if not trainer.scores:
+        raise ModelError("Not one network can be trained in the time budget. Give more.")
+    trainer.finish(options.get("ensemble"))
+    if trainer.hurried:
+        log.warning("The time budget cut the training short. Give more to finish it.")
+    return trainer.save(draft)
+
+
+def _train_lora(
+    labels: LabelledImages, options: TuneOptions, draft: Path, checkpoints: Path
+) -> Card:
+    from morelli.classify.tuning.lora import train_adapter
+
+    domain, on_gpu = labels.collection.domain, best_device().type == "cuda"
+    name = options.get("preset") or ("paper" if on_gpu else "cpu")
+    usual = PRESETS[name]
+    schedule = replace(usual.schedule, **given_among(options, "epochs", "rate", "batch", "stop"))
+    preset = replace(usual, schedule=schedule, **given_among(options, "rank", "alpha", "dropout"))
+    layout = options.get("layout") or preset.layout
+    strategy = Strategy("text", prompt=options.get("prompt") or 0, reasoning=False, layout=layout)
+    strategy.check(domain)
+    size = options.get("image_size") or domain.image_size or preset.image_size
+    close = preset.views and domain.isolated
+    framing = framing_of(domain, labels.classes, strategy, size=size, close=close)
+    base = locate(options.get("model") or (default_model() if on_gpu else CPU_MODEL))
+    if base.adapts:
+        raise UsageError(f"{base.name} is an adapter. Tune its base model, {base.adapts}.")
+    log.info("Tuning %s with the %s preset.", base.name, name)
+    presets = [preset]
+    if options.get("grid"):
+        presets += [replace(preset, rank=r, alpha=a, dropout=d) for r, a, d in GRID]
+    return train_adapter(
+        labels,
+        base,
+        list(dict.fromkeys(presets)),
+        framing,
+        seed=options.get("seed", 0),
+        folder=draft,
+        checkpoints=checkpoints,
+    )
+
+
+_TRAINERS = {"encoder": _train_encoder, "lora": _train_lora}

@@ -1,0 +1,32 @@
+"""The labels that people have given or confirmed, in the order in which they did."""
+
+from morelli.collection.database import Database
+from morelli.collection.runs import NOW
+
+_LATEST = "SELECT max(id) FROM corrections WHERE item = ?"
+
+
+class Corrections:
+    """Only the record of who said what. `morelli.correct` also changes the item."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(self, item_id: str, label: str) -> None:
+        with self._db.transaction() as sql:
+            sql.execute(f"INSERT INTO corrections VALUES (NULL, ?, ?, {NOW})", (item_id, label))
+
+    def undo(self, item_id: str) -> bool:
+        """Take back the latest. False if there was none."""
+        with self._db.transaction() as sql:
+            deleted = sql.execute(f"DELETE FROM corrections WHERE id = ({_LATEST})", (item_id,))
+            return bool(deleted.rowcount)
+
+    def latest(self, item_id: str) -> str | None:
+        sql = f"SELECT label FROM corrections WHERE id = ({_LATEST})"
+        label: str | None = self._db.value(sql, item_id)
+        return label
+
+    def item_ids(self) -> set[str]:
+        """Of the items that a person has labelled or confirmed."""
+        return {row[0] for row in self._db.rows("SELECT DISTINCT item FROM corrections")}

@@ -1,0 +1,1 @@
+"""Changing what a collection holds, and writing it out."""

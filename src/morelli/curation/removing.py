@@ -1,0 +1,65 @@
+"""`remove`: items and documents out, with everything that came from them."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from morelli.collection import Collection
+from morelli.errors import InputError
+from morelli.knowledge.derive import mark_stale, refresh_graph
+
+
+@dataclass(frozen=True)
+class RemoveReport:
+    """The ids and the names of what `remove` took out."""
+
+    items: list[str]
+    documents: list[str]
+
+
+def remove(collection: Collection, *names: str | Path) -> RemoveReport:
+    """Remove items by id and documents by name or path. If one is unknown, none is removed.
+
+    The original files are not touched.
+    """
+    # An interrupted removal left its names, so that the same command may finish it.
+    begun = json.loads(collection.setting("removing") or "{}")
+    found: dict[str, tuple[str, str]] = {}
+    with collection.database.transaction():
+        for name in map(str, names):
+            if name in collection.items:
+                found[name] = "item", name
+            else:
+                found[name] = begun.get(name) or ("document", _document(collection, name))
+        items, documents = (
+            list(dict.fromkeys(name for kind, name in found.values() if kind == wanted))
+            for wanted in ("item", "document")
+        )
+        mark_stale(collection)
+        collection.mark_unswept()
+        collection.set("removing", json.dumps(found))
+        collection.answers.forget(items, documents)
+        for item_id in items:
+            collection.items.remove(item_id)
+        for source in documents:
+            collection.documents.remove(source)
+    refresh_graph(collection)
+    collection.sweep()
+    collection.unset("removing")
+    return RemoveReport(items, documents)
+
+
+def _document(collection: Collection, name: str) -> str:
+    if collection.documents.get(name):
+        return name
+    where = str(Path(name).expanduser().resolve())
+    matches = [d.source for d in collection.documents if d.path == where] or [
+        d.source for d in collection.documents if name in (Path(d.source).name, Path(d.source).stem)
+    ]
+    if len(matches) > 1:
+        raise InputError(f"{name!r} could be {' or '.join(matches)}. Nothing was removed.")
+    if not matches:
+        raise InputError(
+            f"{collection.path} has no item or document {name!r}. Nothing was removed."
+        )
+    return matches[0]

@@ -1,0 +1,1 @@
+"""Words, sentences and names, with no model and no collection."""

@@ -1,0 +1,122 @@
+"""Names: the key under which spellings meet, and finding known names in a text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+WORD = re.compile(r"[^\W_]+")
+LONGEST_NAME = 8  # words
+
+# Spellings that catalogues use interchangeably: Dürer and Duerer, Bruegel and Breughel.
+_SPELLINGS = (
+    ("gh", "g"),
+    ("ck", "k"),
+    ("ij", "i"),
+    ("y", "i"),
+    ("eu", "u"),
+    ("ue", "u"),
+    ("oe", "o"),
+)
+_SAME_WORD = {"st": "saint", "ste": "sainte", "jr": "younger", "sr": "elder"}
+_GENERATION = re.compile(r",?\s+((?:the )?(?:Elder|Younger)|[IV]+|[JS]r\.?)$", re.I)
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """One person in a record's cell."""
+
+    name: str
+    qualifier: str | None = None  # "attributed to", "workshop of"
+    year: int | None = None  # the first of the life dates
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def name_key(name: str) -> str:
+    words = [_word_key(word) for word in WORD.findall(name)]
+    return " ".join(word for word in words if word != "the") or fold(name)
+
+
+def without_brackets(text: str) -> str:
+    return " ".join(re.sub(r"\([^()]*\)", " ", text).split())
+
+
+def attributions(value: str, qualifiers: Sequence[str]) -> Iterator[Attribution]:
+    """The people in a cell such as `Workshop of BRUEGEL, Pieter the Elder (1525-69)`."""
+    for part in re.split(r"[\n;](?![^()]*\))", value):
+        part = re.sub(r"^(?:or|and)\s+", "", part.strip())
+        year = re.search(r"\b\d{4}\b", part)
+        part = re.sub(r"^\w+: (\S+ [^,]+),.*", r"\1", part)  # "Role: Name, nationality, dates"
+        qualifier = next((q for q in qualifiers if _qualifier(q).search(part)), None)
+        name = without_brackets(_qualifier(qualifier).sub("", part) if qualifier else part)
+        if name := _uninverted(re.sub(r",[^,]*\d{4}.*", "", name).strip(" ,")):
+            yield Attribution(name, qualifier, int(year[0]) if year else None)
+
+
+def surname(name: str) -> str:
+    return _GENERATION.sub("", name).split()[-1]
+
+
+class NameFinder:
+    """Finds the longest known name at each place in a text."""
+
+    def __init__(self) -> None:
+        self._entities: dict[str, tuple[str, bool]] = {}
+        self._starts: set[str] = set()
+
+    def add(self, name: str, entity: str) -> None:
+        """A name that begins with a capital is found only where the text has one too."""
+        key = name_key(name)
+        self._entities.setdefault(key, (entity, name[:1].isupper()))
+        self._starts.add(key.partition(" ")[0])
+
+    def find(self, text: str, *, any_case: bool = False) -> dict[str, int]:
+        """Each entity named in the text, with the number of words before it."""
+        words = [word for word in WORD.findall(text) if _word_key(word) != "the"]
+        keys = [_word_key(word) for word in words]
+        found: dict[str, int] = {}
+        start = 0
+        while start < len(keys):
+            length = 1
+            longest = min(LONGEST_NAME, len(keys) - start) if keys[start] in self._starts else 0
+            for size in range(longest, 0, -1):
+                entity, capital = self._entities.get(" ".join(keys[start : start + size]), ("", 0))
+                if entity and (any_case or not capital or words[start][0].isupper()):
+                    found.setdefault(entity, start)
+                    length = size
+                    break
+            start += length
+        return found
+
+
+@lru_cache(maxsize=2**17)
+def _word_key(word: str) -> str:
+    word = fold(word)
+    word = _SAME_WORD.get(word, word)
+    if re.fullmatch(r"[ivxlc]+|.*\d.*|.{1,3}", word):  # II is no variant of I, nor 1660 of 160
+        return word
+    for spelling, plain in _SPELLINGS:
+        word = word.replace(spelling, plain)
+    return re.sub(r"(.)\1", r"\1", word)
+
+
+def _qualifier(words: str) -> re.Pattern[str]:
+    """Before the name, or after it in brackets or behind a comma."""
+    optional_end = re.sub(r" (of|to)$", r"(?: \1)?", " ".join(map(re.escape, words.split())))
+    return re.compile(rf"^{re.escape(words)}\b|\({optional_end}\)|,\s*{optional_end}$", re.I)
+
+
+def _uninverted(name: str) -> str:
+    generation = _GENERATION.search(name)
+    name = _GENERATION.sub("", name)
+    last, _, first = name.partition(", ")
+    if first and len(last.split()) <= 3 and "," not in first:
+        name = f"{first} {last}"
+    name = re.sub(r"\b[^\W\d_]{3,}\b", lambda w: w[0].title() if w[0].isupper() else w[0], name)
+    return f"{name} {generation[1]}" if generation else name

@@ -1,0 +1,147 @@
+"""What the server holds between requests: the collection, the model and the work in hand."""
+
+import logging
+import queue
+import threading
+from collections.abc import Iterator, Sequence
+from contextvars import copy_context
+from dataclasses import asdict
+from pathlib import Path, PureWindowsPath
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, UploadFile
+
+import morelli
+from morelli.answering import Answer, Plan
+from morelli.classify.review import Doubt, worklist
+from morelli.collection import Collection
+from morelli.curation.adding import AddReport
+from morelli.errors import InputError, MorelliError, described_as_bug
+from morelli.hashing import file_sha256
+from morelli.ingest.tables import READERS
+from morelli.knowledge.search import Hit
+from morelli.models import Model, as_model
+from morelli.web.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+
+class AppState:
+    """One for each application, shared by the threads of its requests."""
+
+    def __init__(self, collection: Collection, model: Model | str | None) -> None:
+        self.collection, self._model = collection, model
+        self._settings = copy_context()  # the command's, which a request's thread does not inherit
+        self._loading, self._reviewing, self._adding = (threading.Lock() for _ in range(3))
+        self._doubts: list[Doubt] | None = None
+        self.tasks = Tasks(collection.path, self.model, self._settings, self.forget_doubts)
+
+    def model(self) -> Model:
+        with self._loading:
+            self._model = self._settings.copy().run(as_model, self._model)
+            return self._model
+
+    def ask(
+        self,
+        item: str,
+        question: str,
+        *,
+        plan: Plan | None,
+        mode: str,
+        region: Sequence[float] | None,
+        after: Answer | None,
+    ) -> Iterator[dict[str, Any]]:
+        """Events as they happen. The answer is kept even if no one is listening any more."""
+        self.collection.items[item]
+        events = queue.SimpleQueue[dict[str, Any] | None]()
+
+        def on_stage(stage: str, value: Any) -> None:
+            if stage != "evidence":
+                data = list(map(asdict, value)) if stage == "plan" else asdict(value)
+                events.put({"event": stage, stage: data})
+
+        def work() -> None:
+            options: dict[str, Any] = {"mode": mode, "on_stage": on_stage}
+            options["on_text"] = lambda text: events.put({"event": "text", "text": text})
+            try:
+                if question.strip():
+                    options |= {"plan": plan, "region": region, "after": after}
+                    answer = morelli.ask(
+                        self.collection, item, question, model=self.model(), **options
+                    )
+                else:
+                    answer = morelli.explain(self.collection, item, model=self.model(), **options)
+                number = self.collection.answers.keep(item, answer.to_dict())
+                events.put({"event": "answer", "id": number, "answer": answer.to_dict()})
+            except MorelliError as error:
+                events.put({"event": "error", "detail": str(error)})
+            except Exception as error:
+                log.exception("An answer failed on a bug.")
+                events.put({"event": "error", "detail": described_as_bug(error)})
+            finally:
+                events.put(None)
+
+        threading.Thread(target=self._settings.copy().run, args=(work,), daemon=True).start()
+        return iter(events.get, None)
+
+    def add(self, uploads: Sequence[UploadFile], private: Sequence[str]) -> AddReport:
+        """They become originals in the collection's `uploads`, and can name nothing outside."""
+        root = self.collection.path.resolve() / "uploads"
+        root.mkdir(exist_ok=True)
+        with self._adding, TemporaryDirectory(dir=root, prefix=".") as staging:
+            files = list(dict.fromkeys(_saved(upload, Path(staging)) for upload in uploads))
+            folder, number = root, 1
+            while any(_clashes(file, folder / file.name) for file in files):
+                number = number + 1
+                folder = root / str(number)
+            folder.mkdir(exist_ok=True)
+            paths = [file.replace(folder / file.name) for file in files]
+            report = morelli.add(self.collection, *paths, private=private, confined=root)
+        self.forget_doubts()
+        return report
+
+    def look_for(self, upload: UploadFile, k: int) -> list[Hit]:
+        with TemporaryDirectory() as folder:
+            file = _saved(upload, Path(folder))
+            try:
+                return morelli.search(self.collection, image=file, k=k)
+            except InputError as error:
+                raise InputError(str(error).replace(str(file), file.name)) from error
+
+    def doubts(self) -> list[Doubt]:
+        """Worked out once, and not again after each label, until all have been seen."""
+        with self._reviewing:
+            done, items = self.collection.corrections.item_ids(), self.collection.items
+            left = [d for d in self._doubts or () if d.id not in done and d.id in items]
+            if not left:
+                left = self._doubts = worklist(self.collection)
+            return left
+
+    def forget_doubts(self) -> None:
+        self._doubts = None
+
+
+def _state(request: Request) -> AppState:
+    state: AppState = request.app.state.morelli
+    return state
+
+
+State = Annotated[AppState, Depends(_state)]
+
+
+def _saved(upload: UploadFile, folder: Path) -> Path:
+    name = PureWindowsPath(upload.filename or "").name.strip(". ")
+    if not name or not name.isprintable() or len(name.encode()) > 200:
+        raise InputError("Choose a file with an ordinary name.")
+    with (folder / name).open("wb") as file:
+        copyfileobj(upload.file, file)
+    return folder / name
+
+
+def _clashes(new: Path, old: Path) -> bool:
+    """A table is a new edition of its namesake. An image or a document may be another."""
+    if not old.exists() or new.suffix.lower() in READERS:
+        return old.is_dir()
+    return old.is_dir() or file_sha256(new) != file_sha256(old)
