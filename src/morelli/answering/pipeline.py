@@ -35,6 +35,7 @@ from morelli.collection import Collection
 from morelli.domains import fill
 from morelli.errors import CallError
 from morelli.knowledge.index import Index
+from morelli.models.memory import release_freed_memory
 from morelli.models.protocol import OnText
 
 log = logging.getLogger(__name__)
@@ -104,6 +105,7 @@ class AnswerPipeline:
         writer = self.models["writer"]
         if writer.faults and writer.capabilities.remote:
             self._note(f"The writer's reply was {writer.faults[-1].outcome}.")
+        release_freed_memory()
         self.seconds = time.monotonic() - start
         return Answer(
             subject=self.subject.name,

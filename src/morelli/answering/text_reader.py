@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 from morelli.models import Decoding, Model, user
 from morelli.models.protocol import OnText
+from morelli.text.keywords import stems
 
 NAME_TOKENS, ANSWER_TOKENS, SENTENCE_TOKENS = 16, 48, 72
+SAME_START = 2  # letters, which even an irregular verb mostly keeps
 SUREST = 1e-4  # the probability at which log-odds are clipped
 
 
@@ -53,10 +55,11 @@ class TextReader:
         return reply if reply and "unanswerable" not in reply.lower() else None
 
     def statement(self, question: str, answer: str) -> str:
-        """A question and its short answer as one sentence; empty if the model gave none."""
+        """A question and its short answer as one sentence; empty if that brings in other words."""
         request = "Rewrite the question and answer as one declarative sentence."
         prompt = f"Question: {question}\nAnswer: {answer}\n{request}"
-        return self._reply(prompt, SENTENCE_TOKENS, self.on_text)
+        text = self._reply(prompt, SENTENCE_TOKENS, self.on_text)
+        return text if _only_rewords(text, f"{question} {answer}") else ""
 
     def _yes_odds(self, prompts: Sequence[str]) -> list[float]:
         if self.gives_odds:
@@ -73,3 +76,9 @@ class TextReader:
         if on_text:
             on_text("\n")
         return " ".join(reply.text.split()) if reply.outcome == "complete" else ""
+
+
+def _only_rewords(text: str, source: str) -> bool:
+    """Words are compared by their beginnings, since "did he paint" becomes "he painted"."""
+    known = {word[:SAME_START] for word in stems(source)}
+    return all(word[:SAME_START] in known for word in stems(text))

@@ -53,15 +53,17 @@ class PretrainedModel:
 
     @cached_property
     def model(self) -> Any:
-        import torch
-
         from morelli.models.hardware import best_device
         from morelli.models.int8_layers import quantise
+        from morelli.models.memory import release_freed_memory
 
-        model = self._load(self.LOADER, dtype=torch.float32)
+        # As stored, the weights stay in their mapped file until each is converted.
+        model = self._load(self.LOADER, dtype="auto")
         model = model.to(best_device()).eval().requires_grad_(False)
         if not self.exact:
             quantise(getattr(model, "vision_model", model))
+        _to_float32(model)
+        release_freed_memory()
         return model
 
     @cached_property
@@ -212,6 +214,24 @@ def shared_network(
     kind: Callable[[Checkpoint, bool], PretrainedModel], checkpoint: Checkpoint, exact: bool
 ) -> Any:
     return kind(checkpoint, exact)
+
+
+def _to_float32(model: Any) -> None:
+    """A vocabulary's table is converted as its rows are read, since few of them ever are."""
+    import torch
+
+    words = getattr(model.config, "vocab_size", None)
+    tables = {
+        module: module.weight.data
+        for module in model.modules()
+        if isinstance(module, torch.nn.Embedding) and module.num_embeddings == words
+    }
+    for table in tables:
+        table.weight.data = torch.empty(0)
+    model.float()
+    for table, stored in tables.items():
+        table.weight.data = stored
+        table.register_forward_hook(lambda module, ids, rows: rows.float())
 
 
 def _unit(rows: Matrix) -> Matrix:

@@ -67,13 +67,14 @@ class Int8Linear(torch.nn.Module):
 
     def __init__(self, layer: torch.nn.Linear) -> None:
         super().__init__()
-        weight = _turned(layer.weight.detach())
+        weight = _turned(layer.weight.detach().float())
         # Seven bits: without VNNI, x86 adds pairs of products in 16 bits, and eight would overflow.
         self._scales = weight.abs().amax(1).clamp(min=1e-12) / 63
         codes = (weight / self._scales[:, None]).round().to(torch.int8)
         self._packed = torch.ops.onednn.qlinear_prepack(codes, [256, layer.in_features])
         self._zeros = torch.zeros(layer.out_features, dtype=torch.long)
-        self._bias = torch.zeros(layer.out_features) if layer.bias is None else layer.bias.detach()
+        bias = torch.zeros(layer.out_features) if layer.bias is None else layer.bias
+        self._bias = bias.detach().float()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         x = _turned(inputs)  # (tokens, width)

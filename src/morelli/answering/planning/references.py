@@ -18,8 +18,9 @@ DEMONSTRATIVES = ("this", "that", "these", "those")
 _PRONOUN = re.compile(r"\b(?:he|she|him|his|her)\b(?!['’])", re.I)
 _NAME = re.compile(r"(?<=\w )(?!I\b)[A-ZÀ-Þ]")
 _QUALIFIED = re.compile(r" (?:of|who)\b")  # "the painter of the frame" may be someone else
+# Not the empty "it" of "isn't it?" or "made it easy to".
 _THE_WORK = re.compile(
-    rf"\b(?:it|this(?= ?[?,.]| (?:{'|'.join(sorted(STOP_WORDS))}|\w{{3,}}ed)\b))\b"
+    rf"(?<!n['’]t )\b(?:it(?! \w+ (?:for|to) )|this(?= ?[?,.]| (?:{'|'.join(sorted(STOP_WORDS))}|\w{{3,}}ed)\b))\b"
 )
 
 

@@ -30,11 +30,13 @@ def compose(
     parts = [_Part(found) for found in findings]
     silent = [found.need for found in findings if not found]
     opening, closing = [voiced(step) for step in corrections], []
-    if any(found.statement and found.statement.basis == "image" for found in findings):
-        closing.append(AS_SEEN)
     if silent and len(silent) < len(findings):
         closing.append(f"The sources do not answer this: {' '.join(n.asked for n in silent)}")
-    _fill(parts, given.words - sum(map(length, [*opening, *closing])))
+    seen = [
+        part for part in parts if part.found.statement and part.found.statement.basis == "image"
+    ]
+    caveats = [AS_SEEN] if seen else []
+    _fill(parts, given.words - sum(map(length, [*opening, *caveats, *closing])))
 
     steps = list(corrections)
     for part in parts:
@@ -43,7 +45,11 @@ def compose(
         cited = {citation.quote for citation in part.statement.citations} if part.statement else ()
         steps += [quote.step(goal) for quote in part.quotes if quote.evidence.text not in cited]
         steps += [] if part.found else [unmet_step(goal)]
-    body = [sentence for part in parts for sentence in part.sentences()]
+    body: list[str] = []
+    for part in parts:
+        body += part.sentences()
+        if seen and part is seen[-1]:
+            body += caveats
     if not body:
         is_corrected = any(step.support == "verified" for step in corrections)
         return Written(" ".join(opening) or SILENT, tuple(steps), abstained=not is_corrected)

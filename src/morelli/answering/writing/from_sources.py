@@ -12,6 +12,7 @@ from morelli.answering.retrieval.sentences import is_prose, with_heading
 from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.text.keywords import stems
+from morelli.text.names import without_brackets
 
 ANSWERABLE = 0.5  # `benchmarks/fit_ranking.py` prints what other limits decline
 DIRECT = 0.4  # a sentence's chance of being the answer, from which the answer is worded
@@ -49,9 +50,9 @@ def from_sources(
 def _direct(given: WriterInput, need: Need, piece: Evidence, reader: TextReader) -> Step | None:
     """Read a short answer, word it as a sentence, and keep it only if it passes its check.
 
-    A sentence that holds something back is left to speak for itself.
+    A sentence that holds something back, or may speak of something else, is left as it is.
     """
-    if hedge_in(piece.sentence, given.domain.ask.hedges):
+    if hedge_in(piece.sentence, given.domain.ask.hedges) or not _shares_a_subject(need, piece):
         return None
     answer = reader.answer(need.query, with_heading(piece, given.subject))
     if answer is None:
@@ -74,3 +75,12 @@ def _direct(given: WriterInput, need: Need, piece: Evidence, reader: TextReader)
         citations=found.citations,
         goal=need.goal,
     )
+
+
+def _shares_a_subject(need: Need, piece: Evidence) -> bool:
+    """To a general source, "the baby" or "the style" could be any. A name has to tie the two."""
+    if piece.about == "this":
+        return True
+    names = stems(" ".join(word for word in need.goal.split()[1:] if word[0].isupper()))
+    title = stems(without_brackets(piece.title))
+    return bool(names & (title | stems(piece.text))) or bool(title and title <= stems(need.goal))

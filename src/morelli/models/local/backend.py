@@ -16,6 +16,7 @@ from morelli.models.hub import Checkpoint, loading, locate
 from morelli.models.local.adapters import merged
 from morelli.models.local.plain import PlainPath
 from morelli.models.local.shared import SharedPath, cannot_share
+from morelli.models.memory import release_freed_memory
 from morelli.models.protocol import Capabilities, Decoding, OnText, Prompt, Reply
 
 log = logging.getLogger(__name__)
@@ -89,6 +90,7 @@ class LocalBackend:
     def _load(self) -> Any:
         from transformers import AutoModelForImageTextToText
 
+        release_freed_memory()
         direct = self.device.type == "cuda"  # rather than through main memory
         model, report = AutoModelForImageTextToText.from_pretrained(
             self._checkpoint.folder,

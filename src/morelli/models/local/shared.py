@@ -16,6 +16,7 @@ from morelli.models.local.draft import Draft, Vocabulary
 from morelli.models.local.int8 import Int8Model, cannot_quantise
 from morelli.models.local.tree import PrefixTree, Tokens
 from morelli.models.local.vision import Vision
+from morelli.models.memory import release_freed_memory
 from morelli.models.protocol import Decoding, OnText, Prompt, Reply
 
 log = logging.getLogger(__name__)
@@ -140,7 +141,10 @@ class SharedPath:
         if reason := cannot_quantise(self.model):
             log.warning("Writing in float32, which is slower: %s.", reason)
             return None
-        return Int8Model(self.model)
+        release_freed_memory()
+        quantised = Int8Model(self.model)
+        release_freed_memory()
+        return quantised
 
     def extend(self, start: Tokens, ids: list[int], room: int = 0) -> Tokens:
         self.chat.check_length(len(start.keys) + len(ids) + room)
