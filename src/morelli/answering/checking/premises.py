@@ -108,18 +108,22 @@ class PremiseChecker:
             yield picture.yes_odds(f"Does the picture show any {thing}?"), thing
 
     def _things(self, needs: Sequence[Need]) -> list[str]:
-        """What a question on the picture says is in it, and no text on the work names."""
-        things = []
-        for need in needs:
-            if need.likelihood("visual") + need.likelihood("description") < 0.5:
-                continue
-            for phrase in noun_phrases(self.collection, f"{need.setting} {need.asked}"):
-                # "Is she wearing a hat?" takes no hat for granted.
-                is_asked = phrase.determiner in ("a", "an") and is_yes_or_no(need.asked)
-                is_thing = phrase.role == "thing" and phrase.probability >= SURELY_A_THING
-                if is_thing and not is_asked and self._is_new(phrase.head):
-                    things.append(phrase.head)
-        return list(dict.fromkeys(things))
+        """What an open question on the picture says is in it, and no text on the work names.
+
+        Only its first part counts. A later part has often left the picture, and a visitor who
+        states what they see is a better witness than a small VLM.
+        """
+        need = needs[0] if needs else None
+        if need is None or is_yes_or_no(need.asked):
+            return []
+        if need.likelihood("visual") + need.likelihood("description") < 0.5:
+            return []
+        things = (
+            phrase.head
+            for phrase in noun_phrases(self.collection, need.asked)
+            if phrase.role == "thing" and phrase.probability >= SURELY_A_THING
+        )
+        return list(dict.fromkeys(filter(self._is_new, things)))
 
     def _doubts(self, question: str) -> Iterator[Discrepancy]:
         yield from self._makers(question)

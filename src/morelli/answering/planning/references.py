@@ -20,7 +20,8 @@ _NAME = re.compile(r"(?<=\w )(?!I\b)[A-ZÀ-Þ]")
 _QUALIFIED = re.compile(r" (?:of|who)\b")  # "the painter of the frame" may be someone else
 # Not the empty "it" of "isn't it?" or "made it easy to".
 _THE_WORK = re.compile(
-    rf"(?<!n['’]t )\b(?:it(?! \w+ (?:for|to) )|this(?= ?[?,.]| (?:{'|'.join(sorted(STOP_WORDS))}|\w{{3,}}ed)\b))\b"
+    r"(?<!n['’]t )\bit\b(?! \w+ (?:for|to) )"
+    rf"|\bthis(?= ?[?,.]| (?:{'|'.join(sorted(STOP_WORDS))}|\w{{3,}}ed)\b)"
 )
 
 

@@ -13,6 +13,7 @@ import torch
 from numpy.typing import NDArray
 
 from morelli.models.local.decoder import Mask
+from morelli.models.memory import release_freed_memory
 
 DECODERS = ("llama", "mistral", "qwen2", "qwen2_vl_text", "qwen2_5_vl_text")
 BLOCK = 32  # weights, and activations, that share one scale
@@ -107,6 +108,7 @@ class _Graph:
             normed = self._norm(x, layer.input_layernorm)
             attended, keys, values = self._attention(normed, layer.self_attn, number)
             latest += [keys, values]
+            release_freed_memory()
             x = self._op("Add", x, attended)
             normed = self._norm(x, layer.post_attention_layernorm)
             both = self._linear(normed, layer.mlp.gate_proj, layer.mlp.up_proj)

@@ -13,6 +13,7 @@ from morelli.errors import ModelError
 from morelli.models.hardware import best_device
 from morelli.models.hub import Checkpoint, loading
 from morelli.models.int8_layers import Int8Linear, can_quantise
+from morelli.models.memory import release_freed_memory
 from morelli.models.protocol import Capabilities, Decoding, OnText, Prompt, Reply
 
 MAX_TOKENS = 512  # the length of the model's training inputs
@@ -169,4 +170,5 @@ def _filled_in_int8(model: Any, checkpoint: Checkpoint) -> Any:
         if isinstance(module, torch.nn.Linear):
             model.set_submodule(path, Int8Linear(module))
             del module.weight
+            release_freed_memory()
     return model
