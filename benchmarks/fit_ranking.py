@@ -28,8 +28,9 @@ from morelli.answering.evidence import RUN, Evidence, own_evidence
 from morelli.answering.planning.guided import guided_needs
 from morelli.answering.planning.needs import Need
 from morelli.answering.planning.question import Question
+from morelli.answering.retrieval.answerable import together
 from morelli.answering.retrieval.passages import PassageSearch
-from morelli.answering.retrieval.ranking import Candidates, Ranker, answerable_terms
+from morelli.answering.retrieval.ranking import Candidates, Ranker
 from morelli.answering.retrieval.sentences import as_sentences
 from morelli.answering.retrieval.weights import FILE, Terms, weighted
 from morelli.answering.subject import find_subject
@@ -53,7 +54,7 @@ class Case:
     ranker: Ranker
     facts: list[list[str]]
     answerable: bool
-    candidates: Candidates = field(init=False)
+    candidates: dict[str, Candidates] = field(default_factory=dict)  # by stage
 
     def hits(self, pieces: Sequence[Evidence]) -> list[np.ndarray]:
         """For each fact, which pieces hold it."""
@@ -142,11 +143,11 @@ def fit_stage(
 
 
 def fit_answerable(name: str, cases: list[Case], signs: list[Terms]) -> dict[str, float]:
-    """Both classes weigh the same, so a probability of one half is the natural threshold."""
-    names = [term for term in signs[0] if term != "bias"]
-    table = np.array([[row[term][0] for term in names] for row in signs])
+    """Both classes weigh the same. There are many terms for few cases, hence the strong penalty."""
+    names = list(dict.fromkeys(term for row in signs for term in row if term != "bias"))
+    table = np.array([[row[term][0] if term in row else 0 for term in names] for row in signs])
     scale, labels = table.std(0).clip(1e-2), np.array([case.answerable for case in cases])
-    regression = LogisticRegression(C=0.5, class_weight="balanced", max_iter=1000)
+    regression = LogisticRegression(C=0.03, class_weight="balanced", max_iter=1000)
     groups = np.array([case.question for case in cases])
     chances = cross_val_predict(
         regression,
@@ -157,11 +158,11 @@ def fit_answerable(name: str, cases: list[Case], signs: list[Terms]) -> dict[str
         method="predict_proba",
     )[:, 1]
     questions = list(dict.fromkeys(groups))
-    best = np.array([chances[groups == question].max() for question in questions])
+    best = np.array([together(chances[groups == question]) for question in questions])
     truth = np.array([labels[groups == question][0] for question in questions])
     declined = {
         limit: [round(np.mean(best[truth == side] < limit), 2).item() for side in (False, True)]
-        for limit in (0.3, 0.4, 0.5, 0.6)
+        for limit in (0.45, 0.5, 0.55, 0.6, 0.65)
     }
     print(f"{name}: AUC {roc_auc_score(truth, best):.3f}; declined rightly, wrongly {declined}")
     regression.fit(table / scale, labels)
@@ -175,12 +176,22 @@ def advance(stage: str, case: Case) -> tuple[Terms, Sequence[Evidence]]:
         return ranker.search.terms(need), ranker.search.pieces
     if stage == "skimmed":
         own = [e for e in own_evidence(ranker.search.subject) if e.kind == "description"]
-        case.candidates = ranker.skim(need, as_sentences([*own, *ranker.passages(need)]))
+        found = ranker.skim(need, as_sentences([*own, *ranker.passages(need)]))
+    elif stage == "judged":
+        found = ranker.judge(need, case.candidates["skimmed"])
     else:
-        case.candidates = (ranker.judge if stage == "judged" else ranker.read)(
-            need, case.candidates
-        )
-    return case.candidates.terms, case.candidates.sentences
+        found = ranker.read(need, case.candidates["judged"])
+    case.candidates[stage] = found
+    return found.terms, found.sentences
+
+
+def signs_of(case: Case, stage: str) -> Terms:
+    """After the stage `judged`, they are those of a ranker with no text model."""
+    judged = case.candidates["judged"]
+    last = case.candidates[stage]
+    return case.ranker.signs(
+        case.need, judged, last, weighted(last.terms, case.ranker.weights[stage])
+    )
 
 
 def write(weights: dict[str, dict[str, float]]) -> None:
@@ -210,13 +221,7 @@ def main() -> None:
         if stage == options.until:
             return
     for name, stage in (("answerable", "read"), ("answerable, unread", "judged")):
-        signs = [
-            answerable_terms(c.need, c.candidates, weighted(c.candidates.terms, weights[stage]))
-            for c in cases
-        ]
-        if stage == "judged":
-            signs = [{k: v for k, v in row.items() if k != "text model"} for row in signs]
-        weights[name] = fit_answerable(name, cases, signs)
+        weights[name] = fit_answerable(name, cases, [signs_of(case, stage) for case in cases])
     write(weights)
 
 

@@ -19,6 +19,7 @@ from morelli.answering.evidence import (
 )
 from morelli.answering.options import AskOptions
 from morelli.answering.planning.guided import explaining_plan, needs_of_steps
+from morelli.answering.planning.needs import Need
 from morelli.answering.planning.plan import FROM_SOURCES, Plan, PlanStep
 from morelli.answering.planning.planner import Planned, Planner
 from morelli.answering.results import Answer, Step, Written
@@ -41,7 +42,7 @@ from morelli.models.protocol import OnText
 log = logging.getLogger(__name__)
 
 OnStage = Callable[[str, Any], None]
-WORTH_SEARCHING = 0.3  # a step's chance of needing the sources, though it was planned otherwise
+WORTH_SEARCHING = 0.2  # a step's chance of needing the sources, though it was planned otherwise
 
 
 @dataclass
@@ -174,7 +175,7 @@ class AnswerPipeline:
             need
             for need in planned.needs()
             if need.step.evidence in FROM_SOURCES
-            or (not searches_later and need.is_typed and need.sources_likelihood >= WORTH_SEARCHING)
+            or (not searches_later and need.is_typed and _may_need_sources(need))
         ]
         return self.sources.retrieve(needs)
 
@@ -232,3 +233,8 @@ class AnswerPipeline:
         if not self.models["writer"].budget.dry:
             log.warning(text)
         self.notes.append(text)
+
+
+def _may_need_sources(need: Need) -> bool:
+    """A record seldom names the movement or the period, and a source often does."""
+    return need.sources_likelihood + need.kinds["period"] >= WORTH_SEARCHING

@@ -36,11 +36,24 @@ class PassageSearch:
             if piece.kind == "passage" and piece.about != "another"
         ]
         self.pieces = [self._marked(pieces[row]) for row in self._rows]
+        self._terms: dict[str, Terms] = {}  # by goal
 
     def terms(self, need: Need) -> Terms:
+        if need.goal not in self._terms:
+            self._terms[need.goal] = self._shared | self._step_terms(need)
+        return self._terms[need.goal]
+
+    def terms_of(self, need: Need, sentence: Evidence) -> dict[str, float]:
+        """Those of the passage that a sentence stands in; none if that is not a document's."""
+        for row, piece in enumerate(self.pieces):
+            if piece.position.passage == sentence.position.passage:
+                return {name: float(term[row]) for name, term in self.terms(need).items()}
+        return {}
+
+    def _step_terms(self, need: Need) -> Terms:
         heading = self.subject.heading
         alone, with_title = self.index.encode([need.goal, f"{heading}. {need.goal}"])
-        own = {
+        return {
             "step words": self._words(need.goal),
             "step phrases": self._scaled(self.index.bm25(need.goal)),
             "step vector": self._standardised(self.index.cosine(alone)),
@@ -49,7 +62,6 @@ class PassageSearch:
             "title words, if asked": need.about["shown"] * self._shared["title words"],
             "document named in step": self._document_named(need.goal),
         }
-        return self._shared | own
 
     def closeness(self, text: str) -> Scores:
         """As `search` scores: by words, and then by vectors."""

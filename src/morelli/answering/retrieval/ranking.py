@@ -12,6 +12,7 @@ from scipy.special import expit, softmax
 
 from morelli.answering.evidence import Evidence
 from morelli.answering.planning.needs import Need
+from morelli.answering.retrieval.answerable import answerable_terms
 from morelli.answering.retrieval.passages import PassageSearch
 from morelli.answering.retrieval.sentences import as_sentences, is_prose, with_heading
 from morelli.answering.retrieval.weights import Scores, Terms, Weights, best_first, weighted
@@ -44,6 +45,7 @@ class Ranking:
     """The result of retrieval for one step."""
 
     sentences: list[Evidence]  # best first; the `chance` in its scores is that it is the answer
+    shares: list[float]  # the same chances, where those not judged have theirs too
     answerable: float  # the probability that the sources answer the step at all
 
 
@@ -59,14 +61,15 @@ class Ranker:
         """Over the `own` evidence at hand and, with `search`, the collection's documents."""
         sentences = as_sentences([*own, *(self.passages(need) if search else ())])
         if not sentences:
-            return Ranking([], 0.0)
+            return Ranking([], [], 0.0)
         skimmed = self.skim(need, sentences)
         judged = self.judge(need, skimmed)
         read = self.read(need, judged)
         stage = "read" if self.reader else "judged"
         scores = weighted(read.terms, self.weights[stage])
-        signs = answerable_terms(need, read, scores)
-        odds = weighted(signs, self.weights["answerable" if self.reader else "answerable, unread"])
+        signs = self.signs(need, judged, read, scores)
+        known = self.weights["answerable" if self.reader else "answerable, unread"]
+        odds = weighted(signs, {name: known[name] for name in known if name in signs})
         # Those that were read share the chance that the stage before gave them.
         chances = softmax(weighted(judged.terms, self.weights["judged"]))
         best = best_first(chances)[: len(read.sentences)]
@@ -75,10 +78,27 @@ class Ranker:
             replace(judged.sentences[n], scores=_shown(judged, n, chances[n]))
             for n in best_first(chances)
         ]
+        by_skimming = softmax(weighted(skimmed.terms, self.weights["skimmed"]))
         seen = {piece.sentence for piece in ranked}
-        order = best_first(weighted(skimmed.terms, self.weights["skimmed"]))
-        rest = [sentences[n] for n in order if sentences[n].sentence not in seen]
-        return Ranking([*ranked, *rest], float(expit(odds[0])))
+        rest = [n for n in best_first(by_skimming) if sentences[n].sentence not in seen]
+        shares = (1 - by_skimming[rest].sum()) * np.sort(chances)[::-1]
+        return Ranking(
+            [*ranked, *(sentences[n] for n in rest)],
+            shares=[*shares.tolist(), *by_skimming[rest].tolist()],
+            answerable=float(expit(odds[0])),
+        )
+
+    def signs(self, need: Need, judged: Candidates, read: Candidates, scores: Scores) -> Terms:
+        """That the step has an answer at all. `scores` are those of the `read` sentences."""
+        row = int(scores.argmax())
+        best = read.sentences[row]
+        return answerable_terms(
+            need,
+            best,
+            terms={name: float(term[row]) for name, term in read.terms.items()},
+            passage_terms=self.search.terms_of(need, best),
+            rivals=judged.sentences,
+        )
 
     def passages(self, need: Need) -> list[Evidence]:
         pieces = self.search.pieces
@@ -163,30 +183,6 @@ class Ranker:
         }
         total = sum(rarity.values()) or 1
         return np.array([sum(rarity[w] for w in words & rarity.keys()) / total for words in held])
-
-
-def answerable_terms(need: Need, read: Candidates, scores: Scores) -> Terms:
-    """Signs that a step has an answer, from its kind and its best sentences. One value each."""
-    best = {name: term[int(scores.argmax())] for name, term in read.terms.items()}
-    general = 1 - best["own"]
-    tie = max(best["names the referent"], best["names the maker"], best["names the title"])
-    untied = general * (1 - tie)
-    signs = {
-        "bias": 1.0,
-        "own": best["own"],
-        "history": need.kinds["history"],
-        "history, from a general source": general * need.kinds["history"],
-        "record, from a general source": general * need.likelihood("metadata"),
-        "background": need.kinds["background"],
-        "untied": untied * (1 - need.about["other"]),
-        "step relevance": read.terms["step relevance"].max(),
-        "question relevance": read.terms["question relevance"].max(),
-        "answer span": read.terms["answer span"].max(),
-        "question vector": best["question vector"],
-    }
-    if "text model" in read.terms:
-        signs["text model"] = read.terms["text model"].max()
-    return {name: np.array([value], dtype=float) for name, value in signs.items()}
 
 
 def _shown(judged: Candidates, row: int, chance: float) -> dict[str, float]:

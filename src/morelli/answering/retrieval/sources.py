@@ -1,11 +1,12 @@
 """One question's access to the description and the sources, a step at a time."""
 
-import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from morelli.answering.evidence import Evidence, without
 from morelli.answering.planning.needs import Need
+from morelli.answering.retrieval.answerable import together
 from morelli.answering.retrieval.passages import PassageSearch
 from morelli.answering.retrieval.ranking import Ranker, Ranking
 from morelli.answering.retrieval.weights import fitted_weights
@@ -41,17 +42,27 @@ class Sources:
             ]
             ranking = self._ranker.rank(need, prose, search=self.searches)
             allowed = without(ranking.sentences, self.withheld)
-            self._rankings[need.goal] = replace(ranking, sentences=allowed)
+            shares = dict(zip(map(id, ranking.sentences), ranking.shares, strict=True))
+            self._rankings[need.goal] = replace(
+                ranking, sentences=allowed, shares=[shares[id(piece)] for piece in allowed]
+            )
         return self._rankings[need.goal]
 
+    def answerable(self, needs: Sequence[Need]) -> float:
+        """The chance that the sources answer the question of which these are the steps."""
+        return together([self.ranking(need).answerable for need in needs])
+
     def retrieve(self, needs: Sequence[Need]) -> list[Evidence]:
-        """The documents' best sentences. The steps take turns, so that each is covered."""
-        lists = [
-            [piece for piece in self.ranking(need).sentences if piece.kind == "passage"]
-            for need in needs
-        ]
-        found: dict[str, Evidence] = {}
-        for piece in itertools.chain.from_iterable(itertools.zip_longest(*lists)):
-            if piece is not None:
-                found.setdefault(piece.sentence, piece)
-        return list(found.values())
+        """The documents' sentences, by their chance of answering some step for each word spent."""
+        pieces: dict[str, Evidence] = {}
+        worth: defaultdict[str, float] = defaultdict(float)
+        for ranking in map(self.ranking, needs):
+            for piece, share in zip(ranking.sentences, ranking.shares, strict=True):
+                if piece.kind == "passage":
+                    pieces.setdefault(piece.sentence, piece)
+                    worth[piece.sentence] += share / len(piece.text.split())
+        found: list[Evidence] = []
+        for sentence in sorted(worth, key=lambda sentence: -worth[sentence]):
+            if not any(sentence in piece.text for piece in found):  # as another's antecedent
+                found.append(pieces[sentence])
+        return found

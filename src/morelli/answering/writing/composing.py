@@ -10,7 +10,7 @@ from morelli.answering.writing.writer_input import WriterInput
 from morelli.text.keywords import stems
 
 RESTATED = 0.6  # share of a quote's words in the direct answer, from which it is only cited
-AS_SEEN = "That is what the model sees; no source confirms it."
+AS_SEEN = "That is what the model sees, and is unconfirmed."
 
 
 @dataclass

@@ -24,6 +24,7 @@ CROP = 0.55  # of a side, so that what straddles the middle is kept
 UNSURE = 0.5  # log-odds within which a yes or a no is only a leaning
 DOUBTED = -2.0  # log-odds below which a second look rejects what the first one saw
 _DENIAL = re.compile(r"\b(?:no|not|none|nobody|cannot)\b|n['’]t\b", re.I)
+_ABSENCE = re.compile(r"(?:there (?:is|are) )?no\b", re.I)
 _BE = re.compile(r"\b(?:is|are|was|were)\b")
 
 
@@ -89,6 +90,8 @@ class Looker:
         question = f"{need.setting} {need.asked}".strip()
         closer = picture if self.given.subject.region else _part_named(question, picture)
         sentence = self._look(picture, question)
+        if _DENIAL.search(sentence) and not _ABSENCE.match(sentence):  # it says that it cannot tell
+            return ""
         phrase = self._look(closer, f"{question}\nGive a very brief answer.", PHRASE_TOKENS)
         is_whole = len(sentence.split()) >= WHOLE_SENTENCE
         if is_whole and _says(sentence, phrase):
@@ -106,6 +109,8 @@ class Looker:
     def _statement(self, need: Need, answer: str) -> str:
         """Empty if the wording lost the answer, or turned it round."""
         text = self.reader.statement(need.asked, answer) if self.reader else ""
+        if answer in ("yes", "no") and not stems(text) <= stems(need.asked):
+            return ""  # "closed" may have become "open"
         if answer == "no" and not _DENIAL.search(text):  # the text model often drops the no
             text, verbs = _BE.subn(r"\g<0> not", text)
             return text if verbs == 1 else ""

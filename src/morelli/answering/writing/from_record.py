@@ -8,13 +8,15 @@ from datetime import date
 import numpy as np
 
 from morelli.answering.evidence import EvidencePool
-from morelli.answering.grammar import is_yes_or_no
+from morelli.answering.grammar import is_yes_or_no, noun_phrases
 from morelli.answering.planning.needs import SURE, Need, evidence_of
 from morelli.answering.record import Field, Record, Years, date_phrases, years_in
 from morelli.answering.results import Citation, Step
+from morelli.answering.retrieval.answerable import names_in
 from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.collection import column_key
+from morelli.knowledge.index import Index
 from morelli.knowledge.vectors import inference, text_encoder_of
 from morelli.text.keywords import stems
 from morelli.text.names import without_brackets
@@ -33,6 +35,8 @@ def record_step(given: WriterInput, need: Need, reader: TextReader) -> Step | No
         return None
     kinds = {kind: p for kind, p in need.kinds.items() if evidence_of(kind) == "metadata"}
     kind = max(kinds, key=lambda kind: kinds[kind])
+    if kind in ("maker-life", "maker-lifespan") and _names_someone_else(given, need):
+        return None
     worded = _of_kind(record, kind) if kinds[kind] >= POSSIBLE else None
     is_sure = kinds[kind] >= SURE and kind not in LOOSE_KINDS
     if not (worded and (is_sure or _answers(given, need, worded[0], reader))):
@@ -68,6 +72,18 @@ def example_step(given: WriterInput, goal: str) -> Step | None:
     text = f"Of the {len(examples)} labelled images most like it, {shares}."
     citations = tuple(Citation(piece.id, piece.text) for piece in examples)
     return Step(text, support="verified", basis="examples", citations=citations, goal=goal)
+
+
+def _names_someone_else(given: WriterInput, need: Need) -> bool:
+    """Someone in the picture, as "this old man" is, or another of the collection's people."""
+    phrases = noun_phrases(given.collection, need.asked)
+    if any(phrase.role == "person" and phrase.determiner == "this" for phrase in phrases):
+        return True
+    if not names_in(need.asked) or names_in(need.asked) & stems(given.subject.identity):
+        return False
+    index, types = Index.of(given.collection), given.domain.entities
+    named = (index.entities[key].type for key in index.names.find(need.asked))
+    return any(kind in types and types[kind].people for kind in named)
 
 
 def _of_kind(record: Record, kind: str) -> Worded | None:

@@ -7,6 +7,7 @@ from morelli.answering.evidence import Evidence
 from morelli.answering.grammar import is_yes_or_no
 from morelli.answering.planning.needs import Need
 from morelli.answering.results import Step
+from morelli.answering.retrieval.answerable import names_in
 from morelli.answering.retrieval.ranking import Ranking
 from morelli.answering.retrieval.sentences import is_prose, with_heading
 from morelli.answering.text_reader import TextReader
@@ -14,7 +15,7 @@ from morelli.answering.writing.writer_input import WriterInput
 from morelli.text.keywords import stems
 from morelli.text.names import without_brackets
 
-ANSWERABLE = 0.5  # `benchmarks/fit_ranking.py` prints what other limits decline
+ANSWERABLE = 0.35  # the chance from which one step of an answerable question is answered
 DIRECT = 0.4  # a sentence's chance of being the answer, from which the answer is worded
 WORTH_QUOTING = 0.04  # the same, for a further quote
 MOST_QUOTES = 4
@@ -81,6 +82,6 @@ def _shares_a_subject(need: Need, piece: Evidence) -> bool:
     """To a general source, "the baby" or "the style" could be any. A name has to tie the two."""
     if piece.about == "this":
         return True
-    names = stems(" ".join(word for word in need.goal.split()[1:] if word[0].isupper()))
+    names = names_in(need.goal)
     title = stems(without_brackets(piece.title))
     return bool(names & (title | stems(piece.text))) or bool(title and title <= stems(need.goal))

@@ -17,6 +17,7 @@ from morelli.answering.writing.from_sources import MOST_QUOTES, StepOutcome, fro
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.models import Model
 
+ANSWERABLE = 0.55  # for a whole question; `benchmarks/fit_ranking.py` prints what limits decline
 PAID_LOOKS = 2  # with a plan and a reranking, a hosted model is called four times at most
 SURELY_VISUAL = 0.8  # below this, the description gets the first word
 MAYBE_VISUAL = 0.3  # from this, the picture gets the last
@@ -33,8 +34,10 @@ class StepwiseWriter:
     reader: TextReader
     in_prose: bool  # or else in quotes alone
     looks: int = 0
+    _for_sources: Sequence[Need] = ()
 
     def write(self, needs: Sequence[Need], corrections: Sequence[Step]) -> Written:
+        self._for_sources = [need for need in needs if need.step.evidence in FROM_SOURCES]
         findings = []
         for need in needs:
             attempts = self._attempts(need, may_look=not corrections)
@@ -93,6 +96,9 @@ class StepwiseWriter:
         return StepOutcome(need, step, tuple(sentences))
 
     def _sources(self, need: Need) -> StepOutcome:
+        others = [other for other in self._for_sources if other is not need]
+        if self.given.may_abstain and self.sources.answerable([need, *others]) < ANSWERABLE:
+            return StepOutcome(need)
         reader = self.reader if self.in_prose else None
         return from_sources(self.given, need, self.sources.ranking(need), reader)
 
