@@ -3,6 +3,7 @@
 Left to write a plan, a small model repeats goals and picks types of evidence at random.
 """
 
+import re
 from collections.abc import Sequence
 
 from morelli.answering.planning.needs import SURE, Need, evidence_of, kinds_of, referents_of
@@ -14,6 +15,7 @@ from morelli.answering.text_reader import TextReader
 from morelli.collection import Collection
 from morelli.domains import Domain, fill
 from morelli.text.keywords import stems
+from morelli.text.names import surname
 
 AT_HAND = 0.15  # a visual chance that is enough, where the user has pointed at a region
 
@@ -37,7 +39,8 @@ def guided_needs(
         part if stems(part) else f"{before} {part}".strip()
         for before, part in zip([question.setting, *parts], parts, strict=False)
     ]
-    typed = zip(parts, kinds_of(collection, parts), referents_of(collection, parts), strict=True)
+    unnamed = [_without_makers_name(part, subject) for part in parts]
+    typed = zip(parts, kinds_of(collection, unnamed), referents_of(collection, parts), strict=True)
     needs: list[Need] = []
     for part, kinds, about in typed:
         context = " ".join([setting, *(need.asked for need in needs)]).strip()
@@ -104,6 +107,16 @@ def explaining_plan(domain: Domain, subject: Subject) -> tuple[PlanStep, ...]:
         PlanStep(form, own),
         PlanStep(context, "kg-background"),
     )
+
+
+def _without_makers_name(question: str, subject: Subject) -> str:
+    """The classifier knows few names, and cannot tell this maker's from anyone else's."""
+    for maker in subject.record.makers:
+        forms = "|".join(map(re.escape, (maker.name, surname(maker.name))))
+        question = re.sub(
+            rf"(?<=\b(?:was|did|had) )(?:{forms})\b", "the artist", question, flags=re.I
+        )
+    return question
 
 
 def _likeliest_evidence(kinds: dict[str, float], available: list[str]) -> str:

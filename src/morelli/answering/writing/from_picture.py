@@ -97,7 +97,10 @@ class Looker:
         if is_whole and _says(sentence, phrase):
             return sentence
         short = [phrase] if is_whole else list(dict.fromkeys([sentence, phrase]))
-        worded = [self._statement(need, _uncapitalised(s)) or s for s in filter(None, short)]
+        worded = [
+            self._statement(need, _uncapitalised(reply)) or f"{reply.rstrip('.')}."
+            for reply in filter(None, short)
+        ]
         candidates = [sentence, *worded] if is_whole else worded
         if len(candidates) < 2:
             return "".join(candidates)

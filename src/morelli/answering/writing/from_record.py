@@ -23,6 +23,7 @@ from morelli.text.names import without_brackets
 
 POSSIBLE = 0.1  # the probability of a kind of question from which its field is tried
 LOOSE_KINDS = ("period", "origin")  # whose columns often hold something other than what is asked
+NAMED_BY_COLUMN = ("medium", "dimensions", "credit", "number")  # enough, if the question names it
 NEAR = 0.3  # the cosine between a question and a column's name from which the column is tried
 DECIDED = 0.9  # the probability from which the record is said to answer yes, or no
 IDENTIFYING = ("title", "maker", "date", "medium", "dimensions", "label", "position")
@@ -39,6 +40,8 @@ def record_step(given: WriterInput, need: Need, reader: TextReader) -> Step | No
         return None
     worded = _of_kind(record, kind) if kinds[kind] >= POSSIBLE else None
     is_sure = kinds[kind] >= SURE and kind not in LOOSE_KINDS
+    is_named = worded and any(stems(_spoken(f.name)) <= stems(need.asked) for f in worded[1])
+    is_sure = is_sure or (kind in NAMED_BY_COLUMN and bool(is_named))
     if not (worded and (is_sure or _answers(given, need, worded[0], reader))):
         kind, worded = "", _of_another_column(given, need, reader)
     if worded is None:

@@ -39,9 +39,9 @@ def from_sources(
     """With no `reader`, only the sentences."""
     if not ranking.sentences or (given.may_abstain and ranking.answerable < ANSWERABLE):
         return StepOutcome(need)
-    best, *others = ranking.sentences
-    likely = (piece for piece in others if piece.scores.get("chance", 0) >= WORTH_QUOTING)
-    further = [piece for piece in likely if piece.about == "this" or is_prose(piece.sentence)]
+    quotable = (s for s in ranking.sentences if s.about == "this" or is_prose(s.sentence))
+    best, *others = list(quotable) or ranking.sentences
+    further = [piece for piece in others if piece.scores.get("chance", 0) >= WORTH_QUOTING]
     sentences = tuple(map(given.pool.holding, [best, *further][:MOST_QUOTES]))
     is_direct = best.scores.get("chance", 0) >= DIRECT
     statement = _direct(given, need, sentences[0], reader) if reader and is_direct else None
@@ -55,7 +55,8 @@ def _direct(given: WriterInput, need: Need, piece: Evidence, reader: TextReader)
     """
     if hedge_in(piece.sentence, given.domain.ask.hedges) or not _shares_a_subject(need, piece):
         return None
-    answer = reader.answer(need.query, with_heading(piece, given.subject))
+    passage = with_heading(piece, given.subject)
+    answer = reader.answer(need.query, passage)
     if answer is None:
         return None
     is_verdict = answer.lower().rstrip(".") in ("yes", "no")
@@ -65,6 +66,8 @@ def _direct(given: WriterInput, need: Need, piece: Evidence, reader: TextReader)
     adds_something = is_verdict or bool((stems(text) - stems(need.asked)) & stems(answer))
     if not text or text.endswith("?") or not adds_something:
         return None
+    if not names_in(need.asked) & stems(text) <= stems(passage):
+        return None  # the question's name for someone, which the source does not bear out
     found = given.checker.check(text, [piece])
     if not found.passed:
         return None
