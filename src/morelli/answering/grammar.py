@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from morelli.answering.labelled import likeliest, wording_classifier
 from morelli.collection import Collection
-from morelli.text.keywords import STOP_WORDS
+from morelli.text.keywords import STOP_WORDS, stems
 
 QUESTION_WORDS = r"what|which|who|whom|whose|why|how|when|where"
 AUXILIARIES = r"is|are|was|were|do|does|did|has|have|had|can|could|would|will|should"
@@ -85,3 +85,8 @@ def noun_phrases(collection: Collection, text: str) -> Iterator[NounPhrase]:
                 )
         if phrase:
             yield phrase
+
+
+def names_in(sentence: str) -> set[str]:
+    """The stems of its capitalised words, but the first."""
+    return stems(" ".join(word for word in sentence.split()[1:] if word[0].isupper()))

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from morelli.answering.checking.claims import ClaimCheck, ClaimChecker
 from morelli.answering.checking.picture import PictureCheck, can_be_seen
 from morelli.answering.evidence import Evidence
+from morelli.answering.grammar import names_in
 from morelli.answering.results import MARKER, Citation, Step, Support
 from morelli.text.sentences import split_sentences
 
+SEEN = 0.5  # log-odds from which the picture shows a statement; see `benchmarks/seen.py`
 _MARKS_AFTER_STOP = re.compile(rf"([.!?][\"”’]?)((?:{MARKER.pattern})+)")
 
 
@@ -48,13 +50,15 @@ class StatementChecker:
             problem = f"it cites {invented[0]}, which is not in the evidence"
             return ClaimCheck("not found", tuple(map(Citation, invented)), problem)
         cited = [pieces[name] for name in statement.cited]
-        # What a source says of herons in general does not show that this picture has one.
-        uncited = [piece for piece in self.evidence if piece.about == "this" or not is_visual]
-        found = self.claims.check(statement.text, cited or uncited)
         image = next((piece for piece in cited or self.evidence if piece.kind == "image"), None)
+        is_seeable = image is not None and can_be_seen(self.claims.collection, statement.text)
+        # What a source says of herons in general does not show that this picture has one.
+        needs_own = is_visual or (is_seeable and not names_in(statement.text))
+        uncited = [piece for piece in self.evidence if piece.about == "this" or not needs_own]
+        found = self.claims.check(statement.text, cited or uncited)
         if found.passed or image is None:
             return found
-        if can_be_seen(self.claims.collection, statement.text):
+        if is_seeable:
             return self._on_picture(statement.text, image)
         if is_visual or cited == [image]:
             problem = "this cannot be seen in a picture"
@@ -96,9 +100,9 @@ class StatementChecker:
     def _on_picture(self, statement: str, image: Evidence) -> ClaimCheck:
         odds = self.picture.statement_odds(statement) if self.picture else math.nan
         citations = (Citation(image.id),)
-        if odds > 0:
+        if odds > SEEN:
             return ClaimCheck("borne out", citations, None, "image")
-        if odds <= 0:
+        if odds <= SEEN:
             return ClaimCheck("contradicted", citations, "the picture does not show this", "image")
         return ClaimCheck("not found", citations, "the model gave no verdict on it", "image")
 

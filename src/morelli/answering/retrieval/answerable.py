@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from morelli.answering.evidence import Evidence
+from morelli.answering.grammar import names_in
 from morelli.answering.planning.needs import Need
 from morelli.answering.retrieval.weights import Terms
 from morelli.text.keywords import stems
@@ -53,8 +54,3 @@ def together(chances: Sequence[float]) -> float:
     """That a question is answerable, from its steps' chances. One lucky step is not enough."""
     odds = logit(np.clip(chances, 1e-6, 1 - 1e-6))
     return float(expit((odds.max() + odds.mean()) / 2))
-
-
-def names_in(question: str) -> set[str]:
-    """The stems of its capitalised words, but the first."""
-    return stems(" ".join(word for word in question.split()[1:] if word[0].isupper()))

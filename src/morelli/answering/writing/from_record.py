@@ -8,11 +8,10 @@ from datetime import date
 import numpy as np
 
 from morelli.answering.evidence import EvidencePool
-from morelli.answering.grammar import is_yes_or_no, noun_phrases
+from morelli.answering.grammar import is_yes_or_no, names_in, noun_phrases
 from morelli.answering.planning.needs import SURE, Need, evidence_of
 from morelli.answering.record import Field, Record, Years, date_phrases, years_in
 from morelli.answering.results import Citation, Step
-from morelli.answering.retrieval.answerable import names_in
 from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.collection import column_key

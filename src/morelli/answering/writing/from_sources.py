@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 from morelli.answering.checking.hedges import hedge_in
 from morelli.answering.evidence import Evidence
-from morelli.answering.grammar import is_yes_or_no
+from morelli.answering.grammar import is_yes_or_no, names_in
 from morelli.answering.planning.needs import Need
 from morelli.answering.results import Step
-from morelli.answering.retrieval.answerable import names_in
 from morelli.answering.retrieval.ranking import Ranking
 from morelli.answering.retrieval.sentences import is_prose, with_heading
 from morelli.answering.text_reader import TextReader
