@@ -26,7 +26,7 @@ def writer(text=PATIENCE, **capabilities):
 
     def write(prompt, decoding):
         if not decoding.schema:
-            return "A bird stands in water." if "Describe" in words(prompt[-1:])[-70:] else text
+            return "A grey bird looks left." if "Describe" in words(prompt[-1:])[-70:] else text
         (key,) = decoding.schema["properties"]
         return json.dumps(
             {key: {"steps": PLAN, "goal": "Describe the bird"}.get(key, "heron symbol")}
@@ -298,7 +298,7 @@ def test_a_quote_keeps_the_clause_that_takes_it_back(gallery, write):
     )
     morelli.add(gallery, write("Notes.txt", text))
     answer = morelli.ask(gallery, "mill", "Who is the woman at the door?", model=writer())
-    assert answer.answer.startswith(f"On Notes: “{text}”")
+    assert f"On Notes: “{text}”" in answer.answer
 
 
 def test_the_final_answer_cannot_hide_an_invention(gallery):

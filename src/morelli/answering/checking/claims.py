@@ -79,7 +79,8 @@ class ClaimChecker:
         return next(contradicted, checks[0] if checks else nothing)
 
     def _judge(self, claim: str, quotes: list[_Quote]) -> ClaimCheck:
-        needed = _covering(claim, quotes) or quotes[:1]
+        covering = _covering(claim, quotes)
+        needed = [*covering, *(quote for quote in quotes if quote not in covering)]
         citations = tuple(Citation(quote.piece.id, quote.text) for quote in needed)
         where = ", ".join(dict.fromkeys(quote.piece.id for quote in needed))
 

@@ -7,13 +7,15 @@ import numpy as np
 from scipy.special import expit, logit
 
 from morelli.answering.evidence import Evidence
-from morelli.answering.grammar import names_in
+from morelli.answering.grammar import PERSONAL_PRONOUNS, names_in
 from morelli.answering.planning.needs import Need
+from morelli.answering.planning.plan import topic
 from morelli.answering.retrieval.weights import Terms
 from morelli.text.keywords import stems
 
 # Kinds of question that only a text on this very object can answer.
 PARTICULAR = ("history", "location", "credit", "number", "dimensions", "date", "title", "medium")
+_POINTER = re.compile(rf"\b(?:{PERSONAL_PRONOUNS}|it|its|this|these|that|those|here)\b", re.I)
 _TITLE = re.compile("“.*?”")
 
 
@@ -48,6 +50,16 @@ def answerable_terms(
     if "text model" in terms:
         signs["text model, on its own text"] = terms["own"] * terms["text model"]
     return {name: np.array([value], dtype=float) for name, value in signs.items()}
+
+
+def answers_literally(need: Need, best: Evidence, odds: float) -> bool:
+    """The sentence has every word of a goal that stands alone, and the text model agrees.
+
+    Questions so plain are rare among those that the regression is fitted on.
+    """
+    asked = stems(topic(need.goal))
+    is_literal = len(asked) > 1 and asked <= stems(f"{best.title} {best.text}")
+    return is_literal and odds > 0 and not _POINTER.search(need.goal)
 
 
 def together(chances: Sequence[float]) -> float:

@@ -12,7 +12,7 @@ from scipy.special import expit, softmax
 
 from morelli.answering.evidence import Evidence
 from morelli.answering.planning.needs import Need
-from morelli.answering.retrieval.answerable import answerable_terms
+from morelli.answering.retrieval.answerable import answerable_terms, answers_literally
 from morelli.answering.retrieval.passages import PassageSearch
 from morelli.answering.retrieval.sentences import as_sentences, is_prose, with_heading
 from morelli.answering.retrieval.weights import Scores, Terms, Weights, best_first, weighted
@@ -25,6 +25,7 @@ from morelli.text.sentences import without_footnotes
 PASSAGES = 44
 OWN_PASSAGES = 12  # of those about the work itself, which are taken whatever their scores
 JUDGED, OWN_JUDGED = 28, 6  # sentences that the cross-encoder and the extractive reader read
+LITERAL = 0.9  # the least chance of an answer, where a sentence gives it in the question's words
 READ = 4  # sentences that the text model reads
 
 
@@ -70,6 +71,9 @@ class Ranker:
         signs = self.signs(need, judged, read, scores)
         known = self.weights["answerable" if self.reader else "answerable, unread"]
         odds = weighted(signs, {name: known[name] for name in known if name in signs})
+        answerable, first = float(expit(odds[0])), read.sentences[int(scores.argmax())]
+        if self.reader and answers_literally(need, first, signs["text model"][0]):
+            answerable = max(answerable, LITERAL)
         # Those that were read share the chance that the stage before gave them.
         chances = softmax(weighted(judged.terms, self.weights["judged"]))
         best = best_first(chances)[: len(read.sentences)]
@@ -85,7 +89,7 @@ class Ranker:
         return Ranking(
             [*ranked, *(sentences[n] for n in rest)],
             shares=[*shares.tolist(), *by_skimming[rest].tolist()],
-            answerable=float(expit(odds[0])),
+            answerable=answerable,
         )
 
     def signs(self, need: Need, judged: Candidates, read: Candidates, scores: Scores) -> Terms:
