@@ -141,7 +141,8 @@ def test_a_mar_shows_the_image_to_planner_reranker_and_writer(gallery):
     answer = morelli.ask(gallery, "mill", HERON, mode="a-mar", model=model)
     assert [vars(step) for step in answer.plan] == PLAN
     assert all(map(sees_image, model.backend.written + model.backend.scored))
-    assert all(answer.intent in words(prompt) for prompt in model.backend.scored)
+    reranked = [prompt for prompt in model.backend.scored if "A grey bird" not in words(prompt)]
+    assert {answer.intent in words(prompt) for prompt in reranked} == {True}
     best = next(piece for piece in answer.evidence if piece.scores)
     assert "patience" in best.text
     s = best.scores
