@@ -27,6 +27,9 @@ _DETERMINED = re.compile(
     rf"((?: [^\W\d_]+(?:-[^\W\d_]+)?){{1,{LONGEST_PHRASE}}}))",
     re.I,
 )
+_PLACE = re.compile(
+    r"\b(?:on|in|at|by|near|behind|beside|under|below|above|over|next to|in front of) $", re.I
+)
 _POINTS_BACK = re.compile(
     rf"(?:\S+ ){{0,5}}?(?:{PERSONAL_PRONOUNS})\b|(?:\w+, )?(?:it|its|this|these|that|those|such)\b",
     re.I,
@@ -53,6 +56,11 @@ def is_yes_or_no(question: str) -> bool:
     """Not "Is it red or blue?", nor "Do you know who she is?"."""
     is_open = _QUESTION_WORD.search(question) or _REQUEST.search(question)
     return bool(_YES_OR_NO.search(question)) and not is_open and " or " not in question
+
+
+def is_landmark(text: str, phrase: NounPhrase) -> bool:
+    """Whether a phrase only says where to look, as in "the thing on the table"."""
+    return bool(_PLACE.search(text[: phrase.start]))
 
 
 def points_back(sentence: str) -> bool:

@@ -1,6 +1,7 @@
 """Linear layers in 8-bit integers, on the oneDNN kernels that torchao's x86 back end calls."""
 
 import logging
+import os
 import platform
 from functools import cache
 from typing import Any
@@ -10,6 +11,9 @@ import torch
 from morelli.errors import first_line
 
 log = logging.getLogger(__name__)
+
+# oneDNN keeps a kernel for each length of text that it has met: 0.35 GB at its usual 1,024.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
 
 BLOCK = 32  # channels that are mixed before rounding
 NARROWEST = 768  # in a narrower network, the rounding costs what the product saves

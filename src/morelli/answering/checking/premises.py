@@ -12,7 +12,7 @@ from scipy.special import logit
 
 from morelli.answering.checking.picture import PictureCheck
 from morelli.answering.evidence import EvidencePool
-from morelli.answering.grammar import is_yes_or_no, noun_phrases
+from morelli.answering.grammar import is_landmark, is_yes_or_no, noun_phrases
 from morelli.answering.labelled import likeliest, wording_classifier
 from morelli.answering.planning.needs import Need
 from morelli.answering.planning.question import Question
@@ -121,7 +121,9 @@ class PremiseChecker:
         things = (
             phrase.head
             for phrase in noun_phrases(self.collection, need.asked)
-            if phrase.role == "thing" and phrase.probability >= SURELY_A_THING
+            if phrase.role == "thing"
+            and phrase.probability >= SURELY_A_THING
+            and not is_landmark(need.asked, phrase)
         )
         return list(dict.fromkeys(filter(self._is_new, things)))
 

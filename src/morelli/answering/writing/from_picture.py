@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from morelli.answering.checking.picture import PictureCheck, can_be_seen
 from morelli.answering.grammar import is_yes_or_no
-from morelli.answering.planning.needs import Need
+from morelli.answering.planning.needs import SURE, Need
 from morelli.answering.results import Citation, Step
 from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.replies import say
@@ -25,6 +25,7 @@ UNSURE = 0.5  # log-odds within which a yes or a no is only a leaning
 DOUBTED = -2.0  # log-odds below which a second look rejects what the first one saw
 _DENIAL = re.compile(r"\b(?:no|not|none|nobody|cannot)\b|n['’]t\b", re.I)
 _ABSENCE = re.compile(r"(?:there (?:is|are) )?no\b", re.I)
+_NOTHING = re.compile(r"(?:0|zero|no|none|nothing|nobody)\b.*", re.I)
 _BE = re.compile(r"\b(?:is|are|was|were)\b")
 
 
@@ -90,9 +91,13 @@ class Looker:
         question = f"{need.setting} {need.asked}".strip()
         closer = picture if self.given.subject.region else _part_named(question, picture)
         sentence = self._look(picture, question)
-        if _DENIAL.search(sentence) and not _ABSENCE.match(sentence):  # it says that it cannot tell
-            return ""
         phrase = self._look(closer, f"{question}\nGive a very brief answer.", PHRASE_TOKENS)
+        if _DENIAL.search(sentence):  # either nothing is there, or the model says it cannot tell
+            if _NOTHING.fullmatch(phrase):
+                return sentence if _ABSENCE.match(sentence) else ""
+            if need.likelihood("visual") < SURE or _DENIAL.search(phrase):
+                return ""
+            sentence = phrase
         is_whole = len(sentence.split()) >= WHOLE_SENTENCE
         if is_whole and _says(sentence, phrase):
             return sentence
