@@ -81,6 +81,32 @@ def test_a_thing_that_is_not_in_the_picture_is_not_described(gallery):
 
 
 @pytest.mark.real
+def test_a_thing_that_only_says_where_to_look_is_not_doubted(gallery):
+    model = scripted(lambda *_: "A jug stands there.", lambda _, word: -1 if word == "No" else -6)
+    answer = morelli.ask(gallery, "ship", "What is that on the table?", model=model)
+    assert answer.steps[0].text == "A jug stands there."
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    ("sentence", "phrase", "expected"),
+    [
+        ("There is no mention of people in the image.", "Two.", "two"),
+        ("There are no people.", "0", "there are no people."),
+        ("It cannot be determined.", "None.", "the sources do not say."),
+    ],
+)
+def test_a_refusal_is_never_given_as_what_the_model_sees(gallery, sentence, phrase, expected):
+    def reply(prompt, decoding):
+        return phrase if "very brief" in words(prompt) else sentence
+
+    model = scripted(reply, lambda _, word: -1 if word == "Yes" else -6)
+    answer = morelli.ask(gallery, "ship", "How many people are there?", model=model).answer.lower()
+    assert expected in answer
+    assert "mention" not in answer
+
+
+@pytest.mark.real
 def test_a_region_is_all_that_the_model_sees(gallery, write):
     halves = Image.new("RGB", (64, 32), "red")
     halves.paste("green", (32, 0, 64, 32))
