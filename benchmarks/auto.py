@@ -45,7 +45,7 @@ def folds(work: Path, name: str, wanted: list[int]) -> None:
         result = work / f"{name}-{fold}.json"
         if not result.exists() and fold in (wanted or [fold]):
             part, names = copied(whole, result.with_suffix("")), [ids[n] for n in held]
-            copies = [whole.items.copy(whole.items[i].views[0].copy) for i in names]
+            images = [whole.image(item) for item in names]
             for item in names:
                 part.items.remove(item)
             labels = {}
@@ -53,7 +53,7 @@ def folds(work: Path, name: str, wanted: list[int]) -> None:
                 start = time.monotonic()
                 classifier = morelli.Classifier(method, time_budget=BUDGET).fit(part)
                 print(f"fold {fold}, {method}: fitted in {time.monotonic() - start:.0f} s")
-                predicted = (p.label for p in classifier.label(copies))
+                predicted = (p.label for p in classifier.classify(images).predictions)
                 labels[method] = dict(zip(names, predicted, strict=True))
             result.write_text(json.dumps(labels))
         for method, labels in json.loads(result.read_text()).items() if result.exists() else ():

@@ -21,9 +21,11 @@ from morelli.answering.bulk import Answered
 from morelli.answering.evidence import Evidence
 from morelli.answering.options import AskKeywords
 from morelli.answering.results import Citation, Step
+from morelli.astronomy.measurements import Measurements
 from morelli.auditing.results import Audit, Result
+from morelli.auditing.robustness import MethodAudit, Trial
 from morelli.classify.curve import Point
-from morelli.classify.results import Prediction
+from morelli.classify.prediction import Prediction
 from morelli.classify.review import Doubt, Review
 from morelli.classify.tuning.tune import Tuning
 from morelli.cli import app
@@ -32,6 +34,7 @@ from morelli.curation.adding import AddReport
 from morelli.ingest import Reading, Skipped
 from morelli.knowledge.search import Hit
 from morelli.models.settings import SettingKeywords, Settings
+from morelli.stats.selection import Selection
 from morelli.web.tasks import Task
 from tests.fakes import scripted
 
@@ -54,6 +57,10 @@ RESULTS = [
 RESULTS += [
     Answered,
     Prediction,
+    Measurements,
+    Selection,
+    MethodAudit,
+    Trial,
     morelli.Classification,
     Audit,
     Result,
@@ -77,15 +84,16 @@ ELSEWHERE = [
     "models.configured",
 ]
 MEMBERS = {
-    "Classifier": "fit predict predict_proba classify stream check_inputs labelling",
+    "Classifier": "fit predict predict_proba vectors classify stream check_inputs labelling "
+    "export load",
     "Collection": "info image close",
     "Model": "generate score",
     "Answer": "to_dict markdown",
-    "Classification": "to_dict save",
+    "Classification": "to_dict save reasons",
     "Plan": "parse",
 }
 ATTRIBUTES = [("", "__version__"), ("Collection.", "items"), ("Model.", "usage")]
-UNPROMISED = {"layouts", "exclude", "confined", "origins"}
+UNPROMISED = {"layouts", "exclude", "confined", "origins", "keeps_rows", "explainer"}
 
 
 def commands(group=None, path="morelli"):

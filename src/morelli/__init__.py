@@ -8,7 +8,7 @@ from morelli.version import __version__ as __version__
 if TYPE_CHECKING:
     from morelli.answering import Answer, Plan, ask, check, check_all, explain
     from morelli.answering.bulk import ask_all, explain_all
-    from morelli.auditing import audit, audit_questions
+    from morelli.auditing import audit, audit_method, audit_questions
     from morelli.classify.classifier import Classifier
     from morelli.classify.curve import learning_curve
     from morelli.classify.results import Classification
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from morelli.knowledge.graphml import export_graph, import_graph
     from morelli.knowledge.search import search
     from morelli.models import Model
-    from morelli.report import write_report
+    from morelli.report import plot_reasons, write_report
 
 __all__ = [
     "Answer",
@@ -38,6 +38,7 @@ __all__ = [
     "ask",
     "ask_all",
     "audit",
+    "audit_method",
     "audit_questions",
     "build_graph",
     "check",
@@ -50,6 +51,7 @@ __all__ = [
     "export_graph",
     "import_graph",
     "learning_curve",
+    "plot_reasons",
     "remove",
     "review",
     "search",
@@ -60,8 +62,8 @@ __all__ = [
 # Each name is imported on first use, so that `import morelli` loads no heavy library.
 _HOMES = {
     "answering": ("Answer", "Plan", "ask", "check", "check_all", "explain"),
-    "auditing": ("audit", "audit_questions"),
-    "report": ("write_report",),
+    "auditing": ("audit", "audit_method", "audit_questions"),
+    "report": ("plot_reasons", "write_report"),
     "classify.results": ("Classification",),
     "collection": ("Collection",),
     "errors": ("MorelliError",),

@@ -3,26 +3,38 @@
 import csv
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from morelli.astronomy.catalogues import write_catalogue, write_regions
+from morelli.astronomy.catalogues import Original, write_catalogue, write_regions
 from morelli.errors import InputError
 from morelli.files import check_suffix, drafting
 from morelli.text.cells import Columns, HeaderValues, TableRows, xml_safe
 
-ASTRONOMICAL = (".fits", ".vot", ".votable", ".xml")
+ASTRONOMICAL = (".fits", ".vot", ".votable", ".xml", ".ecsv")
 XLSX_ROWS, XLSX_CHARACTERS = 1_048_575, 32_767
 
 
-def write_table(path: Path, columns: Columns, rows: TableRows, about: HeaderValues = dict) -> None:
-    """In the format that the suffix names. All but FITS and VOTable are written as a stream."""
+def write_table(
+    path: Path,
+    columns: Columns,
+    rows: TableRows,
+    about: HeaderValues = dict,
+    *,
+    units: Mapping[str, str] | None = None,
+    original: Original | None = None,
+) -> None:
+    """In the format that the suffix names.
+
+    Only the astronomical formats hold `about` and `units`, and copy columns from an `original`.
+    The others are written as a stream.
+    """
     check_suffix(path, FORMATS)
     with drafting(path) as draft:
         if path.suffix.lower() in ASTRONOMICAL:
-            write_catalogue(draft, columns, rows, about)
+            write_catalogue(draft, columns, rows, about, units=units or {}, original=original)
         else:
             WRITERS[path.suffix.lower()](draft, columns, rows)
 
@@ -77,7 +89,7 @@ def _parquet(file: Path, columns: Columns, rows: TableRows) -> None:
     import pyarrow
     from pyarrow.parquet import ParquetWriter
 
-    kinds = {str: "string", float: "float64", bool: "bool"}
+    kinds = {str: "string", int: "int64", float: "float64", bool: "bool"}
     schema, rest = pyarrow.schema([(n, kinds[kind]) for n, kind in columns.items()]), iter(rows)
     with ParquetWriter(file, schema) as writer:
         while block := list(islice(rest, 10_000)):

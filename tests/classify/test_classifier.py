@@ -19,7 +19,7 @@ from morelli.sample import write_sample
 from tests.fakes import COLOURS, colour_of, copying, pictures, scripted, seeing, speckled
 
 
-@pytest.mark.parametrize("method", [m for m in METHODS if m not in ("encoder", "lora")])
+@pytest.mark.parametrize("method", [name for name, spec in METHODS.items() if not spec.is_tuned])
 def test_each_method_keeps_scikit_learns_contract(survey, new, method):
     classifier = Classifier(method, k=3, model=seeing())
     assert clone(Classifier(method, k=3)).get_params()["k"] == 3
@@ -161,7 +161,7 @@ def test_a_list_of_files_is_a_source_and_anything_else_is_explained(survey, new)
     fitted = Classifier("probe").fit(survey)
     assert tuple(p.label for p in fitted.classify(new).predictions) == COLOURS
     with pytest.raises(UsageError, match="a file or a folder"):
-        fitted.classify(speckled("red"))
+        fitted.classify(3)
     with pytest.raises(UsageError, match="no image"):
         fitted.predict([3])
 

@@ -1,28 +1,33 @@
 """Reading FITS images. The working copy keeps float pixels and WCS, so the stretch can change."""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from astropy.io import fits
+from astropy.nddata import Cutout2D, NDData
 from astropy.utils.exceptions import AstropyWarning
 from astropy.wcs import WCS
 from astropy.wcs.utils import proj_plane_pixel_scales
 from numpy.typing import NDArray
+from scipy.ndimage import shift
 
 from morelli.astronomy.plane import Plane
-from morelli.astronomy.sky import KEPT_CARDS
+from morelli.astronomy.sky import KEPT_CARDS, unpacked
 from morelli.errors import InputError
 from morelli.limits import PIXELS
 
 log = logging.getLogger(__name__)
 
 LONGEST_SIDE = 4096  # px; a larger image is binned
+IMAGE_HDUS = (fits.PrimaryHDU, fits.ImageHDU, fits.CompImageHDU)
+_AIPS_BEAM = re.compile(r"BMAJ= *(\S+) +BMIN= *(\S+) +BPA= *(\S+)")
 _warn_once = cache(log.warning)
 
 
@@ -37,23 +42,52 @@ def lenient() -> Iterator[None]:
 
 def copy_fits(path: Path, plane: Plane) -> bytes:
     with lenient(), fits.open(path, memmap=False) as hdus:
-        hdu = image_hdu(path, hdus, plane)
-        advice = " To cut sources out of it, give a catalogue and --mosaic."
-        PIXELS.check(hdu.shape[-2] * hdu.shape[-1], path, advice)
-        index = plane_index(path, hdu.shape, plane)
-        pixels = np.asarray(hdu.section[index] if index else hdu.data, dtype=np.float32)
-        wcs, cards = sky_of(hdu.header, hdus[0].header)
-        step = -(-max(pixels.shape) // LONGEST_SIDE)
-        if step > 1 and min(pixels.shape) >= step:
-            rows, columns = (side // step for side in pixels.shape)
-            blocks = pixels[: rows * step, : columns * step].reshape(rows, step, columns, step)
-            pixels, wcs = np.nanmean(blocks, axis=(1, 3)), wcs and wcs[::step, ::step]
-        header = header_of(wcs, cards)
-        if wcs:
-            centre = wcs.pixel_to_world(*((side - 1) / 2 for side in pixels.shape[::-1]))
-            if hasattr(centre, "icrs") and np.isfinite(centre.icrs.ra.deg):
-                header.update(CEN_RA=float(centre.icrs.ra.deg), CEN_DEC=float(centre.icrs.dec.deg))
-        return packed(path, pixels, cards_of(header))
+        return _copy_hdus(path, hdus, plane)
+
+
+def is_astropy_image(source: object) -> bool:
+    return isinstance(source, (*IMAGE_HDUS, fits.HDUList, NDData, Cutout2D))
+
+
+def as_hdus(source: Any) -> Any:
+    """An `HDUList` that holds what `is_astropy_image` accepts."""
+    if isinstance(source, fits.HDUList):
+        return source
+    if isinstance(source, IMAGE_HDUS):
+        header = source.header
+    else:
+        meta = getattr(source, "meta", {})
+        header = fits.Header({key: meta[key] for key in KEPT_CARDS if key in meta})
+        header.update(source.wcs.to_header() if isinstance(source.wcs, WCS) else {})
+        if unit := getattr(source, "unit", None):
+            header["BUNIT"] = unit.to_string()
+    return fits.HDUList([fits.PrimaryHDU(np.asarray(source.data), header)])
+
+
+def copy_astropy_image(source: Any, plane: Plane) -> bytes:
+    with lenient():
+        return _copy_hdus(Path("The HDU"), as_hdus(source), plane)
+
+
+def _copy_hdus(path: Path, hdus: Any, plane: Plane) -> bytes:
+    hdu = image_hdu(path, hdus, plane)
+    advice = " To cut sources out of it, give a catalogue and --mosaic."
+    PIXELS.check(hdu.shape[-2] * hdu.shape[-1], path, advice)
+    index = plane_index(path, hdu.shape, plane)
+    planes = hdu.section if hdu.fileinfo() else hdu.data  # a section reads only its plane
+    pixels = np.asarray(planes[index] if index else hdu.data, dtype=np.float32)
+    wcs, cards = sky_of(hdu.header, hdus[0].header)
+    step = -(-max(pixels.shape) // LONGEST_SIDE)
+    if step > 1 and min(pixels.shape) >= step:
+        rows, columns = (side // step for side in pixels.shape)
+        blocks = pixels[: rows * step, : columns * step].reshape(rows, step, columns, step)
+        pixels, wcs = np.nanmean(blocks, axis=(1, 3)), wcs and wcs[::step, ::step]
+    header = header_of(wcs, cards)
+    if wcs:
+        centre = wcs.pixel_to_world(*((side - 1) / 2 for side in pixels.shape[::-1]))
+        if hasattr(centre, "icrs") and np.isfinite(centre.icrs.ra.deg):
+            header.update(CEN_RA=float(centre.icrs.ra.deg), CEN_DEC=float(centre.icrs.dec.deg))
+    return packed(path, pixels, cards_of(header))
 
 
 def image_hdu(path: Path, hdus: Any, plane: Plane) -> Any:
@@ -92,11 +126,13 @@ def sky_of(own: Any, primary: Any) -> tuple[Any, dict[str, Any]]:
     """The celestial WCS, or None, and the cards worth keeping."""
     clean, inherited = (fits.Header([c for c in h.cards if _is_sound(c)]) for h in (own, primary))
     cards = {key: h[key] for h in (inherited, clean) for key in KEPT_CARDS if key in h}
+    cards = _beam_in_history(primary) | _beam_in_history(own) | cards
     for axes in (None, 2):  # distortions are defined for two axes only
         try:
             wcs = WCS(clean, naxis=axes)
         except (ValueError, KeyError, MemoryError):
             continue
+        wcs.pixel_shape = None  # of two axes, where cards may be left of a third and a fourth
         if wcs.has_spectral and wcs.spectral.wcs.ctype[0] == "FREQ":
             cards.setdefault("FREQ", float(wcs.spectral.wcs.crval[0]))
         return (wcs.celestial if wcs.has_celestial else None), cards
@@ -108,7 +144,10 @@ def header_of(wcs: Any, cards: dict[str, Any]) -> Any:
     header = wcs.to_header() if wcs else fits.Header()
     header.update(cards)
     if wcs:
-        header["PIXSCALE"] = 3600 * float(np.mean(proj_plane_pixel_scales(wcs)))
+        scales = 3600 * proj_plane_pixel_scales(wcs)
+        header["PIXSCALE"] = float(np.mean(scales))
+        if max(scales) > 1.01 * min(scales):
+            _warn_once("Pixels of %.3g″ by %.3g″ are taken as square. Regrid the image.", *scales)
     return header
 
 
@@ -134,6 +173,34 @@ def packed(where: object, pixels: NDArray[np.float32], cards: str) -> bytes:
     start = numbers({"SIMPLE": True, "BITPIX": -32, "NAXIS": 2, "NAXIS1": columns, "NAXIS2": rows})
     header, data = f"{start}{cards}END".encode("ascii"), pixels.astype(">f4").tobytes()
     return header + b" " * (-len(header) % 2880) + data + bytes(-len(data) % 2880)
+
+
+def recentred(data: bytes, *, up: int, right: int) -> bytes:
+    """A working copy whose middle is so many pixels from this one's. What comes in is blank."""
+    header, pixels = unpacked(data)
+    moved = shift(pixels, (-up, -right), order=0, cval=np.nan)
+    for key, step in (("CRPIX1", right), ("CRPIX2", up)):
+        if key in header:
+            header[key] -= step
+    return packed("The cutout", moved, cards_of(header.copy(strip=True)))
+
+
+def with_pixel_scale(data: bytes, arcseconds: float) -> bytes:
+    """A working copy that has one. Its own stays."""
+    header, pixels = unpacked(data)
+    if "PIXSCALE" in header:
+        return data
+    cards = cards_of(header.copy(strip=True)) + numbers({"PIXSCALE": arcseconds})
+    return packed("The image", pixels, cards)
+
+
+def _beam_in_history(header: Any) -> dict[str, float]:
+    """AIPS records it there, and the last such line holds."""
+    lines = (str(card.value) for card in header.cards if card.keyword == "HISTORY")
+    for found in reversed(list(filter(None, map(_AIPS_BEAM.search, lines)))):
+        with suppress(ValueError):
+            return dict(zip(("BMAJ", "BMIN", "BPA"), map(float, found.groups()), strict=True))
+    return {}
 
 
 def _is_sound(card: Any) -> bool:

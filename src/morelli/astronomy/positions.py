@@ -16,6 +16,15 @@ def read_position(ra: str, dec: str) -> tuple[float, float]:
     return position[0] % 360, position[1]
 
 
+def to_icrs(ra: float, dec: float, *, frame: str, equinox: float) -> tuple[float, float]:
+    """From FK4 or FK5, in degrees."""
+    from astropy.coordinates import SkyCoord
+
+    epoch = f"{'B' if frame == 'FK4' else 'J'}{equinox}"
+    moved = SkyCoord(ra, dec, unit="deg", frame=frame.lower(), equinox=epoch).icrs
+    return float(moved.ra.deg), float(moved.dec.deg)
+
+
 def _degrees(text: str, unit: str) -> float:
     text = unicodedata.normalize("NFKC", text.replace("″", "s")).replace("−", "-").replace(",", ".")
     if re.fullmatch(r"[-+]?[\d.]+([eE][-+]?\d+)?", text):

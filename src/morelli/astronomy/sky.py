@@ -43,6 +43,7 @@ class Sky:
     position: tuple[float, float] | None = None  # of the centre: ICRS, in degrees
     scales: dict[str, float] = field(default_factory=dict)  # of a pixel and the beam, in arcseconds
     flags: tuple[str, ...] = ()
+    is_at_edge: bool = False  # of the mosaic that it was cut from
 
     @property
     def conditions(self) -> dict[str, float]:
@@ -64,11 +65,10 @@ def with_unit(condition: str, value: float) -> str:
 
 
 def describe(data: bytes) -> Sky:
-    header, pixels = _unpacked(data)
+    header, pixels = unpacked(data)
     scales = {"pixel scale": header["PIXSCALE"]} if "PIXSCALE" in header else {}
-    beam = header.get("BMAJ")
-    if isinstance(beam, float) and beam > 0:
-        scales["beam"] = 3600 * beam
+    if beam := beam_of(header):
+        scales["beam"] = beam[0]
     flags = ["at the mosaic's edge"] if header.get("EDGE") else []
     blank = 1 - np.isfinite(pixels).mean()
     if blank >= SOME_BLANKS:
@@ -78,27 +78,56 @@ def describe(data: bytes) -> Sky:
         (header["CEN_RA"], header["CEN_DEC"]) if "CEN_RA" in header else None,
         scales,
         tuple(flags),
+        is_at_edge=bool(header.get("EDGE")),
     )
+
+
+def beam_of(header: Any) -> tuple[float, float, float] | None:
+    """Its major and minor widths in arcseconds, and its position angle in degrees."""
+    major, minor, angle = (header.get(key) for key in ("BMAJ", "BMIN", "BPA"))
+    if not (isinstance(major, float) and major > 0):
+        return None
+    minor = minor if isinstance(minor, float) and minor > 0 else major
+    return 3600 * major, 3600 * minor, angle if isinstance(angle, int | float) else 0
+
+
+def background(values: NDArray[np.float32]) -> tuple[float, float]:
+    """The sky level and the noise. An interferometer's map has no level, and is given none."""
+    from astropy.stats import sigma_clipped_stats
+
+    centre, noise = sigma_clipped_stats(values)[1:]
+    return (centre if abs(centre) > noise else 0), noise
 
 
 def render_fits(data: bytes, scaling: Scaling) -> Image.Image:
     return (_remembered if len(data) < SMALL else _render)(data, scaling)
 
 
-def _render(data: bytes, scaling: Scaling) -> Image.Image:
-    from astropy.stats import sigma_clipped_stats
+def background_of(data: bytes) -> tuple[float, float]:
+    """As `background`, of a working copy. Each stage that looks at a cutout asks for it."""
+    return (_remembered_background if len(data) < SMALL else _background)(data)
 
-    header, pixels = _unpacked(data)
+
+def _background(data: bytes) -> tuple[float, float]:
+    pixels = unpacked(data)[1]
+    return background(pixels[np.isfinite(pixels)])
+
+
+def above_noise(data: bytes, scaling: Scaling) -> tuple[Any, NDArray[np.float32]]:
+    """As `unpacked`, with zero for blanks, and for the sky or else the faintest pixel."""
+    header, pixels = unpacked(data)
     finite = np.isfinite(pixels)
     if scaling.clip_sigma is None:
-        pixels = np.where(finite, pixels - pixels[finite].min(), 0)
-    else:
-        centre, noise = sigma_clipped_stats(pixels[finite])[1:]
-        # Interferometers' maps have no sky level. Where there is one, the noise lies about it.
-        pixels = pixels - (centre if abs(centre) > noise else 0)
-        pixels = np.where(finite & (pixels > scaling.clip_sigma * noise), pixels, 0)
+        return header, np.where(finite, pixels - pixels[finite].min(), 0)
+    level, noise = background_of(data)
+    pixels = pixels - level
+    return header, np.where(finite & (pixels > scaling.clip_sigma * noise), pixels, 0)
+
+
+def _render(data: bytes, scaling: Scaling) -> Image.Image:
+    header, pixels = above_noise(data, scaling)
     if scaling.field_arcsec and "PIXSCALE" in header:
-        pixels = _central_disc(pixels, max(1, round(scaling.field_arcsec / header["PIXSCALE"])))
+        pixels = central_disc(pixels, max(1, round(scaling.field_arcsec / header["PIXSCALE"])))
     level = STRETCHES[scaling.stretch](pixels / (pixels.max() or 1))
     # FITS counts rows from the bottom.
     return Image.fromarray(np.round(255 * level[::-1]).astype(np.uint8))
@@ -106,9 +135,11 @@ def _render(data: bytes, scaling: Scaling) -> Image.Image:
 
 # A batch of cutouts is rendered by each stage that looks at it.
 _remembered = lru_cache(maxsize=64)(_render)
+_remembered_background = lru_cache(maxsize=64)(_background)
 
 
-def _unpacked(data: bytes) -> tuple[Any, NDArray[np.float32]]:
+def unpacked(data: bytes) -> tuple[Any, NDArray[np.float32]]:
+    """A working copy's header, and its pixels with the bottom row first."""
     from astropy.io.fits import Header
 
     file = io.BytesIO(data)
@@ -118,7 +149,7 @@ def _unpacked(data: bytes) -> tuple[Any, NDArray[np.float32]]:
     return header, pixels.reshape(shape).astype(np.float32)
 
 
-def _central_disc(pixels: NDArray[np.float32], diameter: int) -> NDArray[np.float32]:
+def central_disc(pixels: NDArray[np.float32], diameter: int) -> NDArray[np.float32]:
     top, left = (max(0, (side - diameter) // 2) for side in pixels.shape)
     square = pixels[top : top + diameter, left : left + diameter]
     y, x = (np.arange(side) - (side - 1) / 2 for side in square.shape)

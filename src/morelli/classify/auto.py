@@ -29,6 +29,10 @@ HeldOutScores = Mapping[int, Floats]  # by row: log-scores from a method that ne
 SPARE = 0.05  # of the budget, kept for saving and calibrating
 LEAST_SECONDS = 20  # below which no training is begun
 MARGIN = 0.95  # a method displaces a simpler one only below this share of its Brier score
+# By the model that may be trained: the tuned models that compete, and where the choice is kept.
+RIVALS = {"encoder": ("encoder", "lora"), "finder": ("finder",)}
+KEPT_AS = {"encoder": "auto", "finder": "auto, rough"}
+WITH_ARTICLE = {"encoder": "an encoder", "finder": "a finder"}
 
 
 @dataclass(frozen=True)
@@ -53,85 +57,104 @@ class Choice:
 
 
 def choose(
-    task: ClassificationTask, labels: LabelledImages, *, budget: float, start: float, seed: int
+    task: ClassificationTask,
+    labels: LabelledImages,
+    *,
+    trained: str = "encoder",
+    budget: float,
+    start: float,
+    seed: int,
 ) -> Choice:
-    """`budget` is in minutes, counted from `start` on the monotonic clock."""
-    collection = task.collection
-    former = _remembered(task)
-    unchanged = former is not None and former.basis == _basis(task, labels)
+    """`budget` is in minutes, counted from `start` on the monotonic clock.
+
+    `trained` is the model that may be trained: the `encoder`, or for rough positions the `finder`.
+    """
+    former = _remembered(task, trained)
+    unchanged = former is not None and former.basis == _basis(task, labels, trained)
     more_time = former is not None and former.hurried is not None and budget > former.hurried
     if former and unchanged and not more_time:
         return former
     if former and not unchanged:
         log.info("The labels or models have changed since auto last chose, so it compares anew.")
 
-    tuned = {name: _current(labels, name) for name in ("encoder", "lora")}
-    if more_time and (card := tuned["encoder"]) and card.settings["hurried"]:
-        tuned["encoder"] = None
+    tuned = {name: _current(labels, name) for name in RIVALS[trained]}
+    if more_time and (card := tuned[trained]) and card.settings["hurried"]:
+        tuned[trained] = None
     seed = next((card.seed for card in tuned.values() if card), seed)
     scores = {
         "probe": _cross_scores(Probe, task.examples, labels, seed),
         "vote": _cross_scores(Vote, task.examples, labels, seed),
     }
     notes, hurried = list[str](), False
-    if card := tuned["encoder"]:
-        scores["encoder"], hurried = _stored_scores(card, labels), card.settings["hurried"]
+    if card := tuned[trained]:
+        scores[trained], hurried = _stored_scores(card, labels), card.settings["hurried"]
     elif _wrong(scores[_best(scores, labels)], labels):
-        hurried = _train(
-            labels, scores, seed=seed, deadline=start + 60 * budget * (1 - SPARE), notes=notes
-        )
+        deadline = start + 60 * budget * (1 - SPARE)
+        hurried = _train(trained, labels, scores, seed=seed, deadline=deadline, notes=notes)
     else:
         notes.append("With no error left to remove, nothing was trained.")
-    if card := tuned["lora"]:
+    if card := tuned.get("lora"):
         scores["lora"] = _stored_scores(card, labels)
 
     method = _best(scores, labels)
     rates = {name: labels.error(list(s), np.array(list(s.values()))) for name, s in scores.items()}
     if method == "encoder" and (card := _current(labels, "encoder")) and card.has_finals:
         notes.append("Its final networks trained longer, on every label, and usually err less.")
+    if trained == "finder":
+        notes.append("The errors of probe and vote are on centred images, which flatters them.")
     if not labels.beats_guessing(rates[method]):
         notes.append("That is no better than always naming the commonest class.")
     choice = Choice(
-        method, rates, notes=notes, basis=_basis(task, labels), hurried=budget if hurried else None
+        method,
+        rates,
+        notes=notes,
+        basis=_basis(task, labels, trained),
+        hurried=budget if hurried else None,
     )
     try:
-        collection.set("auto", TypeAdapter(Choice).dump_json(choice).decode())
+        task.collection.set(KEPT_AS[trained], TypeAdapter(Choice).dump_json(choice).decode())
     except CollectionError as error:
         log.warning("The choice cannot be kept: %s", error)
     return choice
 
 
 def _train(
+    method: str,
     labels: LabelledImages,
     scores: dict[str, HeldOutScores],
+    *,
     seed: int,
     deadline: float,
     notes: list[str],
 ) -> bool:
-    """Adds the encoder's scores, and keeps it if it wins. True if time ran short."""
+    """Adds the model's scores, and keeps it if it wins. True if time ran short."""
     if deadline - time.monotonic() < LEAST_SECONDS:
-        notes.append("A larger --time-budget would let it tune an encoder.")
+        notes.append(f"A larger --time-budget would let it tune {WITH_ARTICLE[method]}.")
         return True
     from morelli.classify.tuning.encoder import Trainer
+    from morelli.classify.tuning.finder_training import FinderTrainer
 
-    store, rival = TunedModelStore(labels.collection, "encoder"), scores[_best(scores, labels)]
-    card = store.card()
-    base = card.base if card else labels.collection.domain.encoders.tunable
-    log.info("Tuning an encoder, for at most %.1f minutes.", (deadline - time.monotonic()) / 60)
+    store, rival = TunedModelStore(labels.collection, method), scores[_best(scores, labels)]
+    minutes = (deadline - time.monotonic()) / 60
+    log.info("Tuning %s, for at most %.1f minutes.", WITH_ARTICLE[method], minutes)
     try:
-        trainer = Trainer(
-            labels, base=locate(base), seed=seed, checkpoints=store.checkpoints, deadline=deadline
-        )
+        trainer: Trainer | FinderTrainer
+        if method == "finder":
+            trainer = FinderTrainer(labels, seed, store.checkpoints, deadline=deadline)
+        else:
+            card = store.card()
+            base = locate(card.base if card else labels.collection.domain.encoders.tunable)
+            trainer = Trainer(labels, base, seed, checkpoints=store.checkpoints, deadline=deadline)
         trainer.measure(go_on=lambda: not _clearly_worse(trainer.scores, rival, labels))
         if trainer.scores:
-            scores["encoder"] = trainer.scores
-        if _best(scores, labels) == "encoder":
+            scores[method] = trainer.scores
+        if _best(scores, labels) == method:
             trainer.finish()
             with store.draft() as draft:
                 store.keep(draft, trainer.save(draft))
     except (ModelError, OSError) as error:
-        scores.pop("encoder", None)
-        notes.append(f"No encoder could be tuned: {error}")
+        scores.pop(method, None)
+        notes.append(f"No {method} could be tuned: {error}")
         return False
     if trainer.hurried:
         notes.append("A larger --time-budget would let it train more.")
@@ -192,13 +215,13 @@ def _current(labels: LabelledImages, method: str) -> Card | None:
     return card if card and card.labels == labels.digest else None
 
 
-def _basis(task: ClassificationTask, labels: LabelledImages) -> str:
-    cards = (_current(labels, method) for method in ("encoder", "lora"))
+def _basis(task: ClassificationTask, labels: LabelledImages, trained: str) -> str:
+    cards = (_current(labels, method) for method in RIVALS[trained])
     return digest(labels.digest, task.encoder.stamp, [card and card.held_out for card in cards])
 
 
-def _remembered(task: ClassificationTask) -> Choice | None:
+def _remembered(task: ClassificationTask, trained: str) -> Choice | None:
     try:
-        return TypeAdapter(Choice).validate_json(task.collection.setting("auto") or "")
+        return TypeAdapter(Choice).validate_json(task.collection.setting(KEPT_AS[trained]) or "")
     except ValidationError:
         return None

@@ -2,17 +2,24 @@
 
 import logging
 import math
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from morelli.batch import batches, track
-from morelli.classify.task import ClassificationTask, Method
+from morelli.classify.task import ClassificationTask, Method, Query
 from morelli.errors import ModelError, UsageError
-from morelli.stats.calibration import Blend, Floats, Targets
+from morelli.stats import ErrorRate, error_rate
+from morelli.stats.calibration import Blend, Floats, Targets, conformal_thresholds, shifted
+from morelli.stats.selection import Selection, selection_for
 
 log = logging.getLogger(__name__)
+
+Shift = tuple[Floats, Floats]  # the classes' proportions: among the labels, then expected
 
 
 @dataclass(frozen=True)
@@ -23,13 +30,119 @@ class HeldOut:
     targets: Targets
 
 
-def hold_out(
-    task: ClassificationTask, method: Method, indices: list[int], threads: int = 1
+@dataclass(frozen=True)
+class Calibration:
+    """From a verdict's terms to probabilities and candidates. An empty one changes nothing."""
+
+    blend: Blend | None = None
+    thresholds: Floats | None = None
+    parts: dict[str, Blend] = field(default_factory=dict)  # of the blend, each alone
+    shift: Shift | None = None
+    held: HeldOut | None = None
+    proportions: Floats | None = None  # of the classes, to be expected among new images
+
+    def probabilities(self, terms: Any) -> Floats:
+        raw = self.blend.probabilities(terms) if self.blend else softmax(terms[0])
+        return shifted(raw, *self.shift) if self.shift else raw
+
+    def error(self, classes: Sequence[str]) -> ErrorRate | None:
+        """On the held-out images."""
+        if self.held is None:
+            return None
+        given = self.probabilities(self.held.terms).argmax(axis=1)
+        return error_rate([classes[n] for n in self.held.targets], [classes[n] for n in given])
+
+    def selection(self, target: int, purity: float) -> Selection:
+        if self.held is None or self.proportions is None:
+            raise UsageError("A purity needs a calibration: more labels, or --calibrate.")
+        probabilities, targets = self.probabilities(self.held.terms).round(8), self.held.targets
+        scores = np.where(probabilities.argmax(axis=1) == target, probabilities[:, target], np.nan)
+        weights = self.proportions[targets] / np.bincount(targets)[targets]
+        return selection_for(purity, scores, belongs=targets == target, weights=weights)
+
+    def to_dict(self) -> dict[str, Any]:
+        def plain(value: Any) -> Any:
+            if isinstance(value, Blend | HeldOut):
+                return plain(vars(value))
+            if isinstance(value, dict):
+                return {name: plain(part) for name, part in value.items()}
+            return None if value is None else np.asarray(value).tolist()
+
+        return dict(plain(vars(self)))
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Calibration":
+        def arrays(values: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: np.array(value) for name, value in values.items()}
+
+        return cls(
+            blend=stored["blend"] and Blend(**arrays(stored["blend"])),
+            thresholds=stored["thresholds"] and np.array(stored["thresholds"]),
+            parts={name: Blend(**arrays(part)) for name, part in stored["parts"].items()},
+            shift=stored["shift"] and tuple(np.array(stored["shift"])),
+            held=stored["held"] and HeldOut(**arrays(stored["held"])),
+            proportions=stored["proportions"] and np.array(stored["proportions"]),
+        )
+
+
+def shift_to(task: ClassificationTask, proportions: Mapping[str, float]) -> Shift:
+    """For the classes' proportions among the new images."""
+    expected, counts = {str(k): share for k, share in proportions.items()}, task.examples.counts
+    are_positive = all(0 < share < np.inf for share in expected.values())
+    if set(expected) != set(task.classes) or not are_positive:
+        raise UsageError(f"Give a proportion above 0 for each of {', '.join(task.classes)}.")
+    return counts / counts.sum(), np.array([expected[name] for name in task.classes], float)
+
+
+def calibrated(
+    task: ClassificationTask,
+    method: Method,
+    halves: tuple[list[int], list[int]],
+    *,
+    queries: Callable[[list[int]], list[Query]],
+    level: float,
+    shift: Shift | None,
+    parts: Mapping[str, list[int]],
+    threads: int,
+) -> Calibration:
+    """Split-conformal: the weights and the thresholds come from different labelled images.
+
+    `queries` gives those images as they will be met in use.
+    """
+    if not all(halves):
+        log.warning("Too few labels were held out to calibrate on, so scores are as they come.")
+        return Calibration(shift=shift)
+    fitting, setting = (
+        _hold_out(task, method, h, queries=queries, threads=threads) for h in halves
+    )
+    warn_of_small_classes(task.classes, setting, level)
+    blend = blend_of(fitting, method)
+    probabilities = Calibration(blend, shift=shift).probabilities(setting.terms)
+    return Calibration(
+        blend,
+        thresholds=conformal_thresholds(probabilities, setting.targets, level),
+        parts={name: blend_of(fitting, method, terms) for name, terms in parts.items()},
+        shift=shift,
+        held=HeldOut(
+            np.concatenate([fitting.terms, setting.terms]),
+            np.concatenate([fitting.targets, setting.targets]),
+        ),
+        proportions=shift[1] if shift else task.examples.counts.astype(float),
+    )
+
+
+def _hold_out(
+    task: ClassificationTask,
+    method: Method,
+    indices: list[int],
+    *,
+    queries: Callable[[list[int]], list[Query]],
+    threads: int,
 ) -> HeldOut:
     verdicts, size = [], 4 * threads
     with ThreadPoolExecutor(threads) as pool:
         for batch in batches(track(indices, "Calibrating", len(indices)), size):
-            parts = map(task.held_out, batches(batch, 1 if threads > 1 else size))
+            parts = map(queries, batches(batch, 1 if threads > 1 else size))
             verdicts += [
                 v for part in (pool.map if threads > 1 else map)(method.judge, parts) for v in part
             ]

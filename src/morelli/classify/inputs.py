@@ -1,21 +1,26 @@
 """The images that a job is to label, read from files or from the collection as a stream."""
 
-import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from shutil import rmtree
-from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
 
+from morelli.classify.catalogue import SourceColumns
+from morelli.classify.options import HOST, ROUGH
 from morelli.collection import Collection, Item, View
+from morelli.collection.snapshot import temporary_collection
 from morelli.errors import InputError, UsageError
-from morelli.images import WorkingCopy, copy_of, is_fits
+from morelli.images import WorkingCopy, copy_of, is_fits, is_in_memory
 from morelli.ingest import Entry, Layout, Loader, Reading, Skipped, scan, unify_labels
+from morelli.ingest.in_memory import Spool, is_astropy_table
+from morelli.ingest.options import declared_for
 from morelli.ingest.sources import Source as Source
 from morelli.ingest.sources import check_sources
+
+InputSource = Any  # a `Source`, an image in memory, an astropy table, or a list of those
+IN_MEMORY = "memory"  # as an entry's source
 
 
 class Inputs:
@@ -27,27 +32,39 @@ class Inputs:
     def __init__(
         self,
         collection: Collection,
-        sources: Sequence[Source],
+        sources: Sequence[InputSource],
         options: Reading | None = None,
     ) -> None:
-        self._collection, self._sources = collection, check_sources(sources)
-        if sources and not self._sources:
+        self._collection, self._spool = collection, Spool()
+        options = replace(options or Reading(), kind="items", keeps_rows=True)
+        self._options = replace(options, mosaic=self._mosaic_files(options)).within(collection)
+        given = [self._as_file(source) for source in _each(sources)]
+        images = (source for source in given if is_in_memory(source))
+        self._held = {str(n): copy_of(x, self._options.image_plane) for n, x in enumerate(images)}
+        self._sources = check_sources([source for source in given if not is_in_memory(source)])
+        self._are_items = not sources
+        if sources and not given:
             raise InputError("The list of sources is empty.")
         if not sources and len(collection.items) == sum(collection.items.classes().values()):
             raise InputError("Every item has a label. Name the images or the table to classify.")
-        self._options = replace(options or Reading(), kind="items").within(collection)
         Loader(self._options).close()  # a bad mosaic is told before any work
+        self.declared = (declared_for(collection) if not sources else {}) | options.declared
         self.skipped: list[Skipped] = []
         self.layouts: list[Layout] = []
         self._pictures: dict[str, Entry] = {}  # lone images, by the ids of rows that name none
         self.total, self.placed = 0, False  # whether any may have sky coordinates
         self.labelled = False
         self.reasons: dict[str, str] = {}  # by id: why it has no image
-        for entry in self._entries(self.skipped, self.layouts):
-            self.total += 1
-            self.labelled = self.labelled or bool(entry.label)
-            self.placed = self.placed or _is_placed(entry)
-        self.placed = self.placed or any(map(_is_placed, self._pictures.values()))
+        self.columns = SourceColumns()
+        self._survey()
+
+    @property
+    def positions(self) -> str:
+        """A catalogue's positions in a mosaic are not taken for the hosts'."""
+        items = self._collection.items if self._are_items else ()
+        are_cutouts = any(not i.label and i.views and i.views[0].is_cutout for i in items)
+        is_rough = (self._options.mosaics or are_cutouts) and self._collection.domain.isolated
+        return ROUGH if is_rough else HOST
 
     def entries(self, classes: Sequence[str]) -> Iterator[Entry]:
         """Their labels are spelt as the `classes` are."""
@@ -69,7 +86,9 @@ class Inputs:
             for entry in entries:
                 copy, place = None, next(iter(entry.images.values()), None)
                 try:
-                    if place:
+                    if entry.source == IN_MEMORY and entry.id in self._held:
+                        copy = self._held[entry.id]
+                    elif place:
                         copy = loader.load(place)
                     elif own and (item := items.get(entry.id)) and item.views:
                         copy = items.copy(item.views[0].copy)
@@ -82,12 +101,32 @@ class Inputs:
                     self.reasons[entry.id] = self.skipped[-1].reason
                 yield entry, copy
 
+    def _as_file(self, source: InputSource) -> InputSource:
+        is_file = isinstance(source, str | Path)
+        return self._spool.table(source) if not is_file and is_astropy_table(source) else source
+
+    def _mosaic_files(self, options: Reading) -> list[Path]:
+        return [self._spool.mosaic(m) if is_in_memory(m) else m for m in _each([options.mosaic])]
+
+    def _survey(self) -> None:
+        tables = set()
+        for entry in self._entries(self.skipped, self.layouts):
+            self.total += 1
+            self.labelled = self.labelled or bool(entry.label)
+            self.placed = self.placed or _is_placed(entry)
+            self.columns.note(entry.row.cells if entry.row else {})
+            tables.add(entry.row.table if entry.row else None)
+        self.placed = self.placed or any(map(_is_placed, self._pictures.values()))
+        self.placed = self.placed or any(copy.format == "fits" for copy in self._held.values())
+        self.table = tables.pop() if len(tables) == 1 else None  # of which every entry is a row
+
     def _entries(self, skipped: list[Skipped], layouts: list[Layout]) -> Iterator[Entry]:
-        if not self._sources:
+        if self._are_items:
             unlabelled = (item for item in self._collection.items if not item.label)
             yield from (Entry(i.id, i.id, i.source, position=i.position) for i in unlabelled)
             return
-        seen: dict[str, bool] = {}  # whether each has an image
+        yield from (Entry(name, f"image {name}", IN_MEMORY) for name in self._held)
+        seen = dict.fromkeys(self._held, True)  # whether each has an image
         for found in scan(self._sources, self._options):
             if isinstance(found, Entry) and found.id not in seen:
                 seen[found.id] = bool(found.images)
@@ -103,6 +142,19 @@ class Inputs:
                 skipped.append(found)
 
 
+def _each(sources: Iterable[InputSource]) -> Iterator[InputSource]:
+    """With lists spread out, and a stack of images too."""
+    for source in sources:
+        is_array = isinstance(source, np.ndarray) and source.dtype.kind in "fiub"
+        is_stack = is_array and np.squeeze(source).ndim > 2 and source.shape[2:] not in ((3,), (4,))
+        if isinstance(source, str | Path) or not isinstance(source, Iterable):
+            yield source
+        elif is_stack or not (is_in_memory(source) or is_astropy_table(source)):
+            yield from source
+        else:
+            yield source
+
+
 def _is_placed(entry: Entry) -> bool:
     files = (place for place in entry.images.values() if isinstance(place, Path))
     return bool(entry.position) or any(map(is_fits, files))
@@ -114,8 +166,7 @@ def gathered(images: Iterable[Any], labels: list[Any], domain: str | Path | None
     images = list(images) if isinstance(images, Iterable) else []
     if is_one_file or len(images) != len(labels):
         raise UsageError("Give a Collection, or a list of images and one label for each.")
-    collection = Collection(mkdtemp(prefix="morelli-"), domain)
-    weakref.finalize(collection, rmtree, collection.path, ignore_errors=True)
+    collection = temporary_collection(domain)
     with collection.database.transaction():
         for number, (image, label) in enumerate(zip(images, np.array(labels), strict=True)):
             name = str(image) if isinstance(image, str | Path) else f"image {number}"

@@ -1,46 +1,59 @@
-"""A fitted method: from its verdicts to predictions, with the baselines' labels beside them."""
+"""A fitted method: from images to predictions, with the baselines' labels beside them."""
 
-import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
-from morelli.classify.calibration import blend_of, hold_out, warn_of_small_classes
-from morelli.classify.examples import NEIGHBOURS
-from morelli.classify.method_spec import FittedMethod
-from morelli.classify.outliers import OutlierCheck
-from morelli.classify.results import Prediction
-from morelli.classify.splits import calibration_split
+from morelli.astronomy.emission import Place
+from morelli.classify.calibration import Calibration
+from morelli.classify.conditions import ConditionCheck, sky_of_copy
+from morelli.classify.examples import NEIGHBOURS, Examples
+from morelli.classify.locating.scene import Scene
+from morelli.classify.method_spec import FittedMethod, MethodSpec
+from morelli.classify.methods.baselines import baseline_names, baselines
+from morelli.classify.methods.recentring import Recentring
+from morelli.classify.novelty import Novelty
+from morelli.classify.prediction import NOVEL, Prediction
+from morelli.classify.surveying import Declared, Surveyor
 from morelli.classify.task import ClassificationTask, Method, Query, Verdict
-from morelli.errors import UsageError
 from morelli.images import WorkingCopy
 from morelli.images.duplicates import pixel_digest
-from morelli.stats.calibration import Blend, Floats, conformal_thresholds, shifted
-
-log = logging.getLogger(__name__)
+from morelli.knowledge.vectors import image_vectors, stored_image_vectors
+from morelli.models.encoders import Matrix
 
 SURE = 0.75  # without a calibration, a label less probable than this is marked unsure
+ODD_IMAGE, UNSTEADY = "unlike any labelled image", "the label changes under a small shift"
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A prediction, with the image as the method saw it and its vector in the method's space."""
+
+    prediction: Prediction
+    verdict: Verdict
+    seen: WorkingCopy
+    vector: Matrix
 
 
 @dataclass
 class Labeller:
-    """Holds all that `Classifier.fit` has worked out."""
+    """Holds all that `Classifier.fit` has worked out, for one kind of position."""
 
     task: ClassificationTask
+    spec: MethodSpec
     fitted: FittedMethod
-    baselines: dict[str, Method]
+    is_rough: bool = False  # whether a source has to be found near the middle
     doubts_all: bool = False  # where nothing is known of the method's error
-    blend: Blend | None = None
-    thresholds: Floats | None = None
-    parts: dict[str, Blend] = field(default_factory=dict)  # of the blend, each alone
-    shift: tuple[Floats, Floats] | None = None  # the classes' proportions: known, then expected
+    calibration: Calibration = field(default_factory=Calibration)
 
     def __post_init__(self) -> None:
         self.method, self.model = self.fitted.method, self.fitted.model
-        self._outliers = OutlierCheck(self.task) if self.task.known else None
+        if self.is_rough and not self.spec.finds_hosts:
+            self.method = Recentring(self.method, self.queries, self.task.domain.fits)
+        self.conditions, self.surveyor = ConditionCheck(self.task), Surveyor(self.task)
 
     @property
     def unseen(self) -> list[int]:
@@ -51,106 +64,154 @@ class Labeller:
             return self.task.unseen
         return list(range(len(self.task.known.members))) if self.task.known else []
 
-    def expect(self, proportions: Mapping[str, float]) -> None:
-        """Shift the probabilities to the classes' proportions among the new images."""
-        classes, counts = self.task.classes, self.task.examples.counts
-        are_positive = all(0 < share < np.inf for share in proportions.values())
-        if set(proportions) != set(classes) or not are_positive:
-            raise UsageError(f"Give a proportion above 0 for each of {', '.join(classes)}.")
-        self.shift = counts / counts.sum(), np.array([proportions[name] for name in classes], float)
+    @cached_property
+    def space(self) -> Examples | None:
+        """The labelled images, with their vectors in the deciding model's own space."""
+        known, own = self.task.known, self.fitted.space
+        if known is None or own is None:
+            return known
+        vectors = stored_image_vectors(self.task.collection, own, [m.copy for m in known.members])
+        return Examples(known.members, vectors, known.classes, groups=known.groups)
 
-    def calibrate(self, size: int, level: float, parts: Mapping[str, list[int]]) -> None:
-        """Split-conformal: the weights and the thresholds come from different labelled images."""
-        halves = calibration_split(self.task.examples, size, self.unseen)
-        if not all(halves):
-            log.warning("Too few labels were held out to calibrate on, so scores are as they come.")
-            return
-        threads = self.model.capabilities.concurrency if self.model else 1
-        fitting, setting = (hold_out(self.task, self.method, half, threads) for half in halves)
-        self.blend = blend_of(fitting, self.method)
-        self.parts = {name: blend_of(fitting, self.method, terms) for name, terms in parts.items()}
-        probabilities = self._shifted(self.blend.probabilities(setting.terms))
-        self.thresholds = conformal_thresholds(probabilities, setting.targets, level)
-        warn_of_small_classes(self.task.classes, setting, level)
+    def vectors(self, copies: Sequence[WorkingCopy]) -> Matrix:
+        """In that space."""
+        return image_vectors(self.task.collection, self.fitted.space or self.task.encoder, copies)
 
-    def predict(self, query: Query, verdict: Verdict, name: str, truth: str | None) -> Prediction:
-        classes, label, candidates, shares = self.task.classes, verdict.label, None, None
-        warnings = self._outliers.warnings(query) if self._outliers else ()
-        unsure = label is None
-        if verdict.terms is not None:
-            raw = (
-                self.blend.probabilities(verdict.terms) if self.blend else softmax(verdict.terms[0])
-            )
-            probabilities = self._shifted(raw)
-            if self.blend or self.shift:
-                label = classes[probabilities.argmax()]
-            shares = dict(zip(classes, probabilities.round(8).tolist(), strict=True))
-            unsure = shares[label or ""] < SURE
-            if self.thresholds is not None:
-                kept = probabilities >= self.thresholds
-                candidates = tuple(c for c, k in zip(classes, kept, strict=True) if k or c == label)
-                # An image that reaches no class's threshold is as doubtful as one that reaches two.
-                unsure = len(candidates) > 1 or not kept.any()
-        basis = "votes" if verdict.voted else "scores" if shares else "reply"
-        return Prediction(
-            id=name,
-            label=label,
-            probabilities=shares,
-            unsure=unsure or bool(warnings) or self.doubts_all,
-            examples=verdict.examples or self._nearest(query),
-            truth=truth,
-            candidates=candidates,
-            warnings=warnings,
-            outcome=verdict.outcome,
-            reply=verdict.reply,
-            basis=basis if label else None,
-        )
+    def queries(self, copies: Sequence[WorkingCopy]) -> list[Query]:
+        """A method with a space of its own has no use for the general encoder's vectors."""
+        return list(map(Query.bare, copies)) if self.fitted.space else self.task.queries(copies)
 
-    def work(self, images: list[tuple[WorkingCopy, bool]]) -> list[dict[str, Any]]:
+    def seen(self, copy: WorkingCopy, centre: Place | None) -> WorkingCopy:
+        return copy if centre is None else Scene.of(copy, self.task.domain.fits).centred_on(centre)
+
+    def judge(
+        self, copies: Sequence[WorkingCopy], declared: Declared, *, forced: bool = False
+    ) -> list[Judged]:
+        """With `forced`, every image gets a class, and none is set aside."""
+        maps = [None if forced else self.surveyor.survey(copy, declared) for copy in copies]
+        outcomes = [surveyed.outcome() if surveyed else None for surveyed in maps]
+        outcomes = [found if self.surveyor.sets_aside(found) else None for found in outcomes]
+        scaled = [self.surveyor.scaled(copy, declared) for copy in copies]
+        kept = [copy for copy, outcome in zip(scaled, outcomes, strict=True) if not outcome]
+        queries = list(map(Query.bare, kept)) if self.is_rough else self.queries(kept)
+        given = iter(self.method.judge(queries) if kept else ())
+        verdicts = [Verdict(None, outcome=o) if o else next(given) for o in outcomes]
+        seen = [self.seen(copy, v.centre) for copy, v in zip(scaled, verdicts, strict=True)]
+        vectors = self.vectors(seen) if self.space else np.zeros((len(seen), 0), np.float32)
+        judged = []
+        for n, verdict in enumerate(verdicts):
+            prediction = self._doubted(self._classed(verdict), copies[n], declared)
+            prediction = self._placed(prediction, vectors[n], forced)
+            if surveyed := maps[n]:
+                measured = surveyed.measure(verdict.centre, outcomes[n])
+                prediction = replace(prediction, measurements=measured)
+            judged.append(Judged(prediction, verdict, seen[n], vectors[n]))
+        return judged
+
+    def work(
+        self, declared: Declared, images: list[tuple[WorkingCopy, bool]]
+    ) -> list[dict[str, Any]]:
         """All that a run keeps of each image. The flag asks for the rivals' labels too."""
-        queries, known = self.task.queries([copy for copy, _ in images]), self.task.known
+        results = self.judge([copy for copy, _ in images], declared)
         return [
             {
-                "prediction": self.predict(query, verdict, "", None).to_dict(),
-                "rivals": self.rivals(query, verdict) if compared else {},
-                "twin": bool(known and known.duplicates(query.vector)),
-                "learned": self.has_learned(query),
+                "prediction": judged.prediction.to_dict(),
+                "rivals": self._rivals(judged) if is_compared else {},
+                "twin": bool(self.space and self.space.duplicates(judged.vector)),
+                "learned": self._has_learned(copy),
             }
-            for (_, compared), query, verdict in zip(
-                images, queries, self.method.judge(queries), strict=True
-            )
+            for (copy, is_compared), judged in zip(images, results, strict=True)
         ]
 
     @property
-    def calibration(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("blend", "thresholds", "parts", "shift")}
+    def rival_names(self) -> Sequence[str]:
+        return [
+            *self.calibration.parts,
+            *(baseline_names(self.spec.name) if self.task.known else ()),
+        ]
 
-    def rivals(self, query: Query, verdict: Verdict) -> dict[str, str | None]:
+    def _classed(self, verdict: Verdict) -> Prediction:
+        classes, calibration = self.task.classes, self.calibration
+        label, candidates, shares = verdict.label, None, None
+        unsure = label is None
+        if verdict.terms is not None:
+            probabilities = calibration.probabilities(verdict.terms)
+            if calibration.blend or calibration.shift:
+                label = classes[probabilities.argmax()]
+            shares = dict(zip(classes, probabilities.round(8).tolist(), strict=True))
+            unsure = shares[label or ""] < SURE
+            if calibration.thresholds is not None:
+                kept = probabilities >= calibration.thresholds
+                candidates = tuple(c for c, k in zip(classes, kept, strict=True) if k or c == label)
+                # An image that reaches no class's threshold is as doubtful as one that reaches two.
+                is_ambiguous = len(candidates) > 1 or not kept.any()
+                # Where the host may be either of two places, a bare majority is no certainty.
+                unsure = is_ambiguous or (unsure and self.is_rough)
+        basis = "votes" if verdict.voted else "scores" if shares else "reply"
+        centre = verdict.centre
+        return Prediction(
+            id="",
+            label=label,
+            probabilities=shares,
+            unsure=unsure or self.doubts_all or not verdict.is_steady,
+            examples=verdict.examples,
+            candidates=candidates,
+            warnings=() if verdict.is_steady else (UNSTEADY,),
+            outcome=verdict.outcome,
+            reply=verdict.reply,
+            basis=basis if label else None,
+            centre=None if centre is None else (float(centre[0]), float(centre[1])),
+        )
+
+    def _doubted(self, prediction: Prediction, copy: WorkingCopy, declared: Declared) -> Prediction:
+        sky = sky_of_copy(copy)
+        warnings = self.conditions.warnings(sky, declared)
+        return replace(
+            prediction,
+            warnings=(*warnings, *prediction.warnings),
+            unsure=prediction.unsure or bool(warnings),
+            edge=sky.is_at_edge,
+        )
+
+    def _placed(self, prediction: Prediction, vector: Matrix, forced: bool) -> Prediction:
+        """With its novelty, and with the nearest labelled images if the method named none."""
+        if self.space is None:
+            return prediction
+        score = self._novelty.score(vector)
+        prediction = replace(prediction, novelty=round(score, 3))
+        if prediction.label and not (prediction.examples or self.fitted.picks_examples):
+            nearest = self.space.ids(self.space.nearest(vector, NEIGHBOURS))
+            prediction = replace(prediction, examples=nearest)
+        if prediction.label and self._novelty.is_odd(score):
+            warnings = (*prediction.warnings, ODD_IMAGE)
+            prediction = replace(prediction, warnings=warnings, unsure=True)
+        if prediction.label and self._novelty.is_novel(score) and not forced:
+            prediction = replace(prediction, label=None, candidates=None, basis=None, outcome=NOVEL)
+        return prediction
+
+    def _rivals(self, judged: Judged) -> dict[str, str | None]:
         """What the blend's parts and the baselines would have said."""
         labels: dict[str, str | None] = {}
-        for name, part in self.parts.items() if verdict.terms is not None else ():
-            probabilities = self._shifted(part.probabilities(np.asarray(verdict.terms)))
-            labels[name] = self.task.classes[probabilities.argmax()]
-        return labels | {name: m.judge([query])[0].label for name, m in self.baselines.items()}
+        for name, part in (
+            self.calibration.parts.items() if judged.verdict.terms is not None else ()
+        ):
+            alone = replace(self.calibration, blend=part).probabilities(judged.verdict.terms)
+            labels[name] = self.task.classes[alone.argmax()]
+        queries = self.task.queries([judged.seen])
+        return labels | {name: m.judge(queries)[0].label for name, m in self._baselines.items()}
 
-    def has_learned(self, query: Query) -> bool:
+    def _has_learned(self, copy: WorkingCopy) -> bool:
         """Whether the verdict on an image rests on that image's own label."""
         card = self.fitted.card
         if card is None:
             return False
-        key = pixel_digest(self.task.picture(query.copy).image)
+        key = pixel_digest(self.task.picture(copy).image)
         return key in card.folds and key not in card.held_out
 
-    @property
-    def rival_names(self) -> Sequence[str]:
-        return [*self.parts, *self.baselines]
+    @cached_property
+    def _baselines(self) -> dict[str, Method]:
+        return baselines(self.task.known, without=self.spec.name) if self.task.known else {}
 
-    def _nearest(self, query: Query) -> tuple[str, ...]:
-        """To compare with, where a tuned model has decided without examples."""
-        known = self.task.known
-        if known is None or self.fitted.picks_examples:
-            return ()
-        return known.ids(known.nearest(query.vector, NEIGHBOURS))
-
-    def _shifted(self, probabilities: Floats) -> Floats:
-        return shifted(probabilities, *self.shift) if self.shift else probabilities
+    @cached_property
+    def _novelty(self) -> Novelty:
+        return Novelty(self.space or self.task.examples)

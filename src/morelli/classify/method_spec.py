@@ -9,6 +9,7 @@ from morelli.classify.task import ClassificationTask, Method
 from morelli.classify.tuning.cards import Card
 from morelli.domains import Domain
 from morelli.models import Model
+from morelli.models.encoders import Encodes
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class FittedMethod:
     card: Card | None = None  # of a tuned model
     unseen: list[int] | None = None  # the examples that it has not learned; None for all
     picks_examples: bool = False  # then a verdict with no examples is not given the nearest
+    space: Encodes | None = None  # its own, where it does not go by the general encoder's
+    # Of a tuned model: a part of it, and the examples that this part has never seen in any form.
+    blind: Callable[[], tuple[Method, list[int]]] | None = None
     record: Mapping[str, Any] = field(default_factory=dict)  # what else its labels depend on
 
 
@@ -35,6 +39,7 @@ class MethodSpec:
     strategy: str = "knn"  # whose wordings `prompt` counts
     uses_vlm: bool = False
     is_tuned: bool = False  # `tune` has to be run first
+    finds_hosts: bool = False  # by itself, so that it is not shown the centre of light
     needs_labels: bool = True  # otherwise the domain's classes can serve
     calibrates: bool = True  # unless the user says otherwise
     parts: Mapping[str, list[int]] = field(default_factory=dict)  # terms to report alone, by name

@@ -10,6 +10,7 @@ from morelli.errors import UsageError
 from morelli.models import Model
 
 AUTO = "auto"
+HOST, ROUGH = POSITIONS = ("host", "rough")
 FEWEST_HELD_OUT = 12
 # The options that only some methods make use of. Each method names those that it does.
 SETTINGS = ("prompt", "reasoning", "layout", "k", "order", "temperature", "seed", "labels")
@@ -41,6 +42,7 @@ class ClassifierOptions:
     exact: bool = False  # full precision throughout
     time_budget: float = 10  # minutes, for `auto`
     group: str | None = None  # a column; items with one value in it are never split
+    positions: str | None = None  # "host" or "rough"; None takes only a mosaic's for rough
 
 
 def check_numbers(options: ClassifierOptions) -> None:

@@ -6,6 +6,8 @@ from pkgutil import resolve_name
 from morelli.classify.method_spec import MethodSpec
 from morelli.classify.options import (
     AUTO,
+    POSITIONS,
+    ROUGH,
     ClassifierOptions,
     changed_settings,
     check_numbers,
@@ -21,6 +23,7 @@ REGISTERED = (
     "morelli.classify.methods.vote:VOTE",
     "morelli.classify.methods.probe:PROBE",
     "morelli.classify.methods.encoder:ENCODER",
+    "morelli.classify.methods.finder:FINDER",
     "morelli.classify.methods.lora:LORA",
     "morelli.classify.methods.prompted:TEXT",
     "morelli.classify.methods.prompted:DIAGRAM",
@@ -38,6 +41,10 @@ def check_options(options: ClassifierOptions, domain: Domain) -> None:
     if options.method not in NAMES:
         raise UsageError(f"No method {options.method!r}. Choose from {', '.join(NAMES)}.")
     check_numbers(options)
+    if options.positions not in (None, *POSITIONS):
+        raise UsageError(f"Positions are host or rough, and not {options.positions!r}.")
+    if options.positions == ROUGH and not domain.isolated:
+        raise UsageError("Only in a domain of `isolated` sources can one be found near a position.")
     spec = METHODS.get(options.method)
     if spec is None and options.encoder == TUNED:
         raise UsageError("`auto` cannot compare fairly on a tuned encoder. Name a method.")

@@ -1,56 +1,24 @@
-"""What classifying gives back."""
+"""What a run of `classify` gives back."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from morelli.classify.catalogue import CatalogueForm, SourceColumns, save_predictions
+from morelli.classify.options import ROUGH
+from morelli.classify.prediction import Prediction
+from morelli.classify.reasons import Reasons
+from morelli.errors import UsageError
 from morelli.ingest import Skipped
 from morelli.notebook import html_table
-from morelli.sheets import write_table
-from morelli.stats import Performance
-from morelli.text.cells import HeaderValues
+from morelli.stats import ErrorRate, Performance
+from morelli.stats.selection import Selection
 from morelli.version import __version__
 
-
-@dataclass(frozen=True)
-class Prediction:
-    """The label of one image, with the reasons to doubt it."""
-
-    id: str
-    label: str | None = None  # None when the image could not be labelled
-    probabilities: dict[str, float] | None = None
-    unsure: bool = True
-    examples: tuple[str, ...] = ()  # the nearest labelled items, nearest first
-    truth: str | None = None  # the source's own label, used only to report the error
-    candidates: tuple[str, ...] | None = None  # the conformal set, where there is a calibration
-    warnings: tuple[str, ...] = ()
-    outcome: str = "complete"  # or why there is no label
-    reply: str | None = None  # what the model wrote, if it wrote
-    basis: str | None = None  # of the label: "scores", a "reply", or the "votes" of several
-    ra: float | None = None  # ICRS, in degrees
-    dec: float | None = None
-
-    @property
-    def share(self) -> str:
-        """The label's probability, as it is shown."""
-        return f"{self.probabilities[self.label]:.2f}" if self.probabilities and self.label else ""
-
-    @property
-    def doubts(self) -> list[str]:
-        """Each reason to look at the image again, in a few words."""
-        doubts = []
-        if not self.label:
-            doubts.append(self.outcome)
-        elif self.unsure:
-            doubts.append("unsure")
-        doubts += self.warnings
-        if self.truth not in (None, self.label):
-            doubts.append(f"listed as {self.truth}")
-        return doubts
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
+Explainer = Callable[[Sequence[Prediction]], Iterator[Reasons]]
 
 
 @dataclass(frozen=True)
@@ -65,34 +33,103 @@ class Classification:
     notes: list[str] = field(default_factory=list)
     stopped: str | None = None  # why the run ended before its last image
     run: int | None = None  # under which the collection keeps its settings and results
+    model: str = ""  # what decided, with its revision or digest
+    settings: dict[str, Any] = field(default_factory=dict, repr=False)
+    expected: ErrorRate | None = None  # on held-out labels, under the conditions of this run
+    selections: dict[str, Selection] = field(default_factory=dict)  # by class, for `purity`
+    table: str | None = None  # the one table whose rows these are
+    explainer: Explainer | None = field(default=None, repr=False, compare=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A stored result has no classifier and no images."""
+        return vars(self) | {"explainer": None}
 
     def to_dict(self) -> dict[str, Any]:
         """As plain values, ready for JSON."""
-        return asdict(self)
+        values = asdict(replace(self, explainer=None))
+        del values["explainer"]
+        return values
+
+    def doubtful_first(self) -> list[Prediction]:
+        """Labels that a source contradicts, then unsure ones, the set aside, and the sure."""
+
+        def rank(p: Prediction) -> tuple[int, float]:
+            if p.label is None:
+                return 2, -((p.measurements and p.measurements.signal_to_noise) or p.novelty or 0)
+            share = p.probabilities[p.label] if p.probabilities else 0
+            return (0 if p.truth not in (None, p.label) else 1 if p.unsure else 3), share
+
+        return sorted(self.predictions, key=rank)
+
+    def findings(self) -> list[str]:
+        """The run in a few sentences."""
+        labels = Counter(p.label for p in self.predictions if p.label)
+        others = Counter(p.outcome for p in self.predictions if not p.label)
+        unsure = sum(p.unsure for p in self.predictions if p.label)
+        lines = [f"Labelled by {self.method}: {listed(labels) or 'none'}; {unsure:,} unsure."]
+        if others:
+            lines.append(f"No class: {listed(others)}.")
+        if self.performance:
+            lines.append(f"Error against the labels in the source: {self.performance.rate}.")
+        selected = Counter(p.label for p in self.predictions if p.label and p.selected)
+        return [*lines, *self.expectations(selected), *self.notes]
+
+    def expectations(self, selected: Mapping[str, int]) -> list[str]:
+        """What the held-out labels lead one to expect, given how many of each were selected."""
+        lines = []
+        if self.expected and self.settings.get("positions") == ROUGH:
+            lines.append(f"Error on held-out labels, moved off centre: {self.expected}.")
+        for name, selection in self.selections.items():
+            if selection.threshold is None:
+                lines.append(
+                    f"No sample of {name} can be shown to be {selection.wanted:.1%} pure, so none "
+                    "is selected. More labels or a lower purity would help."
+                )
+            else:
+                lines.append(
+                    f"Selected {selected.get(name, 0):,} {name}, from a probability of "
+                    f"{selection.threshold:.3f}. Expected purity {selection.purity:.1%}, "
+                    f"completeness {selection.completeness:.1%}."
+                )
+        return lines
+
+    def reasons(self, *ids: str) -> Iterator[Reasons]:
+        """The evidence for these images' labels, or for all. The images are read again."""
+        if self.explainer is None:
+            raise UsageError("A stored result has no images. Classify again: nothing is redone.")
+        by_id = {prediction.id: prediction for prediction in self.predictions}
+        if unknown := [name for name in ids if name not in by_id]:
+            raise UsageError(f"This run has no image {unknown[0]!r}.")
+        return self.explainer([by_id[name] for name in ids] or self.predictions)
 
     def save(self, path: str | Path) -> None:
         """Write the predictions as a table or as DS9 regions, as the suffix says."""
-        classes = next((list(p.probabilities) for p in self.predictions if p.probabilities), [])
-        extra = [
+        predictions, source = self.predictions, SourceColumns()
+        for prediction in predictions:
+            source.note(prediction.columns or {})
+        optional = [
             name
-            for name in ("truth", "ra", "dec")
-            if any(getattr(p, name) is not None for p in self.predictions)
+            for name in ("truth", "ra", "dec", "selected", "measurements")
+            if any(getattr(p, name) is not None for p in predictions)
         ]
-        save_predictions(
-            path=Path(path),
-            predictions=self.predictions,
-            classes=classes,
-            extra=extra,
-            about=self.provenance,
+        form = CatalogueForm(
+            classes=next((list(p.probabilities) for p in predictions if p.probabilities), []),
+            optional=[*optional, "edge"] if "ra" in optional else optional,
+            source=source,
+            table=Path(self.table) if self.table and Path(self.table).is_file() else None,
+            model=self.model,
         )
+        save_predictions(Path(path), predictions, form, self.provenance)
 
     def provenance(self) -> dict[str, str]:
-        """For the header of a FITS table or a VOTable."""
+        """For the header of a FITS table, a VOTable or ECSV."""
         known = {
             "MORELLI": __version__,
             "METHOD": self.method,
             "LEVEL": self.level,
             "RUN": self.run,
+            "MODEL": self.model,
+            "SETTINGS": self.settings and json.dumps(self.settings),
         }
         return {name: str(value) for name, value in known.items() if value}
 
@@ -103,23 +140,6 @@ class Classification:
         return html_table(caption, ("id", "label", "probability", "doubts"), rows)
 
 
-def save_predictions(
-    path: Path,
-    predictions: Iterable[Prediction],
-    classes: Sequence[str],
-    extra: Sequence[str],
-    about: HeaderValues,
-) -> None:
-    """`extra` names those of `truth`, `ra` and `dec` that are to be columns."""
-    lists = ("examples", "candidates", "warnings")
-    columns: dict[str, type] = {"id": str, "label": str}
-    columns |= {f"p({name})": float for name in classes} | {"unsure": bool}
-    columns |= dict.fromkeys((*lists, "outcome", "basis"), str)
-    columns |= {name: str if name == "truth" else float for name in extra}
-
-    def flat(p: Prediction) -> dict[str, Any]:
-        shares = {f"p({name})": round(share, 4) for name, share in (p.probabilities or {}).items()}
-        return p.to_dict() | shares | {name: ";".join(getattr(p, name) or ()) for name in lists}
-
-    nested = path.suffix.lower() == ".jsonl"
-    write_table(path, columns, map(Prediction.to_dict if nested else flat, predictions), about)
+def listed(counts: Mapping[str, int]) -> str:
+    """Such as "3 FR-I, 5 FR-II"."""
+    return ", ".join(f"{number:,} {name}" for name, number in sorted(counts.items()))

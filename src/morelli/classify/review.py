@@ -9,7 +9,6 @@ from morelli.batch import batches, track
 from morelli.classify.classifier import BATCH, Classifier
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.labeller import Labeller
-from morelli.classify.task import Query
 from morelli.classify.tuning.store import TunedModelStore
 from morelli.collection import Collection
 from morelli.errors import InputError, ModelError, UsageError
@@ -102,24 +101,17 @@ def _judged(
 ) -> list[tuple[Doubt, np.ndarray[Any, Any]]]:
     task, judged = labeller.task, []
     for batch in batches(track(items, title, len(items)), BATCH):
-        queries: list[Query] = task.queries([task.collection.items.copy(c) for _, _, c in batch])
-        verdicts = labeller.method.judge(queries)
-        for (name, label, _), query, verdict in zip(batch, queries, verdicts, strict=True):
-            p = labeller.predict(query, verdict, name, label)
+        copies = [task.collection.items.copy(digest) for _, _, digest in batch]
+        for (name, label, _), one in zip(
+            batch, labeller.judge(copies, {}, forced=True), strict=True
+        ):
+            p = one.prediction
             if p.label is None or p.probabilities is None:
                 raise ModelError("A review needs probabilities, and this method gives none.")
-            judged.append(
-                (
-                    Doubt(
-                        id=name,
-                        label=label,
-                        suggested=p.label,
-                        probabilities=p.probabilities,
-                        examples=p.examples,
-                    ),
-                    query.vector,
-                )
+            doubt = Doubt(
+                name, label, suggested=p.label, probabilities=p.probabilities, examples=p.examples
             )
+            judged.append((doubt, one.vector))
     return judged
 
 

@@ -3,31 +3,45 @@
 import logging
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from morelli.astronomy.sky import describe
+from morelli.astronomy.sky import Sky
 from morelli.batch import Failure, Ray, Work, Worker, track
 from morelli.batch.journal import Journal, Piece
+from morelli.classify.catalogue import CatalogueForm, save_predictions
+from morelli.classify.conditions import sky_of_copy
+from morelli.classify.explaining import reasons_for
 from morelli.classify.inputs import Inputs
-from morelli.classify.labeller import Labeller
-from morelli.classify.results import Classification, Prediction, save_predictions
+from morelli.classify.labeller import UNSTEADY, Labeller
+from morelli.classify.options import ClassifierOptions
+from morelli.classify.prediction import SET_ASIDE, Prediction
+from morelli.classify.purity import is_selected, selections_for
+from morelli.classify.reasons import Reasons
+from morelli.classify.results import Classification
 from morelli.errors import InputError, Stopped
 from morelli.images import WorkingCopy
 from morelli.ingest import Entry, Skipped
+from morelli.ingest.options import declared_for
 from morelli.models import Model
 from morelli.stats import performance
 
 log = logging.getLogger(__name__)
 
 HOSTED_BATCH, LOCAL_BATCH, BATCH_WITHOUT_VLM = 1, 4, 32
+LASTING = ("complete", "unparsed", *SET_ASIDE)  # outcomes that another try would not change
 NOTES = {
     "reply": "The labels were read from the model's replies, and so have no probabilities.",
     "votes": "The model gave no log-probabilities, so its replies were counted as votes.",
+    "no beam": "Some images give no beam, so they have no total flux, and a point was taken to be "
+    "three pixels wide. --beam gives it.",
+    "undeclared": "The labelled images do not say their pixel scale and beam, so these could not "
+    "be compared with the survey's. `morelli add DIR --pixel-scale N --beam N` declares them.",
 }
 _prediction = TypeAdapter(Prediction)
 
@@ -39,23 +53,28 @@ class ClassificationRun:
         self,
         labeller: Labeller,
         inputs: Inputs,
+        options: ClassifierOptions,
         *,
-        method: str,
-        settings: Mapping[str, Any],
         portable: Callable[[], Callable[[], Work]],
         ray: Ray,
+        purity: Mapping[str, float],
     ) -> None:
-        self._labeller, self._method, self._inputs, self._ray = labeller, method, inputs, ray
+        self._labeller, self._inputs, self._ray = labeller, inputs, ray
+        self._selections = selections_for(purity, labeller.task.classes, labeller.calibration)
+        self._settings = _settings(labeller, options) | {"declared": dict(inputs.declared)}
         models = {"model": labeller.model} if labeller.model else {}
-        self._journal = Journal(labeller.task.collection, "classify", settings, models)
-        self._worker = Worker(labeller.work, portable, self._journal.threads)
-        self._level = None if labeller.thresholds is None else settings["level"]
+        self._journal = Journal(labeller.task.collection, "classify", self._settings, models)
+        work = partial(labeller.work, inputs.declared)
+        self._worker = Worker(work, portable, self._journal.threads)
+        self._level = None if labeller.calibration.thresholds is None else options.level
         self._known: list[tuple[Any, ...]] = []  # for each image that came with a label
         self._stopped: str | None = None
         self._rivals: Counter[str] = Counter()  # classes that were candidates beside the label
         self.labels: Counter[str] = Counter()
+        self.set_aside: Counter[str] = Counter()  # by outcome
         self.failures: Counter[str] = Counter()  # by outcome
-        self.counts: Counter[str] = Counter()  # unsure, odd, twin, learned, and each basis
+        self.selected: Counter[str] = Counter()  # by class
+        self.counts: Counter[str] = Counter()  # unsure, odd, twin, learned, and the `NOTES`
 
     def __iter__(self) -> Iterator[Prediction]:
         inputs, model = self._inputs, self._labeller.model
@@ -76,7 +95,7 @@ class ClassificationRun:
             self._worker,
             size=_batch_size(model),
             ray=self._ray,
-            lasting=lambda value: value["prediction"]["outcome"] in ("complete", "unparsed"),
+            lasting=lambda value: value["prediction"]["outcome"] in LASTING,
         )
         try:
             for piece, value in track(results, "Classifying", inputs.total):
@@ -93,25 +112,29 @@ class ClassificationRun:
 
     def save(self, path: str | Path, predictions: Iterator[Prediction] | None = None) -> None:
         """Run, and write each prediction to a table as it comes."""
-        classes = self._labeller.task.classes
-        self._labeller.task.collection.protect(Path(path))
+        inputs, task = self._inputs, self._labeller.task
+        task.collection.protect(Path(path))
 
         def checked() -> Iterator[Prediction]:
             yield from predictions or self
-            if not self.labels and self.failures.keys() <= {"no image", "failed"}:
+            if not (self.labels or self.set_aside) and self.failures.keys() <= {
+                "no image",
+                "failed",
+            }:
                 causes = " ".join(f"{s.source}: {s.reason}" for s in self._inputs.skipped[:3])
                 raise InputError(f"{path} is not written: {self._stopped or causes or 'no label.'}")
 
-        extra = ["truth"] if self._inputs.labelled else []
-        if self._inputs.placed:
-            extra += ["ra", "dec"]
-        save_predictions(
-            path=Path(path),
-            predictions=checked(),
-            classes=classes,
-            extra=extra,
-            about=lambda: self._outline().provenance(),
+        wanted = {"truth": inputs.labelled, "selected": self._selections}
+        wanted |= dict.fromkeys(("ra", "dec", "edge"), inputs.placed)
+        wanted["measurements"] = task.domain.is_surveyed
+        form = CatalogueForm(
+            classes=task.classes,
+            optional=[name for name, is_wanted in wanted.items() if is_wanted],
+            source=inputs.columns,
+            table=inputs.table,
+            model=_model_name(self._labeller),
         )
+        save_predictions(Path(path), checked(), form, lambda: self._outline().provenance())
 
     def summary(self, predictions: list[Prediction] | None = None) -> Classification:
         result = None
@@ -131,15 +154,31 @@ class ClassificationRun:
                     f"Most are unsure because {name} cannot be ruled out at the {self._level:.0%} "
                     "level. More or cleaner labels of it would help, and so would a lower --level."
                 )
+        labeller, inputs = self._labeller, self._inputs
         return Classification(
-            self._method,
+            labeller.spec.name,
             predictions=[],
-            skipped=self._inputs.skipped,
+            skipped=inputs.skipped,
             level=self._level,
             notes=notes,
             stopped=self._stopped,
-            run=self._journal.number,
+            run=None if labeller.task.collection.is_temporary else self._journal.number,
+            model=_model_name(labeller),
+            settings=self._settings,
+            expected=labeller.calibration.error(labeller.task.classes),
+            selections=self._selections,
+            table=str(inputs.table) if inputs.table else None,
+            explainer=self._reasons,
         )
+
+    def _reasons(self, predictions: Sequence[Prediction]) -> Iterator[Reasons]:
+        inputs, wanted = self._inputs, {p.id for p in predictions if p.outcome != "no image"}
+        entries = {e.id: e for e in inputs.entries(self._labeller.task.classes) if e.id in wanted}
+        found = [prediction for prediction in predictions if prediction.id in entries]
+        read = inputs.read(entries[prediction.id] for prediction in found)
+        for prediction, (_, copy) in zip(found, read, strict=True):
+            if copy:
+                yield reasons_for(self._labeller, prediction, copy, inputs.declared)
 
     def _noted(self, entry: Entry, copy: WorkingCopy | None, value: Any) -> Prediction:
         if isinstance(value, Failure):
@@ -147,24 +186,67 @@ class ClassificationRun:
         if not isinstance(value, dict):
             outcome = "failed" if value else "no image"
             value = {"prediction": {"id": "", "outcome": outcome}, "rivals": {}}
-        place = entry.position
-        if not place and copy and copy.format == "fits":
-            place = describe(copy.data).position
-        ra, dec = place or (None, None)
+        sky = sky_of_copy(copy) if copy else Sky()
+        ra, dec = entry.position or sky.position or (None, None)
         own = _prediction.validate_python(value["prediction"])
         p = replace(own, id=entry.id, truth=entry.label, ra=ra, dec=dec)
+        if entry.row:
+            p = replace(p, row=entry.row.index, columns=entry.row.cells)
         if p.outcome == "no image":
             p = replace(p, warnings=(self._inputs.reasons.pop(entry.id, ""),))
-        self._rivals.update(name for name in p.candidates or () if name != p.label)
-        (self.labels if p.label else self.failures)[p.label or p.outcome] += 1
-        signs = {"unsure": p.label and p.unsure, "odd": p.warnings, p.basis or "": True}
-        self.counts.update(name for name, sign in signs.items() if sign)
+        if self._selections:
+            p = replace(p, selected=is_selected(p, self._selections))
+        self._count(p, sky)
         self.counts.update(name for name in ("twin", "learned") if value.get(name))
         if entry.label:
             others = [value["rivals"].get(name) for name in self._labeller.rival_names]
             first, *labels = (x and sys.intern(x) for x in (entry.label, p.label, *others))
             self._known.append((first, labels[0], p.candidates or (), *labels[1:]))
         return p
+
+    def _count(self, p: Prediction, sky: Sky) -> None:
+        self._rivals.update(name for name in p.candidates or () if name != p.label)
+        if p.label:
+            self.labels[p.label] += 1
+            self.selected[p.label] += bool(p.selected)
+        else:
+            (self.set_aside if p.outcome in SET_ASIDE else self.failures)[p.outcome] += 1
+        is_mapped = p.measurements is not None and p.measurements.noise is not None
+        has_beam = "beam" in sky.scales or "beam" in self._inputs.declared
+        signs = {
+            "unsure": p.label and p.unsure,
+            "odd": p.label and set(p.warnings) - {UNSTEADY},
+            p.basis or "": True,
+            "no beam": is_mapped and not has_beam,
+            "undeclared": is_mapped and not self._labeller.conditions.known,
+        }
+        self.counts.update(name for name, sign in signs.items() if sign)
+
+
+def _settings(labeller: Labeller, options: ClassifierOptions) -> dict[str, Any]:
+    """All that a label depends on, beside the image and the VLM's revision."""
+    recorded_otherwise = ("model", "diagram", "domain", "time_budget", "group")
+    given, calibration = vars(options), labeller.calibration
+    thresholds = calibration.thresholds
+    return {
+        **{name: given[name] for name in sorted(given) if name not in recorded_otherwise},
+        "proportions": calibration.shift and calibration.shift[1].tolist(),
+        "temperature": float(options.temperature),  # 0 and 0.0 are one run
+        "chose": labeller.spec.name,
+        **labeller.task.record(),
+        "labels declared": declared_for(labeller.task.collection),
+        "tuned": None,
+        **labeller.fitted.record,
+        "thresholds": None if thresholds is None else thresholds.round(4).tolist(),
+    }
+
+
+def _model_name(labeller: Labeller) -> str:
+    if labeller.model:
+        return f"{labeller.spec.name}: {labeller.model.name}"
+    stamp = labeller.fitted.record.get("tuned") or labeller.task.encoder.stamp
+    name, _, revision = stamp.rpartition("@")
+    return f"{labeller.spec.name}: {name}@{revision[:12]}"
 
 
 def _batch_size(model: Model | None) -> int:

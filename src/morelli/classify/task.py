@@ -48,6 +48,8 @@ class Verdict:
     outcome: str = "complete"  # or why there is no label
     reply: str | None = None
     voted: bool = False  # a VLM's term counts its replies, for want of log-probabilities
+    centre: Floats | None = None  # of the source, if it was searched for: row and column
+    is_steady: bool = True  # false if the label changed under a small shift
 
 
 class Method(Protocol):
@@ -140,7 +142,7 @@ class ClassificationTask:
         return self.known
 
     def queries(self, copies: Sequence[WorkingCopy]) -> list[Query]:
-        if self.known is None:
+        if self.known is None or not copies:
             return list(map(Query.bare, copies))
         vectors = image_vectors(self.collection, self.encoder, copies)
         return [Query(copy, vector) for copy, vector in zip(copies, vectors, strict=True)]

@@ -21,6 +21,7 @@ from morelli.cli import (
     demo,
     evaluating,
     graph,
+    models,
     serving,
     tuning,
     upkeep,
@@ -61,6 +62,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(graph.app, name="graph")
+app.add_typer(models.app, name="model")
 app.add_typer(evaluating.app, name="eval")
 
 

@@ -16,6 +16,7 @@ from morelli.cli.options import (
     Folder,
     ImageSize,
     Json,
+    Positions,
     RayOption,
     Strict,
     check_output,
@@ -25,7 +26,7 @@ from morelli.cli.output import emit, finish, paragraphs, say, table
 from morelli.errors import UsageError
 
 if TYPE_CHECKING:
-    from morelli.auditing import AnswerAudit, Audit
+    from morelli.auditing import AnswerAudit, Audit, MethodAudit
 
 
 @spread(inputs=reading, service=services, budget=spending)
@@ -39,6 +40,11 @@ def audit(
     ] = None,
     report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write a report.")] = None,
     out: Annotated[Path | None, typer.Option(help="Write the result to a .json or .csv.")] = None,
+    method: Annotated[
+        str | None,
+        typer.Option(help="Test this method under shift, rotation, noise and resolution instead."),
+    ] = None,
+    positions: Positions = None,
     model: Annotated[list[str] | None, typer.Option(help="Repeat it to compare models.")] = None,
     preset: Annotated[
         str, typer.Option(help="quick, or paper for the paper's full grid.")
@@ -64,7 +70,7 @@ def audit(
     strict: Strict = False,
     json: Json = False,
 ) -> None:
-    """Measure how much labels, or answers, depend on the prompt. Run again, it resumes."""
+    """Measure how much labels, or answers, depend on the prompt, or a method's on the image."""
     from morelli.auditing import grid, results, sweep
     from morelli.classify.preparation import TaskOptions
     from morelli.ingest import Reading
@@ -87,11 +93,28 @@ def audit(
     given = {name: value for name, value in given.items() if value not in (None, [])}
     if questions and (sources or given or ray or preset != "quick"):
         raise UsageError("With --questions, give no images and no settings of the labels' audit.")
+    if method and (questions or ray or preset != "quick" or given.keys() - {"images"}):
+        raise UsageError("With --method, give no questions and no settings of the prompts' audit.")
+    if positions and not method:
+        raise UsageError("--positions is for an audit with --method.")
     models: list[str | None] = [*model] if model else [None]
-    result: Audit | AnswerAudit
+    result: Audit | AnswerAudit | MethodAudit
     with opened(folder) as collection:
         collection.protect(out, report)
-        if questions:
+        if method:
+            classifier = morelli.Classifier(
+                method,
+                model=models[0],
+                positions=positions,
+                encoder=encoder,
+                image_size=image_size,
+                diagram=diagram,
+                exact=exact,
+            )
+            result = morelli.audit_method(
+                collection, *sources or [], classifier=classifier, **given, **inputs
+            )
+        elif questions:
             result = morelli.audit_questions(
                 collection,
                 questions,
@@ -134,13 +157,18 @@ def audit(
     finish(result.skipped, done=len(result.variants), strict=strict)
 
 
-def _print_table(result: Audit | AnswerAudit) -> None:
-    from morelli.auditing import AnswerAudit
+def _print_table(result: Audit | AnswerAudit | MethodAudit) -> None:
+    from morelli.auditing import AnswerAudit, MethodAudit
 
     def percent(*shares: float | None) -> list[str]:
         return ["" if share is None else f"{share:.1%}" for share in shares]
 
-    if isinstance(result, AnswerAudit):
+    if isinstance(result, MethodAudit):
+        rows = [["images", "error", "changed", "changed, yet sure", "sure"]] + [
+            [v.name, *percent(v.error, v.flip_rate, v.sure_flip_rate, v.sure)]
+            for v in result.variants
+        ]
+    elif isinstance(result, AnswerAudit):
         rows = [["change", "evidence kept", "answer kept", "flipped"]] + [
             [v.settings["change"], *percent(v.evidence_overlap, v.answer_overlap, v.flip_rate)]
             for v in result.variants

@@ -14,11 +14,12 @@ from morelli.cli.groups import Options, reading, services, spending, spread, sta
 from morelli.cli.options import (
     Encoder,
     Exact,
-    Folder,
     GroupOption,
     ImageSize,
     Json,
+    Level,
     ModelName,
+    Positions,
     RayOption,
     Strict,
     TimeBudget,
@@ -30,7 +31,9 @@ from morelli.cli.output import count, emit, finish, say, table
 from morelli.errors import Stopped, UsageError
 
 if TYPE_CHECKING:
-    from morelli.classify.results import Classification, Prediction
+    from morelli.classify.classifier import Classifier
+    from morelli.classify.prediction import Prediction
+    from morelli.classify.results import Classification
     from morelli.classify.run import ClassificationRun
 
 
@@ -38,7 +41,9 @@ if TYPE_CHECKING:
 def classify(
     options: Options,
     budget: Any,
-    folder: Folder,
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The collection's folder, or an exported model's.")
+    ],
     sources: Annotated[
         list[Path] | None,
         typer.Argument(help="Images, folders or tables. Without any, the unlabelled items."),
@@ -46,13 +51,21 @@ def classify(
     method: Annotated[
         str,
         typer.Option(
-            help="auto, encoder, lora, stable, vote, probe, text, diagram, fixed, knn, balanced, "
-            "or any other in the registry."
+            help="auto, encoder, finder, lora, stable, vote, probe, text, diagram, fixed, knn, "
+            "balanced, or any other in the registry."
         ),
     ] = "auto",
     out: Annotated[
         Path | None,
-        typer.Option(help="Write a .csv, .jsonl, .xlsx, .parquet, .fits, .vot or .reg."),
+        typer.Option(help="Write a .csv, .jsonl, .xlsx, .parquet, .fits, .vot, .ecsv or .reg."),
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="OUT.html", help="Draw the sources, doubtful ones first.")
+    ] = None,
+    positions: Positions = None,
+    purity: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CLASS=SHARE", help="Select a sample that is so pure; repeats."),
     ] = None,
     k: Annotated[
         int | None, typer.Option("-k", help="Neighbours to vote, or to show the VLM.")
@@ -78,9 +91,7 @@ def classify(
     calibrate: Annotated[
         bool | None, typer.Option(help="On held-out labels. Default: all but the five strategies.")
     ] = None,
-    level: Annotated[
-        float, typer.Option(help="How often the candidates are to hold the truth.")
-    ] = 0.9,
+    level: Level = 0.9,
     held_out: Annotated[int | None, typer.Option(help="Labelled images to calibrate on.")] = None,
     proportion: Annotated[
         list[str] | None,
@@ -99,80 +110,109 @@ def classify(
     json: Json = False,
 ) -> None:
     """Label images from the collection's labelled ones."""
+    from morelli.classify.model_folder import is_model_folder
     from morelli.sheets import FORMATS
 
-    proportions = _proportions(proportion)
+    purities = _shares("--purity", purity)
     check_output(out, FORMATS, [*(sources or []), *options["mosaic"]])
-    with opened(folder) as collection:
-        classifier = morelli.Classifier(
-            method,
-            k=k,
-            encoder=encoder,
-            model=model,
-            prompt=prompt,
-            reasoning=reasoning,
-            layout=layout,
-            order=order,
-            temperature=temperature,
-            seed=seed,
-            labels=labels,
-            diagram=diagram,
-            image_size=image_size,
-            calibrate=calibrate,
-            level=level,
-            held_out=held_out,
-            proportions=proportions,
-            exact=exact,
-            time_budget=minutes(time_budget),
-            group=group,
+    check_output(report, (".html", ".htm"), sources)
+    classifier = morelli.Classifier(
+        method,
+        k=k,
+        encoder=encoder,
+        model=model,
+        prompt=prompt,
+        reasoning=reasoning,
+        layout=layout,
+        order=order,
+        temperature=temperature,
+        seed=seed,
+        labels=labels,
+        diagram=diagram,
+        image_size=image_size,
+        calibrate=calibrate,
+        level=level,
+        held_out=held_out,
+        proportions=_shares("--proportion", proportion) or None,
+        exact=exact,
+        time_budget=minutes(time_budget),
+        group=group,
+        positions=positions,
+    )
+    is_exported = is_model_folder(folder)
+    if is_exported:
+        classifier = _loaded(folder, classifier, sources)
+    with classifier.labeller.task.collection if is_exported else opened(folder) as collection:
+        collection.protect(report)
+        inputs = classifier.check_inputs(
+            collection, *sources or [], out=out, purity=purities, **options
         )
-        inputs = classifier.check_inputs(collection, *sources or [], out=out, **options)
         print_layouts(inputs.layouts)
         if not inputs.has_an_image():
             finish(inputs.skipped, done=0, strict=strict)
         if budget.dry and not classifier.may_call_a_model(collection):
             state_cost(budget, json)
             return
-        run = classifier.fit(collection, ray=ray).labelling(inputs, ray)
+        if not is_exported:
+            classifier.set_params(positions=positions or inputs.positions).fit(collection, ray=ray)
+        run = classifier.labelling(inputs, ray, purity=purities)
         if budget.dry:
             sum(1 for _ in run)
             state_cost(budget, json)
             return
-        result = _carry_out(run, out, json)
-    done = run.labels.total() + run.failures.total() - run.failures["no image"]
-    if done:
-        _print_summary(run, result, aside=json)
+        result = _carry_out(run, out, json=json, keeps=bool(report))
+        answered = run.labels.total() + run.set_aside.total()
+        done = answered + run.failures.total() - run.failures["no image"]
+        if done:
+            _print_summary(run, result, aside=json)
+        if done and report:
+            morelli.write_report(result, report)
     if result.stopped:
         finish(result.skipped, done=1, strict=False)
         raise Stopped(result.stopped)
     finish(result.skipped, done=done - run.failures["failed"], strict=strict)
 
 
-def _carry_out(run: ClassificationRun, out: Path | None, json: bool) -> Classification:
+def _loaded(folder: Path, asked: Classifier, sources: list[Path] | None) -> Classifier:
+    """An exported model is fitted already, so only the kind of position can be chosen."""
+    if not sources:
+        raise UsageError("Name the images or the table to classify.")
+    usual = morelli.Classifier(positions=asked.positions).get_params()
+    if changed := [name for name, value in asked.get_params().items() if value != usual[name]]:
+        raise UsageError(f"An exported model's {changed[0]} is fixed. Export it anew to change it.")
+    loaded = morelli.Classifier.load(folder)
+    loaded.positions = asked.positions or loaded.positions
+    return loaded
+
+
+def _carry_out(
+    run: ClassificationRun, out: Path | None, *, json: bool, keeps: bool
+) -> Classification:
+    kept: list[Prediction] = []
+    is_printed = not (out or json)
+
     def shown() -> Iterator[Prediction]:
         for prediction in run:
             if json:
                 emit(prediction.to_dict())
+            if keeps or is_printed:
+                kept.append(prediction)
             yield prediction
 
     if out:
         run.save(out, shown())
-    elif json:
-        sum(1 for _ in shown())
     else:
-        predictions = list(run)
-        if any(prediction.outcome != "no image" for prediction in predictions):
-            _print_labels(predictions)
-    return run.summary()
+        sum(1 for _ in shown())
+    if is_printed and any(prediction.outcome != "no image" for prediction in kept):
+        _print_labels(kept)
+    return run.summary(kept)
 
 
-def _proportions(pairs: list[str] | None) -> dict[str, float] | None:
+def _shares(flag: str, pairs: list[str] | None) -> dict[str, float]:
     try:
-        return {
-            name: float(share) for name, _, share in (p.rpartition("=") for p in pairs or [])
-        } or None
+        return {name: float(share) for name, _, share in (p.rpartition("=") for p in pairs or [])}
     except ValueError as error:
-        raise UsageError("--proportion takes CLASS=SHARE, such as spiral=0.3.") from error
+        raise UsageError(f"{flag} takes CLASS=SHARE, such as spiral=0.9.") from error
 
 
 def _print_labels(predictions: list[Prediction]) -> None:
@@ -182,14 +222,18 @@ def _print_labels(predictions: list[Prediction]) -> None:
 
 
 def _print_summary(run: ClassificationRun, result: Classification, aside: bool) -> None:
-    shares = ", ".join(f"{n:,} {label}" for label, n in sorted(run.labels.items()))
+    from morelli.classify.results import listed
+
+    shares = listed(run.labels)
     total, unsure = count(run.labels.total(), "image"), run.counts["unsure"]
     say(f"Labelled {total} by {result.method}: {shares or 'none'}; {unsure:,} unsure.", aside=aside)
+    if run.set_aside:
+        say(f"Set aside: {listed(run.set_aside)}.", aside=aside)
     if result.run:
         say(f"Its settings are kept as run {result.run}; `morelli runs` shows them.", aside=True)
     for outcome, n in run.failures.items():
         say(f"No label for {count(n, 'image')}: {outcome}.", aside=aside)
-    for note in result.notes:
+    for note in (*result.expectations(run.selected), *result.notes):
         say(note, aside=aside)
     if odd := run.counts["odd"]:
         say(f"Warning: {count(odd, 'image')} may not be like the labelled ones.", aside=True)

@@ -72,6 +72,12 @@ def reading(
     size: Annotated[
         str | None, typer.Option(help="A cutout's width: arcseconds, or such as 4.5arcmin.")
     ] = None,
+    pixel_scale: Annotated[
+        str | None, typer.Option(help="Arcseconds, of images whose files do not give it.")
+    ] = None,
+    beam: Annotated[
+        str | None, typer.Option(help="Its width at half maximum in arcseconds, likewise.")
+    ] = None,
 ) -> Iterator[Options]:
     yield {
         "columns": columns(maps),
@@ -83,6 +89,8 @@ def reading(
         "plane": plane or None,
         "mosaic": mosaic or (),
         "size": size,
+        "pixel_scale": pixel_scale,
+        "beam": beam,
     }
 
 

@@ -31,6 +31,14 @@ ImageSize = Annotated[
 ]
 Encoder = Annotated[str | None, typer.Option(help="Image encoder for this run, or `tuned`.")]
 TimeBudget = Annotated[str, typer.Option(help="For auto: minutes, or such as 90s or 2h.")]
+Level = Annotated[float, typer.Option(help="How often the candidates are to hold the truth.")]
+Positions = Annotated[
+    str | None,
+    typer.Option(
+        metavar="host|rough",
+        help="Whether a source has to be found near its position. Default: only in a mosaic.",
+    ),
+]
 GroupOption = Annotated[
     str | None,
     typer.Option(metavar="COLUMN", help="Items with one value here are never split. Remembered."),

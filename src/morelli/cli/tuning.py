@@ -30,7 +30,7 @@ ENCODER, LORA = "For encoder. ", "For lora. "
 
 def tune(
     folder: Folder,
-    method: Annotated[str, typer.Option(help="encoder or lora.")] = "encoder",
+    method: Annotated[str, typer.Option(help="encoder, finder or lora.")] = "encoder",
     model: Annotated[
         str | None, typer.Option(help="The pretrained model: a Hugging Face id or folder.")
     ] = None,
@@ -44,7 +44,7 @@ def tune(
         int | None, typer.Option(help=ENCODER + "Networks to train on every label.")
     ] = None,
     time_budget: Annotated[
-        str | None, typer.Option(help=ENCODER + "Minutes, or such as 90s or 2h.")
+        str | None, typer.Option(help="For encoder and finder. Minutes, or such as 90s or 2h.")
     ] = None,
     preset: Annotated[
         str | None, typer.Option(help=LORA + "paper or cpu. The default follows the hardware.")

@@ -46,6 +46,7 @@ class Collection:
     ) -> None:
         self.path = Path(path).expanduser()
         self.cache = self.path / "cache"  # may be deleted at any time
+        self.is_temporary = False  # made for one job, so that its runs cannot be looked up later
         source = None
         if domain is not None:
             from morelli.domains import domain_source

@@ -35,6 +35,11 @@ class View:
     copy: str  # digest of the working copy
     part: str = ""  # of the original: a plane, or a cutout
 
+    @property
+    def is_cutout(self) -> bool:
+        """Whether it was cut from a mosaic."""
+        return self.part.startswith("the cutout")
+
 
 @dataclass(frozen=True, slots=True)
 class Item:

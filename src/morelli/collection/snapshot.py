@@ -47,6 +47,14 @@ def packed(collection: Collection, *, words: bool, diagram: Path | None = None) 
     }
 
 
+def temporary_collection(domain: str | Path | None = None) -> Collection:
+    """A new one, whose folder goes when it does."""
+    collection = Collection(mkdtemp(prefix="morelli-"), domain)
+    collection.is_temporary = True
+    weakref.finalize(collection, rmtree, collection.path, ignore_errors=True)
+    return collection
+
+
 def unpacked(snapshot: Snapshot) -> Collection:
     """In a folder of its own, which goes when the collection does."""
     folder = Path(mkdtemp(prefix="morelli-"))

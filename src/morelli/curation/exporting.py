@@ -1,6 +1,5 @@
 """What a collection holds, written out: as a table, and as a sheet of what the models see."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,9 @@ from morelli.collection import Collection, Item, column_key
 from morelli.errors import InputError
 from morelli.files import check_suffix, drafting
 from morelli.sheets import ASTRONOMICAL, write_table
+from morelli.text.cells import kind_of_cell
 
 SHEETS = (".png", ".jpg", ".jpeg", ".pdf")
-_NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d*)?([eE][-+]?\d+)?")
 TILE, GAP, CAPTION = 160, 8, 34  # px
 ACROSS = 10
 ON_A_PAGE, IN_A_PICTURE = 70, 500
@@ -64,7 +63,7 @@ def _rows(collection: Collection, private: bool) -> Iterator[dict[str, Any]]:
     for item in collection.items:
         ra, dec = item.position or (None, None)
         row = {"id": item.id, "label": item.label, "ra": ra, "dec": dec}
-        row |= {_column(view.name): view.path for view in item.views if "cutout" not in view.part}
+        row |= {_column(view.name): view.path for view in item.views if not view.is_cutout}
         for name, value in (item.metadata | (item.private if private else {})).items():
             # The coordinates as they were typed are in `ra` and `dec` already.
             if not (item.position and column_key(name) in ("ra", "dec")):
@@ -75,13 +74,10 @@ def _rows(collection: Collection, private: bool) -> Iterator[dict[str, Any]]:
 
 def _numeric(rows: Iterator[dict[str, Any]]) -> set[str]:
     """The columns of measurements. Whole numbers may be codes, so one must have a fraction."""
-    fractional, other = set[str](), set[str]()
+    kinds: dict[str, type] = {}
     for name, value in (pair for row in rows for pair in row.items()):
-        if not _NUMBER.fullmatch(str(value)):
-            other.add(name)
-        elif not str(value).lstrip("+-").isdecimal():
-            fractional.add(name)
-    return fractional - other
+        kinds[name] = kind_of_cell(str(value), kinds.get(name, int))
+    return {name for name, kind in kinds.items() if kind is float}
 
 
 def _column(view: str) -> str:

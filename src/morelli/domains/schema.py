@@ -127,6 +127,16 @@ class Domain(_Table):
     ask: AskRules
 
     @property
+    def is_surveyed(self) -> bool:
+        """Whether an image is a map of sources on noise, which can be measured."""
+        return self.isolated and self.fits.clip_sigma is not None
+
+    @property
+    def has_hosts(self) -> bool:
+        """Whether a finder can learn where a source's centre is, by looking in rings about it."""
+        return self.isolated and "rotate" in self.symmetries
+
+    @property
     def this_work(self) -> re.Pattern[str]:
         """Finds where a text points at some particular work without naming it: "this panel"."""
         nouns = "|".join(map(re.escape, (self.subject, *self.ask.synonyms)))

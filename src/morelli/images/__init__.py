@@ -1,6 +1,14 @@
 """Pixels: reading image and FITS files, and rendering them as the models see them."""
 
-from morelli.images.files import copy_of, image_stem, is_fits, is_image, read_image, render
+from morelli.images.files import (
+    copy_of,
+    image_stem,
+    is_fits,
+    is_image,
+    is_in_memory,
+    read_image,
+    render,
+)
 from morelli.images.picture import Picture, WorkingCopy, check_size
 
 __all__ = [
@@ -11,6 +19,7 @@ __all__ = [
     "image_stem",
     "is_fits",
     "is_image",
+    "is_in_memory",
     "read_image",
     "render",
 ]

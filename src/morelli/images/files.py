@@ -65,29 +65,62 @@ def read_image(path: Path, plane: Plane | None = None) -> WorkingCopy:
         return WorkingCopy("raster", copy_raster(path))
 
 
+def is_in_memory(source: object) -> bool:
+    """Whether it is an image that `copy_of` takes, and no file."""
+    if isinstance(source, str | os.PathLike):
+        return False
+    import numpy as np
+    from PIL import Image
+
+    from morelli.astronomy.fits import is_astropy_image
+
+    is_array = isinstance(source, np.ndarray) and source.dtype.kind in "fiub"
+    return is_array or isinstance(source, Image.Image) or is_astropy_image(source)
+
+
 def copy_of(source: Any, plane: Plane | None = None) -> WorkingCopy:
-    """Of a file, a Pillow image or an array. A plane of floats is taken as a FITS image's."""
+    """Of a file, a Pillow image, an array, an HDU, a list of HDUs, `NDData` or a `Cutout2D`.
+
+    A plane of floats is taken as a FITS image's, unless its values are a picture's 256 levels.
+    """
     if isinstance(source, str | os.PathLike):
         return read_image(Path(source).expanduser(), plane)
     import numpy as np
     from PIL import Image
 
+    from morelli.astronomy.fits import copy_astropy_image, is_astropy_image
     from morelli.images.raster import copy_pixels
 
-    if not isinstance(source, Image.Image | np.ndarray):
+    if not is_in_memory(source):
         raise UsageError(
-            f"A {type(source).__name__} is no image. Give a file, a PIL image or an array."
+            f"A {type(source).__name__} is no image. Give a file, a PIL image, an array or an HDU."
         )
     with reading("The array", "an image"):
         if isinstance(source, Image.Image):
             return WorkingCopy("raster", copy_pixels(source))
-        if source.dtype.kind == "f" and source.ndim == 2:
+        if is_astropy_image(source):
+            return WorkingCopy("fits", copy_astropy_image(source, plane or Plane()))
+        pixels = np.squeeze(np.asarray(source)) if source.ndim > 2 else np.asarray(source)
+        levels = _as_levels(pixels)
+        if levels is None and pixels.ndim == 2:
             from morelli.astronomy.fits import packed
 
-            return WorkingCopy("fits", packed("The array", source.astype(np.float32), ""))
-        if source.dtype.kind == "f":
-            source = (source.clip(0) * (255 if source.max() <= 1 else 1)).round().astype(np.uint8)
-        return WorkingCopy("raster", copy_pixels(Image.fromarray(source)))
+            return WorkingCopy("fits", packed("The array", pixels.astype(np.float32), ""))
+        return WorkingCopy("raster", copy_pixels(Image.fromarray(levels)))
+
+
+def _as_levels(pixels: Any) -> Any:
+    """As a picture's integers, or None for a plane of measured values."""
+    import numpy as np
+
+    if pixels.dtype in (np.uint8, np.uint16, np.bool_):
+        return pixels
+    is_share = pixels.dtype.kind == "f" and pixels.max() <= 1
+    levels = pixels * 255.0 if is_share else pixels.astype(float)
+    whole = levels.round().clip(0, 255)
+    # Faint fluxes in janskys all round to zero, and are no picture.
+    are_levels = whole.any() and np.allclose(levels, whole, rtol=0, atol=1e-3)
+    return whole.astype(np.uint8) if are_levels or pixels.ndim > 2 else None
 
 
 def render(copy: WorkingCopy, scaling: Scaling) -> Image:

@@ -31,6 +31,15 @@ Location = Path | Url | Cutout
 
 
 @dataclass(frozen=True, slots=True)
+class SourceRow:
+    """The row that an entry came from, without its private cells."""
+
+    table: Path
+    index: int  # from 0
+    cells: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
 class Entry:
     """An item as a table row or a lone image describes it."""
 
@@ -48,6 +57,7 @@ class Entry:
     origins: dict[str, str] = field(default_factory=dict)  # as an item's
     unnamed: bool = False  # its id is only its image's name
     lone: bool = False  # nothing but an image file
+    row: SourceRow | None = None  # where `Reading.keeps_rows`
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Self, TypedDict
+from typing import Any, Self, TypedDict
 
 from morelli.astronomy.plane import Plane
 from morelli.collection import Collection, column_key
@@ -30,8 +30,10 @@ class ReadingKeywords(TypedDict, total=False):
     download: bool
     hdu: int | str | None
     plane: int | Sequence[int] | None
-    mosaic: str | Path | Sequence[str | Path]
+    mosaic: Any  # a file or a list of them, or for `classify` also HDUs
     size: float | str | None
+    pixel_scale: float | str | None
+    beam: float | str | None
     confined: Path | None
 
 
@@ -53,6 +55,9 @@ class Reading:
     layouts: Sequence[Layout] = field(default=(), repr=False)  # of earlier tables, in order
     confined: Path | None = field(default=None, repr=False)  # outside it, tables name no file
     exclude: Path | None = field(default=None, repr=False)  # a folder that is not to be read
+    pixel_scale: float | str | None = None  # of images whose files do not give it
+    beam: float | str | None = None  # the same
+    keeps_rows: bool = field(default=False, repr=False)  # in the entries, to be written out again
 
     def __post_init__(self) -> None:
         if self.kind not in (None, "items", "documents"):
@@ -62,13 +67,21 @@ class Reading:
                 known = ", ".join(FIELDS)
                 raise UsageError(f"Cannot map {name!r}. The fields are {known} and {VIEW}NAME.")
         check_encoding(self.encoding)
-        if self.size is not None and not self.mosaics:
+        if 0 in self.declared.values():
+            raise UsageError("Give a pixel scale and a beam above 0.")
+        if self.size is not None and isinstance(self.mosaic, list | tuple) and not self.mosaic:
             raise UsageError("--size is the width of a cutout, and needs a --mosaic.")
 
     @property
     def mosaics(self) -> list[Path]:
         given = [self.mosaic] if isinstance(self.mosaic, str | Path) else self.mosaic
         return [Path(path).expanduser() for path in given]
+
+    @property
+    def declared(self) -> dict[str, float]:
+        """In arcseconds, by their names among `Sky.conditions`."""
+        given = {"pixel scale": self.pixel_scale, "beam": self.beam}
+        return {name: arcseconds(angle) for name, angle in given.items() if angle is not None}
 
     @property
     def image_plane(self) -> Plane:
@@ -113,6 +126,13 @@ class Reading:
             "layouts": list(tables.values())[-LAYOUTS_KEPT:],
         }
         collection.set("reading", json.dumps(own))
+        if self.declared:
+            collection.set("declared", json.dumps(declared_for(collection) | self.declared))
+
+
+def declared_for(collection: Collection) -> dict[str, float]:
+    """The pixel scale and beam that `add` was given for the collection's own images."""
+    return dict(json.loads(collection.setting("declared") or "{}"))
 
 
 def arcseconds(angle: float | str) -> float:

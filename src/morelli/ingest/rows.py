@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from urllib.parse import urlsplit
@@ -14,7 +15,7 @@ from morelli.hashing import digest
 from morelli.images import image_stem, is_image
 from morelli.ingest.column_names import CREDITS
 from morelli.ingest.columns import URL, assign, named, with_decimal_commas, with_point
-from morelli.ingest.entries import Credit, Cutout, Entry, Layout, Location, Skipped, Url
+from morelli.ingest.entries import Credit, Cutout, Entry, Layout, Location, Skipped, SourceRow, Url
 from morelli.ingest.folders import Finder
 from morelli.ingest.joining import SHEET
 from morelli.ingest.options import NO_COLUMN, VIEW, Reading
@@ -65,8 +66,12 @@ class RowReader:
 
     def __iter__(self) -> Iterator[Entry | Skipped]:
         row = None
-        for row in self._table:
-            yield self._entry(row) if isinstance(row, Row) else row
+        for index, row in enumerate(self._table):
+            entry = self._entry(row) if isinstance(row, Row) else row
+            if self._options.keeps_rows and isinstance(row, Row) and isinstance(entry, Entry):
+                cells = {k: v for k, v in row.cells.items() if k not in self._private}
+                entry = replace(entry, row=SourceRow(self._table.path, index, cells))
+            yield entry
         if row is None:
             raise InputError(f"{self._table.path}: the table has a header but no rows.")
 
@@ -87,6 +92,8 @@ class RowReader:
                 return Skipped(row.place, str(error))
             if not any("no position" in note for note in self.layout.notes):
                 self.layout.notes.append(f"Some rows have no position, as {row.place}: {error}")
+        if position and self._table.to_icrs:
+            position = self._table.to_icrs(*position)
         if position and self._options.mosaics:
             images = {"image": Cutout(*position)}
         item_id = self._id(fields, images, cells)

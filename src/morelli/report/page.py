@@ -10,26 +10,49 @@ from jinja2 import Environment, PackageLoader
 from PIL.Image import Image
 
 from morelli.answering import Answer
-from morelli.auditing import AnswerAudit, Audit
+from morelli.auditing import AnswerAudit, Audit, MethodAudit
+from morelli.batch import track
 from morelli.classify.curve import Curve
+from morelli.classify.results import Classification
 from morelli.evaluating import Findings
 from morelli.files import check_suffix, write_atomically
 from morelli.report.figures import Plate, figures
+from morelli.report.sources import drawn
 from morelli.sheets import write_table
 
 FORMATS = (".html", ".htm")
 GALLERY = 60  # images
+SOURCES_DRAWN, SOURCES_LISTED = 200, 5000
+MEASURED = {
+    "total_flux": "Flux (mJy)",
+    "signal_to_noise": "S/N",
+    "size": "Size (″)",
+    "fr_ratio": "FR ratio",
+}
 
 
-def write_report(audit: Audit | AnswerAudit, path: str | Path) -> None:
-    """Write an audit as one HTML file, with its figures inside."""
+def write_report(
+    audit: Audit | AnswerAudit | MethodAudit | Classification,
+    path: str | Path,
+    *,
+    most_figures: int = SOURCES_DRAWN,
+) -> None:
+    """Write an audit, or a run of `classify`, as one HTML file with its figures inside.
+
+    Of a run, the most doubtful sources are drawn, up to `most_figures`.
+    """
     path = Path(path)
     check_suffix(path, FORMATS)
+    if isinstance(audit, Classification):
+        _write_classification(audit, path, most_figures)
+        return
     told = {"audit": audit, "verdict": audit.verdict.splitlines(), "skipped": audit.skipped}
     if isinstance(audit, Audit):
         _write(path, "labels.html", figures=figures(audit), most=GALLERY, **told)
     else:
-        _write(path, "answers.html", **told)
+        _write(
+            path, "robustness.html" if isinstance(audit, MethodAudit) else "answers.html", **told
+        )
 
 
 def write_findings(findings: Findings, folder: str | Path) -> list[Path]:
@@ -59,6 +82,30 @@ def answer_as_html(answer: Answer) -> str:
     return _rendered("answer.html", {"answer": answer, "verdict": [answer.answer]})
 
 
+def _write_classification(result: Classification, path: Path, most_figures: int) -> None:
+    ranked = result.doubtful_first()
+    # A survey is mostly point sources, which must not crowd out the sure labels.
+    aside = {p.id for p in [p for p in ranked if not p.label][most_figures // 4 :]}
+    crowded = len(ranked) > most_figures
+    ids = [p.id for p in ranked if not (crowded and p.id in aside)][:most_figures]
+    plates = [
+        (reasons.prediction, base64.b64encode(drawn(reasons)).decode())
+        for reasons in track(result.reasons(*ids) if ids else (), "Drawing", len(ids))
+    ]
+    _write(
+        path,
+        "classification.html",
+        result=result,
+        ranked=ranked,
+        plates=plates,
+        numbers={prediction.id: n for n, (prediction, _) in enumerate(plates, start=1)},
+        most=SOURCES_LISTED,
+        measured=MEASURED if any(p.measurements for p in ranked) else {},
+        verdict=result.findings(),
+        skipped=result.skipped[:SOURCES_LISTED],
+    )
+
+
 def _write(path: Path, template: str, **values: Any) -> None:
     write_atomically(path, _rendered(template, values).encode())
 
@@ -66,6 +113,7 @@ def _write(path: Path, template: str, **values: Any) -> None:
 def _rendered(template: str, values: dict[str, Any]) -> str:
     pages = Environment(loader=PackageLoader("morelli.report", "."), autoescape=True)
     pages.filters["percent"] = lambda share: "–" if share is None else f"{share:.1%}"
+    pages.filters["figure"] = lambda value: "–" if value is None else f"{float(f'{value:.3g}'):g}"
     pages.filters["inline"] = _inline
     return pages.get_template(template).render(values)
 

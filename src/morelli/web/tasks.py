@@ -16,6 +16,7 @@ import morelli
 from morelli.auditing import Grid
 from morelli.batch import watching
 from morelli.classify.registry import METHODS, NAMES
+from morelli.classify.results import listed
 from morelli.collection import Collection
 from morelli.errors import InputError, MorelliError, Stopped, UsageError, described_as_bug
 from morelli.files import write_atomically
@@ -135,12 +136,14 @@ class Tasks:
             classifier.model = self._model()
         if len(collection.items) == collection.info().labelled:
             raise InputError("Every item has a label. Add the images to classify first.")
-        run = classifier.fit(collection).stream()
+        inputs = classifier.check_inputs(collection)
+        run = classifier.set_params(positions=inputs.positions).fit(collection).labelling(inputs)
         run.save(folder / "labels.csv")
         if stopped := run.summary().stopped:
             raise Stopped(stopped)
-        shares = ", ".join(f"{count:,} {label}" for label, count in sorted(run.labels.items()))
-        told = f"By {classifier.method_}: {shares}; {run.counts['unsure']:,} unsure."
+        told = f"By {classifier.method_}: {listed(run.labels)}; {run.counts['unsure']:,} unsure."
+        if run.set_aside:
+            told += f" Set aside: {listed(run.set_aside)}."
         return [told, *([str(classifier.choice_)] if classifier.choice_ else [])]
 
     def _audit(self, collection: Collection, grid: Grid | str, folder: Path) -> list[str]:

@@ -1,6 +1,6 @@
 """The methods that need no VLM, whose labels stand beside every other's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from morelli.classify.examples import Examples
 from morelli.classify.methods.probe import Probe
@@ -20,7 +20,17 @@ class Majority:
         return [Verdict(self._label) for _ in queries]
 
 
+KINDS: dict[str, Callable[[Examples], Method]] = {
+    "majority": Majority,
+    "vote": Vote,
+    "probe": Probe,
+}
+
+
+def baseline_names(without: str | None = None) -> list[str]:
+    """`without` leaves out the one that is itself being measured."""
+    return [name for name in KINDS if name != without]
+
+
 def baselines(examples: Examples, without: str | None = None) -> dict[str, Method]:
-    """By name. `without` leaves out the one that is itself being measured."""
-    kinds = {"majority": Majority, "vote": Vote, "probe": Probe}
-    return {name: kind(examples) for name, kind in kinds.items() if name != without}
+    return {name: KINDS[name](examples) for name in baseline_names(without)}

@@ -1,4 +1,4 @@
-"""What the two tuned methods share."""
+"""What the tuned methods share."""
 
 import logging
 from pathlib import Path
@@ -29,6 +29,12 @@ def unseen_by(card: Card, task: ClassificationTask) -> list[int]:
         log.warning("The labels have changed since the %s was tuned.", card.method)
     keys = enumerate(labels.pixels)
     return [n for n, key in keys if key in card.held_out or key not in card.folds]
+
+
+def first_fold_of(card: Card, task: ClassificationTask) -> list[int]:
+    """The labelled images that a tuned model's first network has never seen."""
+    keys = enumerate(LabelledImages.of(task.collection).pixels)
+    return [n for n, key in keys if card.folds.get(key, 0) == 0]
 
 
 def adapter_folder(model: Model) -> Path | None:

@@ -12,7 +12,7 @@ from morelli.errors import ModelError, first_line
 from morelli.stats import ErrorRate
 
 FILE = "morelli.json"
-FORMAT = 1
+FORMAT = 2  # which adds the finder
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Member:
 class Card:
     """All that a tuned model needs beside its weights. Its fields are a stored format."""
 
-    method: Literal["encoder", "lora"]
+    method: Literal["encoder", "finder", "lora"]
     base: str
     classes: list[str]
     labels: str  # digest of the labelled images, which tells when they have changed
@@ -98,7 +98,7 @@ class Card:
     def read(folder: Path) -> "Card":
         try:
             stored = json.loads((folder / FILE).read_bytes())
-            if isinstance(stored, dict) and stored.get("format") not in (None, FORMAT):
+            if isinstance(stored, dict) and stored.get("format") not in (None, 1, FORMAT):
                 raise ModelError(f"{folder} was tuned by a newer Morelli. Upgrade to use it.")
             return TypeAdapter(Card).validate_python(stored)
         except (OSError, ValueError, ValidationError) as error:

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import torch
 from PIL import Image
-from safetensors.torch import save_file
 
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.tuning.backbones import describe
@@ -20,11 +19,12 @@ from morelli.classify.tuning.loop import OutOfTime, accelerator, seeded, train
 from morelli.classify.tuning.networks import BATCH, Network
 from morelli.classify.tuning.recipes import Recipe, recipes_for
 from morelli.classify.tuning.views import squares
+from morelli.classify.tuning.weights import save_networks
 from morelli.errors import UsageError
 from morelli.hashing import digest
 from morelli.models.hardware import best_device
 from morelli.models.hub import Checkpoint
-from morelli.stats.calibration import Floats
+from morelli.stats.calibration import Floats, Targets
 
 SMOOTHING = 0.05
 SAMPLE = 64  # images that show the usual size, and whether there is colour
@@ -73,8 +73,8 @@ class Trainer:
         self.recipes = recipes_for(self.backbone, isolated, turns, accelerated)
         design = self.recipes.folded.design
         self.grey = design.view != "photo"
-        own = int(np.clip(statistics.median(max(image.size) for image in sample), *SIDES))
-        self.side = own if self.grey else round(1.15 * design.shape[0])  # leaves room to crop
+        # A photograph is kept a little larger than it is viewed, which leaves room to crop.
+        self.side = own_side(labels) if self.grey else round(1.15 * design.shape[0])
         self.pixels = squares(map(labels.image, range(len(labels.members))), self.side, self.grey)
         self.folds = labels.folds(self.seed)
         self.scores: dict[int, Floats] = {}  # by row, each from the network that never saw it
@@ -94,30 +94,15 @@ class Trainer:
                 return
 
     def save(self, folder: Path) -> Card:
-        labels, domain, rows = self.labels, self.labels.collection.domain, sorted(self.scores)
         members, networks, runs = zip(*self._trained, strict=True)
-        weights = torch.nn.ModuleList(networks).state_dict()
-        tensors = {name: tensor.cpu().contiguous() for name, tensor in weights.items()}
-        save_file(tensors, folder / "model.safetensors")
-        return Card(
-            method="encoder",
+        save_networks(networks, folder)
+        card = card_of(self.labels, self.folds, self.scores, networks=networks, runs=runs)
+        settings = {"backbone": self.backbone, "side": self.side, "grey": self.grey}
+        return replace(
+            card,
             base=self.base.portable_name,
-            classes=labels.classes,
-            labels=labels.digest,
             seed=self.seed,
-            scaling=domain.fits,
-            symmetries=domain.symmetries,
-            trainable=sum(p.numel() for network in networks for p in network.parameters()),
-            runs=list(runs),
-            rate=labels.error(rows, np.array([self.scores[row] for row in rows])),
-            folds=dict(zip(labels.pixels, self.folds.tolist(), strict=True)),
-            held_out={labels.pixels[row]: self.scores[row].tolist() for row in rows},
-            settings={
-                "backbone": self.backbone,
-                "side": self.side,
-                "grey": self.grey,
-                "hurried": self.hurried,
-            },
+            settings=settings | {"hurried": self.hurried},
             members=list(members),
         )
 
@@ -168,6 +153,38 @@ class Trainer:
     def _sides(self, fold: int | None) -> tuple[np.ndarray, np.ndarray]:
         held = self.folds == (-1 if fold is None else fold)
         return ~held, held
+
+
+def own_side(labels: LabelledImages) -> int:
+    """The usual width of the labelled images."""
+    sample = map(labels.image, range(min(SAMPLE, len(labels.members))))
+    return int(np.clip(statistics.median(max(image.size) for image in sample), *SIDES))
+
+
+def card_of(
+    labels: LabelledImages,
+    folds: Targets,
+    scores: Mapping[int, Floats],
+    *,
+    networks: Sequence[torch.nn.Module],
+    runs: Sequence[TrainingRun],
+) -> Card:
+    """What an encoder's card and a finder's have alike. `scores` are the held-out ones, by row."""
+    domain, rows = labels.collection.domain, sorted(scores)
+    return Card(
+        method="encoder",
+        base="",
+        classes=labels.classes,
+        labels=labels.digest,
+        seed=0,
+        scaling=domain.fits,
+        symmetries=domain.symmetries,
+        trainable=sum(p.numel() for network in networks for p in network.parameters()),
+        runs=list(runs),
+        rate=labels.error(rows, np.array([scores[row] for row in rows])),
+        folds=dict(zip(labels.pixels, folds.tolist(), strict=True)),
+        held_out={labels.pixels[row]: scores[row].tolist() for row in rows},
+    )
 
 
 def _is_grey(image: Image.Image) -> bool:

@@ -1,5 +1,6 @@
 """`encoder`: the collection's tuned networks, to label images and to find ones that are alike."""
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -7,19 +8,15 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL.Image import Image
-from safetensors import SafetensorError
-from safetensors.torch import load
+from torch.nn.functional import normalize
 
 from morelli.classify.task import Query, Verdict
-from morelli.classify.tuning.cards import Card
-from morelli.classify.tuning.networks import Network
+from morelli.classify.tuning.networks import Network, as_unit_vectors
 from morelli.classify.tuning.views import squares
-from morelli.errors import ModelError, first_line
-from morelli.hashing import digest
+from morelli.classify.tuning.weights import StoredNetworks
 from morelli.images import render
 from morelli.images.duplicates import pixel_digest
 from morelli.models.encoders import Matrix
-from morelli.models.hardware import best_device
 from morelli.stats.calibration import Floats
 
 
@@ -29,10 +26,8 @@ class Ensemble:
     biased = (False,)
 
     def __init__(self, folder: Path) -> None:
-        self.card = Card.read(folder)
-        self._file = folder / "model.safetensors"
-        self._weights = self._file.read_bytes()  # now, since tuning again replaces the file
-        self.stamp = f"tuned@{digest(self._weights)}"
+        self._stored = StoredNetworks(folder)
+        self.card, self.stamp = self._stored.card, self._stored.stamp
 
     def judge(self, queries: Sequence[Query]) -> list[Verdict]:
         """An image that was among the labelled ones gets its score from before it was learned."""
@@ -44,25 +39,36 @@ class Ensemble:
         return [Verdict(card.classes[row.argmax()], row[None]) for row in rows]
 
     def scores(self, images: Sequence[Image]) -> Floats:
-        """The mean log-probability, over the networks that learned from the most labels."""
+        """The voters' mean log-probability."""
         if not images:
             return np.zeros((0, len(self.card.classes)))
-        pixels, pairs = self._pixels(images), zip(self.card.members, self._networks, strict=True)
-        voters = [network for member, network in pairs if member.fold is None] or self._networks
-        mean = torch.stack([network.scores(pixels) for network in voters]).mean(0)
+        pixels = self.pixels(images)
+        mean = torch.stack([network.scores(pixels) for network in self.voters]).mean(0)
         return mean.double().log_softmax(1).numpy()
 
     def encode(self, images: Sequence[Image]) -> Matrix:
         """By the first fold's network, which leaves that fold's labels to calibrate on."""
         network = self._networks[0]
-        centred = network.features(self._pixels(images)) - network.centre
-        return torch.nn.functional.normalize(centred.float()).cpu().numpy()
+        centred = network.features(self.pixels(images)) - network.centre
+        return normalize(centred.float()).cpu().numpy()
 
     def has_learned(self, image: Image) -> bool:
         """Whether `encode` was trained on the image's label."""
         return self.card.folds.get(pixel_digest(image), 0) != 0
 
-    def _pixels(self, images: Sequence[Image]) -> torch.Tensor:
+    def first_fold(self) -> "Ensemble":
+        """With only the network that never saw that fold as a voter."""
+        alone = copy.copy(self)
+        alone.voters = self._networks[:1]
+        return alone
+
+    @cached_property
+    def voters(self) -> list[Network]:
+        """The networks that learned from the most labels."""
+        pairs = zip(self.card.members, self._networks, strict=True)
+        return [network for member, network in pairs if member.fold is None] or self._networks
+
+    def pixels(self, images: Sequence[Image]) -> torch.Tensor:
         return squares(images, self.card.settings["side"], self.card.settings["grey"])
 
     @cached_property
@@ -72,10 +78,18 @@ class Ensemble:
             Network(m.design, card.settings["backbone"], len(card.classes), card.symmetries)
             for m in card.members
         ]
-        try:
-            torch.nn.ModuleList(networks).load_state_dict(load(self._weights))
-        except (SafetensorError, RuntimeError) as error:
-            raise ModelError(
-                f"{self._file} is damaged ({first_line(error)}). `morelli tune` makes it anew."
-            ) from error
-        return [network.to(best_device()).eval() for network in networks]
+        return self._stored.fill(networks)
+
+
+class DecidingSpace:
+    """The voters' features side by side."""
+
+    POSES = 4
+
+    def __init__(self, ensemble: Ensemble) -> None:
+        self._ensemble, self.stamp = ensemble, f"voters of {ensemble.stamp}"
+
+    def encode(self, images: Sequence[Image]) -> Matrix:
+        pixels = self._ensemble.pixels(images)
+        each = [network.features(pixels, self.POSES) for network in self._ensemble.voters]
+        return as_unit_vectors(torch.cat(each, 1))

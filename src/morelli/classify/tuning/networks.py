@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from morelli.classify.tuning import backbones
 from morelli.classify.tuning.cards import Design
 from morelli.classify.tuning.views import Viewer
+from morelli.models.encoders import Matrix
 from morelli.models.hub import Checkpoint
 
 BATCH = 64  # at prediction
@@ -59,6 +60,15 @@ class Network(nn.Module):
     def scores(self, pixels: Tensor, poses: int | None = None) -> Tensor:
         """(images, classes) of log-probabilities."""
         return self.logits(self.features(pixels, poses)).float().log_softmax(1).cpu()
+
+
+def as_unit_vectors(features: Tensor) -> Matrix:
+    """With a constant as one more feature, so that their strength is not lost in the scaling.
+
+    Strength is much of what tells a network's own kind of image from a stranger.
+    """
+    constant = features.new_full((len(features), 1), features.shape[1] ** 0.5)
+    return nn.functional.normalize(torch.cat([features, constant], 1).float()).cpu().numpy()
 
 
 class Tower(nn.Module):

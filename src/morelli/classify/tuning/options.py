@@ -13,11 +13,16 @@ from morelli.images import check_size
 STOPS = ("validation", "first-minimum", "last")
 
 
-class EncoderOptions(TypedDict, total=False):
-    """What only the method `encoder` takes."""
+class FinderOptions(TypedDict, total=False):
+    """What the methods `finder` and `encoder` take."""
+
+    time_budget: float | None  # minutes
+
+
+class EncoderOptions(FinderOptions, total=False):
+    """What the method `encoder` takes."""
 
     ensemble: int | None  # networks to train on every label
-    time_budget: float | None  # minutes
 
 
 class LoraOptions(TypedDict, total=False):
@@ -46,7 +51,7 @@ class TuneOptions(EncoderOptions, LoraOptions, total=False):
     force: bool  # replace even a better model
 
 
-ONLY_FOR = {"encoder": EncoderOptions, "lora": LoraOptions}
+ONLY_FOR = {"encoder": EncoderOptions, "finder": FinderOptions, "lora": LoraOptions}
 
 
 def given_among(options: Mapping[str, Any], *names: str) -> dict[str, Any]:
@@ -64,8 +69,11 @@ def check_options(method: str, options: TuneOptions) -> None:
             raise UsageError(f"No {name} {given[name]!r}. Choose from {', '.join(known)}.")
     for other, declared in ONLY_FOR.items():
         idle = [name for name in declared.__annotations__ if name in given]
-        if idle and other != method:
+        idle = [name for name in idle if name not in ONLY_FOR[method].__annotations__]
+        if idle:
             raise UsageError(f"{idle[0]} is a setting of the method {other}, not of {method}.")
+    if method == "finder" and "model" in given:
+        raise UsageError("A finder starts from no pretrained model. Leave --model out.")
     positive = ("epochs", "rate", "batch", "ensemble", "time_budget", "rank", "alpha")
     for name, value in given_among(options, *positive).items():
         if isinstance(value, str) or not 0 < value < math.inf:

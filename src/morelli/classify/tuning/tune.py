@@ -11,6 +11,7 @@ from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.prompting.strategy import Strategy
 from morelli.classify.tuning.cards import Card, TrainingRun
 from morelli.classify.tuning.encoder import Trainer
+from morelli.classify.tuning.finder_training import FinderTrainer
 from morelli.classify.tuning.framing import framing_of
 from morelli.classify.tuning.loop import accelerator
 from morelli.classify.tuning.options import TuneOptions, check_options, given_among
@@ -52,9 +53,10 @@ class Tuning:
 
 
 def tune(collection: Collection, method: str = "encoder", **options: Unpack[TuneOptions]) -> Tuning:
-    """Tune an image `encoder`, or a `lora` adapter for a VLM. Run again, it resumes.
+    """Tune an image `encoder`, a `finder` for rough positions, or a `lora` adapter for a VLM.
 
-    `model` is the pretrained model to start from. docs/tuning.md explains each option.
+    `model` is the pretrained model to start from. Run again, it resumes. docs/tuning.md explains
+    each option.
     """
     check_options(method, options)
     start = time.monotonic()
@@ -84,19 +86,36 @@ def tune(collection: Collection, method: str = "encoder", **options: Unpack[Tune
 def _train_encoder(
     labels: LabelledImages, options: TuneOptions, draft: Path, checkpoints: Path
 ) -> Card:
-    deadline = time.monotonic() + 60 * (options.get("time_budget") or math.inf)
-    trainer = Trainer(
-        labels,
-        base=locate(options.get("model") or labels.collection.domain.encoders.tunable),
-        seed=options.get("seed", 0),
-        checkpoints=checkpoints,
-        deadline=deadline,
-        overrides=given_among(options, "epochs", "rate", "batch"),
-    )
+    base = locate(options.get("model") or labels.collection.domain.encoders.tunable)
+    trainer = Trainer(labels, base, checkpoints=checkpoints, **_pace(options))
+    _measure(trainer)
+    trainer.finish(options.get("ensemble"))
+    return _saved(trainer, draft)
+
+
+def _train_finder(
+    labels: LabelledImages, options: TuneOptions, draft: Path, checkpoints: Path
+) -> Card:
+    trainer = FinderTrainer(labels, checkpoints=checkpoints, **_pace(options))
+    _measure(trainer)
+    return _saved(trainer, draft)
+
+
+def _pace(options: TuneOptions) -> dict[str, Any]:
+    return {
+        "seed": options.get("seed", 0),
+        "deadline": time.monotonic() + 60 * (options.get("time_budget") or math.inf),
+        "overrides": given_among(options, "epochs", "rate", "batch"),
+    }
+
+
+def _measure(trainer: Trainer | FinderTrainer) -> None:
     trainer.measure()
     if not trainer.scores:
         raise ModelError("Not one network can be trained in the time budget. Give more.")
-    trainer.finish(options.get("ensemble"))
+
+
+def _saved(trainer: Trainer | FinderTrainer, draft: Path) -> Card:
     if trainer.hurried:
         log.warning("The time budget cut the training short. Give more to finish it.")
     return trainer.save(draft)
@@ -136,4 +155,4 @@ def _train_lora(
     )
 
 
-_TRAINERS = {"encoder": _train_encoder, "lora": _train_lora}
+_TRAINERS = {"encoder": _train_encoder, "finder": _train_finder, "lora": _train_lora}

@@ -59,25 +59,22 @@ class Viewer:
     def view(self, pixels: Tensor, reach: Tensor, pose: int | None) -> Tensor:
         """(images, 3, *shape), in one of the poses, or with None in a random one."""
         images, training = pixels.float() / 255, pose is None
-        grid = self._grid(len(images), pose)
+        grid = self.grid(len(images), pose)
         edge = "reflection" if self.kind == "photo" else "zeros"
         whole = grid_sample(images, grid, padding_mode=edge, align_corners=False)
+        if self.kind == "rings":
+            return standardised_rings(whole, training)
         if self.kind == "photo":
             channels = whole * _jitter(len(images), 0.15 * training).exp().view(-1, 1, 1, 1)
-        else:
-            gamma = _jitter(len(images), 0.3 * training).exp().view(-1, 1, 1, 1)
-            if self.kind == "rings":
-                channels = _ring_channels(whole.pow(gamma), training)
-            elif self.kind == "zoom":
-                close = grid_sample(images, grid * reach.view(-1, 1, 1, 1), align_corners=False)
-                close = close.pow(gamma)
-                channels = torch.cat([close, close.sqrt(), whole.sqrt()], 1)
-            else:
-                channels = whole.expand(-1, 3, -1, -1)
-            channels = (channels - 0.1) / 0.2
-        return channels.contiguous(memory_format=torch.channels_last)
+            return channels.contiguous(memory_format=torch.channels_last)
+        gamma = _gamma(len(images), training)
+        if self.kind == "zoom":
+            close = grid_sample(images, grid * reach.view(-1, 1, 1, 1), align_corners=False)
+            close = close.pow(gamma)
+            return _standardised(torch.cat([close, close.sqrt(), whole.sqrt()], 1))
+        return _standardised(whole.expand(-1, 3, -1, -1))
 
-    def _grid(self, count: int, pose: int | None) -> Tensor:
+    def grid(self, count: int, pose: int | None) -> Tensor:
         """Where each pixel of the view is taken from: (images, *shape, 2), from -1 to 1."""
         turns, mirrors = "rotate" in self.symmetries, "mirror" in self.symmetries
         if pose is None:
@@ -109,6 +106,19 @@ class Viewer:
         radius = 0.02 + 0.98 * _radii(rows)
         angle = torch.arange(columns) * 2 * math.pi / columns
         return torch.stack([radius * angle.cos(), radius * angle.sin()], -1)
+
+
+def standardised_rings(rings: Tensor, training: bool) -> Tensor:
+    """(images, 3, rings, angles) for a network, from one channel of brightness."""
+    return _standardised(_ring_channels(rings.pow(_gamma(len(rings), training)), training))
+
+
+def _standardised(channels: Tensor) -> Tensor:
+    return ((channels - 0.1) / 0.2).contiguous(memory_format=torch.channels_last)
+
+
+def _gamma(count: int, training: bool) -> Tensor:
+    return _jitter(count, 0.3 * training).exp().view(-1, 1, 1, 1)
 
 
 def _ring_channels(rings: Tensor, training: bool) -> Tensor:

@@ -3,9 +3,12 @@
 import gzip
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from morelli.astronomy.catalogues import frame_of, kind_of, read_catalogue
+from morelli.astronomy.positions import to_icrs
 from morelli.collection import column_key
 from morelli.ingest.column_names import USUAL
 from morelli.ingest.options import Reading
@@ -66,20 +69,7 @@ def is_fits_table(path: Path) -> bool:
 
 
 def read_astronomical(path: Path, options: Reading) -> list[Table]:
-    import astropy.table
-
-    from morelli.astronomy.fits import lenient
-    from morelli.images import is_fits
-
-    with lenient():
-        if is_fits(path):
-            data = astropy.table.Table.read(path, format="fits", memmap=True)
-        elif path.suffix.lower() == ".ecsv":
-            data = astropy.table.Table.read(path, format="ascii.ecsv")
-        else:
-            data = astropy.table.Table.read(
-                path, format="votable", table_id=0, use_names_over_ids=True, verify="ignore"
-            )
+    data = read_catalogue(path, kind_of(path) or "votable")
     ROWS.check(len(data), path)
 
     def read() -> Iterator[Row]:
@@ -93,7 +83,12 @@ def read_astronomical(path: Path, options: Reading) -> list[Table]:
     meanings["meta.id;meta.main"] = "id"
     ucds = {name: getattr(data[name], "meta", {}).get("ucd") for name in data.colnames}
     fixed = {meanings[ucd]: name for name, ucd in ucds.items() if ucd in meanings}
-    return [Table(path, list(data.colnames), read, fixed=fixed)]
+    frame = frame_of(data.meta)
+    if frame[0] == "ICRS" or frame == ("FK5", 2000):  # which differ by 0.02″
+        return [Table(path, list(data.colnames), read, fixed=fixed)]
+    notes = [f"Positions are converted from {frame[0]}, equinox {frame[1]:g}."]
+    convert = partial(to_icrs, frame=frame[0], equinox=frame[1])
+    return [Table(path, list(data.colnames), read, notes, fixed=fixed, to_icrs=convert)]
 
 
 def _texts(column: Any) -> list[str]:
@@ -101,7 +96,8 @@ def _texts(column: Any) -> list[str]:
 
     unit, key = str(getattr(column, "unit", "")), column_key(column.info.name)
     values = np.ma.asarray(getattr(column, "value", column))
-    if key in (*USUAL["ra"], *USUAL["dec"]) and values.dtype.kind == "f":
+    is_position = str((column.info.meta or {}).get("ucd")).startswith(("pos.eq.ra", "pos.eq.dec"))
+    if (is_position or key in (*USUAL["ra"], *USUAL["dec"])) and values.dtype.kind == "f":
         values = values * {"rad": 180 / np.pi, "hourangle": 15, "h": 15}.get(unit, 1)
 
     def text(value: Any) -> str:

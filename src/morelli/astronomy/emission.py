@@ -1,0 +1,205 @@
+"""A map of sources on noise, and the islands of emission in it.
+
+Places are (row, column) in pixels, with the top row first, as in a picture.
+"""
+
+import math
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from morelli.astronomy.sky import background_of, beam_of, unpacked
+
+Place = NDArray[np.float64]
+Pixels = NDArray[np.float32]
+
+OUTLINE, DETECTED = 3, 5  # times the noise: where an island ends, and the peak that makes it real
+SPIKE, DIFFUSE = 0.25, 3  # beams of area: below which no island is real, and from which any is
+SIDELOBES = 0.02  # of a source's peak; a snapshot's imaging errors reach about this
+USUAL_SAMPLING = 3  # pixels across a beam, where nothing says otherwise
+FWHM = math.sqrt(8 * math.log(2))  # of a Gaussian, in standard deviations
+_MILLIJANSKYS = {"": 1e3, "m": 1, "u": 1e-3}
+
+
+@dataclass(frozen=True)
+class Beam:
+    """The image of a point: full widths at half maximum, in pixels."""
+
+    major: float
+    minor: float
+    angle: float = 0  # of the major axis, in radians from up, anticlockwise
+    is_assumed: bool = False
+
+    @property
+    def width(self) -> float:
+        return math.sqrt(self.major * self.minor)
+
+    @property
+    def area(self) -> float:
+        return 2 * math.pi * self.major * self.minor / FWHM**2
+
+    @property
+    def covariance(self) -> NDArray[np.float64]:
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        axes = np.array([[cos, -sin], [sin, cos]])
+        return np.asarray(axes @ np.diag([self.major**2, self.minor**2]) @ axes.T / FWHM**2)
+
+
+@dataclass(frozen=True, eq=False)
+class Island:
+    """Adjoining pixels above the outline."""
+
+    places: NDArray[np.float64]  # (pixels, 2)
+    values: Pixels
+
+    @cached_property
+    def peak(self) -> float:
+        return float(self.values.max())
+
+    @cached_property
+    def summit(self) -> Place:
+        return np.asarray(self.places[self.values.argmax()])
+
+    @cached_property
+    def centroid(self) -> Place:
+        return np.asarray(np.average(self.places, axis=0, weights=self.values))
+
+    def distance(self, place: Place) -> float:
+        """From its nearest pixel."""
+        return float(np.hypot(*(self.places - place).T).min())
+
+
+@dataclass(frozen=True, eq=False)
+class RadioMap:
+    """Pixels with no sky level and no blanks, and what is known of how they were observed."""
+
+    pixels: Pixels
+    noise: float
+    beam: Beam
+    pixel_scale: float | None = None  # arcsec
+    millijanskys: float | None = None  # per beam, in one unit of the pixels
+    wcs: Any = field(default=None, repr=False)
+    given: tuple[float, float] | None = None  # the RA and Dec at which it was cut
+
+    @classmethod
+    def of_fits(
+        cls, data: bytes, *, pixel_scale: float | None = None, beam: float | None = None
+    ) -> "RadioMap":
+        """From a working copy. `pixel_scale` and `beam`, in arcseconds, serve if it has none."""
+        from astropy.wcs import WCS
+
+        from morelli.astronomy.fits import lenient
+
+        header, pixels = unpacked(data)
+        pixels, finite = pixels[::-1], np.isfinite(pixels[::-1])
+        level, noise = background_of(data)
+        pixels = np.where(finite, pixels - level, 0).astype(np.float32)
+        with lenient():
+            wcs = WCS(header) if "PIXSCALE" in header and "CTYPE1" in header else None
+        scale = header.get("PIXSCALE", pixel_scale)
+        unit = re.search(r"\b([mu]?)jy\b", str(header.get("BUNIT", "")).lower())
+        is_per_beam = "beam" in str(header.get("BUNIT", "")).lower()
+        major, minor, angle = beam_of(header) or (beam, beam, 0)
+        return cls(
+            pixels,
+            noise=noise or _noise_of_clipped(pixels),
+            beam=_in_pixels(major, minor, scale, _turned(wcs, angle)),
+            pixel_scale=scale,
+            millijanskys=_MILLIJANSKYS[unit[1]] if unit and is_per_beam else None,
+            wcs=wcs,
+            given=(header["CEN_RA"], header["CEN_DEC"]) if "EDGE" in header else None,
+        )
+
+    @classmethod
+    def of_picture(
+        cls, levels: NDArray[Any], *, pixel_scale: float | None, beam: float | None
+    ) -> "RadioMap":
+        """From a picture whose noise has been set to zero."""
+        pixels = levels.astype(np.float32)
+        return cls(
+            pixels,
+            noise=_noise_of_clipped(pixels),
+            beam=_in_pixels(beam, beam, pixel_scale, angle=0),
+            pixel_scale=pixel_scale,
+        )
+
+    @property
+    def middle(self) -> Place:
+        return middle_of(self.pixels)
+
+    @cached_property
+    def position(self) -> Place:
+        """The catalogue's, which lies within a pixel of the middle."""
+        if self.wcs is None or self.given is None:
+            return self.middle
+        from astropy.coordinates import SkyCoord
+
+        column, row = self.wcs.world_to_pixel(SkyCoord(*self.given, unit="deg"))
+        return np.array([len(self.pixels) - 1 - row, column])
+
+    @cached_property
+    def islands(self) -> list[Island]:
+        """Those that neither the noise nor a brighter source's sidelobes would make."""
+        numbers, _ = ndimage.label(self.pixels > OUTLINE * self.noise, np.ones((3, 3)))
+        found = [
+            Island(np.column_stack(places).astype(float), self.pixels[places])
+            for places in ndimage.value_indices(numbers, ignore_value=0).values()
+        ]
+        real = [
+            island
+            for island in found
+            if len(island.values)
+            >= self.beam.area * (SPIKE if island.peak >= DETECTED * self.noise else DIFFUSE)
+        ]
+        return [island for island in real if not self._is_sidelobe(island)]
+
+    def around(self, place: Place, radius: float) -> Pixels:
+        """The pixels of the square that reaches so far from a place."""
+        start = np.maximum(np.round(place - radius), 0).astype(int)
+        end = np.maximum(np.round(place + radius) + 1, 0).astype(int)
+        return self.pixels[start[0] : end[0], start[1] : end[1]]
+
+    def sky(self, place: Place) -> Any:
+        """As an ICRS `SkyCoord`, or None without coordinates."""
+        if self.wcs is None:
+            return None
+        return self.wcs.pixel_to_world(place[1], len(self.pixels) - 1 - place[0]).icrs
+
+    def _is_sidelobe(self, island: Island) -> bool:
+        """Sidelobes go as far below zero as above, and lie near something far brighter."""
+        deepest = -float(self.around(island.summit, 4 * self.beam.width).min())
+        is_rippled = deepest > max(DETECTED * self.noise, island.peak / 2)
+        return is_rippled and island.peak < 5 * SIDELOBES * float(self.pixels.max())
+
+
+def middle_of(pixels: Pixels) -> Place:
+    return np.asarray((np.array(pixels.shape) - 1) / 2)
+
+
+def _noise_of_clipped(pixels: Pixels) -> float:
+    """Of an image whose noise was cut away: its faintest level lies just above the outline."""
+    lit = pixels[pixels > 0]
+    return 0.999 * float(lit.min()) / OUTLINE if lit.size else 1.0
+
+
+def _in_pixels(
+    major: float | None, minor: float | None, pixel_scale: float | None, angle: float
+) -> Beam:
+    if major and minor and pixel_scale:
+        return Beam(major / pixel_scale, minor / pixel_scale, angle)
+    return Beam(USUAL_SAMPLING, USUAL_SAMPLING, is_assumed=True)
+
+
+def _turned(wcs: Any, position_angle: float) -> float:
+    """A position angle, in degrees east of the map's north, as an angle in the picture."""
+    if wcs is None:
+        return 0
+    radians = math.radians(position_angle)
+    on_sky = [math.sin(radians), math.cos(radians)][:: 1 if wcs.wcs.lng == 0 else -1]
+    right, up = np.linalg.solve(wcs.pixel_scale_matrix, on_sky)
+    return math.atan2(-right, up)

@@ -1,0 +1,209 @@
+"""`audit --method`: how a method's labels hold under shift, rotation, noise and resolution."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from html import escape
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Unpack
+
+import numpy as np
+from PIL.Image import Image
+
+from morelli.auditing.results import save_audit
+from morelli.batch import batches, track
+from morelli.classify.classifier import Classifier
+from morelli.classify.fitting import blind_labeller
+from morelli.classify.inputs import Inputs, InputSource
+from morelli.classify.labeller import Labeller
+from morelli.classify.prediction import Prediction
+from morelli.collection import Collection
+from morelli.domains import Domain
+from morelli.errors import InputError, UsageError
+from morelli.hashing import digest
+from morelli.images import WorkingCopy, copy_of, degrading, render
+from morelli.ingest import Reading, ReadingKeywords, Skipped
+from morelli.stats import error_rate
+
+IMAGES = 64
+# Shares of the width, degrees, shares of full brightness, and shares of the width.
+SHIFTS, TURNS, NOISES, BLURS = (0.013, 0.033, 0.067), (45, 90), (0.01, 0.03), (0.02, 0.04)
+NOTABLE = 0.1  # the share of changed labels from which the verdict warns
+
+Change = Callable[[Image, np.random.Generator], Image]
+Case = tuple[str | None, WorkingCopy]  # its true label, and the image
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The images under one change. The error is None without labels."""
+
+    name: str
+    settings: dict[str, Any]
+    error: float | None
+    interval: tuple[float, float] | None
+    flip_rate: float  # share of labels that differ from the unchanged image's
+    sure_flip_rate: float  # the same, of those that were given as sure all the same
+    sure: float
+
+
+@dataclass(frozen=True)
+class MethodAudit:
+    """What `audit_method` gives back. The first variant is the images as they are."""
+
+    verdict: str
+    flip_rate: float  # share of images that some change relabels
+    method: str
+    variants: list[Trial]
+    images: int
+    skipped: list[Skipped]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def save(self, path: str | Path) -> None:
+        """As JSON, or as CSV with a row for each variant."""
+        data = self.to_dict()
+        save_audit(Path(path), data, data["variants"])
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<p>{escape(line)}</p>" for line in self.verdict.splitlines())
+
+
+def audit_method(
+    collection: Collection,
+    *sources: InputSource,
+    classifier: Classifier | None = None,
+    images: int = IMAGES,
+    columns: Mapping[str, str] | None = None,
+    **reading: Unpack[ReadingKeywords],
+) -> MethodAudit:
+    """Label the sources, or else held-out labelled images, shifted, turned, noisy and blurred.
+
+    The classifier is `auto` unless one is given, and is fitted here. Other arguments are as for
+    `add`.
+    """
+    if images < 1:
+        raise UsageError(f"Cannot audit on {images} images. Give 1 or more.")
+    classifier = classifier or Classifier()
+    inputs = None
+    if sources:
+        inputs = classifier.check_inputs(collection, *sources, columns=columns, **reading)
+        classifier.set_params(positions=classifier.positions or inputs.positions)
+    else:
+        Reading(columns=columns, **reading)
+    labeller = classifier.fit(collection).labeller
+    if inputs:
+        cases = _read(labeller, inputs, images)
+    else:
+        labeller, rows = blind_labeller(labeller, classifier)
+        rows = labeller.task.examples.sample(images, rows)
+        members = [labeller.task.examples.members[row] for row in rows]
+        cases = [(member.label, collection.items.copy(member.copy)) for member in members]
+    if not cases:
+        raise InputError("There is no image with a source of some class to audit on.")
+    changes = list(_changes(collection.domain))
+    given = [
+        _labelled(labeller, cases, change)
+        for _, _, change in track(changes, f"Auditing {labeller.spec.name}", len(changes))
+    ]
+    trials = [
+        _trial(name, settings, own, usual=given[0], truth=[label for label, _ in cases])
+        for (name, settings, _), own in zip(changes, given, strict=True)
+    ]
+    flip_rate = fmean(len({p.label for p in one}) > 1 for one in zip(*given, strict=True))
+    return MethodAudit(
+        _verdict(labeller, trials),
+        flip_rate,
+        method=labeller.spec.name,
+        variants=trials,
+        images=len(cases),
+        skipped=inputs.skipped if inputs else [],
+    )
+
+
+def _read(labeller: Labeller, inputs: Inputs, most: int) -> list[Case]:
+    """A sample that depends on the ids alone, of the images that get a class."""
+    mixed = sorted(inputs.entries(labeller.task.classes), key=lambda entry: digest(entry.id))
+    cases: list[Case] = []
+    for entry, copy in inputs.read(iter(mixed)):
+        if copy and (judged := labeller.judge([copy], inputs.declared)[0]).prediction.label:
+            cases.append((entry.label, judged.seen))
+        if len(cases) == most:
+            break
+    return cases
+
+
+def _changes(domain: Domain) -> Iterator[tuple[str, dict[str, Any], Change]]:
+    isolated = domain.isolated
+
+    def shift(share: float, image: Image, random: np.random.Generator) -> Image:
+        return degrading.shifted(image, share, random.uniform(0, 2 * np.pi), isolated)
+
+    def turn(degrees: float, image: Image, random: np.random.Generator) -> Image:
+        return degrading.rotated(image, degrees, isolated)
+
+    def noise(share: float, image: Image, random: np.random.Generator) -> Image:
+        return degrading.noisy(image, share, random, clipped=domain.is_surveyed)
+
+    def blur(share: float, image: Image, random: np.random.Generator) -> Image:
+        return degrading.blurred(image, share, isolated)
+
+    yield "as it is", {"change": "none", "amount": 0}, lambda image, random: image
+    kinds = {
+        "shift": (shift, SHIFTS, "shifted by {:.1%} of the width"),
+        "rotation": (turn, TURNS if "rotate" in domain.symmetries else (5,), "turned by {}°"),
+        "noise": (noise, NOISES, "with noise of {:.0%} of the peak"),
+        "resolution": (blur, BLURS, "blurred by {:.0%} of the width"),
+    }
+    for kind, (change, amounts, name) in kinds.items():
+        for amount in amounts:
+            yield name.format(amount), {"change": kind, "amount": amount}, partial(change, amount)
+
+
+def _labelled(labeller: Labeller, cases: Sequence[Case], change: Change) -> list[Prediction]:
+    scaling = labeller.task.domain.fits
+    copies = (
+        copy_of(change(render(copy, scaling), np.random.default_rng(int(copy.digest[:15], 16))))
+        for _, copy in cases
+    )
+    return [one.prediction for batch in batches(copies, 16) for one in labeller.judge(batch, {})]
+
+
+def _trial(
+    name: str,
+    settings: dict[str, Any],
+    given: list[Prediction],
+    *,
+    usual: list[Prediction],
+    truth: list[str | None],
+) -> Trial:
+    known = [(label, p.label) for label, p in zip(truth, given, strict=True) if label]
+    rate = error_rate([label for label, _ in known], [own for _, own in known]) if known else None
+    flipped = [p for p, before in zip(given, usual, strict=True) if p.label != before.label]
+    return Trial(
+        name,
+        settings,
+        error=rate.error if rate else None,
+        interval=rate.interval if rate else None,
+        flip_rate=len(flipped) / len(given),
+        sure_flip_rate=sum(not p.unsure for p in flipped) / len(given),
+        sure=fmean(not p.unsure for p in given),
+    )
+
+
+def _verdict(labeller: Labeller, trials: list[Trial]) -> str:
+    worst = max(trials, key=lambda trial: trial.flip_rate)
+    if not worst.flip_rate:
+        return f"No change alters any label of {labeller.spec.name}."
+    lines = [
+        f"{labeller.spec.name} changes most for images {worst.name}: {worst.flip_rate:.0%} of its "
+        f"labels, and {worst.sure_flip_rate:.0%} change and are still given as sure."
+    ]
+    weak = {trial.settings["change"] for trial in trials if trial.flip_rate >= NOTABLE}
+    if "shift" in weak and labeller.task.domain.isolated and not labeller.is_rough:
+        lines.append("It needs positions on the source. For others, give `--positions rough`.")
+    if weak & {"noise", "resolution"}:
+        lines.append("For images with other noise or resolution, label some of those too.")
+    return "\n".join(lines)

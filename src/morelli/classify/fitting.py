@@ -1,0 +1,179 @@
+"""From a collection and options to a calibrated labeller."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from morelli.batch import Work
+from morelli.classify.auto import Choice, choose
+from morelli.classify.calibration import Calibration, calibrated, needed_for, shift_to
+from morelli.classify.labelled_images import LabelledImages
+from morelli.classify.labeller import Labeller
+from morelli.classify.locating.rehearsal import displaced
+from morelli.classify.method_spec import MethodSpec
+from morelli.classify.methods.recentring import Recentring
+from morelli.classify.options import AUTO, ROUGH, ClassifierOptions, with_default_settings
+from morelli.classify.preparation import PackedTask, TaskOptions, prepare_task
+from morelli.classify.registry import METHODS
+from morelli.classify.splits import assign_folds, calibration_split
+from morelli.classify.surveying import Declared
+from morelli.classify.task import ClassificationTask, Query
+from morelli.collection import Collection
+
+log = logging.getLogger(__name__)
+
+# Labelled images to calibrate on: as they are, with a VLM, and displaced and so encoded anew.
+HELD_OUT, HELD_OUT_WITH_VLM, DISPLACED = 3000, 120, 150
+BLIND_FOLDS = 2  # of five, held out where images are changed and so could meet themselves
+UNMEASURED = (
+    "With too few labels to hold any out, the VLM goes by the classes' descriptions alone and its "
+    "error is unknown: a small model is often at chance, so every label is marked unsure. Label "
+    "ten images of each class for a measured error. `add --map label=COLUMN` takes labels from a "
+    "column of any name."
+)
+
+
+def fit_labeller(
+    collection: Collection, options: ClassifierOptions
+) -> tuple[Labeller, Choice | None]:
+    """The choice is `auto`'s."""
+    start = time.monotonic()
+    task = prepare_task(collection, task_options(options))
+    if task.known and (options.k or 0) > len(task.examples.members):
+        log.warning("Only %d images are labelled, so k is lower.", len(task.examples.members))
+    choice = _choose(task, options, start) if options.method == AUTO else None
+    spec = METHODS[choice.method if choice else options.method]
+    if options.model and not spec.uses_vlm:
+        log.warning("%s uses no VLM, so --model has no effect.", spec.name)
+    labeller = build_labeller(spec, task, options)
+    labeller.calibration = _calibration(labeller, options)
+    return labeller, choice
+
+
+def task_options(options: ClassifierOptions) -> TaskOptions:
+    return TaskOptions(
+        encoder=options.encoder,
+        image_size=options.image_size,
+        diagram=options.diagram,
+        exact=options.exact,
+        group=options.group,
+        zero_shot=options.method == AUTO or not METHODS[options.method].needs_labels,
+    )
+
+
+def build_labeller(
+    spec: MethodSpec, task: ClassificationTask, options: ClassifierOptions
+) -> Labeller:
+    """Not yet calibrated."""
+    return Labeller(
+        task,
+        spec,
+        spec.build(task, _as_measured(spec, options)),
+        is_rough=options.positions == ROUGH,
+        doubts_all=options.method == AUTO and not task.known,
+    )
+
+
+def portable_work(
+    labeller: Labeller, options: ClassifierOptions, declared: Declared
+) -> Callable[[], Work]:
+    """Makes the labeller's work again on a worker, which takes this choice and calibration."""
+    if labeller.spec.takes_any_vlm:
+        options = replace(options, model=labeller.model)
+    task = PackedTask.of(labeller.task, task_options(options))
+    return partial(
+        _work_elsewhere,
+        task,
+        options,
+        method=labeller.spec.name,
+        calibration=labeller.calibration,
+        declared=declared,
+    )
+
+
+def _work_elsewhere(
+    task: PackedTask,
+    options: ClassifierOptions,
+    *,
+    method: str,
+    calibration: Calibration,
+    declared: Declared,
+) -> Work:
+    labeller = build_labeller(METHODS[method], task.unpack(), options)
+    labeller.calibration = calibration
+    return partial(labeller.work, declared)
+
+
+def _as_measured(spec: MethodSpec, options: ClassifierOptions) -> ClassifierOptions:
+    """What `auto` has chosen is run as it was measured: at its defaults, on its own model."""
+    if options.method != AUTO:
+        return options
+    options = replace(with_default_settings(options), calibrate=None, proportions=None)
+    return replace(options, model=None, image_size=None) if spec.is_tuned else options
+
+
+def _choose(task: ClassificationTask, options: ClassifierOptions, start: float) -> Choice:
+    if not task.known:
+        choice = Choice("text", {}, [UNMEASURED])
+        log.warning("%s", choice)
+        return choice
+    finds_hosts = options.positions == ROUGH and task.domain.has_hosts
+    choice = choose(
+        task,
+        LabelledImages.of(task.collection),
+        trained="finder" if finds_hosts else "encoder",
+        budget=options.time_budget,
+        start=start,
+        seed=options.seed,
+    )
+    log.info("%s", choice)
+    return choice
+
+
+def _calibration(labeller: Labeller, options: ClassifierOptions) -> Calibration:
+    task, spec = labeller.task, labeller.spec
+    shift = shift_to(task, options.proportions) if options.proportions else None
+    by_default = bool((spec.calibrates and task.known) or options.proportions)
+    if not (by_default if options.calibrate is None else options.calibrate):
+        return Calibration(shift=shift)
+    is_displaced = labeller.is_rough and not spec.finds_hosts
+    usual = HELD_OUT_WITH_VLM if spec.uses_vlm else DISPLACED if is_displaced else HELD_OUT
+    size = options.held_out or max(usual, 2 * needed_for(options.level) * len(task.classes))
+    method, rows, queries = labeller.method, labeller.unseen, task.held_out
+    if is_displaced:
+        blind, rows = blind_labeller(labeller, options)
+        method = Recentring(
+            blind.fitted.method, labeller.queries, task.domain.fits, tests_shifts=False
+        )
+        queries = partial(_displaced, task)
+    return calibrated(
+        task,
+        method,
+        calibration_split(task.examples, size, rows),
+        queries=queries,
+        level=options.level,
+        shift=shift,
+        parts=spec.parts,
+        threads=labeller.model.capabilities.concurrency if labeller.model else 1,
+    )
+
+
+def _displaced(task: ClassificationTask, rows: list[int]) -> list[Query]:
+    return [Query.bare(displaced(query.copy, task.domain.fits)) for query in task.held_out(rows)]
+
+
+def blind_labeller(labeller: Labeller, options: ClassifierOptions) -> tuple[Labeller, list[int]]:
+    """The like of a labeller, and labelled images that it would not know even once changed."""
+    task, spec, fitted = labeller.task, labeller.spec, labeller.fitted
+    if spec.is_tuned:
+        method, rows = fitted.blind() if fitted.blind else (fitted.method, labeller.unseen)
+    else:
+        folds = assign_folds(task.examples.targets, task.examples.groups)
+        rows = [row for row in labeller.unseen if folds[row] < BLIND_FOLDS]
+        others = task.examples.only(np.setdiff1d(np.arange(len(folds)), rows).tolist())
+        method = spec.build(replace(task, known=others), _as_measured(spec, options)).method
+    return replace(labeller, fitted=replace(fitted, method=method)), rows

@@ -1,0 +1,1 @@
+"""Finding an isolated source whose position is only roughly known."""

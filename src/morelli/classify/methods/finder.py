@@ -1,0 +1,24 @@
+"""`finder`: the networks that find a source's host near a rough position, and its class."""
+
+from morelli.classify.method_spec import FittedMethod, MethodSpec
+from morelli.classify.methods.tuned import first_fold_of, unseen_by
+from morelli.classify.options import ClassifierOptions
+from morelli.classify.task import ClassificationTask
+from morelli.classify.tuning.store import TunedModelStore
+
+
+def _build(task: ClassificationTask, options: ClassifierOptions) -> FittedMethod:
+    from morelli.classify.tuning.finder import Finder
+
+    finder = Finder(TunedModelStore(task.collection, "finder").folder())
+    return FittedMethod(
+        finder,
+        card=finder.card,
+        unseen=unseen_by(finder.card, task),
+        space=finder,
+        blind=lambda: (finder.first_fold(), first_fold_of(finder.card, task)),
+        record={"tuned": finder.stamp},
+    )
+
+
+FINDER = MethodSpec("finder", _build, is_tuned=True, finds_hosts=True)

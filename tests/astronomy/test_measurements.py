@@ -1,0 +1,126 @@
+"""Measurements and outcomes, on simulated sources whose true values are known."""
+
+import numpy as np
+import pytest
+from astropy.io import fits
+
+from morelli.astronomy.emission import RadioMap
+from morelli.astronomy.measurements import measure, members
+from morelli.astronomy.triage import triage
+from morelli.images import copy_of, read_image
+from tests import skies
+from tests.skies import cutout
+
+
+def mapped(hdu, **declared):
+    return RadioMap.of_fits(copy_of(hdu).data, **declared)
+
+
+def measured(hdu, **declared):
+    radio_map = mapped(hdu, **declared)
+    return measure(radio_map, radio_map.middle, members(radio_map, radio_map.middle, 75), 75)
+
+
+def outcome(hdu):
+    radio_map = mapped(hdu)
+    return triage(radio_map, radio_map.middle, reach=45)
+
+
+def double(angle, apart=80, flux=0.02, width=0):
+    east, north = apart / 2 * np.sin(np.radians(angle)), apart / 2 * np.cos(np.radians(angle))
+    return [{"flux": flux, "east": s * east, "north": s * north, "width": width} for s in (1, -1)]
+
+
+@pytest.mark.parametrize(("unit", "factor"), [("JY/BEAM", 1), ("mJy/beam", 1e3), ("beam-1 Jy", 1)])
+def test_a_point_has_its_peak_as_its_flux_and_no_size(unit, factor):
+    hdu = cutout({"flux": 0.03}, BUNIT=unit)
+    hdu.data *= factor
+    found = measured(hdu)
+    assert (found.peak_flux, found.total_flux) == pytest.approx((30, 30), rel=0.03)
+    assert (found.noise, found.signal_to_noise) == pytest.approx((0.15, 200), rel=0.08)
+    assert found.size < skies.BEAM / 2
+    assert (found.components, found.position_angle, found.fr_ratio) == (1, None, None)
+    assert (found.centre_ra, found.centre_dec) == pytest.approx((180, 30), abs=1e-6)
+
+
+def test_a_resolved_source_has_more_flux_than_its_peak():
+    found = measured(cutout({"flux": 0.2, "width": 15}))
+    assert found.total_flux == pytest.approx(200, rel=0.03)
+    assert found.peak_flux == pytest.approx(200 * 5.4**2 / (5.4**2 + 15**2), rel=0.03)
+
+
+@pytest.mark.parametrize("angle", [10, 60, 135])
+@pytest.mark.parametrize("flux", [0.005, 0.5])
+def test_a_doubles_size_and_angle_do_not_depend_on_its_brightness(angle, flux):
+    found = measured(cutout(*double(angle, flux=flux)))
+    assert found.size == pytest.approx(80, abs=4)
+    assert found.position_angle == pytest.approx(angle, abs=1.5)
+    assert found.total_flux == pytest.approx(2000 * flux, rel=0.1)
+    assert (found.components, found.fr_ratio > 0.9) == (2, True)
+
+
+def test_the_angle_is_on_the_sky_however_the_map_is_turned():
+    angles = {measured(cutout(*double(60), turn=turn)).position_angle for turn in (30, -30)}
+    assert sorted(angles) == pytest.approx([30, 90], abs=1.5)
+
+
+@pytest.mark.parametrize(("apart", "ratio"), [(24, 0.2), (96, 0.8)])
+def test_the_fr_ratio_leaves_out_the_core(apart, ratio):
+    jets = [one for step in range(0, 121, 4) for one in double(0, apart=step, flux=0.001)]
+    found = measured(cutout({"flux": 0.1}, *jets, *double(0, apart=apart)))
+    assert found.size == pytest.approx(120, abs=skies.BEAM)
+    assert found.fr_ratio == pytest.approx(ratio, abs=0.05)
+
+
+def test_an_unrelated_neighbour_is_not_measured():
+    found = measured(cutout(*double(0, apart=30), {"flux": 0.1, "east": 90}))
+    assert (found.components, found.total_flux) == (2, pytest.approx(40, rel=0.05))
+
+
+def test_without_a_beam_there_is_no_total_flux_until_one_is_declared():
+    hdu = cutout({"flux": 0.03})
+    del hdu.header["BMAJ"]
+    assert measured(hdu).total_flux is None
+    assert measured(hdu, beam=5.4).total_flux == pytest.approx(30, rel=0.03)
+
+
+def test_a_beam_that_aips_left_in_the_history_is_found(tmp_path):
+    hdu = cutout({"flux": 0.03}, CTYPE3="FREQ", CRVAL3=1.4e9, WCSAXES=3)
+    del hdu.header["BMAJ"], hdu.header["BMIN"]
+    for width in (4e-3, 1.5e-3):
+        hdu.header["HISTORY"] = f"AIPS   CLEAN BMAJ=  {width:.4E} BMIN=  {width:.4E} BPA=   0.00"
+    hdu.writeto(tmp_path / "a.fits")
+    assert RadioMap.of_fits(read_image(tmp_path / "a.fits").data).beam.major == pytest.approx(3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("flux", [0.0012, 0.01, 1])
+def test_a_point_is_unresolved_at_any_brightness(flux, seed):
+    assert outcome(cutout({"flux": flux}, seed=seed)) == "unresolved"
+
+
+@pytest.mark.parametrize(("angle", "expected"), [(40, "unresolved"), (130, None)])
+def test_a_point_takes_the_shape_of_a_long_beam(angle, expected):
+    y, x = np.indices((201, 201)) - 100
+    east, turn = -x, np.radians(40)
+    along, across = east * np.sin(turn) + y * np.cos(turn), east * np.cos(turn) - y * np.sin(turn)
+    pixels = 0.05 * np.exp(-((along / 3) ** 2 + across**2) / (2 * skies.DEVIATION**2))
+    header = skies.header(x.shape, BMAJ=3 * skies.BEAM / 3600, BPA=float(angle))
+    assert outcome(fits.PrimaryHDU(pixels + skies.noise(x.shape), header)) == expected
+
+
+@pytest.mark.parametrize(
+    ("blobs", "expected"),
+    [
+        ([], "no detection"),
+        ([{"flux": 0.02, "east": 50}], "no detection"),
+        ([{"flux": 0.02}, {"flux": 0.02, "east": 70}], "unresolved"),
+        (double(30, apart=12), None),
+        ([{"flux": 0.02}, {"flux": 0.05, "east": 60, "width": 15}], None),
+        ([{"flux": 0.05, "east": 45, "width": 15}], None),
+        ([{"flux": 1, "east": 60}, {"flux": 0.005}, {"flux": -0.004, "east": 9}], "artefact"),
+    ],
+    ids=["blank", "beside", "chance pair", "double", "hotspot", "off a lobe", "sidelobe"],
+)
+def test_what_lies_at_a_position(blobs, expected):
+    assert outcome(cutout(*blobs)) == expected
