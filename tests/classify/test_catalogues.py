@@ -17,6 +17,9 @@ from PIL import Image
 
 import morelli
 from morelli import Classifier
+from morelli.classify.labelled_images import LabelledImages
+from morelli.classify.tuning import finder_training
+from morelli.classify.tuning.finder_training import FinderTrainer
 from morelli.errors import InputError, UsageError
 from morelli.sample import write_sample
 from morelli.sample.galaxies import write_galaxy
@@ -298,3 +301,17 @@ def test_a_trained_method_is_audited_under_changes_to_the_image(trained, command
     assert (audit["images"], audit["variants"][0]["flip_rate"]) == (8, 0)
     assert audit["flip_rate"] >= max(variant["flip_rate"] for variant in audit["variants"])
     assert "turned by 45°" in report.read_text("utf-8")
+
+
+def test_folds_trained_in_other_processes_are_those_trained_here(trained, tmp_path, monkeypatch):
+    def scores(name, threads):
+        monkeypatch.setattr(finder_training.torch, "get_num_threads", lambda: threads)
+        brief = {"epochs": 1, "least_epoch": 32}
+        trainer = FinderTrainer(LabelledImages.of(trained), 0, tmp_path / name, overrides=brief)
+        trainer.measure(go_on=lambda: len(trainer.scores) < 16)
+        return np.array(list(trainer.scores.values()))
+
+    monkeypatch.setattr(finder_training, "WORTH_A_PROCESS", 0)
+    here = scores("here", threads=1)
+    assert here.shape == (16, 2)
+    assert scores("elsewhere", threads=2) == pytest.approx(here, abs=1e-3)

@@ -1,16 +1,21 @@
 """Training a finder: a network for each fold, which together predict."""
 
 import math
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from joblib import Parallel, delayed
 from torch import Tensor
 
 from morelli.astronomy.emission import OUTLINE
+from morelli.batch import track
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.locating.centres import candidates_for
 from morelli.classify.locating.rehearsal import beam_noise, displaced, rough_position
@@ -18,13 +23,14 @@ from morelli.classify.locating.scene import Scene
 from morelli.classify.tuning.cards import Card, Member, TrainingRun
 from morelli.classify.tuning.encoder import card_of, own_side
 from morelli.classify.tuning.finder import DESIGN, HostNetwork, find_host, rings_about
-from morelli.classify.tuning.loop import OutOfTime, seeded, train
+from morelli.classify.tuning.loop import OutOfTime, Schedule, seeded, train
 from morelli.classify.tuning.recipes import Recipe
 from morelli.classify.tuning.views import squares
 from morelli.classify.tuning.weights import save_networks
 from morelli.errors import UsageError
 from morelli.hashing import digest
 from morelli.images import copy_of
+from morelli.models.hardware import best_device
 from morelli.stats.calibration import Floats
 
 RECIPE = Recipe(DESIGN, epochs=70, images=(8_000, 120_000), rate=4e-3, decay=0.1)
@@ -34,6 +40,9 @@ HOSTS = 0.45  # the share of views that are from the host
 NOISY, NOISIEST = 0.5, 2.5  # the share given more noise, and the most, in their own noise
 NOISE_FIELDS = 64
 SMOOTHING = 0.02
+WORTH_A_PROCESS = 20_000  # views, below which starting one takes longer than it saves
+
+Trained = tuple[HostNetwork, TrainingRun]
 
 
 @dataclass(frozen=True)
@@ -108,23 +117,25 @@ class FinderTrainer:
         self.folds = labels.folds(self.seed)
         self.scores: dict[int, Floats] = {}  # by row: displaced, by the network that never saw it
         self.hurried = False  # whether the deadline cut the training short
-        self._trained: list[tuple[HostNetwork, TrainingRun]] = []
+        self._trained: list[Trained] = []
 
     def measure(self, go_on: Callable[[], bool] = lambda: True) -> None:
         """Train a network for each fold, for as long as there is time and `go_on` says so."""
         collection = self.labels.collection
-        for fold in range(self.folds.max() + 1):
-            try:
-                network = self._train(fold)
-            except OutOfTime:
-                self.hurried = True
-                return
-            for row in np.flatnonzero(self.folds == fold).tolist():
-                copy = collection.items.copy(self.labels.members[row].copy)
-                scene = Scene.of(displaced(copy, collection.domain.fits), collection.domain.fits)
-                self.scores[row] = find_host([network], scene, self.side).scores
-            if not go_on():
-                return
+        folds = range(self.folds.max() + 1)
+        with closing(self._results(folds)) as results:
+            for fold, result in enumerate(results):
+                if result is None:
+                    self.hurried = True
+                    return
+                self._trained.append(result)
+                for row in np.flatnonzero(self.folds == fold).tolist():
+                    copy = collection.items.copy(self.labels.members[row].copy)
+                    moved = displaced(copy, collection.domain.fits)
+                    scene = Scene.of(moved, collection.domain.fits)
+                    self.scores[row] = find_host([result[0]], scene, self.side).scores
+                if not go_on():
+                    return
 
     def finish(self) -> None:
         """Nothing is left to train, as the folds' networks are the ones that predict."""
@@ -140,23 +151,65 @@ class FinderTrainer:
             members=[Member(DESIGN, fold) for fold in range(len(networks))],
         )
 
-    def _train(self, fold: int) -> HostNetwork:
+    def _results(self, folds: range) -> Generator[Trained | None, None, None]:
+        """So small a network gains nothing from a second thread, so each core trains its own."""
+        schedule = self._schedule(len(self.labels.members))
+        views = schedule.epochs * max(len(self.labels.members), schedule.least_epoch)
+        cores = min(torch.get_num_threads(), len(folds))
+        if cores == 1 or views < WORTH_A_PROCESS or best_device().type != "cpu":
+            yield from (self._job(fold)() for fold in folds)
+            return
+        parallel = Parallel(cores, backend="loky", return_as="generator", max_nbytes=None)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="joblib")  # of folds that are given up
+            with closing(parallel(delayed(self._job(fold))() for fold in folds)) as results:
+                yield from track(results, "Folds of the finder", len(folds))
+
+    def _schedule(self, labels: int) -> Schedule:
+        return replace(RECIPE.schedule(labels), **self.overrides)
+
+    def _job(self, fold: int) -> Callable[[], Trained | None]:
         labels, rows = self.labels, np.flatnonzero(self.folds != fold).tolist()
         with seeded(self.seed, fold):
             network = HostNetwork(len(labels.classes), labels.collection.domain.symmetries)
-        schedule = replace(RECIPE.schedule(len(rows)), **self.overrides)
-        key, name = digest(labels.digest, asdict(schedule), rows), f"finder, fold {fold + 1}"
-        epochs = train(
+        schedule = self._schedule(len(rows))
+        key = digest(labels.digest, asdict(schedule), rows)
+        return partial(
+            _train_in_time,
             FinderLearner(network, self),
             rows,
             schedule,
+            name=f"finder, fold {fold + 1}",
             seed=(self.seed, fold),
             checkpoint=self.checkpoints / f"{key}-{self.seed}.safetensors",
-            title=f"Epochs of the {name}",
             deadline=self.deadline,
         )
-        self._trained.append((network, TrainingRun(name, epochs, len(epochs))))
-        return network
+
+
+def _train_in_time(
+    learner: FinderLearner,
+    rows: list[int],
+    schedule: Schedule,
+    *,
+    name: str,
+    seed: object,
+    checkpoint: Path,
+    deadline: float,
+) -> Trained | None:
+    """None if it would not be done by the deadline."""
+    try:
+        epochs = train(
+            learner,
+            rows,
+            schedule,
+            seed=seed,
+            checkpoint=checkpoint,
+            title=f"Epochs of the {name}",
+            deadline=deadline,
+        )
+    except OutOfTime:
+        return None
+    return learner.network, TrainingRun(name, epochs, len(epochs))
 
 
 def _places_in(pixels: np.ndarray, labels: LabelledImages, random: np.random.Generator) -> _Places:
