@@ -40,10 +40,15 @@ def write_table(
 
 
 def as_cell(value: object) -> str:
-    """A spreadsheet would run a cell that begins like a formula. A signed number is harmless."""
+    """A spreadsheet would run a cell that begins as a formula. A signed number or angle is safe."""
     text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
     risky = text.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return "'" + text if risky and not re.fullmatch(r"[-+][\d.]+([eE][-+]?\d+)?", text) else text
+    return (
+        "'" + text
+        if risky
+        and not re.fullmatch(r"[-+](\d+([: ]\d\d?){1,2}(\.\d*)?|[\d.]+([eE][-+]?\d+)?)", text)
+        else text
+    )
 
 
 def _delimited(file: Path, columns: Columns, rows: TableRows) -> None:

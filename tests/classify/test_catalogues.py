@@ -12,6 +12,7 @@ from astropy.coordinates import SkyCoord
 from astropy.io import fits, votable
 from astropy.nddata import CCDData
 from astropy.table import MaskedColumn, Table
+from astropy.time import Time
 from astropy.wcs import WCS
 from PIL import Image
 
@@ -21,6 +22,8 @@ from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.tuning import finder_training
 from morelli.classify.tuning.finder_training import FinderTrainer
 from morelli.errors import InputError, UsageError
+from morelli.ingest import Reading
+from morelli.ingest.tables import read_tables
 from morelli.sample import write_sample
 from morelli.sample.galaxies import write_galaxy
 from tests import skies
@@ -315,3 +318,76 @@ def test_folds_trained_in_other_processes_are_those_trained_here(trained, tmp_pa
     here = scores("here", threads=1)
     assert here.shape == (16, 2)
     assert scores("elsewhere", threads=2) == pytest.approx(here, abs=1e-3)
+
+
+def test_private_columns_stay_so_in_an_export_and_under_another_name(survey, new, write, tmp_path):
+    morelli.add(survey, write("own.csv", "id,price\nx,900000"), private=["price"])
+    fitted = Classifier("vote").fit(survey)
+    fitted.export(tmp_path / "model")
+    for classifier, name in ((Classifier.load(tmp_path / "model"), "price"), (fitted, "worth")):
+        table = write("new/t.csv", f"id,image,{name}\nx,red.png,900000")
+        classifier.stream(table).save(tmp_path / "out.csv")
+        assert "900000" not in (tmp_path / "out.csv").read_text()
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_a_spreadsheets_cells_come_back_as_they_were(survey, new, write, tmp_path, suffix):
+    rows = "key,image,id,row,code,Dec2\na,red.png,7,,1.10,+29:59:59.3\nb,blue.png,8,,1.1,-1:02:03"
+    result = (
+        Classifier("vote").fit(survey).classify(write("new/t.csv", rows), columns={"id": "key"})
+    )
+    result.save(out := tmp_path / f"out{suffix}")
+    first = next(iter(read_tables(out, Reading())[0])).cells
+    assert [first.get(name, "") for name in ("id_input", "row", "code", "Dec2")] == [
+        "7",
+        "",
+        "1.10",
+        "+29:59:59.3",
+    ]
+
+
+@pytest.mark.parametrize("suffix", [".fits", ".vot", ".ecsv"])
+def test_columns_of_any_type_and_two_frames_are_written_and_read_back(
+    finder, sky, tmp_path, suffix
+):
+    given = Table.read(sky / "catalogue.fits")[:2]
+    old = SkyCoord(given["RA"], given["DEC"]).fk4
+    table = Table({"name": np.array(["Åström", "b"], dtype=object), "RA1950": old.ra.deg})
+    table["RAJ2000"], table["DEJ2000"], table["Größe"] = given["RA"], given["DEC"], [1, 2]
+    document = votable.from_table(table)
+    frames = (votable.tree.CooSys(ID=name, system=name) for name in ("eq_FK4", "eq_FK5"))
+    document.resources[0].coordinate_systems.extend(frames)
+    for field in document.get_first_table().fields[1:4]:
+        field.ref = "eq_FK4" if "1950" in field.name else "eq_FK5"
+    document.to_xml(str(tmp_path / "in.vot"))
+    finder.stream(tmp_path / "in.vot", mosaic=sky / "mosaic.fits").save(tmp_path / f"out{suffix}")
+    again = finder.classify(tmp_path / f"out{suffix}", mosaic=sky / "mosaic.fits").predictions
+    assert [(p.id, p.label) for p in again] == [("Åström", "FR-I"), ("b", "FR-II")]
+    odd = Table({"RA": given["RA"], "DEC": given["DEC"], "seen": Time([5e4, 6e4], format="mjd")})
+    odd["flag"], odd["big"] = np.array([1, 2], "i1"), np.array([1, 2**63 + 1], "u8")
+    finder.stream(odd, mosaic=sky / "mosaic.fits").save(tmp_path / f"odd{suffix}")
+    assert str(Table.read(tmp_path / f"odd{suffix}")["big"][1]) == str(2**63 + 1)
+
+
+@pytest.mark.parametrize("border", [np.nan, 0])
+def test_a_mosaics_border_is_flagged_and_is_not_taken_for_quiet_sky(finder, border):
+    mosaic = skies.cutout({"flux": 0.02}, side=401)
+    mosaic.data[:, 210:] = border
+    ra, dec = WCS(mosaic.header).pixel_to_world_values([200, 260], [200, 200])
+    point, blank = finder.classify(Table({"RA": ra, "DEC": dec}), mosaic=mosaic).predictions
+    assert (point.outcome, point.edge, blank.edge) == ("unresolved", True, True)
+    assert point.measurements.noise == pytest.approx(0.15, rel=0.08)
+    assert (blank.label, blank.measurements.peak_flux) == (None, None)
+
+
+def test_a_model_for_hosts_refuses_a_mosaic_until_it_is_told(trained, sky, tmp_path, command):
+    Classifier("vote", positions="host").fit(trained).export(tmp_path / "model")
+    words = [
+        "classify",
+        tmp_path / "model",
+        sky / "catalogue.fits",
+        "--mosaic",
+        sky / "mosaic.fits",
+    ]
+    assert "--positions host" in command(*words)[2]
+    assert command(*words, "--positions", "host")[0] == 0

@@ -14,6 +14,9 @@ MEANINGS = {"id": "meta.id", "ra": "pos.eq.ra", "dec": "pos.eq.dec"}
 OWN_POSITIONS = ("ra", "dec", "centre_ra", "centre_dec")  # always ICRS, in degrees
 # A VOTable's name for each frame, by a FITS header's.
 SYSTEMS = {"ICRS": "ICRS", "FK5": "eq_FK5", "FK4": "eq_FK4"}
+ICRS = ("ICRS", 2000.0)
+_POSITION = re.compile(r"(?i)_?(ra|dec?)_?([bj]?\d{4}|deg|icrs)?")
+FRAME = "frame"  # in a column's `meta`
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Original:
 
 
 def read_catalogue(path: Path, kind: str, *, mapped: bool = True) -> Any:
-    """An astropy table. Its `meta` has any frame as RADESYS and EQUINOX, whatever the `kind`.
+    """An astropy table. `frame_of` gives its columns' frames, whatever the `kind`.
 
     A FITS table that is `mapped` stays on disk, and has NaN where it would be masked.
     """
@@ -41,14 +44,38 @@ def read_catalogue(path: Path, kind: str, *, mapped: bool = True) -> Any:
         document = parse(path, verify="ignore", table_number=0)
         first = document.get_first_table()
         table = first.to_table(use_names_over_ids=True)
-    systems, used = list(document.iter_coosys()), {column.ref for column in first.fields}
-    frames = {theirs: ours for ours, theirs in SYSTEMS.items()}
-    equatorial = [system for system in systems if system.system in frames]
-    for system in sorted(equatorial, key=lambda system: system.ID not in used)[:1]:
-        table.meta["RADESYS"] = frames[system.system]
-        if system.equinox:
-            table.meta["EQUINOX"] = float(system.equinox.lstrip("BJ"))
+    names = {theirs: ours for ours, theirs in SYSTEMS.items()}
+    frames = {
+        system.ID: {"RADESYS": names[system.system], "EQUINOX": system.equinox}
+        for system in document.iter_coosys()
+        if system.system in names
+    }
+    for column, declared in zip(table.itercols(), first.fields, strict=True):
+        if declared.ref in frames:
+            column.meta[FRAME] = frames[declared.ref]
+    if len(frames) == 1:
+        name, equinox = _frame(*frames.values())
+        table.meta.update({"RADESYS": name} | ({} if name == "ICRS" else {"EQUINOX": equinox}))
     return table
+
+
+def frame_of(table: Any, name: str) -> tuple[str, float]:
+    """The name and equinox of a column's equatorial frame: its own, its name's, or its table's."""
+    if own := (table[name].info.meta or {}).get(FRAME):
+        return _frame(own)
+    is_ours = name in OWN_POSITIONS and "MORELLI" in table.meta
+    if is_ours or re.search("(?i)2000|icrs", name):
+        return ICRS
+    return ("FK4", 1950) if "1950" in name else _frame(table.meta)
+
+
+def _frame(cards: Mapping[str, Any]) -> tuple[str, float]:
+    """By the FITS standard's defaults."""
+    name, equinox = str(cards.get("RADESYS", "")).upper(), cards.get("EQUINOX")
+    year = float(str(equinox).lstrip("BJ")) if equinox else 1950 if name == "FK4" else 2000
+    if name not in SYSTEMS:
+        name = "ICRS" if not equinox else "FK4" if year < 1984 else "FK5"
+    return ICRS if name == "ICRS" else (name, year)
 
 
 def kind_of(path: Path) -> str | None:
@@ -83,13 +110,16 @@ def write_catalogue(
         if name in MEANINGS and kind == "votable":
             column.meta["ucd"] = f"{MEANINGS[name]};meta.main"
         table[_free_name(name, table)] = column
-    table.meta["RADESYS"] = "ICRS"
+    frames = dict.fromkeys(set(OWN_POSITIONS) & set(table.colnames), ICRS)
+    if frames:
+        table.meta["RADESYS"] = "ICRS"
     if original:
-        _copy_columns(original, table)
-    if not {"ra", "dec"} & {name.lower() for name in table.colnames}:
-        del table.meta["RADESYS"]
+        frames |= _copy_columns(original, table, kind)
     if kind == "votable":
-        _write_votable(file, table, about())
+        from morelli.astronomy.fits import lenient
+
+        with lenient():  # a column's name need not be an XML id
+            _write_votable(file, table, about(), frames)
     else:
         table.meta.update({key: _ascii(value) for key, value in about().items()})
         table.write(file, format=kind)
@@ -114,47 +144,66 @@ def _free_name(name: str, table: Any) -> str:
     return plain
 
 
-def _copy_columns(original: Original, table: Any) -> None:
-    source = read_catalogue(original.path, kind_of(original.path) or "", mapped=False)
+def _copy_columns(original: Original, table: Any, kind: str | None) -> dict[str, tuple[str, float]]:
+    """Gives the frame of each that holds a position. The header gets the original's."""
+    source, frames = read_catalogue(original.path, kind_of(original.path) or "", mapped=False), {}
     for theirs, ours in original.names.items():
-        column = source[theirs][original.rows]
-        if ucd := (column.info.meta or {}).get("ucd"):
-            column.info.meta = {**column.info.meta, "ucd": ucd.removesuffix(";meta.main")}
-        table[ours if ours not in table.colnames else _free_name(ours, table)] = column
-    if "EQUINOX" in source.meta:
-        del table.meta["RADESYS"]  # which the equinox then implies, unless it is given too
-    table.meta.update({k: source.meta[k] for k in ("RADESYS", "EQUINOX") if k in source.meta})
+        is_fit = ours not in table.colnames and (ours.isascii() or kind != "fits")
+        name = ours if is_fit else _free_name(ours, table)
+        table[name] = _writable(source[theirs][original.rows], kind)
+        meta = table[name].meta
+        meta.pop(FRAME, None)
+        if "ucd" in meta:
+            meta["ucd"] = meta["ucd"].removesuffix(";meta.main")
+        if meta.get("ucd", "").startswith("pos.eq") or _POSITION.fullmatch(theirs):
+            frames[name] = frame_of(source, theirs)
+    for name, equinox in set(frames.values()) - {ICRS}:
+        table.meta.update(RADESYS=name, EQUINOX=equinox)
+    return frames
 
 
-def _write_votable(file: Path, table: Any, about: Mapping[str, str]) -> None:
+def _writable(column: Any, kind: str | None) -> Any:
+    """What the format has no type for becomes wider numbers, or else text."""
+    import numpy as np
+    from astropy.table import Column
+
+    if not isinstance(column, Column):  # such as a Time
+        return _column([str(value) for value in column], str, as_bytes=kind == "fits")
+    if column.dtype.kind in "OSU":
+        cells = (np.ma.compressed(np.ma.asarray(cell)).tolist() for cell in column)
+        texts = [
+            "; ".join(v.decode() if isinstance(v, bytes) else str(v) for v in c) for c in cells
+        ]
+        written = _column(texts, str, as_bytes=kind == "fits")
+        written.unit, written.meta, written.description = (
+            column.unit,
+            column.meta,
+            column.description,
+        )
+        return written
+    if column.dtype.kind in "iu" and column.dtype.name not in ("uint8", "int16", "int32", "int64"):
+        if column.max() > np.iinfo("int64").max:
+            return _writable(column.astype(str), kind)
+        return column.astype("int64")
+    return column
+
+
+def _write_votable(
+    file: Path, table: Any, about: Mapping[str, str], frames: Mapping[str, tuple[str, float]]
+) -> None:
     from astropy.io.votable import from_table
     from astropy.io.votable.tree import CooSys, Info
 
     document = from_table(table)
-    first, resource = document.get_first_table(), document.resources[0]
+    first, systems = document.get_first_table(), {}
     first.infos.extend(Info(name=name, value=xml_safe(value)) for name, value in about.items())
-    frame, equinox = frame_of(table.meta)
-    theirs = CooSys(ID="input_frame", system=SYSTEMS.get(frame, "ICRS"))
-    if frame != "ICRS":
-        theirs.equinox = f"{'B' if frame == 'FK4' else 'J'}{equinox:g}"
-    for column in first.fields:
-        if column.name in OWN_POSITIONS:
-            column.ref = "icrs"
-        elif (column.ucd or "").startswith("pos.eq") or re.match(r"(?i)(ra|dec?)", column.name):
-            column.ref = "icrs" if frame == "ICRS" else theirs.ID
-    used = {column.ref for column in first.fields}
-    systems = (theirs, CooSys(ID="icrs", system="ICRS"))
-    resource.coordinate_systems.extend(system for system in systems if system.ID in used)
+    for column in (column for column in first.fields if column.name in frames):
+        frame, equinox = frames[column.name]
+        epoch = None if frame == "ICRS" else f"{'B' if frame == 'FK4' else 'J'}{equinox:g}"
+        column.ref = f"frame_{epoch or frame}"
+        systems[column.ref] = CooSys(ID=column.ref, system=SYSTEMS[frame], equinox=epoch)
+    document.resources[0].coordinate_systems.extend(systems.values())
     document.to_xml(str(file))
-
-
-def frame_of(meta: Mapping[str, Any]) -> tuple[str, float]:
-    """The name and equinox of an equatorial frame, by the FITS standard's defaults."""
-    name, equinox = str(meta.get("RADESYS", "")).upper(), meta.get("EQUINOX")
-    year = float(str(equinox).lstrip("BJ")) if equinox else 1950 if name == "FK4" else 2000
-    if name not in SYSTEMS:
-        name = "ICRS" if not equinox else "FK4" if year < 1984 else "FK5"
-    return name, year
 
 
 def _ascii(text: str) -> str:

@@ -68,7 +68,11 @@ def members(radio_map: RadioMap, host: Place, radius: float) -> list[Island]:
 
 def measure(radio_map: RadioMap, host: Place, islands: list[Island], radius: float) -> Measurements:
     """Of the source that these islands make. The noise is taken within `radius` of the host."""
-    noise = background(radio_map.around(host, radius))[1] if radio_map.pixels.min() < 0 else None
+    near = radio_map.around(host, radius)
+    is_noisy = near.min() < 0
+    if is_noisy and not (islands or radio_map.around(host, 0).any()):
+        return Measurements()  # a blank, which sets no upper limit
+    noise = background(near[near != 0])[1] if is_noisy else None
     unit, scale, centre = radio_map.millijanskys, radio_map.pixel_scale, radio_map.sky(host)
     peak = max(
         (island.peak for island in islands),

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from astropy.coordinates import SkyCoord
 from astropy.io import fits
+from scipy.ndimage import binary_opening
 
 from morelli.astronomy.fits import (
     LONGEST_SIDE,
@@ -20,6 +21,8 @@ from morelli.astronomy.fits import (
 from morelli.astronomy.plane import Plane
 from morelli.errors import InputError
 from morelli.files import reading
+
+PATCH = 5  # px
 
 
 class Mosaic:
@@ -72,6 +75,7 @@ class Mosaic:
         with reading(self.path, "a FITS mosaic"), lenient():
             part = self._hdu.section[(*self._index, *map(slice, start.tolist(), end.tolist()))]
             pixels[tuple(map(slice, start - corner, end - corner))] = part
+        pixels[_padding(pixels)] = np.nan
         x, y = (self._reference - corner[::-1]).tolist()
         own = {
             "CRPIX1": x,
@@ -84,3 +88,9 @@ class Mosaic:
 
     def close(self) -> None:
         self._hdus.close()
+
+
+def _padding(pixels: np.ndarray) -> np.ndarray:
+    """In a map whose noise goes below zero, a patch of exact zeros is where there is no map."""
+    zeros = (pixels == 0) & (pixels < 0).any()
+    return np.asarray(binary_opening(zeros, np.ones((PATCH, PATCH))) if zeros.any() else zeros)

@@ -78,7 +78,7 @@ def describe(data: bytes) -> Sky:
         (header["CEN_RA"], header["CEN_DEC"]) if "CEN_RA" in header else None,
         scales,
         tuple(flags),
-        is_at_edge=bool(header.get("EDGE")),
+        is_at_edge="EDGE" in header and bool(flags),
     )
 
 

@@ -20,12 +20,21 @@ class SourceColumns:
     """The columns of the tables that were classified, with the type that their cells show."""
 
     kinds: dict[str, type] = field(default_factory=dict)
+    ids: set[str] = field(default_factory=set)  # the columns that only repeat each row's id
 
-    def note(self, cells: Mapping[str, str]) -> None:
-        for name, text in cells.items():
-            so_far = self.kinds.setdefault(name, int)
+    def note(self, name: str, cells: Mapping[str, str]) -> None:
+        """`name` is the row's id. A column of ids is text, since 1.10 is not 1.1."""
+        for column, text in cells.items():
+            if column not in self.kinds:
+                self.kinds[column] = int
+                self.ids.add(column)
+            if text != name:
+                self.ids.discard(column)
             if text:
-                self.kinds[name] = kind_of_cell(text, so_far)
+                self.kinds[column] = kind_of_cell(text, self.kinds[column])
+
+    def kind(self, column: str) -> type:
+        return str if column in self.ids and self.kinds[column] is float else self.kinds[column]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,25 +52,25 @@ def save_predictions(
     path: Path, predictions: Iterable[Prediction], form: CatalogueForm, about: HeaderValues
 ) -> None:
     columns = _own_columns(form)
-    # The user's `id` is ours. Any other of our names is kept for us, since scripts rely on it.
+    # Our names are kept for us, since scripts rely on them.
     names = {
         name: f"{name}_input" if name in columns else name
         for name in form.source.kinds
-        if name != "id"
+        if name != "id" or name not in form.source.ids
     }
-    columns |= {ours: form.source.kinds[theirs] for theirs, ours in names.items()}
+    columns |= {ours: form.source.kind(theirs) for theirs, ours in names.items()}
     suffix = path.suffix.lower()
     original = None
     if form.table and kind_of(form.table) and suffix in ASTRONOMICAL:
         original = Original(form.table, names)
-    is_text = suffix in (".csv", ".tsv")  # which keeps each number as it was written
+    is_text = suffix in (".csv", ".tsv", ".xlsx")  # which keep each number as it was written
 
     def rows() -> Iterator[dict[str, Any]]:
         for prediction in predictions:
-            row = _flat(prediction) | {"model": form.model}
+            row = _flat(prediction) | {"model": form.model} | dict.fromkeys(names.values())
             for name, text in (prediction.columns or {}).items():
                 if name in names and text:
-                    row[names[name]] = text if is_text else form.source.kinds[name](text)
+                    row[names[name]] = text if is_text else form.source.kind(name)(text)
             if original:
                 original.rows.append(prediction.row or 0)
             yield row

@@ -162,8 +162,8 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         self, inputs: Inputs, ray: Ray = None, *, purity: Mapping[str, float] | None = None
     ) -> ClassificationRun:
         """As `stream`, for inputs that have been checked already."""
-        options = replace(self._options(), positions=self.positions or inputs.positions)
-        labeller = self._labeller_for(options.positions or HOST)
+        labeller = self._labeller_for(self.positions or inputs.positions)
+        options = replace(self._options(), positions=ROUGH if labeller.is_rough else HOST)
         return ClassificationRun(
             labeller,
             inputs,
@@ -185,7 +185,9 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
             for positions in POSITIONS:
                 self._labeller_for(positions)
         vlm = labeller.model.name if labeller.model and labeller.spec.takes_any_vlm else None
-        options = replace(self._options(), model=vlm, diagram=None, domain=None, group=None)
+        options = replace(
+            self._options(), model=vlm, diagram=None, domain=None, group=None, positions=None
+        )
         about = {"classes": self.classes_.tolist(), "options": vars(options)}
         files = portable.pack(self._fits, options, about)
         card = model_folder.card_for(self._fits, self.level).encode()
@@ -200,7 +202,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
             manifest = portable.manifest_of(files)
             classifier = cls(**manifest["options"])
             classifier._adopt(portable.unpack(files, classifier._options()))
-        classifier.classes_ = np.array(manifest["classes"])
+        classifier.classes_, classifier._is_loaded = np.array(manifest["classes"]), True
         return classifier
 
     def may_call_a_model(self, collection: Collection) -> bool:
@@ -225,7 +227,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         return ClassifierOptions(**self.get_params(deep=False))
 
     def _adopt(self, fits: portable.Fits) -> None:
-        self._fits = fits
+        self._fits, self._is_loaded = fits, False
         labeller, self.choice_ = next(iter(fits.values()))
         self.method_, self.classes_ = labeller.spec.name, np.array(labeller.task.classes)
 
@@ -233,10 +235,17 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         """The other kind of position than `fit` was for is fitted when it is first met."""
         if not hasattr(self, "method_"):
             raise NotFitted("Call `fit` first.")
+        if positions not in self._fits and self._is_loaded:
+            if ROUGH in self._fits:  # which finds a host in the middle too
+                return self._fits[ROUGH][0]
+            raise UsageError(
+                "This model was exported for positions on the host. If these are, give "
+                "--positions host. If not, export it for rough ones."
+            )
         if positions not in self._fits:
             log.info("Fitting for %s positions.", "rough" if positions == ROUGH else "the hosts'")
             collection = next(iter(self._fits.values()))[0].task.collection
-            options = replace(self._options(), positions=positions)
+            options = replace(self._options(), positions=positions, group=None)  # it is remembered
             check_options(options, collection.domain)
             self._fits[positions] = fit_labeller(collection, options)
         return self._fits[positions][0]

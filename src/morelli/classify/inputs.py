@@ -109,16 +109,26 @@ class Inputs:
         return [self._spool.mosaic(m) if is_in_memory(m) else m for m in _each([options.mosaic])]
 
     def _survey(self) -> None:
-        tables = set()
+        tables, renamed = set(), set[str]()
         for entry in self._entries(self.skipped, self.layouts):
             self.total += 1
             self.labelled = self.labelled or bool(entry.label)
             self.placed = self.placed or _is_placed(entry)
-            self.columns.note(entry.row.cells if entry.row else {})
+            self.columns.note(entry.id, entry.row.cells if entry.row else {})
+            renamed |= self._private_by_value(entry)
             tables.add(entry.row.table if entry.row else None)
         self.placed = self.placed or any(map(_is_placed, self._pictures.values()))
         self.placed = self.placed or any(copy.format == "fits" for copy in self._held.values())
         self.table = tables.pop() if len(tables) == 1 else None  # of which every entry is a row
+        self._options = replace(self._options, private=[*self._options.private, *renamed])
+        for column in renamed:
+            del self.columns.kinds[column]
+
+    def _private_by_value(self, entry: Entry) -> set[str]:
+        """The columns that hold what the collection keeps private of this item, by any name."""
+        item = self._collection.items.get(entry.id) if entry.row and self._options.private else None
+        secrets = set(item.private.values()) if item else set()
+        return {name for name, value in entry.metadata.items() if value in secrets}
 
     def _entries(self, skipped: list[Skipped], layouts: list[Layout]) -> Iterator[Entry]:
         if self._are_items:

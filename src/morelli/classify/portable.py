@@ -14,6 +14,7 @@ from morelli.classify.auto import Choice
 from morelli.classify.calibration import Calibration
 from morelli.classify.fitting import build_labeller, task_options
 from morelli.classify.labeller import Labeller
+from morelli.classify.methods.tuned import adapter_folder
 from morelli.classify.options import ClassifierOptions
 from morelli.classify.preparation import TUNED, prepare_task
 from morelli.classify.registry import METHODS
@@ -30,6 +31,7 @@ from morelli.version import __version__
 
 MANIFEST, EXAMPLES = "classifier.json", "examples.safetensors"
 FORMAT = 2
+GROUP = "group"  # a column of numbers, in place of the user's own
 SETTINGS = ("domain", "scaling", "declared", "image_encoder")
 
 ModelFiles = dict[str, bytes]  # by their paths in the folder
@@ -63,7 +65,8 @@ def pack(fits: Fits, options: ClassifierOptions, about: Mapping[str, Any]) -> Mo
         "format": FORMAT,
         "morelli": __version__,
         **about,
-        "settings": {key: value for key in SETTINGS if (value := collection.setting(key))},
+        "settings": _settings(collection),
+        "task classes": task.classes,
         "encoder": task.known and task.encoder.stamp,
         "examples": [[m.id, m.label, c.format] for m, c in zip(members, copies, strict=True)],
         "fits": {
@@ -76,14 +79,22 @@ def pack(fits: Fits, options: ClassifierOptions, about: Mapping[str, Any]) -> Mo
         },
     }
     files = {MANIFEST: json.dumps(manifest, indent=1).encode(), EXAMPLES: save(tensors)}
-    tuned = {labeller.spec.name for labeller, _ in fits.values() if labeller.spec.is_tuned}
-    for method in tuned | ({"encoder"} if options.encoder == TUNED else set()):
-        folder = TunedModelStore(collection, method).find()
+    tuned = {one.spec.name: one.model for one, _ in fits.values() if one.spec.is_tuned}
+    for method, model in (tuned | ({"encoder": None} if options.encoder == TUNED else {})).items():
+        folder = adapter_folder(model) if model else TunedModelStore(collection, method).find()
         own = (file for file in folder.iterdir() if file.is_file()) if folder else ()
         files |= {f"{method}/{file.name}": file.read_bytes() for file in own}
     if task.diagram_file:
         files[f"diagram{task.diagram_file.suffix}"] = task.diagram_file.read_bytes()
     return files
+
+
+def _settings(collection: Collection) -> dict[str, str]:
+    """How sources are read goes along, with the names of private columns, but no table's path."""
+    settings = {key: value for key in SETTINGS if (value := collection.setting(key))}
+    reading = json.loads(collection.setting("reading") or "{}") | {"layouts": []}
+    grouping = {"group": GROUP} if collection.setting("group") else {}
+    return settings | {"reading": json.dumps(reading)} | grouping
 
 
 def manifest_of(files: ModelFiles) -> dict[str, Any]:
@@ -110,7 +121,8 @@ def unpack(files: ModelFiles, options: ClassifierOptions) -> Fits:
         digests = []
         for n, (name, label, kind) in enumerate(manifest["examples"]):
             copy = WorkingCopy(kind, tensors[f"image.{n}"].tobytes())
-            item = Item(name, label, views=(View("image", name, "", copy.digest),))
+            views = (View("image", name, "", copy.digest),)
+            item = Item(name, label, metadata={GROUP: str(tensors["groups"][n])}, views=views)
             collection.items.put(item, [], [copy])
             digests.append(copy.digest)
         if digests:
@@ -121,6 +133,7 @@ def unpack(files: ModelFiles, options: ClassifierOptions) -> Fits:
         task = ClassificationTask.of(collection, encoder=encoder, groups=tensors["groups"])
     else:
         task = prepare_task(collection, task_options(options), tensors.get("groups"))
+    task.classes = manifest["task classes"]
     fits: Fits = {}
     for positions, fit in manifest["fits"].items():
         labeller = build_labeller(specs[positions], task, replace(options, positions=positions))

@@ -106,7 +106,7 @@ class Classification:
         """Write the predictions as a table or as DS9 regions, as the suffix says."""
         predictions, source = self.predictions, SourceColumns()
         for prediction in predictions:
-            source.note(prediction.columns or {})
+            source.note(prediction.id, prediction.columns or {})
         optional = [
             name
             for name in ("truth", "ra", "dec", "selected", "measurements")

@@ -57,7 +57,7 @@ class Surveyor:
 
     def scaled(self, copy: WorkingCopy, declared: Declared) -> WorkingCopy:
         """A FITS image with no pixel scale is cut to the field as if it had the labelled ones'."""
-        if copy.format != "fits" or not self._scaling.field_arcsec:
+        if copy.format != "fits" or not self._scaling.field_arcsec or self._labelled_are_whole:
             return copy
         scale = declared.get("pixel scale") or self._labelled_scale
         return WorkingCopy("fits", with_pixel_scale(copy.data, scale)) if scale else copy
@@ -100,6 +100,14 @@ class Surveyor:
         for copy in self._labelled:
             shares.update({self._surveyed(copy, self._declared).outcome(): 1 / len(self._labelled)})
         return shares
+
+    @cached_property
+    def _labelled_are_whole(self) -> bool:
+        """Whether they are FITS images with no pixel scale, and so are not cut to the field."""
+        first = next(iter(self._labelled), None)
+        return bool(
+            first and first.format == "fits" and not describe(first.data).scales.get("pixel scale")
+        )
 
     @cached_property
     def _labelled_scale(self) -> float | None:

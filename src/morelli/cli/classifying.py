@@ -181,7 +181,7 @@ def _loaded(folder: Path, asked: Classifier, sources: list[Path] | None) -> Clas
     if changed := [name for name, value in asked.get_params().items() if value != usual[name]]:
         raise UsageError(f"An exported model's {changed[0]} is fixed. Export it anew to change it.")
     loaded = morelli.Classifier.load(folder)
-    loaded.positions = asked.positions or loaded.positions
+    loaded.positions = asked.positions
     return loaded
 
 

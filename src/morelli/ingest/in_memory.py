@@ -35,6 +35,8 @@ class Spool:
                 del table[name]
                 prefix = f"{name}_" if "ra" in map(str.lower, table.colnames) else ""
                 table[f"{prefix}RA"], table[f"{prefix}Dec"] = column.icrs.ra, column.icrs.dec
+            elif not hasattr(column, "dtype"):  # such as a Time
+                table[name] = [str(value) for value in column]
             elif len(table) and _is_image_file(column[0]):
                 table[name] = [str(Path(str(cell)).absolute()) for cell in column]
         file = self._file("table", ".ecsv")

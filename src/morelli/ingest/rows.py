@@ -8,7 +8,8 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from urllib.parse import urlsplit
 
-from morelli.astronomy.positions import read_position
+from morelli.astronomy.catalogues import ICRS
+from morelli.astronomy.positions import read_position, to_icrs
 from morelli.collection import TITLE_FIELDS, column_key
 from morelli.errors import InputError
 from morelli.hashing import digest
@@ -50,6 +51,10 @@ class RowReader:
         notes = table.notes + (
             ["Commas in numbers are read as decimal points."] if self._commas else []
         )
+        frame = table.frame(columns["ra"]) if table.frame and "ra" in columns else ICRS
+        self._frame = None if frame in (ICRS, ("FK5", 2000)) else frame  # which differ by 0.02″
+        if self._frame:
+            notes.append(f"Positions are converted from {frame[0]}, equinox {frame[1]:g}.")
         if self._private:
             notes.append(f"Private: {', '.join(sorted(self._private))}.")
         if not (options.mosaics or {"id", "image"} & columns.keys()):
@@ -92,8 +97,8 @@ class RowReader:
                 return Skipped(row.place, str(error))
             if not any("no position" in note for note in self.layout.notes):
                 self.layout.notes.append(f"Some rows have no position, as {row.place}: {error}")
-        if position and self._table.to_icrs:
-            position = self._table.to_icrs(*position)
+        if position and self._frame:
+            position = to_icrs(*position, frame=self._frame[0], equinox=self._frame[1])
         if position and self._options.mosaics:
             images = {"image": Cutout(*position)}
         item_id = self._id(fields, images, cells)

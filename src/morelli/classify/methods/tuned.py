@@ -25,7 +25,7 @@ def unseen_by(card: Card, task: ClassificationTask) -> list[int]:
         )
     if card.scaling != task.domain.fits:
         log.warning("The %s keeps the FITS scaling that it was tuned with.", card.method)
-    elif card.labels != labels.digest:
+    elif card.labels != labels.digest and not task.collection.is_temporary:
         log.warning("The labels have changed since the %s was tuned.", card.method)
     keys = enumerate(labels.pixels)
     return [n for n, key in keys if key in card.held_out or key not in card.folds]

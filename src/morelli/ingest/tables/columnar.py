@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from morelli.astronomy.catalogues import frame_of, kind_of, read_catalogue
-from morelli.astronomy.positions import to_icrs
 from morelli.collection import column_key
 from morelli.ingest.column_names import USUAL
 from morelli.ingest.options import Reading
@@ -83,12 +82,7 @@ def read_astronomical(path: Path, options: Reading) -> list[Table]:
     meanings["meta.id;meta.main"] = "id"
     ucds = {name: getattr(data[name], "meta", {}).get("ucd") for name in data.colnames}
     fixed = {meanings[ucd]: name for name, ucd in ucds.items() if ucd in meanings}
-    frame = frame_of(data.meta)
-    if frame[0] == "ICRS" or frame == ("FK5", 2000):  # which differ by 0.02″
-        return [Table(path, list(data.colnames), read, fixed=fixed)]
-    notes = [f"Positions are converted from {frame[0]}, equinox {frame[1]:g}."]
-    convert = partial(to_icrs, frame=frame[0], equinox=frame[1])
-    return [Table(path, list(data.colnames), read, notes, fixed=fixed, to_icrs=convert)]
+    return [Table(path, list(data.colnames), read, fixed=fixed, frame=partial(frame_of, data))]
 
 
 def _texts(column: Any) -> list[str]:

@@ -35,7 +35,7 @@ class Table:
     fixed: dict[str, str] = field(default_factory=dict)  # columns that the format itself assigns
     separator: str = ""  # of a text table, whose numbers may have decimal commas
     sheet: str = ""
-    to_icrs: Callable[[float, float], tuple[float, float]] | None = None  # of another frame's
+    frame: Callable[[str], tuple[str, float]] | None = None  # a column's, and its equinox
 
     def __iter__(self) -> Iterator[Row | Skipped]:
         most = ROWS.value
