@@ -17,7 +17,7 @@ ROUNDS = 8
 
 
 @dataclass(frozen=True)
-class Candidates:
+class HostCandidates:
     """Places that may be a host's, and how far the position lies from what suggests each."""
 
     places: NDArray[np.float64]  # (candidates, 2)
@@ -43,7 +43,7 @@ def peaks_of(levels: Pixels, field: int) -> tuple[NDArray[np.float64], Pixels]:
     return np.argwhere(are_peaks).astype(float), smooth[are_peaks]
 
 
-def candidates_for(levels: Pixels, position: Place, field: int) -> Candidates:
+def candidates_for(levels: Pixels, position: Place, field: int) -> HostCandidates:
     """A core is a peak. A host with no core lies between two peaks, or amid the light."""
     peaks, heights = peaks_of(levels, field)
     gaps = np.hypot(*(peaks - position).T)
@@ -55,4 +55,4 @@ def candidates_for(levels: Pixels, position: Place, field: int) -> Candidates:
         places.append((peaks[first] + peaks[second]) / 2)
         # A position on one hotspot is as good a sign of the pair as one between them.
         distances.append(min(gaps[first], gaps[second], np.hypot(*(places[-1] - position))))
-    return Candidates(np.array(places), np.array(distances))
+    return HostCandidates(np.array(places), np.array(distances))

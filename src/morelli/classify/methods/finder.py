@@ -8,9 +8,9 @@ from morelli.classify.tuning.store import TunedModelStore
 
 
 def _build(task: ClassificationTask, options: ClassifierOptions) -> FittedMethod:
-    from morelli.classify.tuning.finder import Finder
+    from morelli.classify.tuning.finder import HostFinder
 
-    finder = Finder(TunedModelStore(task.collection, "finder").folder())
+    finder = HostFinder(TunedModelStore(task.collection, "finder").folder())
     return FittedMethod(
         finder,
         card=finder.card,

@@ -113,7 +113,7 @@ def _weighed(odds: Floats, distances: Floats, side: int) -> Floats:
     return odds - (distances[:, None] / (ROUGHNESS * side)) ** 2 / 2
 
 
-class Finder:
+class HostFinder:
     """A tuned finder, read from its folder. It serves as a method, and has a space of its own."""
 
     biased = (False,)
@@ -154,7 +154,7 @@ class Finder:
             rows.append(torch.cat(features, 1))
         return as_unit_vectors(torch.cat(rows))
 
-    def first_fold(self) -> "Finder":
+    def first_fold(self) -> "HostFinder":
         """With only the network that never saw that fold, and no stored scores."""
         alone = copy.copy(self)
         alone._networks, alone.card = self._networks[:1], replace(self.card, held_out={})
