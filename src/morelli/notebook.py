@@ -15,3 +15,7 @@ def html_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[obje
         for tag, cells in lines
     )
     return f"<table><caption>{escape(caption)}</caption>{body}</table>"
+
+
+def html_paragraphs(text: str) -> str:
+    return "".join(f"<p>{escape(line)}</p>" for line in text.splitlines())

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from PIL.Image import Image
 
 from morelli.files import check_suffix, write_atomically
 from morelli.ingest import Skipped
+from morelli.notebook import html_paragraphs
 from morelli.sheets import write_table
 
 FORMATS = (".json", ".csv")
@@ -76,7 +76,7 @@ class Audit:
         save_audit(Path(path), data, data["variants"] + data["controls"] + data["baselines"])
 
     def _repr_html_(self) -> str:
-        return "".join(f"<p>{escape(line)}</p>" for line in self.verdict.splitlines())
+        return html_paragraphs(self.verdict)
 
 
 def save_audit(path: Path, data: Mapping[str, Any], rows: Sequence[Mapping[str, Any]]) -> None:

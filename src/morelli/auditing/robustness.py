@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from html import escape
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Unpack
@@ -24,6 +23,7 @@ from morelli.errors import InputError, UsageError
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, copy_of, degrading, render
 from morelli.ingest import Reading, ReadingKeywords, Skipped
+from morelli.notebook import html_paragraphs
 from morelli.stats import error_rate
 
 IMAGES = 64
@@ -68,7 +68,7 @@ class MethodAudit:
         save_audit(Path(path), data, data["variants"])
 
     def _repr_html_(self) -> str:
-        return "".join(f"<p>{escape(line)}</p>" for line in self.verdict.splitlines())
+        return html_paragraphs(self.verdict)
 
 
 def audit_method(
