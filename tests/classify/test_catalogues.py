@@ -346,6 +346,7 @@ def test_a_spreadsheets_cells_come_back_as_they_were(survey, new, write, tmp_pat
     ]
 
 
+@pytest.mark.filterwarnings("ignore::astropy.io.votable.exceptions.W03")  # of the name Größe
 @pytest.mark.parametrize("suffix", [".fits", ".vot", ".ecsv"])
 def test_columns_of_any_type_and_two_frames_are_written_and_read_back(
     finder, sky, tmp_path, suffix
