@@ -21,8 +21,8 @@ PLAN = [
 ]
 
 
-def writer(text=PATIENCE, **capabilities):
-    """Plans as told, sees a bird, and otherwise writes `text`."""
+def writer(text=PATIENCE, affirms=("patience",), **capabilities):
+    """Plans as told, sees a bird, and otherwise writes `text`. It says yes to what it `affirms`."""
 
     def write(prompt, decoding):
         if not decoding.schema:
@@ -33,7 +33,8 @@ def writer(text=PATIENCE, **capabilities):
         )
 
     def rate(prompt, answer):
-        return -0.1 if (answer == "Yes") == ("patience" in words(prompt)) else -3.0
+        is_affirmed = any(phrase in words(prompt) for phrase in affirms)
+        return -0.1 if (answer == "Yes") == is_affirmed else -3.0
 
     return scripted(write, rate, **capabilities)
 
@@ -137,7 +138,7 @@ def test_an_item_without_an_image_and_an_image_without_an_item(gallery, write):
 
 
 def test_a_mar_shows_the_image_to_planner_reranker_and_writer(gallery):
-    model = writer()
+    model = writer(affirms=("patience", "A grey bird"))
     answer = morelli.ask(gallery, "mill", HERON, mode="a-mar", model=model)
     assert [vars(step) for step in answer.plan] == PLAN
     assert all(map(sees_image, model.backend.written + model.backend.scored))
