@@ -24,6 +24,7 @@ FILES = {
     "steps": DATA / "aic/questions.json",
     "steps-tuning": OWN / "steps-tuning.json",
     "steps-new": OWN / "steps-new.json",
+    "steps-more-new": OWN / "steps-more-new.json",
     "claims": DATA / "claims/claims.jsonl",
     "claims-new": OWN / "claims-new.jsonl",
     "seen": DATA / "claims/seen.jsonl",
