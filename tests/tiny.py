@@ -16,6 +16,16 @@ SPECIAL = [
     "<|vision_end|>",
     "<|video_pad|>",
 ]
+# What the processors of Gemma 3 and InternVL look up on their tokenizers.
+NAMED = {
+    "image_token": "<image>",
+    "boi_token": "<|vision_start|>",
+    "eoi_token": "<|vision_end|>",
+    "start_image_token": "<|vision_start|>",
+    "end_image_token": "<|vision_end|>",
+    "context_image_token": "<image>",
+    "video_token": "<|video_pad|>",
+}
 VISION = {
     "hidden_size": 32,
     "intermediate_size": 32,
@@ -33,7 +43,7 @@ def template(image):
     )
 
 
-def tokenizer():
+def tokenizer(**options):
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
     core = Tokenizer(models.BPE({c: n for n, c in enumerate(alphabet)}, []))
     core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -41,8 +51,77 @@ def tokenizer():
     core.add_special_tokens(SPECIAL)
     end = "<end_of_utterance>"
     return hf.TokenizersBackend(
-        tokenizer_object=core, bos_token="<s>", eos_token=end, pad_token=end
+        tokenizer_object=core, bos_token="<s>", eos_token=end, pad_token=end, **options
     )
+
+
+def save_processor(folder, name, images, image, **settings):
+    """As the hub has it, with the settings of a video processor where the real one has those."""
+    images.save_pretrained(folder)
+    tokenizer(extra_special_tokens=NAMED).save_pretrained(folder)
+    (folder / "chat_template.jinja").write_text(template(image))
+    settings["processor_class"] = f"{name}Processor"
+    (folder / "processor_config.json").write_text(json.dumps(settings))
+    if name != "Gemma3":
+        video = {"video_processor_type": f"{name}VideoProcessor"}
+        (folder / "video_preprocessor_config.json").write_text(json.dumps(video))
+
+
+def smolvlm(folder, text, token):
+    sizes = {"max_image_size": {"longest_edge": 64}, "size": {"longest_edge": 128}}
+    images = hf.SmolVLMImageProcessorPil(**sizes)
+    save_processor(folder, "SmolVLM", images, "<image>", image_seq_len=16)
+    return hf.SmolVLMConfig(
+        text_config=text | {"model_type": "llama"},
+        vision_config=VISION | {"image_size": 64, "patch_size": 8},
+        scale_factor=2,
+        pad_token_id=None,
+        image_token_id=token("<image>"),
+    )
+
+
+def qwen3_vl(folder, text, token):
+    images = hf.Qwen2VLImageProcessorPil(patch_size=16)
+    save_processor(folder, "Qwen3VL", images, "<|vision_start|><image><|vision_end|>")
+    rope = {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [4, 2, 2]}
+    vision = {"depth": 2, "num_heads": 2, "hidden_size": 32, "intermediate_size": 32}
+    vision |= {"out_hidden_size": 64, "num_position_embeddings": 16}
+    return hf.Qwen3VLConfig(
+        text_config=text | {"head_dim": 16, "rope_parameters": rope},
+        vision_config=vision | {"deepstack_visual_indexes": [0]},
+        image_token_id=token("<image>"),
+        video_token_id=token("<|video_pad|>"),
+        vision_start_token_id=token("<|vision_start|>"),
+        vision_end_token_id=token("<|vision_end|>"),
+    )
+
+
+def gemma3(folder, text, token):
+    images = hf.Gemma3ImageProcessorPil(size={"height": 32, "width": 32})
+    save_processor(folder, "Gemma3", images, "<|vision_start|>", image_seq_length=4)
+    windows = {"sliding_window": 64, "layer_types": ["sliding_attention", "full_attention"]}
+    return hf.Gemma3Config(
+        text_config=text | windows | {"head_dim": 16, "query_pre_attn_scalar": 16},
+        vision_config=VISION | {"image_size": 32, "patch_size": 8, "vision_use_head": False},
+        mm_tokens_per_image=4,
+        image_token_index=token("<image>"),
+        boi_token_index=token("<|vision_start|>"),
+        eoi_token_index=token("<|vision_end|>"),
+    )
+
+
+def internvl(folder, text, token):
+    images = hf.GotOcr2ImageProcessorPil(size={"height": 32, "width": 32}, max_patches=2)
+    save_processor(folder, "InternVL", images, "<image>", image_seq_length=4)
+    return hf.InternVLConfig(
+        text_config=text | {"model_type": "qwen2"},
+        vision_config=VISION | {"image_size": [32, 32], "patch_size": [8, 8]},
+        image_seq_length=4,
+        image_token_id=token("<image>"),
+    )
+
+
+RECENT = {make.__name__: make for make in (smolvlm, qwen3_vl, gemma3, internvl)}
 
 
 def save_vlm(architecture, folder):
@@ -76,6 +155,8 @@ def save_vlm(architecture, folder):
             max_image_size={"longest_edge": 64}, size={"longest_edge": 128}
         )
         hf.Idefics3Processor(images, words, 16, chat_template=chat).save_pretrained(folder)
+    elif architecture in RECENT:
+        config = RECENT[architecture](folder, text, token)
     elif architecture.startswith("llava"):
         parts = {
             "text_config": text | {"model_type": "llama"},

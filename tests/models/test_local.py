@@ -68,11 +68,12 @@ def plain_inputs(folder, prompt, reply=""):
     images = [picture.image for picture in pictures(prompt)]
     if not qwen:
         options = {"do_image_splitting": False, "do_resize": False}
-        return hf.AutoProcessor.from_pretrained(folder)(
+        tiles = folder.name.startswith(("idefics", "smolvlm"))
+        return (hf.Idefics3Processor if tiles else hf.AutoProcessor).from_pretrained(folder)(
             text=[text],
             images=[images] if images else None,
             return_tensors="pt",
-            **(options if "idefics" in folder.name else {}),
+            **(options if tiles else {}),
         )
     inputs = {}
     if images:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,7 +52,7 @@ class Checkpoint:
 
 
 def locate(name: str | Path) -> Checkpoint:
-    """A folder, or a Hugging Face id. The hub is asked only for what is not on disk."""
+    """A folder, or a Hugging Face id with any `@revision`. The hub is asked only for what is new."""
     folder = Path(name).expanduser()
     if folder.is_dir():
         if not _is_complete(folder):
@@ -100,11 +101,14 @@ def _downloaded(name: str) -> Path | None:
     """By the cache's documented layout, since to import the hub's client takes half a second."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    repository = Path(HF_HUB_CACHE, "--".join(["models", *name.split("/")]))
+    model, revision = _with_revision(name)
+    repository = Path(HF_HUB_CACHE, "--".join(["models", *model.split("/")]))
     try:
-        found = repository / "snapshots" / (repository / "refs" / "main").read_text().strip()
+        is_commit = re.fullmatch("[0-9a-f]{40}", revision)
+        commit = revision if is_commit else (repository / "refs" / revision).read_text().strip()
     except (OSError, ValueError):
         return None
+    found = repository / "snapshots" / commit
     return found if _is_complete(found) else None
 
 
@@ -113,12 +117,13 @@ def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download, model_info
 
     log.info("Looking for %s on the Hugging Face hub.", name)
+    model, revision = _with_revision(name)
     try:
-        listed = [file.rfilename for file in model_info(name).siblings or ()]
+        listed = [file.rfilename for file in model_info(model, revision=revision).siblings or ()]
         wanted = [f for f in listed if _matches(f, FILES) and not _matches(f, OTHER_RUNTIMES)]
         # The weights come last, so that an interrupted download never looks complete.
         for file in sorted(wanted, key=lambda file: file.endswith(".safetensors")):
-            hf_hub_download(name, file)
+            hf_hub_download(model, file, revision=revision)
     except Exception as error:
         raise ModelError(
             f"Cannot get the model {name!r}: it is not a folder, and the Hugging Face hub did not "
@@ -126,8 +131,16 @@ def _download(name: str) -> Path:
         ) from error
     folder = _downloaded(name)
     if folder is None:
-        raise ModelError(f"{name} has no weights in the safetensors format, the only one read.")
+        raise ModelError(
+            f"{name} has no weights in the safetensors format, the only one read. If a pull "
+            f"request on the hub adds them, name it: {model}@refs/pr/NUMBER."
+        )
     return folder
+
+
+def _with_revision(name: str) -> tuple[str, str]:
+    model, _, revision = name.partition("@")
+    return model, revision or "main"
 
 
 def _matches(file: str, patterns: list[str]) -> bool:

@@ -8,6 +8,7 @@ import torch
 
 from morelli.models.local.chat import Chat, pictures
 from morelli.models.local.draft import Draft, DraftVocabulary
+from morelli.models.local.processors import load_processor
 from morelli.models.local.vision import resized
 from morelli.models.protocol import Decoding, OnText, Prompt, Reply
 
@@ -16,10 +17,8 @@ class PlainPath:
     """Slower than `SharedPath`, and makes no assumption about the architecture."""
 
     def __init__(self, model: Any, folder: Path) -> None:
-        from transformers import AutoProcessor
-
         self.model = model
-        self._processor = AutoProcessor.from_pretrained(folder)
+        self._processor = load_processor(folder, model.config)
         self.chat = Chat(model, folder, self._processor.tokenizer)
         self._vocabulary = DraftVocabulary(model, self.chat)
 

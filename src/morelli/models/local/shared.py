@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 # Tests prove for each that this path gives the plain forward pass's scores. Others may add vision
 # features at deeper layers, or attend both ways within an image.
-ARCHITECTURES = ("idefics3", "llava_next", "qwen2_vl", "qwen2_5_vl")
+ARCHITECTURES = ("idefics3", "llava_next", "qwen2_vl", "qwen2_5_vl", "smolvlm")
 
 
 def cannot_share(model: Any) -> str | None:

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from safetensors.torch import load, save
 from morelli.hashing import digest
 from morelli.images import Picture
 from morelli.models.cache import Cache
+from morelli.models.local.processors import load_processor
 
 TILE = 512  # px; a picture with no size of its own is shown no larger
 
@@ -43,20 +44,19 @@ class Vision:
     def __init__(
         self, model: Any, folder: Path, placeholder: str, cache: Callable[[], Cache], stamp: str
     ) -> None:
-        from transformers import AutoImageProcessor, AutoProcessor
+        from transformers import AutoImageProcessor
 
         self._model = model
         self._placeholder = placeholder
         self._cache = cache
-        self._stamp = stamp
+        self.stamp = stamp  # of the weights, which the cached features depend on
         self.learning = False  # while the tower's weights change, its features cannot be kept
-        # The image processor is loaded alone: Qwen's whole processor needs torchvision, for video.
         self._images = AutoImageProcessor.from_pretrained(folder, backend="pil")
         tiles = hasattr(self._images, "do_image_splitting")
-        self._tiler = AutoProcessor.from_pretrained(folder) if tiles else None
+        self._tiler = load_processor(folder, model.config) if tiles else None
 
     def see(self, picture: Picture) -> VisionFeatures:
-        key = digest(self._stamp, picture.digest)
+        key = digest(self.stamp, picture.digest)
         if self.learning:
             return VisionFeatures(key, *self._encode(picture))
         data = self._cache().get([key]).get(key)
@@ -68,6 +68,21 @@ class Vision:
         stored = load(data)
         return VisionFeatures(
             key, stored["features"], *json.loads(bytes(stored["layout"].tolist()))
+        )
+
+    def stages(self, pictures: Sequence[Picture]) -> tuple[torch.Tensor, torch.Tensor]:
+        """What the tower and then the bridge make of pictures of one size, with a row for each."""
+        each = [self.prepare(picture) for picture in pictures]
+        inputs = {
+            name: torch.cat([one[name] for one in each]).to(self._model.device)
+            for name in each[0]
+            if name not in ("rows", "cols")
+        }
+        output = self._model.get_image_features(**inputs)
+        bridged = torch.cat(list(output.pooler_output))
+        return (
+            output.last_hidden_state.reshape(len(pictures), -1).float(),
+            bridged.reshape(len(pictures), -1).float(),
         )
 
     def prepare(self, picture: Picture) -> Any:
