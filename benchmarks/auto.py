@@ -34,13 +34,23 @@ def copied(source: morelli.Collection, folder: Path) -> morelli.Collection:
     return morelli.Collection(folder)
 
 
+def with_unlabelled(work: Path) -> morelli.Collection:
+    """The labelled galaxies, and without their labels those of MiraBest's other subsets."""
+    if morelli.Collection.exists(work / "whole-survey"):
+        return morelli.Collection(work / "whole-survey")
+    whole = copied(collection("survey", work), work / "whole-survey")
+    morelli.add(whole, DATA / "mirabest/other.csv", embed=False)
+    return whole
+
+
 def folds(work: Path, name: str, wanted: list[int]) -> None:
     table, column = (
         ("mirabest/train.csv", "label") if name == "survey" else ("aic/paintings.csv", "period")
     )
     with (DATA / table).open(encoding="utf-8") as file:
         truth = {row["id"]: row[column] for row in csv.DictReader(file)}
-    whole, ids, given = collection(name, work), list(truth), dict[str, dict[str, str]]()
+    whole = with_unlabelled(work) if name == "survey" else collection(name, work)
+    ids, given = list(truth), dict[str, dict[str, str]]()
     for fold, (_, held) in enumerate(training_folds(list(truth.values()))):
         result = work / f"{name}-{fold}.json"
         if not result.exists() and fold in (wanted or [fold]):
@@ -68,7 +78,7 @@ def folds(work: Path, name: str, wanted: list[int]) -> None:
 
 
 def test(work: Path, size: int, seeds: list[int]) -> None:
-    survey = collection("survey", work)
+    survey = with_unlabelled(work)
     for seed in seeds:
         start = time.monotonic()
         curve = morelli.learning_curve(

@@ -115,6 +115,7 @@ def learning_curve(
     setting = [[copy.digest for copy in copies], collection.setting("image_encoder"), model]
     setting += [collection.domain.model_dump_json(), str(time_budget)]
     with _copy_of(collection) as scratch:
+        setting.append(_remove_test_images(scratch, pool, copies))
         for size, seed, method in ((n, s, m) for n in sizes for s in seeds for m in methods):
             drawn = pool.subset(draw(pool.targets, size, seed))
             key = digest(drawn.digest, setting, method, seed)
@@ -177,6 +178,20 @@ def _copy_of(collection: Collection) -> Iterator[Collection]:
         with Collection(folder) as scratch:
             scratch.cache = collection.cache  # for the test images' vectors, and checkpoints
             yield scratch
+
+
+def _remove_test_images(
+    scratch: Collection, pool: LabelledImages, tested: Sequence[WorkingCopy]
+) -> list[str]:
+    """Training also learns from images without their labels. Gives the copies that are left."""
+    drawable, digests = {member.id for member in pool.members}, {copy.digest for copy in tested}
+    left = []
+    for item in [item for item in scratch.items if item.views]:
+        if item.id in drawable or not (item.label or item.views[0].copy in digests):
+            left.append(item.views[0].copy)
+        else:
+            scratch.items.remove(item.id)
+    return sorted(left)
 
 
 def _keep_labels(scratch: Collection, drawn: LabelledImages) -> None:

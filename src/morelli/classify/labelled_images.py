@@ -79,8 +79,15 @@ class LabelledImages:
         return [pixels or thumbprint(self.image(row)) for row, pixels in enumerate(stored)]
 
     def image(self, row: int) -> Image:
-        copy = self.collection.items.copy(self.members[row].copy)
-        return render(copy, self.collection.domain.fits)
+        return self.rendered(self.members[row].copy)
+
+    def rendered(self, copy: str) -> Image:
+        return render(self.collection.items.copy(copy), self.collection.domain.fits)
+
+    def unlabelled(self, most: int) -> list[str]:
+        """The working copies of the collection's images that have no label: a fair sample."""
+        copies = {i.views[0].copy for i in self.collection.items if i.views and not i.label}
+        return sorted(copies - {member.copy for member in self.members})[: max(0, most)]
 
     def folds(self, seed: int) -> Targets:
         folds = assign_folds(self.targets, self.groups, seed)

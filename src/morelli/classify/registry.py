@@ -31,6 +31,7 @@ REGISTERED = (
     "morelli.classify.methods.prompted:KNN",
     "morelli.classify.methods.prompted:BALANCED",
     "morelli.classify.methods.stable:STABLE",
+    "morelli.classify.methods.features:FEATURES",
 )
 METHODS: dict[str, MethodSpec] = {spec.name: spec for spec in map(resolve_name, REGISTERED)}
 NAMES = (AUTO, *METHODS)

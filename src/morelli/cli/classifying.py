@@ -51,8 +51,8 @@ def classify(
     method: Annotated[
         str,
         typer.Option(
-            help="auto, encoder, finder, lora, stable, vote, probe, text, diagram, fixed, knn, "
-            "balanced, or any other in the registry."
+            help="auto, encoder, finder, lora, stable, features, vote, probe, text, diagram, "
+            "fixed, knn, balanced, or any other in the registry."
         ),
     ] = "auto",
     out: Annotated[

@@ -11,7 +11,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from morelli.domains.schema import KEYS, Domain, EntityType, Genre, Scaling, Wording
+from morelli.domains.schema import (
+    KEYS,
+    Domain,
+    EntityType,
+    FeatureQuestion,
+    Genre,
+    Scaling,
+    Wording,
+)
 from morelli.errors import InputError, first_line
 
 __all__ = [
@@ -19,6 +27,7 @@ __all__ = [
     "INLINE",
     "Domain",
     "EntityType",
+    "FeatureQuestion",
     "Genre",
     "Scaling",
     "Wording",

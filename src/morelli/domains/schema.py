@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 T = TypeVar("T")
 
@@ -52,6 +52,20 @@ class Wording(_Table):
     introduction: str = ""  # stands before the examples
 
 
+class FeatureQuestion(_Table):
+    """A question about what is visible, for the method `features`."""
+
+    question: str
+    answers: dict[str, str]  # by class, the one that speaks for it
+
+    @field_validator("answers")
+    @classmethod
+    def _tell_classes_apart(cls, answers: dict[str, str]) -> dict[str, str]:
+        if len(set(answers.values())) < 2:
+            raise ValueError("give at least two different answers")
+        return answers
+
+
 class Prompts(_Table):
     """The wordings of each strategy."""
 
@@ -60,6 +74,7 @@ class Prompts(_Table):
     text: tuple[Wording, ...] = Field(min_length=1)
     diagram: tuple[Wording, ...] = Field(min_length=1)
     few_shot: tuple[Wording, ...] = Field(min_length=1)
+    features: tuple[FeatureQuestion, ...] = ()
 
 
 class Diagram(_Table):

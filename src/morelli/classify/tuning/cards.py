@@ -14,7 +14,7 @@ from morelli.hashing import file_sha256
 from morelli.stats import ErrorRate
 
 FILE = "morelli.json"
-FORMAT = 2  # which adds the finder
+FORMAT = 2  # which adds the finder, exemplars and the level view
 WEIGHTS = "model.safetensors"
 ADAPTER = ("adapter_model.safetensors", "adapter_config.json")
 ANEW = "Put a backup in its place, or `morelli tune` makes it anew."
@@ -46,17 +46,19 @@ class Framing:
     layout: str
     image_size: int | None
     close_up: bool
+    level: bool = False  # whether the close-up is the level view
 
 
 @dataclass(frozen=True)
 class Design:
     """A network's form."""
 
-    view: Literal["rings", "zoom", "whole", "photo"]
+    view: Literal["rings", "zoom", "whole", "photo", "level"]
     shape: tuple[int, int]  # of the view
-    body: Literal["rings", "pretrained", "scratch"]
+    body: Literal["rings", "pretrained", "scratch", "exemplars"]
     depths: tuple[int, ...] = ()  # a ResNet's blocks in each stage, where it is cut short
     gain: float = 1  # on the head, which then learns so much faster than the body
+    exemplars: int = 0  # labelled images that are kept to compare with, in place of a network
 
     def __str__(self) -> str:
         return f"{'small' if self.body == 'rings' else self.body} network on the {self.view} view"

@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
@@ -13,6 +14,7 @@ import torch
 from PIL import Image
 
 from morelli.classify.labelled_images import LabelledImages
+from morelli.classify.tuning import exemplars, pretraining
 from morelli.classify.tuning.backbones import describe
 from morelli.classify.tuning.cards import Card, Member, TrainingRun
 from morelli.classify.tuning.loop import OutOfTime, accelerator, seeded, train
@@ -28,6 +30,7 @@ from morelli.stats.calibration import Floats, Targets
 
 SMOOTHING = 0.05
 SAMPLE = 64  # images that show the usual size, and whether there is colour
+PRETRAINING_SHARE = 0.4  # of the time that is left; the labels need the rest
 SIDES = (32, 256)  # px, within which an isolated object keeps its own resolution
 
 
@@ -79,7 +82,9 @@ class Trainer:
         self.folds = labels.folds(self.seed)
         self.scores: dict[int, Floats] = {}  # by row, each from the network that never saw it
         self.hurried = False  # whether the deadline cut the training short
-        self._trained: list[tuple[Member, Network, TrainingRun]] = []
+        self.unlabelled = 0  # images that pre-training has used beside the labelled ones
+        self._trained: list[tuple[Member, torch.nn.Module]] = []
+        self._runs: list[TrainingRun] = []
 
     def measure(self, go_on: Callable[[], bool] = lambda: True) -> None:
         """Train a network for each fold, for as long as there is time and `go_on` says so."""
@@ -88,21 +93,31 @@ class Trainer:
                 return
 
     def finish(self, size: int | None = None) -> None:
-        """Train `size` networks on every label; by default one of each kind."""
+        """Train `size` networks on every label; by default one of each kind.
+
+        The exemplars then vote beside them.
+        """
         for recipe in islice(self.recipes.finals(), size or len(self.recipes.final)):
             if not self._add(recipe, None):
-                return
+                break
+        has_finals = any(member.fold is None for member, _ in self._trained)
+        if has_finals and len(self.pixels) <= exemplars.MOST:
+            labels, design = self.labels, exemplars.design_for(len(self.pixels))
+            symmetries = labels.collection.domain.symmetries
+            voter = exemplars.Exemplars(design, len(labels.classes), symmetries)
+            voter.fit(self.pixels, torch.from_numpy(labels.targets), SMOOTHING)
+            self._trained.append((Member(design, None), voter))
 
     def save(self, folder: Path) -> Card:
-        members, networks, runs = zip(*self._trained, strict=True)
+        members, networks = zip(*self._trained, strict=True)
         save_networks(networks, folder)
-        card = card_of(self.labels, self.folds, self.scores, networks=networks, runs=runs)
+        card = card_of(self.labels, self.folds, self.scores, networks=networks, runs=self._runs)
         settings = {"backbone": self.backbone, "side": self.side, "grey": self.grey}
         return replace(
             card,
             base=self.base.portable_name,
             seed=self.seed,
-            settings=settings | {"hurried": self.hurried},
+            settings=settings | {"hurried": self.hurried, "unlabelled": self.unlabelled},
             members=list(members),
         )
 
@@ -119,10 +134,14 @@ class Trainer:
                 symmetries=symmetries,
                 base=self.base,
             )
+        start = self._pretrain(network, number) if recipe.after_pretraining else None
+        if start and recipe.after_pretraining:
+            recipe = recipe.after_pretraining
         learner = EncoderLearner(network, self.pixels, torch.from_numpy(labels.targets))
         schedule = replace(recipe.schedule(len(rows)), **self.overrides)
         name = f"{recipe.design}, {'every label' if fold is None else f'fold {fold + 1}'}"
-        key = digest(labels.digest, self.base.revision, asdict(recipe), asdict(schedule), rows)
+        setting = [self.base.revision, asdict(recipe), asdict(schedule), start]
+        key = digest(labels.digest, setting, rows)
         epochs = train(
             learner,
             rows,
@@ -137,13 +156,47 @@ class Trainer:
             network.centre = network.features(self.pixels[rows[: 8 * BATCH]], poses=1).mean(0)
         return network, TrainingRun(name, epochs, len(epochs))
 
+    def _pretrain(self, network: Network, number: int) -> str | None:
+        """Teach its body the images alone, if they and the time suffice. Gives their digest."""
+        labels = self.labels
+        others = labels.unlabelled(pretraining.MOST - len(labels.members))
+        copies = [*(member.copy for member in labels.members), *others][: pretraining.MOST]
+        if len(copies) < pretraining.FEWEST:
+            return None
+        pixels = squares(map(labels.rendered, copies), self.side, self.grey)
+        schedule = pretraining.schedule_for(len(copies))
+        if "epochs" in self.overrides:
+            schedule = replace(schedule, epochs=self.overrides["epochs"])
+        key = digest(copies, labels.digest, asdict(schedule), self.seed, number)
+        name = f"pre-training on {len(copies)} images without labels"
+        with seeded(self.seed, number, name):
+            learner = pretraining.ContrastLearner(network, pixels)
+        now = time.monotonic()
+        try:
+            epochs = train(
+                learner,
+                range(len(copies)),
+                schedule,
+                seed=(self.seed, number, name),
+                checkpoint=self.checkpoints / f"{key}.safetensors",
+                title=f"Epochs of {name}",
+                deadline=now + (self.deadline - now) * PRETRAINING_SHARE,
+            )
+        except OutOfTime:
+            self.hurried = True
+            return None
+        self.unlabelled = len(others)
+        self._runs.append(TrainingRun(name, epochs, len(epochs)))
+        return key
+
     def _add(self, recipe: Recipe, fold: int | None) -> bool:
         try:
             network, run = self.train(recipe, fold)
         except OutOfTime:
             self.hurried = True
             return False
-        self._trained.append((Member(recipe.design, fold), network, run))
+        self._trained.append((Member(recipe.design, fold), network))
+        self._runs.append(run)
         if held := np.flatnonzero(self._sides(fold)[1]).tolist():
             self.scores |= zip(
                 held, network.scores(self.pixels[held]).double().numpy(), strict=True

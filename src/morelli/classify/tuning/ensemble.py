@@ -11,6 +11,8 @@ from PIL.Image import Image
 from torch.nn.functional import normalize
 
 from morelli.classify.task import Query, Verdict
+from morelli.classify.tuning.cards import Design
+from morelli.classify.tuning.exemplars import Exemplars
 from morelli.classify.tuning.networks import Network, as_unit_vectors
 from morelli.classify.tuning.views import squares
 from morelli.classify.tuning.weights import StoredNetworks
@@ -49,6 +51,7 @@ class Ensemble:
     def encode(self, images: Sequence[Image]) -> Matrix:
         """By the first fold's network, which leaves that fold's labels to calibrate on."""
         network = self._networks[0]
+        assert isinstance(network, Network)
         centred = network.features(self.pixels(images)) - network.centre
         return normalize(centred.float()).cpu().numpy()
 
@@ -63,8 +66,8 @@ class Ensemble:
         return alone
 
     @cached_property
-    def voters(self) -> list[Network]:
-        """The networks that learned from the most labels."""
+    def voters(self) -> list[Network | Exemplars]:
+        """The members that learned from the most labels."""
         pairs = zip(self.card.members, self._networks, strict=True)
         return [network for member, network in pairs if member.fold is None] or self._networks
 
@@ -72,17 +75,18 @@ class Ensemble:
         return squares(images, self.card.settings["side"], self.card.settings["grey"])
 
     @cached_property
-    def _networks(self) -> list[Network]:
+    def _networks(self) -> list[Network | Exemplars]:
+        return self._stored.fill([self._blank(member.design) for member in self.card.members])
+
+    def _blank(self, design: Design) -> Network | Exemplars:
         card = self.card
-        networks = [
-            Network(m.design, card.settings["backbone"], len(card.classes), card.symmetries)
-            for m in card.members
-        ]
-        return self._stored.fill(networks)
+        if design.body == "exemplars":
+            return Exemplars(design, len(card.classes), card.symmetries)
+        return Network(design, card.settings["backbone"], len(card.classes), card.symmetries)
 
 
 class DecidingSpace:
-    """The voters' features side by side."""
+    """The voting networks' features side by side."""
 
     POSES = 4
 
@@ -91,5 +95,6 @@ class DecidingSpace:
 
     def encode(self, images: Sequence[Image]) -> Matrix:
         pixels = self._ensemble.pixels(images)
-        each = [network.features(pixels, self.POSES) for network in self._ensemble.voters]
+        networks = [voter for voter in self._ensemble.voters if isinstance(voter, Network)]
+        each = [network.features(pixels, self.POSES) for network in networks]
         return as_unit_vectors(torch.cat(each, 1))

@@ -9,7 +9,7 @@ from morelli.classify.prompting.strategy import Strategy
 from morelli.classify.tuning.cards import Framing
 from morelli.domains import Domain, fill
 from morelli.images import Picture
-from morelli.images.symmetries import close_up, poses
+from morelli.images.symmetries import SIDE, close_up, poses
 from morelli.models import Message, system, user
 
 
@@ -23,9 +23,15 @@ def framing_of(
 
 def prompts_for(image: Image, framing: Framing, symmetries: Sequence[str]) -> list[list[Message]]:
     """One prompt for each pose."""
-    if framing.close_up:
-        image = close_up(image, symmetries).convert("RGB")
-    pictures = [Picture(pose, framing.image_size) for pose in poses(image, symmetries)]
+    if framing.level:
+        from morelli.classify.tuning.levelling import level_images
+
+        posed = level_images(image, symmetries, framing.image_size or SIDE)
+    elif framing.close_up:
+        posed = poses(close_up(image, symmetries).convert("RGB"), symmetries)
+    else:
+        posed = poses(image, symmetries)
+    pictures = [Picture(pose, framing.image_size) for pose in posed]
     return [
         [system(framing.rules), user(*shown(picture, framing.question, framing.layout))]
         for picture in pictures

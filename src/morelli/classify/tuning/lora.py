@@ -15,6 +15,7 @@ from scipy.special import log_softmax
 from morelli.batch import batches, track
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.tuning.cards import Card, Framing, TrainingRun
+from morelli.classify.tuning.distilling import Lessons, lessons_from, train_tower
 from morelli.classify.tuning.framing import prompts_for
 from morelli.classify.tuning.loop import accelerator, best_epoch, seeded, train
 from morelli.classify.tuning.presets import Preset, adapted_modules
@@ -32,7 +33,7 @@ PromptsOfRow = Callable[[int], list[list[Message]]]
 
 
 def with_lora(model: Any, preset: Preset) -> Any:
-    modules = adapted_modules(model, preset.vision)
+    modules = adapted_modules(model, preset)
     options = {"r": preset.rank, "lora_alpha": preset.alpha, "lora_dropout": preset.dropout}
     return get_peft_model(model, LoraConfig(target_modules=modules, **options))
 
@@ -50,7 +51,26 @@ class LoraLearner(torch.nn.Module):
         super().__init__()
         self.adapted = with_lora(path.model, preset)
         self._path, self._labels, self._prompts = path, labels, prompts
-        self._batch = preset.schedule.batch
+        self._batch, self._tower = preset.schedule.batch, preset.tower
+
+    def teach_tower(
+        self, lessons: Lessons, framing: Framing, *, seed: int, checkpoint: Path
+    ) -> TrainingRun:
+        """The first stage. The tower then stays as it is, so each picture passes it only once."""
+        assert isinstance(self._path, SharedPath) and self._tower and framing.image_size
+        language, vision = set(self._path.model.get_decoder().parameters()), self._path.vision
+        run = train_tower(
+            self.adapted,
+            vision,
+            lessons,
+            self._tower,
+            side=framing.image_size,
+            seed=seed,
+            checkpoint=checkpoint,
+            is_in_tower=lambda weight: weight not in language,
+        )
+        vision.stamp, vision.learning = checkpoint.name, False
+        return run
 
     def forward(self, rows: Sequence[int]) -> torch.Tensor:
         """Each image in one of its poses: any while training, else the first."""
@@ -92,24 +112,33 @@ def train_adapter(
     training, held = np.flatnonzero(folds > 0).tolist(), np.flatnonzero(folds == 0).tolist()
     domain = labels.collection.domain
     symmetries = domain.symmetries if presets[0].views else ()
-    path = _loaded(base, labels, presets[0].vision)
+    path = _loaded(base, labels, presets[0])
 
     @lru_cache(maxsize=2048 if framing.close_up else 64)
     def prompts(row: int) -> list[list[Message]]:
         return prompts_for(labels.image(row), framing, symmetries)
 
-    runs, best, card = [], np.inf, None
+    runs, best, card, lessons = [], np.inf, None, None
+    # Without cached features a first stage would save nothing, and the tower learns with the rest.
+    if presets[0].tower and isinstance(path, SharedPath):
+        lessons = lessons_from(labels, training, seed=seed, checkpoints=checkpoints)
+        runs.append(lessons.run)
     for preset in presets:
         name = f"rank {preset.rank}, alpha {preset.alpha}, dropout {preset.dropout:g}"
         with seeded(seed):
             learner = LoraLearner(path, preset, labels, prompts)
         key = digest(labels.digest, base.name, base.revision, asdict(preset), asdict(framing), seed)
+        key, trainable = f"{key}-{runner.num_processes}", _count_trainable(learner)
+        if lessons:
+            key = digest(key, lessons.digest)
+            file = checkpoints / f"tower-{key}.safetensors"
+            runs.append(learner.teach_tower(lessons, framing, seed=seed, checkpoint=file))
         epochs = train(
             learner,
             training,
             preset.schedule,
             seed=seed,
-            checkpoint=checkpoints / f"{key}-{runner.num_processes}.safetensors",
+            checkpoint=checkpoints / f"{key}.safetensors",
             title=f"Epochs at {name}",
             validate=lambda learner=learner: learner.loss(held),  # type: ignore[misc]
             # In a lopsided batch, the pull towards its commoner label drowns what the images say.
@@ -128,7 +157,7 @@ def train_adapter(
                 seed=seed,
                 scaling=domain.fits,
                 symmetries=symmetries,
-                trainable=learner.adapted.get_nb_trainable_parameters()[0],
+                trainable=trainable,
                 runs=[],
                 rate=labels.error(held, np.array(scores)),
                 folds=dict(zip(labels.pixels, folds.tolist(), strict=True)),
@@ -145,13 +174,18 @@ def train_adapter(
     return replace(card, runs=runs)
 
 
-def _loaded(base: Checkpoint, labels: LabelledImages, vision: bool) -> SharedPath | PlainPath:
+def _count_trainable(learner: LoraLearner) -> int:
+    return int(learner.adapted.get_nb_trainable_parameters()[0])
+
+
+def _loaded(base: Checkpoint, labels: LabelledImages, preset: Preset) -> SharedPath | PlainPath:
     """A model of its own, since training changes it."""
     backend = LocalBackend(base)
-    backend.keep_features_in(labels.collection.model_caches(words=False)[1])
+    if not preset.vision:
+        backend.keep_features_in(labels.collection.model_caches(words=False)[1])
     path = backend.path
     if isinstance(path, SharedPath):
-        path.vision.learning = vision
+        path.vision.learning = preset.vision
     if backend.device.type == "cuda":
         path.model.gradient_checkpointing_enable({"use_reentrant": False})
     return path

@@ -1,12 +1,13 @@
 """The LoRA recipes, and the modules that they adapt."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from morelli.classify.tuning.loop import Schedule
 
 _ATTENTION = r"(attn|attention)\.(q_proj|k_proj|v_proj|o_proj|out_proj|qkv|proj)$"
+_FEED_FORWARD = r"\.mlp\."
 _BRIDGE = r"\.(merger|connector|multi_modal_projector)\."
 
 
@@ -23,6 +24,7 @@ class Preset:
     # Whether to show the domain's views: an isolated object close up, in each pose it may take.
     views: bool
     image_size: int | None = None  # where neither the user nor the domain gives one
+    tower: Schedule | None = None  # of a first stage, in which a teacher trains the vision tower
 
 
 CPU_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -54,15 +56,30 @@ PRESETS = {
 GRID = ((16, 64, 0.3), (16, 64, 0.1), (16, 32, 0.1), (8, 16, 0.1), (32, 64, 0.3))
 
 
-def adapted_modules(model: Any, vision: bool) -> list[str]:
-    """The attention projections; with `vision` also the tower's, and the bridge between the two."""
+def for_level_views(preset: Preset) -> Preset:
+    """A frozen tower loses such a source's form, so it learns first, on a view small enough."""
+    return replace(
+        preset,
+        vision=True,
+        image_size=64,
+        tower=Schedule(epochs=14, batch=16, rate=4e-4, least_epoch=128),
+        schedule=replace(preset.schedule, epochs=3),
+    )
+
+
+def adapted_modules(model: Any, preset: Preset) -> list[str]:
+    """The attention projections; with `vision` also the tower's, and the bridge between the two.
+
+    A tower that has a stage of its own is adapted in its feed-forward layers too.
+    """
     import torch
 
     language = set(model.get_decoder().modules())
+    seeing = [_ATTENTION, _BRIDGE, *([_FEED_FORWARD] if preset.tower else [])]
     return [
         name
         for name, module in model.named_modules()
         if isinstance(module, torch.nn.Linear)
-        and (vision or module in language)
-        and (re.search(_ATTENTION, name) or re.search(_BRIDGE, name))
+        and (preset.vision or module in language)
+        and re.search(_ATTENTION if module in language else "|".join(seeing), name)
     ]

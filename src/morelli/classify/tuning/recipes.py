@@ -21,6 +21,8 @@ class Recipe:
     images: tuple[int, int]  # the fewest and the most to learn from, counting repeats
     rate: float
     decay: float = 0.05
+    # What takes its place once its body has been pre-trained on the images without their labels.
+    after_pretraining: "Recipe | None" = None
 
     def schedule(self, labels: int) -> Schedule:
         images = min(max(self.epochs * labels, self.images[0]), self.images[1])
@@ -41,7 +43,14 @@ class Recipes:
 
 _RINGS = Design("rings", (24, 24), "rings")
 QUICK = Recipe(design=_RINGS, epochs=25, images=(4_000, 60_000), rate=4e-3, decay=0.1)
-RINGS = Recipe(design=_RINGS, epochs=110, images=(10_000, 300_000), rate=4e-3, decay=0.1)
+RINGS = Recipe(
+    design=_RINGS,
+    epochs=110,
+    images=(10_000, 300_000),
+    rate=4e-3,
+    decay=0.1,
+    after_pretraining=Recipe(_RINGS, epochs=80, images=(5_000, 300_000), rate=1.5e-3, decay=0.1),
+)
 RESNET_RINGS = Recipe(Design("rings", (48, 32), "pretrained", (1, 1, 1)), 40, (5_000, 90_000), 2e-3)
 RESNET_ZOOM = Recipe(Design("zoom", (56, 56), "pretrained", (1, 1, 1)), 35, (4_000, 60_000), 1e-3)
 PHOTO = Recipe(Design("photo", (128, 128), "pretrained"), 10, (1_000, 30_000), 5e-4)

@@ -13,9 +13,10 @@ from morelli.classify.tuning.cards import Card, TrainingRun
 from morelli.classify.tuning.encoder import Trainer
 from morelli.classify.tuning.finder_training import FinderTrainer
 from morelli.classify.tuning.framing import framing_of
+from morelli.classify.tuning.levelling import can_level
 from morelli.classify.tuning.loop import accelerator
 from morelli.classify.tuning.options import TuneOptions, check_options, given_among
-from morelli.classify.tuning.presets import CPU_MODEL, GRID, PRESETS
+from morelli.classify.tuning.presets import CPU_MODEL, GRID, PRESETS, for_level_views
 from morelli.classify.tuning.store import PLOT, TunedModelStore
 from morelli.collection import Collection
 from morelli.errors import ModelError, UsageError
@@ -129,14 +130,23 @@ def _train_lora(
     domain, on_gpu = labels.collection.domain, best_device().type == "cuda"
     name = options.get("preset") or ("paper" if on_gpu else "cpu")
     usual = PRESETS[name]
+    level = usual.views and can_level(domain)
+    if level:
+        usual = for_level_views(usual)
+    if usual.tower:
+        usual = replace(
+            usual, tower=replace(usual.tower, **given_among(options, "epochs", "batch"))
+        )
     schedule = replace(usual.schedule, **given_among(options, "epochs", "rate", "batch", "stop"))
     preset = replace(usual, schedule=schedule, **given_among(options, "rank", "alpha", "dropout"))
     layout = options.get("layout") or preset.layout
     strategy = Strategy("text", prompt=options.get("prompt") or 0, reasoning=False, layout=layout)
     strategy.check(domain)
-    size = options.get("image_size") or domain.image_size or preset.image_size
+    usual_size = preset.image_size if level else domain.image_size or preset.image_size
+    size = options.get("image_size") or usual_size
     close = preset.views and domain.isolated
     framing = framing_of(domain, labels.classes, strategy, size=size, close=close)
+    framing = replace(framing, level=level)
     base = locate(options.get("model") or (default_model() if on_gpu else CPU_MODEL))
     if base.adapts:
         raise UsageError(f"{base.name} is an adapter. Tune its base model, {base.adapts}.")

@@ -49,7 +49,7 @@ class Viewer:
         """The share of the field that a view covers: for a zoom, what the object's light fills."""
         if self.kind != "zoom":
             return torch.ones(len(pixels))
-        axis = _centres(pixels.shape[-1])
+        axis = centres(pixels.shape[-1])
         squared, spread = axis[:, None] ** 2 + axis**2, torch.full((len(pixels),), 0.25)
         light = (pixels[:, 0] * (pixels[:, 0] > 255 * FAINTEST)).float().sqrt()
         for _ in range(4):  # closing in on the middle leaves unrelated neighbours out
@@ -67,7 +67,7 @@ class Viewer:
         if self.kind == "rings":
             return standardised_rings(whole, training)
         if self.kind == "photo":
-            channels = whole * _jitter(len(images), 0.15 * training).exp().view(-1, 1, 1, 1)
+            channels = whole * jitter(len(images), 0.15 * training).exp().view(-1, 1, 1, 1)
             return channels.contiguous(memory_format=image_layout())
         gamma = _gamma(len(images), training)
         if self.kind == "zoom":
@@ -80,20 +80,20 @@ class Viewer:
         """Where each pixel of the view is taken from: (images, *shape, 2), from -1 to 1."""
         turns, mirrors = "rotate" in self.symmetries, "mirror" in self.symmetries
         if pose is None:
-            angle = _jitter(count, math.pi * turns)
-            side = torch.where(_jitter(count, mirrors) < 0, -1.0, 1.0)
+            angle = jitter(count, math.pi * turns)
+            side = torch.where(jitter(count, mirrors) < 0, -1.0, 1.0)
         else:
             # Not a multiple of the rings' own step, so that each pose samples new points.
             angle = torch.full((count,), 2 * math.pi * turns * pose / self.poses + 0.37 * pose)
             side = torch.full((count,), -1.0 if mirrors and pose % 2 else 1.0)
         training = pose is None
-        scale = _jitter(count, training * {"rings": 0.35}.get(self.kind, 0.2)).exp()
-        squash = _jitter(count, training * {"rings": 0.2}.get(self.kind, 0.1)).exp()
+        scale = jitter(count, training * {"rings": 0.35}.get(self.kind, 0.2)).exp()
+        squash = jitter(count, training * {"rings": 0.2}.get(self.kind, 0.1)).exp()
         slack = torch.full((count,), (0.01 if self.kind == "rings" else 0))
         if self.kind == "photo" and training:
             scale = scale * math.exp(-0.2)  # a crop, which then has room to move
             slack = 1 - scale
-        shift = torch.stack([_jitter(count, training), _jitter(count, training)], 1)
+        shift = torch.stack([jitter(count, training), jitter(count, training)], 1)
         cos, sin = (angle * turns).cos(), (angle * turns).sin()
         across = torch.stack([cos, sin], 1) * (scale * squash * side)[:, None]
         down = torch.stack([-sin, cos], 1) * (scale / squash)[:, None]
@@ -103,7 +103,7 @@ class Viewer:
     def _places(self) -> Tensor:
         rows, columns = self.shape
         if self.kind != "rings":
-            return torch.stack(torch.meshgrid(_centres(columns), _centres(rows), indexing="xy"), -1)
+            return torch.stack(torch.meshgrid(centres(columns), centres(rows), indexing="xy"), -1)
         # A row is a circle. They crowd in the middle, where a small object has all its detail.
         radius = 0.02 + 0.98 * _radii(rows)
         angle = torch.arange(columns) * 2 * math.pi / columns
@@ -120,7 +120,7 @@ def _standardised(channels: Tensor) -> Tensor:
 
 
 def _gamma(count: int, training: bool) -> Tensor:
-    return _jitter(count, 0.3 * training).exp().view(-1, 1, 1, 1)
+    return jitter(count, 0.3 * training).exp().view(-1, 1, 1, 1)
 
 
 def _ring_channels(rings: Tensor, training: bool) -> Tensor:
@@ -146,9 +146,9 @@ def _radii(rows: int) -> Tensor:
     return torch.linspace(0, 1, rows)[:, None] ** 2
 
 
-def _centres(count: int) -> Tensor:
+def centres(count: int) -> Tensor:
     return (torch.arange(count) + 0.5) * 2 / count - 1
 
 
-def _jitter(count: int, most: float) -> Tensor:
+def jitter(count: int, most: float) -> Tensor:
     return (torch.rand(count) * 2 - 1) * most if most else torch.zeros(count)
