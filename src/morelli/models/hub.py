@@ -52,7 +52,7 @@ class Checkpoint:
 
 
 def locate(name: str | Path) -> Checkpoint:
-    """A folder, or a Hugging Face id with any `@revision`. The hub is asked only for what is new."""
+    """A folder, or a Hugging Face id with any `@revision`. What is on disk is not asked for."""
     folder = Path(name).expanduser()
     if folder.is_dir():
         if not _is_complete(folder):

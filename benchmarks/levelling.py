@@ -1,0 +1,44 @@
+"""The exemplars' error on MiraBest's training labels, by the level view's window and reach.
+
+python benchmarks/levelling.py
+
+Each figure is the mean over eight draws of so many labels, on the training images that are left.
+"""
+
+import csv
+from statistics import fmean
+
+import numpy as np
+import torch
+from PIL import Image
+from shared import DATA
+
+from morelli.classify.splits import draw
+from morelli.classify.tuning import exemplars, levelling
+from morelli.classify.tuning.encoder import SMOOTHING
+from morelli.classify.tuning.views import squares
+
+SETTINGS = ((2.5, 2.2), (1.5, 2.2), (4, 2.2), (8, 2.2), (2.5, 1.7), (2.5, 2.9))
+SIZES, DRAWS = (36, 145), 8
+
+
+def error(pixels: torch.Tensor, targets: np.ndarray, size: int, seed: int) -> float:
+    known = draw(targets, size, seed)
+    rest = np.setdiff1d(range(len(targets)), known)
+    voter = exemplars.Exemplars(exemplars.design_for(size), 2, ("mirror", "rotate"))
+    voter.fit(pixels[known], torch.from_numpy(targets[known]), SMOOTHING)
+    return float((voter.scores(pixels[rest]).argmax(1).numpy() != targets[rest]).mean())
+
+
+def main() -> None:
+    with (DATA / "mirabest/train.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    pixels = squares((Image.open(DATA / "mirabest" / row["image"]) for row in rows), 150, True)
+    targets = np.array([int(row["label"] == "FR-II") for row in rows])
+    for levelling.WINDOW, levelling.REACH in SETTINGS:
+        means = (fmean(error(pixels, targets, n, seed) for seed in range(DRAWS)) for n in SIZES)
+        print(f"window {levelling.WINDOW}, reach {levelling.REACH}:", *(f"{m:.1%}" for m in means))
+
+
+if __name__ == "__main__":
+    main()
