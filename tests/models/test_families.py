@@ -1,6 +1,8 @@
 """What every local VLM must do, on tiny random models with each family's own processor."""
 
 import json
+import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -78,3 +80,19 @@ def test_a_revision_that_is_on_disk_is_found_by_its_name(tmp_path, monkeypatch, 
         (repository / "refs" / name).write_text(commit)
     assert locate("maker/clip").revision == "a" * 40
     assert locate(f"maker/clip@{revision}").revision == "b" * 40
+
+
+def test_weights_that_another_program_fetched_alone_are_completed(tmp_path, monkeypatch, vlm):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    repository = tmp_path / "models--maker--vlm"
+    snapshot = repository / "snapshots" / ("a" * 40)
+    shutil.copytree(vlm, snapshot, ignore=shutil.ignore_patterns("tokenizer*"))
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(snapshot.name)
+    listing = SimpleNamespace(siblings=[SimpleNamespace(rfilename=f.name) for f in vlm.iterdir()])
+    monkeypatch.setattr("huggingface_hub.model_info", lambda name, revision: listing)
+    monkeypatch.setattr(
+        "huggingface_hub.hf_hub_download",
+        lambda name, file, revision: shutil.copy(vlm / file, snapshot),
+    )
+    assert (locate("maker/vlm").folder / "tokenizer.json").is_file()

@@ -109,7 +109,14 @@ def _downloaded(name: str) -> Path | None:
     except (OSError, ValueError):
         return None
     found = repository / "snapshots" / commit
-    return found if _is_complete(found) else None
+    return found if _is_complete(found) and not _lacks_tokenizer(found) else None
+
+
+def _lacks_tokenizer(snapshot: Path) -> bool:
+    """Another program that shares the cache may have fetched the weights alone."""
+    config = snapshot / "config.json"
+    reads_text = config.is_file() and b'"vocab_size"' in config.read_bytes()
+    return reads_text and not any(snapshot.glob("tokenizer*"))
 
 
 def _download(name: str) -> Path:

@@ -14,7 +14,7 @@ from morelli.classify.tuning.levelling import LevelViews
 
 SIDE = 24  # px, at which views are compared
 RIDGE = 0.03
-MOST = 2000  # labels; with more, the networks need no help, and the cost grows with the cube
+MOST = 400  # labels. On MiraBest it helps the networks at 36 and 145, and no longer at 583
 
 
 class Exemplars(nn.Module):
