@@ -19,7 +19,7 @@ from morelli.classify.tuning.backbones import describe
 from morelli.classify.tuning.cards import Card, Member, TrainingRun
 from morelli.classify.tuning.loop import OutOfTime, accelerator, seeded, train
 from morelli.classify.tuning.networks import BATCH, Network
-from morelli.classify.tuning.recipes import Recipe, recipes_for
+from morelli.classify.tuning.recipes import FEW_LABELS, Recipe, recipes_for
 from morelli.classify.tuning.views import squares
 from morelli.classify.tuning.weights import save_networks
 from morelli.errors import UsageError
@@ -95,13 +95,13 @@ class Trainer:
     def finish(self, size: int | None = None) -> None:
         """Train `size` networks on every label; by default one of each kind.
 
-        The exemplars then vote beside them.
+        With few labels, the exemplars then vote beside them.
         """
         for recipe in islice(self.recipes.finals(), size or len(self.recipes.final)):
             if not self._add(recipe, None):
                 break
         has_finals = any(member.fold is None for member, _ in self._trained)
-        if has_finals and len(self.pixels) <= exemplars.MOST:
+        if has_finals and len(self.pixels) <= FEW_LABELS:
             labels, design = self.labels, exemplars.design_for(len(self.pixels))
             symmetries = labels.collection.domain.symmetries
             voter = exemplars.Exemplars(design, len(labels.classes), symmetries)
@@ -157,10 +157,12 @@ class Trainer:
         return network, TrainingRun(name, epochs, len(epochs))
 
     def _pretrain(self, network: Network, number: int) -> str | None:
-        """Teach its body the images alone, if they and the time suffice. Gives their digest."""
+        """Teach its body the images alone, where that helps and time allows. Gives their digest."""
         labels = self.labels
+        if len(labels.members) > FEW_LABELS:
+            return None
         others = labels.unlabelled(pretraining.MOST - len(labels.members))
-        copies = [*(member.copy for member in labels.members), *others][: pretraining.MOST]
+        copies = [*(member.copy for member in labels.members), *others]
         if len(copies) < pretraining.FEWEST:
             return None
         pixels = squares(map(labels.rendered, copies), self.side, self.grey)

@@ -14,7 +14,6 @@ from morelli.classify.tuning.levelling import LevelViews
 
 SIDE = 24  # px, at which views are compared
 RIDGE = 0.03
-MOST = 400  # labels. On MiraBest it helps the networks at 36 and 145, and no longer at 583
 
 
 class Exemplars(nn.Module):

@@ -10,6 +10,8 @@ from morelli.classify.tuning.loop import Schedule
 
 BATCH = 32
 LEAST_EPOCH = 256  # images
+# Up to so many, pre-training and the exemplars help. On MiraBest they do at 145, and not at 583.
+FEW_LABELS = 400
 
 
 @dataclass(frozen=True)
