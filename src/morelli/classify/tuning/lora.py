@@ -23,12 +23,14 @@ from morelli.hashing import digest
 from morelli.models import Message
 from morelli.models.hub import Checkpoint
 from morelli.models.local import LocalBackend
+from morelli.models.local.chat import pictures
 from morelli.models.local.plain import PlainPath
 from morelli.models.local.shared import SharedPath
 from morelli.models.local.teaching import reply_losses
 
 log = logging.getLogger(__name__)
 
+LOOKED_AHEAD = 2048  # labelled images, whose prompts and features then fit in memory
 PromptsOfRow = Callable[[int], list[list[Message]]]
 
 
@@ -70,6 +72,11 @@ class LoraLearner(torch.nn.Module):
             is_in_tower=lambda weight: weight not in language,
         )
         vision.stamp, vision.learning = checkpoint.name, False
+        rows = range(min(len(self._labels.members), LOOKED_AHEAD))
+        for part in batches(track(rows, "Encoding", len(rows)), self._batch):
+            vision.look_ahead(
+                [p for row in part for one in self._prompts(row) for p in pictures(one)]
+            )
         return run
 
     def forward(self, rows: Sequence[int]) -> torch.Tensor:
@@ -114,7 +121,7 @@ def train_adapter(
     symmetries = domain.symmetries if presets[0].views else ()
     path = _loaded(base, labels, presets[0])
 
-    @lru_cache(maxsize=2048 if framing.close_up else 64)
+    @lru_cache(maxsize=LOOKED_AHEAD if framing.close_up else 64)
     def prompts(row: int) -> list[list[Message]]:
         return prompts_for(labels.image(row), framing, symmetries)
 

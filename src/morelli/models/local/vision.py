@@ -38,6 +38,11 @@ def resized(picture: Picture) -> Image.Image:
     return picture.image.resize((width, height), Image.Resampling.LANCZOS)
 
 
+def _packed(features: torch.Tensor, text: str, grid: list[int] | None) -> bytes:
+    layout = torch.tensor(list(json.dumps([text, grid]).encode()), dtype=torch.uint8)
+    return save({"features": features.cpu().contiguous().clone(), "layout": layout})
+
+
 class Vision:
     """The vision tower, behind a cache."""
 
@@ -61,13 +66,23 @@ class Vision:
             return VisionFeatures(key, *self._encode(picture))
         data = self._cache().get([key]).get(key)
         if not data:
-            features, text, grid = self._encode(picture)
-            layout = torch.tensor(list(json.dumps([text, grid]).encode()), dtype=torch.uint8)
-            data = save({"features": features.cpu().contiguous(), "layout": layout})
+            data = _packed(*self._encode(picture))
             self._cache().put({key: data})
         stored = load(data)
         return VisionFeatures(
             key, stored["features"], *json.loads(bytes(stored["layout"].tolist()))
+        )
+
+    @torch.no_grad()
+    def look_ahead(self, pictures: Sequence[Picture]) -> None:
+        """Cache the features of pictures of one size. Small ones go much faster in a batch."""
+        first = self.see(pictures[0])
+        each = self.stages(pictures)[1].view(-1, *first.features.shape).to(first.features.dtype)
+        self._cache().put(
+            {
+                digest(self.stamp, picture.digest): _packed(features, first.text, first.grid)
+                for picture, features in zip(pictures, each, strict=True)
+            }
         )
 
     def stages(self, pictures: Sequence[Picture]) -> tuple[torch.Tensor, torch.Tensor]:
