@@ -19,7 +19,7 @@ from morelli.images import Picture
 from morelli.models import Decoding, Model, user
 from morelli.stats.calibration import Floats
 
-SIZE = 512  # px; at half of that, a small VLM's answers are no better than chance
+SIZE = 512  # px; at half of that, a small VLM's answers are erratic
 CLOSE_UP = 96  # px, at which an isolated source is sampled before it is enlarged
 REPLY_TOKENS = 16
 SAID = 0.8  # the probability that an answer is given, where it is read and not scored
