@@ -20,7 +20,11 @@ from tests.fakes import COLOURS, colour_of, copying, pictures, scripted, seeing,
 
 
 @pytest.mark.parametrize("method", [name for name, spec in METHODS.items() if not spec.is_tuned])
-def test_each_method_keeps_scikit_learns_contract(survey, new, method):
+def test_each_method_keeps_scikit_learns_contract(survey, new, method, art, write):
+    answers = ", ".join(f'{colour} = "{colour}"' for colour in COLOURS)
+    question = f'[[prompts.features]]\nquestion = "Colour?"\nanswers = {{ {answers} }}\n'
+    domain = write("asking.toml", art.read_text(encoding="utf-8") + question)
+    survey = morelli.Collection(survey.path, domain)
     classifier = Classifier(method, k=3, model=seeing())
     assert clone(Classifier(method, k=3)).get_params()["k"] == 3
     probabilities = classifier.fit(survey).predict_proba(new)
