@@ -230,3 +230,9 @@ def test_out_of_memory_halves_the_batch_and_says_so(caplog):
     assert "batch of 4; trying 2" in caplog.text
     with pytest.raises(ModelError, match="batch of one"):
         Batcher(2).map(lambda batch: work(batch, 0), range(3))
+
+
+def test_smolvlm2_gets_a_whole_tile_of_a_small_image(folders):
+    with torch.inference_mode():
+        encoded = backend(folders["smolvlm"]).path.encode([user(noise(0, 30, 20))])
+    assert sum(isinstance(key, tuple) for key in encoded.keys) == 16

@@ -108,7 +108,9 @@ class Vision:
         config = self._model.config
         step = config.vision_config.patch_size * config.scale_factor
         tile = self._images.max_image_size["longest_edge"]
-        side = step * math.ceil((picture.size or min(max(picture.image.size), tile)) / step)
+        # Unlike the first SmolVLM, the second misnames even colours on less than a whole tile.
+        usual = tile if config.model_type == "smolvlm" else min(max(picture.image.size), tile)
+        side = step * math.ceil((picture.size or usual) / step)
         return self._images(
             [[picture.image]],
             do_image_splitting=side > tile,
