@@ -15,7 +15,7 @@ from shared import DATA
 
 from morelli.classify.splits import draw
 from morelli.classify.tuning import exemplars, levelling
-from morelli.classify.tuning.encoder import SMOOTHING
+from morelli.classify.tuning.encoder import smoothed
 from morelli.classify.tuning.views import squares
 
 SETTINGS = ((2.5, 2.2), (1.5, 2.2), (4, 2.2), (8, 2.2), (2.5, 1.7), (2.5, 2.9))
@@ -26,7 +26,7 @@ def error(pixels: torch.Tensor, targets: np.ndarray, size: int, seed: int) -> fl
     known = draw(targets, size, seed)
     rest = np.setdiff1d(range(len(targets)), known)
     voter = exemplars.Exemplars(exemplars.design_for(size), 2, ("mirror", "rotate"))
-    voter.fit(pixels[known], torch.from_numpy(targets[known]), SMOOTHING)
+    voter.fit(pixels[known], smoothed(torch.from_numpy(targets[known]), classes=2))
     return float((voter.scores(pixels[rest]).argmax(1).numpy() != targets[rest]).mean())
 
 

@@ -14,9 +14,8 @@ from shared import collection
 from sklearn.metrics import roc_auc_score
 
 import morelli
-from morelli.classify.methods.features import CLOSE_UP, SIZE, Features
+from morelli.classify.methods.features import SIZE, Features
 from morelli.classify.task import ClassificationTask
-from morelli.classify.tuning.levelling import level_images
 from morelli.images import Picture
 from morelli.models import assistant, user
 
@@ -32,8 +31,7 @@ def main(work: Path) -> None:
         return task.shot(examples.members[row].copy).image
 
     def close(row: int) -> Picture:
-        view = level_images(image(row), task.domain.symmetries, CLOSE_UP)[0].getchannel(0)
-        return Picture(view.resize((SIZE, SIZE), Image.Resampling.BICUBIC).convert("RGB"), SIZE)
+        return features.shown(image(row))
 
     rows, features = examples.sample(IMAGES), Features(task, model, SIZE)
     typical = examples.fixed(np.zeros_like(examples.vectors[0]), 4)

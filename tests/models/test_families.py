@@ -96,3 +96,13 @@ def test_weights_that_another_program_fetched_alone_are_completed(tmp_path, monk
         lambda name, file, revision: shutil.copy(vlm / file, snapshot),
     )
     assert (locate("maker/vlm").folder / "tokenizer.json").is_file()
+
+
+def test_a_cached_model_with_only_a_vocabulary_needs_no_hub(tmp_path, monkeypatch, bert):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.model_info", None)
+    repository = tmp_path / "models--maker--bert"
+    snapshot = repository / "snapshots" / ("a" * 40)
+    shutil.copytree(bert, snapshot, ignore=shutil.ignore_patterns("tokenizer*"))
+    (snapshot / "vocab.txt").write_text("[UNK]\n")
+    assert locate(f"maker/bert@{snapshot.name}").folder == snapshot

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 # Weights come as safetensors only: the other formats are pickles.
 FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+TOKENIZERS = ["tokenizer*", "vocab*", "*.model"]
 ADAPTER = "adapter_config.json"
 OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
 _loading = threading.RLock()  # transformers patches torch while it loads a model
@@ -59,8 +60,10 @@ def locate(name: str | Path) -> Checkpoint:
             raise ModelError(f"{folder} holds no model: it needs config.json and *.safetensors.")
         files = [(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in _files(folder)]
         return Checkpoint(str(name), folder.resolve(), digest(files))
-    folder = _downloaded(str(name)) or _download(str(name))
-    return Checkpoint(str(name), folder, folder.name)
+    snapshot = _downloaded(str(name))
+    if snapshot is None or _lacks_tokenizer(snapshot):
+        snapshot = _download(str(name))
+    return Checkpoint(str(name), snapshot, snapshot.name)
 
 
 @contextmanager
@@ -109,14 +112,14 @@ def _downloaded(name: str) -> Path | None:
     except (OSError, ValueError):
         return None
     found = repository / "snapshots" / commit
-    return found if _is_complete(found) and not _lacks_tokenizer(found) else None
+    return found if _is_complete(found) else None
 
 
 def _lacks_tokenizer(snapshot: Path) -> bool:
     """Another program that shares the cache may have fetched the weights alone."""
     config = snapshot / "config.json"
     reads_text = config.is_file() and b'"vocab_size"' in config.read_bytes()
-    return reads_text and not any(snapshot.glob("tokenizer*"))
+    return reads_text and not any(_matches(file.name, TOKENIZERS) for file in snapshot.iterdir())
 
 
 def _download(name: str) -> Path:

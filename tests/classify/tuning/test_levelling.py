@@ -46,7 +46,7 @@ def test_a_blank_has_a_view_and_mirror_images_come_only_where_allowed():
 def test_exemplars_know_a_form_at_any_angle_and_size():
     known = torch.cat([source(), source(size=0.25), source(core=1), source(size=0.25, core=1)])
     voter = exemplars.Exemplars(exemplars.design_for(4), classes=2, symmetries=BOTH)
-    voter.fit(known, torch.tensor([0, 0, 1, 1]), smoothing=0.05)
+    voter.fit(known, torch.tensor([[0.975, 0.025]] * 2 + [[0.025, 0.975]] * 2))
     new = torch.cat([source(angle=2, size=0.15), source(angle=0.7, size=0.35, core=0.9)])
     assert voter.scores(new).exp().diagonal().min() > 0.9
 
@@ -61,7 +61,6 @@ def test_unlabelled_images_are_learned_from_but_never_test_images(radio, galaxie
     (run,) = [run for run in morelli.tune(radio, ensemble=1).runs if "without labels" in run.name]
     assert run.name == "pre-training on 40 images without labels"
     assert run.epochs[-1].loss < run.epochs[0].loss
-    assert Card.read(TunedModelStore(radio, "encoder").folder()).settings["unlabelled"] == 10
 
     counts, schedule_for = [], pretraining.schedule_for
     monkeypatch.setattr(pretraining, "schedule_for", lambda n: counts.append(n) or schedule_for(3))

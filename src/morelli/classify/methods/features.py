@@ -52,7 +52,7 @@ class Features:
 
     def look(self, image: Image.Image) -> tuple[Floats, str] | None:
         """The classes' log-scores, and the answers in words. None if it answered no question."""
-        picture, classes = self._shown(image), self._task.classes
+        picture, classes = self.shown(image), self._task.classes
         rows, said = [], []
         for question in self.questions:
             if odds := self._answer(picture, question):
@@ -84,7 +84,8 @@ class Features:
         rest = (1 - SAID) / (len(answers) - 1)
         return {answer: float(np.log(SAID if answer == given else rest)) for answer in answers}
 
-    def _shown(self, image: Image.Image) -> Picture:
+    def shown(self, image: Image.Image) -> Picture:
+        """As the VLM gets it: an isolated source in its level view, in grey."""
         from morelli.classify.tuning.levelling import can_level, level_images
 
         domain = self._task.domain

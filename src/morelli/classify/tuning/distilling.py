@@ -10,11 +10,11 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, mse_loss, one_hot
+from torch.nn.functional import cross_entropy, mse_loss
 
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.tuning.cards import TrainingRun
-from morelli.classify.tuning.encoder import SMOOTHING, EncoderLearner, own_side
+from morelli.classify.tuning.encoder import EncoderLearner, own_side, smoothed
 from morelli.classify.tuning.levelling import LevelViews, as_images
 from morelli.classify.tuning.loop import Schedule, seeded, train
 from morelli.classify.tuning.networks import Network
@@ -61,8 +61,8 @@ def lessons_from(
         checkpoint=checkpoints / f"teacher-{key}.safetensors",
         title="Epochs of the teacher",
     )
-    classes, count = teacher.scores(pixels).exp(), len(labels.classes)
-    classes[: len(rows)] = one_hot(targets, count) * (1 - SMOOTHING) + SMOOTHING / count
+    classes = teacher.scores(pixels).exp()
+    classes[: len(rows)] = smoothed(targets, len(labels.classes))
     return Lessons(
         LevelViews.of(pixels, symmetries),
         classes=classes,

@@ -34,6 +34,11 @@ PRETRAINING_SHARE = 0.4  # of the time that is left; the labels need the rest
 SIDES = (32, 256)  # px, within which an isolated object keeps its own resolution
 
 
+def smoothed(targets: torch.Tensor, classes: int) -> torch.Tensor:
+    """(images, classes) of the probabilities that training aims at."""
+    return torch.nn.functional.one_hot(targets, classes) * (1 - SMOOTHING) + SMOOTHING / classes
+
+
 class EncoderLearner(torch.nn.Module):
     """A network with its training images, as the loop needs it: rows in, loss out."""
 
@@ -82,7 +87,6 @@ class Trainer:
         self.folds = labels.folds(self.seed)
         self.scores: dict[int, Floats] = {}  # by row, each from the network that never saw it
         self.hurried = False  # whether the deadline cut the training short
-        self.unlabelled = 0  # images that pre-training has used beside the labelled ones
         self._trained: list[tuple[Member, torch.nn.Module]] = []
         self._runs: list[TrainingRun] = []
 
@@ -105,7 +109,7 @@ class Trainer:
             labels, design = self.labels, exemplars.design_for(len(self.pixels))
             symmetries = labels.collection.domain.symmetries
             voter = exemplars.Exemplars(design, len(labels.classes), symmetries)
-            voter.fit(self.pixels, torch.from_numpy(labels.targets), SMOOTHING)
+            voter.fit(self.pixels, smoothed(torch.from_numpy(labels.targets), len(labels.classes)))
             self._trained.append((Member(design, None), voter))
 
     def save(self, folder: Path) -> Card:
@@ -117,7 +121,7 @@ class Trainer:
             card,
             base=self.base.portable_name,
             seed=self.seed,
-            settings=settings | {"hurried": self.hurried, "unlabelled": self.unlabelled},
+            settings=settings | {"hurried": self.hurried},
             members=list(members),
         )
 
@@ -187,7 +191,6 @@ class Trainer:
         except OutOfTime:
             self.hurried = True
             return None
-        self.unlabelled = len(others)
         self._runs.append(TrainingRun(name, epochs, len(epochs)))
         return key
 

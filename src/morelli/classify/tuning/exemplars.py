@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, one_hot
+from torch.nn.functional import avg_pool2d
 
 from morelli.classify.tuning.cards import Design
 from morelli.classify.tuning.levelling import LevelViews
@@ -30,12 +30,11 @@ class Exemplars(nn.Module):
         self.register_buffer("weights", torch.zeros(design.exemplars, classes))
         self.register_buffer("width", torch.ones(()))  # the mean squared distance between views
 
-    def fit(self, pixels: Tensor, targets: Tensor, smoothing: float) -> None:
+    def fit(self, pixels: Tensor, probabilities: Tensor) -> None:
         """Towards the log-probabilities that the networks aim at, so that all weigh alike."""
-        posed, classes = self._posed(pixels), self.weights.shape[1]
+        posed, wanted = self._posed(pixels), probabilities.log()
         self.views = posed[0]
         self.width = torch.cdist(posed, self.views).square().mean().clamp(1e-6)
-        wanted = (one_hot(targets, classes) * (1 - smoothing) + smoothing / classes).log()
         kernel = self._likeness(posed).double() + RIDGE * torch.eye(len(pixels))
         centred = (wanted - wanted.mean(1, keepdim=True)).double()
         self.weights = torch.linalg.solve(kernel, centred).float()

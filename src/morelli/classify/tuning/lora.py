@@ -135,7 +135,8 @@ def train_adapter(
         with seeded(seed):
             learner = LoraLearner(path, preset, labels, prompts)
         key = digest(labels.digest, base.name, base.revision, asdict(preset), asdict(framing), seed)
-        key, trainable = f"{key}-{runner.num_processes}", _count_trainable(learner)
+        key = f"{key}-{runner.num_processes}"
+        trainable, _ = learner.adapted.get_nb_trainable_parameters()  # before any is frozen
         if lessons:
             key = digest(key, lessons.digest)
             file = checkpoints / f"tower-{key}.safetensors"
@@ -179,10 +180,6 @@ def train_adapter(
         learner.adapted.unload()
     assert card is not None
     return replace(card, runs=runs)
-
-
-def _count_trainable(learner: LoraLearner) -> int:
-    return int(learner.adapted.get_nb_trainable_parameters()[0])
 
 
 def _loaded(base: Checkpoint, labels: LabelledImages, preset: Preset) -> SharedPath | PlainPath:

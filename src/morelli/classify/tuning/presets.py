@@ -56,13 +56,13 @@ PRESETS = {
 GRID = ((16, 64, 0.3), (16, 64, 0.1), (16, 32, 0.1), (8, 16, 0.1), (32, 64, 0.3))
 
 
-def for_level_views(preset: Preset) -> Preset:
+def for_level_views(preset: Preset, **schedule: Any) -> Preset:
     """A frozen tower loses such a source's form, so it learns first, on a view small enough."""
     return replace(
         preset,
         vision=True,
         image_size=64,
-        tower=Schedule(epochs=14, batch=16, rate=4e-4, least_epoch=128),
+        tower=replace(Schedule(epochs=14, batch=16, rate=4e-4, least_epoch=128), **schedule),
         schedule=replace(preset.schedule, epochs=3),
     )
 

@@ -132,11 +132,7 @@ def _train_lora(
     usual = PRESETS[name]
     level = usual.views and can_level(domain)
     if level:
-        usual = for_level_views(usual)
-    if usual.tower:
-        usual = replace(
-            usual, tower=replace(usual.tower, **given_among(options, "epochs", "batch"))
-        )
+        usual = for_level_views(usual, **given_among(options, "epochs", "batch"))
     schedule = replace(usual.schedule, **given_among(options, "epochs", "rate", "batch", "stop"))
     preset = replace(usual, schedule=schedule, **given_among(options, "rank", "alpha", "dropout"))
     layout = options.get("layout") or preset.layout
