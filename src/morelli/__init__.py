@@ -8,8 +8,9 @@ from morelli.version import __version__ as __version__
 if TYPE_CHECKING:
     from morelli.answering import Answer, Plan, ask, check, check_all, explain
     from morelli.answering.bulk import ask_all, explain_all
+    from morelli.answering.collection_questions import ask_collection
     from morelli.answering.comparing import compare
-    from morelli.answering.querying import CollectionQuery, ask_collection
+    from morelli.answering.querying import CollectionQuery
     from morelli.answering.touring import tour
     from morelli.auditing import audit, audit_method, audit_questions
     from morelli.classify.classifier import Classifier
@@ -99,7 +100,8 @@ _HOMES = {
     "classify.tuning.tune": ("tune",),
     "curation.removing": ("remove",),
     "curation.classes": ("rename_class",),
-    "answering.querying": ("CollectionQuery", "ask_collection"),
+    "answering.collection_questions": ("ask_collection",),
+    "answering.querying": ("CollectionQuery",),
     "curation.tagging": ("decide_tags", "tag"),
     "curation.undoing": ("undo",),
     "knowledge.extract": ("build_graph",),

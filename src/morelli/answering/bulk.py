@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+from morelli.answering.collection_questions import ask_collection
 from morelli.answering.options import AskKeywords, AskOptions, for_collection
 from morelli.answering.pipeline import AnswerPipeline
-from morelli.answering.querying import ask_collection
 from morelli.answering.questions import Asked, AskedOfAll, read_batch
 from morelli.answering.results import Answer
 from morelli.answering.styles.pipeline import StylePipeline

@@ -1,7 +1,6 @@
 """Questions about the whole collection: a model writes a typed query, and code runs it."""
 
 from morelli.answering.querying.answers import CollectionAnswer
-from morelli.answering.querying.asking import ask_collection
 from morelli.answering.querying.query import CollectionQuery, Condition
 
-__all__ = ["CollectionAnswer", "CollectionQuery", "Condition", "ask_collection"]
+__all__ = ["CollectionAnswer", "CollectionQuery", "Condition"]

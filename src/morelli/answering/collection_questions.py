@@ -1,0 +1,52 @@
+"""`ask_collection`: a question that names no item, for the table or the documents."""
+
+from dataclasses import replace
+from typing import Any
+
+from morelli.answering.querying import CollectionAnswer, CollectionQuery
+from morelli.answering.querying.execution import bare_answer, run_query
+from morelli.answering.querying.reading import Unanswerable, read_question
+from morelli.answering.querying.table import QueryTable
+from morelli.collection import Collection
+from morelli.errors import InputError
+from morelli.limits import QUESTION_LENGTH
+from morelli.models import Model
+
+READER = "text encoder"  # in an answer's settings, where no VLM wrote the query
+
+
+def ask_collection(
+    collection: Collection,
+    question: str | None = None,
+    *,
+    query: CollectionQuery | dict[str, Any] | None = None,
+    model: Model | str | None = None,
+    planner_model: Model | str | None = None,
+    image_size: int | None = None,
+    exact: bool = False,
+) -> CollectionAnswer:
+    """Answer a question about the whole collection: count, list, sort, group, or look.
+
+    A `query`, such as an earlier answer's that you have edited, is run in place of the question's.
+    A strong `planner_model` or `model` writes the query. `model` also looks at the pictures.
+    """
+    question = " ".join((question or "").split())
+    if query is None and not question:
+        raise InputError("The question is empty.")
+    QUESTION_LENGTH.check(len(question), "The question")
+    if query is not None:
+        chosen = query if isinstance(query, CollectionQuery) else CollectionQuery.parse(query)
+        planner, notes = "given", list[str]()
+    else:
+        try:
+            chosen, notes = read_question(question, QueryTable.of(collection))
+        except Unanswerable as error:
+            return bare_answer(collection, question, str(error), {"planner": READER})
+        planner = READER
+    found = run_query(collection, chosen, model=model, image_size=image_size, exact=exact)
+    return replace(
+        found,
+        question=question or found.question,
+        settings={"planner": planner, **found.settings},
+        notes=(*notes, *found.notes),
+    )
