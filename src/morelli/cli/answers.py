@@ -20,6 +20,7 @@ VERDICT_MARKS = {
     "borne out": ("✓", "green"),
     "contradicted": ("✗", "red"),
     "not found": ("?", "yellow"),
+    "no claim": ("·", "dim"),
 }
 STREAMED_CHARACTERS = 400
 
@@ -74,6 +75,8 @@ def print_claim(claim: CheckedClaim) -> None:
     reason = claim.problem or ("by what the model sees" if claim.basis == "image" else None)
     text = _text(claim.claim, "\n", (claim.verdict.capitalize(), mark[1]))
     text += _text(f": {reason}" if reason else "")
+    if claim.at_fault:
+        text += _text("\nAt fault: " + ", ".join(f"“{words}”" for words in claim.at_fault))
     places = {piece.id: piece.place for piece in claim.evidence}
     for citation in claim.citations:
         if citation.quote:

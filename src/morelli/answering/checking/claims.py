@@ -18,7 +18,7 @@ from morelli.text.keywords import stems
 from morelli.text.names import WORD, fold
 from morelli.text.sentences import without_footnotes
 
-ClaimVerdict = Literal["borne out", "contradicted", "not found"]
+ClaimVerdict = Literal["borne out", "contradicted", "not found", "no claim"]
 ENTAILED = 0.7
 CONTRADICTED = 0.9
 MOST_QUOTES = 4  # sentences that a claim is judged on together
@@ -33,6 +33,7 @@ class ClaimCheck:
     citations: tuple[Citation, ...] = ()
     problem: str | None = None  # why it is not borne out
     basis: Basis = "general knowledge"
+    at_fault: tuple[str, ...] = ()  # the claim's own words that are not borne out
 
     @property
     def passed(self) -> bool:

@@ -1,10 +1,10 @@
 """`check`: a user's own draft, or a file of claims, against the record, sources and picture."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from morelli.answering.checking.claims import ClaimCheck, ClaimChecker, ClaimVerdict
 from morelli.answering.checking.picture import PictureCheck
@@ -29,6 +29,17 @@ PASSAGES = 5  # in which a claim's quotes are looked for
 
 
 @dataclass(frozen=True)
+class DraftSentence:
+    """What is to be checked: a sentence, the work that it is about, and the text before it."""
+
+    id: str | int
+    text: str
+    subject: Subject
+    context: str = ""
+    given: str | None = None  # the only evidence to judge it on, if the user gave any
+
+
+@dataclass(frozen=True)
 class CheckedClaim:
     """One sentence of a draft, or one line of a file of claims, with its verdict."""
 
@@ -41,6 +52,24 @@ class CheckedClaim:
     citations: tuple[Citation, ...]  # what bears it out, contradicts it, or comes nearest
     evidence: tuple[Evidence, ...]  # the pieces that are cited
     problem: str | None = None
+    at_fault: tuple[str, ...] = ()  # the words of `claim` that are not borne out
+
+    @classmethod
+    def of(cls, sentence: DraftSentence, found: ClaimCheck, evidence: Sequence[Evidence]) -> Self:
+        """From any judge's verdict, and the numbered evidence that it was given."""
+        cited = {citation.evidence for citation in found.citations}
+        return cls(
+            id=sentence.id,
+            claim=sentence.text,
+            accepted=found.passed or found.verdict == "no claim",
+            verdict=found.verdict,
+            support=support_of(found),
+            basis=found.basis,
+            citations=found.citations,
+            evidence=tuple(replace(piece, scores={}) for piece in evidence if piece.id in cited),
+            problem=found.problem,
+            at_fault=found.at_fault,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"evidence": [piece.to_dict() for piece in self.evidence]}
@@ -61,15 +90,18 @@ def check(
     With `evidence`, each sentence is judged on that text alone. Otherwise it is looked for in the
     record, the description and the sources, and put to `model` if it is about the picture.
     """
-    sentences = [sentence for line in unwrapped(text) for sentence in split_sentences(line)]
-    if not sentences:
+    texts = [sentence for line in unwrapped(text) for sentence in split_sentences(line)]
+    if not texts:
         raise InputError("The text is empty.")
-    for number, sentence in enumerate(sentences, start=1):
+    for number, sentence in enumerate(texts, start=1):
         CLAIM_LENGTH.check(len(sentence), f"Sentence {number}")
     about = find_subject(collection, subject, metadata, image_size)
-    checker = _DraftChecker(collection, model)
-    numbers = track(range(len(sentences)), "Checking", len(sentences))
-    return [checker.claim(n + 1, sentences[n], about, evidence) for n in numbers]
+    sentences = [
+        DraftSentence(n + 1, sentence, about, context=" ".join(texts[:n]), given=evidence)
+        for n, sentence in enumerate(texts)
+    ]
+    judge = _LocalJudge(collection, model)
+    return [judge.checked(sentence) for sentence in track(sentences, "Checking", len(sentences))]
 
 
 def check_all(
@@ -79,13 +111,24 @@ def check_all(
     model: Model | str | None = None,
     image_size: int | None = None,
 ) -> Iterator[CheckedClaim | Skipped]:
-    """Check each line of a file, which has `id`, `painting_id`, `claim` and perhaps `evidence`."""
-    rows, checker = question_rows(Path(claims)), _DraftChecker(collection, model)
+    """Check each line of a file, which has `id`, `painting_id` and `claim`.
+
+    A line may also have the text before the claim as `context`, and the `evidence` to judge it on.
+    """
+    rows, judge = question_rows(Path(claims)), _LocalJudge(collection, model)
     for number, row in enumerate(track(rows, "Checking", len(rows)), start=1):
         try:
-            yield checker.row(number, row, image_size)
+            yield judge.checked(_sentence_in(collection, row, number, image_size))
         except (InputError, CallError) as error:
             yield Skipped(f"{claims}, claim {number}", str(error))
+
+
+def evidence_for(collection: Collection, sentence: DraftSentence) -> list[Evidence]:
+    """The numbered evidence on which a sentence is judged, whoever judges it."""
+    if sentence.given:
+        return numbered([Evidence("passage", "the given evidence", sentence.given, about="this")])
+    near = passages_near(Index.of(collection), sentence.subject, sentence.text, PASSAGES)
+    return numbered([*own_evidence(sentence.subject), *near])
 
 
 def text_or_file(given: str) -> str:
@@ -97,57 +140,47 @@ def text_or_file(given: str) -> str:
     return "\n".join(passage.text for passage in passages)
 
 
+def _sentence_in(
+    collection: Collection, row: Any, number: int, image_size: int | None
+) -> DraftSentence:
+    claim = row.get("claim") if isinstance(row, dict) else None
+    if not isinstance(claim, str) or not claim.strip():
+        raise InputError("it has no `claim`.")
+    CLAIM_LENGTH.check(len(claim), "its `claim`")
+    for key in ("evidence", "context"):
+        if not isinstance(row.get(key), str | None):
+            raise InputError(f"its `{key}` is not a text.")
+    item_id = row.get("painting_id")
+    if item_id not in (None, "") and str(item_id) not in collection.items:
+        raise InputError(f"no item has the `painting_id` {str(item_id)!r}.")
+    item = Item("") if item_id in (None, "") else str(item_id)
+    return DraftSentence(
+        id=row.get("id", number),
+        text=claim,
+        subject=find_subject(collection, item, image_size=image_size),
+        context=row.get("context") or "",
+        given=row.get("evidence"),
+    )
+
+
 @dataclass
-class _DraftChecker:
+class _LocalJudge:
     collection: Collection
     model: Model | str | None
 
-    def row(self, number: int, row: Any, image_size: int | None) -> CheckedClaim:
-        claim = row.get("claim") if isinstance(row, dict) else None
-        if not isinstance(claim, str) or not claim.strip():
-            raise InputError("it has no `claim`.")
-        CLAIM_LENGTH.check(len(claim), "its `claim`")
-        given, item_id = row.get("evidence"), row.get("painting_id")
-        if not isinstance(given, str | None):
-            raise InputError("its `evidence` is not a text.")
-        if item_id not in (None, "") and str(item_id) not in self.collection.items:
-            raise InputError(f"no item has the `painting_id` {str(item_id)!r}.")
-        item = Item("") if item_id in (None, "") else str(item_id)
-        subject = find_subject(self.collection, item, image_size=image_size)
-        return self.claim(row.get("id", number), claim, subject, given)
-
-    def claim(
-        self, name: str | int, text: str, subject: Subject, given: str | None
-    ) -> CheckedClaim:
-        claims = ClaimChecker(self.collection, subject)
-        if given:
-            evidence = numbered([Evidence("passage", "the given evidence", given, about="this")])
-            found = claims.check(text, evidence)
-        else:
-            near = passages_near(Index.of(self.collection), subject, text, PASSAGES)
-            evidence = numbered([*own_evidence(subject), *near])
-            found = self._on_everything(text, claims, evidence)
-        cited = {citation.evidence for citation in found.citations}
-        return CheckedClaim(
-            id=name,
-            claim=text,
-            accepted=found.passed,
-            verdict=found.verdict,
-            support=support_of(found),
-            basis=found.basis,
-            citations=found.citations,
-            evidence=tuple(replace(piece, scores={}) for piece in evidence if piece.id in cited),
-            problem=found.problem,
-        )
-
-    def _on_everything(self, text: str, claims: ClaimChecker, pool: list[Evidence]) -> ClaimCheck:
-        picture, shown = None, claims.subject.picture
+    def checked(self, sentence: DraftSentence) -> CheckedClaim:
+        evidence = evidence_for(self.collection, sentence)
+        claims = ClaimChecker(self.collection, sentence.subject)
+        if sentence.given:
+            return CheckedClaim.of(sentence, claims.check(sentence.text, evidence), evidence)
+        picture, shown = None, sentence.subject.picture
         if shown:
             self.model = as_model(self.model)
             looker = self.model.caching(*self.collection.model_caches(words=True))
             picture = PictureCheck(looker, shown)
-        found = StatementChecker(claims, pool, picture).check(Statement(text, cited=()))
+        statement = Statement(sentence.text, cited=())
+        found = StatementChecker(claims, evidence, picture).check(statement)
         for fault in picture.model.faults if picture else ():
             if fault.outcome == "failed":
                 raise CallError(fault.text)
-        return found
+        return CheckedClaim.of(sentence, found, evidence)

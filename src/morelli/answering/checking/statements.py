@@ -109,6 +109,8 @@ class StatementChecker:
 
 def support_of(check: ClaimCheck) -> Support:
     """Only a quote verifies. What a model sees stays unchecked, even at a second look."""
+    if check.verdict == "no claim":
+        return "unchecked"
     if not check.passed:
         return "unsupported"
     return "unchecked" if check.basis == "image" else "verified"
