@@ -5,7 +5,6 @@ import textwrap
 from dataclasses import asdict
 
 from morelli.answering.planning.plan import (
-    EVIDENCE_TYPES,
     FEWEST_STEPS,
     MOST_STEPS,
     PlanStep,
@@ -38,7 +37,7 @@ def plan_steps(
 ) -> tuple[PlanStep, ...] | None:
     """The model's plan over the `available` types of evidence, or None if its reply failed."""
     example = domain.ask.example
-    shown = [asdict(PlanStep(*step)) for step in example.steps]
+    shown = [asdict(PlanStep(*step)) for step in example.steps if step[1] in available]
     strong = model.capabilities.strong
     known = subject.summary
     if description := subject.item.description:
@@ -48,7 +47,7 @@ def plan_steps(
         system(
             f"You plan how to answer a question about a {domain.subject}. Do not answer it. List "
             f"{FEWEST_STEPS} to {MOST_STEPS} steps in JSON, each with a goal and the evidence it "
-            f"needs: {', '.join(EVIDENCE_TYPES)}.{FOR_A_STRONG_MODEL if strong else ''}"
+            f"needs: {', '.join(available)}.{FOR_A_STRONG_MODEL if strong else ''}"
         ),
         user(f"{example.record}\nQuestion: {example.question}"),
         assistant(json.dumps({"steps": shown}, ensure_ascii=False)),

@@ -1,6 +1,7 @@
 """A-MAR's writer: the model follows the plan over the shared pool, then answers. All is checked."""
 
 import itertools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -29,9 +30,17 @@ class _Reply:
     translation: str = ""  # in the question's language, if that is another
 
 
+class _FirstLook(PictureCheck):
+    """A strong model is not asked to confirm its own sentence. What it saw is marked as seen."""
+
+    def statement_odds(self, statement: str) -> float:
+        return math.inf
+
+
 def write_freely(model: Model, given: WriterInput) -> Written:
     picture = given.subject.picture
-    looks = PictureCheck(model, picture) if picture else None
+    look = _FirstLook if model.capabilities.strong else PictureCheck
+    looks = look(model, picture) if picture else None
     checker = StatementChecker(given.checker, given.pool.pieces, looks)
     steps: list[Step] = []
 
@@ -129,7 +138,7 @@ def _at_once(model: Model, given: WriterInput, check: OnStepText) -> _Reply:
     uses = "".join(f"Step {n}: {USE[s.evidence]}.\n" for n, s in enumerate(given.plan, start=1))
     request = (
         f"{uses}Reply in JSON. In `steps`, give one text for each step of "
-        f"{'the plan, in its order' if count else 'your reasoning'}. "
+        f"{'the plan, in its order' if count else 'a short explanation'}. "
         f"In `answer`, {final_request(given, strong)}"
     )
     words = {"type": "string"} if strong else {"type": "string", "maxLength": 6 * given.words}
