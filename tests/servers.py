@@ -16,6 +16,7 @@ from PIL import Image
 COLOURS = ("red", "green", "blue")
 ENDINGS = {
     "chat": {"complete": "stop", "cut-off": "length", "refused": "content_filter"},
+    "ollama": {"complete": "stop", "cut-off": "length"},
     "anthropic": {"complete": "end_turn", "cut-off": "max_tokens", "refused": "refusal"},
     "gemini": {"complete": "STOP", "cut-off": "MAX_TOKENS", "refused": "SAFETY"},
 }
@@ -96,6 +97,8 @@ def example_of(schema):
     def make(part):
         if "enum" in part:
             return part["enum"][-1]
+        if "anyOf" in part:
+            return make(part["anyOf"][0])
         if part["type"] == "object":
             return {name: make(inner) for name, inner in part["properties"].items()}
         if part["type"] == "array":
@@ -144,6 +147,9 @@ class _Handler(BaseHTTPRequestHandler):
             blocks = [part for turn in turns for part in turn["parts"]]
             parts = [b.get("text") or _colour(b["inlineData"]["data"]) for b in blocks]
             return Request("gemini", body, self.headers, parts, config.get("responseJsonSchema"))
+        if self.path == "/api/chat":
+            parts = [m.get("content") or _colour(*m["images"]) for m in body["messages"]]
+            return Request("ollama", body, self.headers, parts, body.get("format"))
         contents = [body.get("system", []), *(message["content"] for message in body["messages"])]
         blocks = [b for c in contents for b in ([{"text": c}] if isinstance(c, str) else c)]
         if self.path.endswith("/v1/messages"):
@@ -172,11 +178,19 @@ class _Handler(BaseHTTPRequestHandler):
                 "stop_reason": ending[plan.outcome],
                 "usage": {"input_tokens": 100, "output_tokens": 7},
             }
-        choice = {"message": {"role": "assistant", "content": text}, "logprobs": None}
+        message, tokens = {"role": "assistant", "content": text}, None
         if request.body.get("logprobs") and self.server.logprobs:
             top = [{"token": c, "logprob": np.log(0.8 if c == text else 0.1)} for c in COLOURS]
-            token = {"token": text, "logprob": np.log(0.8), "top_logprobs": top}
-            choice["logprobs"] = {"content": [token]}
+            tokens = [{"token": text, "logprob": np.log(0.8), "top_logprobs": top}]
+        if request.dialect == "ollama":
+            return {
+                "message": message,
+                "done_reason": ending[plan.outcome],
+                "logprobs": tokens,
+                "prompt_eval_count": 100,
+                "eval_count": 7,
+            }
+        choice = {"message": message, "logprobs": tokens and {"content": tokens}}
         return {
             "choices": [choice | {"index": 0, "finish_reason": ending[plan.outcome]}],
             "usage": {"prompt_tokens": 100, "completion_tokens": 7},

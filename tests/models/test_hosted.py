@@ -87,10 +87,66 @@ def test_a_schema_goes_without_bounds_and_is_checked_here(make, server):
         ("malformed", None),
     ]
     sent = server.requests[0].schema
-    is_gemini = server.requests[0].dialect == "gemini"
-    bounds = {"minItems", "maxItems"} if is_gemini else {"description"}
-    assert sent["properties"]["pattern"].keys() == {"type", "items", *bounds}
+    assert sent["properties"]["pattern"].keys() == {"type", "items", "description"}
     assert "maxLength" not in sent["properties"]["pattern"]["items"]
+
+
+def test_bounds_and_awkward_enums_go_in_words_at_every_depth(make, server):
+    column = choice(["Title", 'Frame (")'])
+    search = record(tool=choice(["search"]), words=text(9) | {"description": "What to find."})
+    count = record(tool=choice(["count"]), column={"anyOf": [column, {"type": "null"}]})
+    schema = record(calls=array({"anyOf": [search, count]}, 0, 2))
+    calls = [{"tool": "Search", "words": "a long lost frame"}]
+    calls += [{"tool": "count", "column": 'frame (")'}, {"tool": "count", "column": None}]
+    server.script += [Plan(json.dumps({"calls": calls})), Plan(json.dumps({"calls": calls[2:]}))]
+    server.script.append(Plan('{"calls": [{"tool": "count", "column": "Invented"}]}'))
+    model = make()
+    replies = [model.generate([HELLO], Decoding(50, schema))[0] for _ in range(3)]
+    mended = [{"tool": "search", "words": "a long"}, {"tool": "count", "column": 'Frame (")'}]
+    assert [reply.data for reply in replies] == [{"calls": mended}, {"calls": calls[2:]}, None]
+
+    words = {"type": "string", "description": "What to find. minLength: 1; maxLength: 9"}
+    named = {"type": "string", "description": """enum: ['Title', 'Frame (")']"""}
+    options = [
+        record(tool=choice(["search"]), words=words),
+        record(tool=choice(["count"]), column={"anyOf": [named, {"type": "null"}]}),
+    ]
+    listed = {"type": "array", "items": {"anyOf": options}}
+    assert server.requests[0].schema == record(
+        calls=listed | {"description": "minItems: 0; maxItems: 2"}
+    )
+
+
+def test_a_small_model_keeps_its_bounds_but_not_an_awkward_enum(server):
+    model = morelli.Model("ollama:x:1b", base_url=server.address("ollama"))
+    model.generate([HELLO], Decoding(50, record(words=text(99), column=choice(['a"']))))
+    sent = server.requests[0].schema["properties"]
+    assert (sent["words"], "enum" in sent["column"]) == (text(99), False)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Plan("Request contains an invalid argument.", status=400),
+        Plan("Invalid schema for response_format: 'temperature' is not allowed", status=400),
+        Plan("invalid JSON schema in format", status=500),
+    ],
+)
+def test_a_refused_schema_goes_in_the_prompt_and_is_still_checked(make, server, refusal):
+    server.script += [refusal, Plan('{"score": 2}'), Plan('{"score": 7}')]
+    model, decoding = make(), Decoding(50, record(score=choice("12")))
+    replies = [model.generate([HELLO], decoding)[0] for _ in range(2)]
+    assert [reply.data for reply in replies] == [{"score": "2"}, None]
+    assert [request.schema is None for request in server.requests] == [False, True, True]
+    assert server.requests[1].parts[-1].endswith(json.dumps(decoding.schema))
+
+
+def test_a_request_that_fails_without_its_schema_too_does_not_lose_the_schema(make, server):
+    server.script += [Plan("Bad image", status=400)] * 2
+    model, decoding = make(), Decoding(50, record(score=choice("12")))
+    replies = [model.generate([HELLO], decoding)[0] for _ in range(2)]
+    assert [reply.outcome for reply in replies] == ["failed", "complete"]
+    assert [request.schema is None for request in server.requests] == [False, True, False]
 
 
 def test_a_reply_that_runs_over_is_cut_at_whole_words(make, server):
@@ -103,7 +159,6 @@ def test_a_reply_that_runs_over_is_cut_at_whole_words(make, server):
     ("plan", "outcome"),
     [
         (Plan("Half a", "cut-off"), "cut-off"),
-        (Plan("", "refused"), "refused"),
         (Plan(""), "empty"),
         (Plan(body=b"<html>Not JSON"), "malformed"),
         (Plan(body={"unexpected": 1}), "malformed"),
@@ -126,7 +181,7 @@ def test_a_bug_of_ours_is_not_blamed_on_the_service(make, server, monkeypatch, b
     def broken(picture):
         raise bug("ours")
 
-    for module in ("chat", "claude", "gemini"):
+    for module in ("chat", "claude", "gemini", "ollama"):
         monkeypatch.setattr(f"morelli.models.hosted.{module}.encoded", broken)
     with pytest.raises(bug, match="ours"):
         make().generate([[user(shown("red"))]])
@@ -211,10 +266,15 @@ def test_each_service_gets_its_own_fields(server):
         model.generate([HELLO], Decoding(10))
         return {k: v for k, v in server.requests[-1].body.items() if k not in ("model", "messages")}
 
-    assert sent("openai:o3") == sent("openai:gpt-5") == {"max_completion_tokens": 4106}
+    unstored = {"store": False}
+    assert sent("openai:o3") == sent("openai:gpt-5") == {"max_completion_tokens": 4106, **unstored}
+    assert sent("mine") == {"max_tokens": 10, "temperature": 0, "seed": 0}
     assert sent("mistral:x") == {"max_tokens": 10, "temperature": 0}
-    plain = {"reasoning_effort": "none", "temperature": 0, "seed": 0}
-    assert sent("ollama:x", "ollama") == {"max_tokens": 10, **plain}
+    plain = {"reasoning_effort": "none", "temperature": 0, "seed": 0, **unstored}
+    assert sent("ollama:x", "ollama") == {
+        "options": {"num_ctx": 4096, "num_predict": 10, "temperature": 0, "seed": 0},
+        **dict.fromkeys(["think", "stream", "truncate", "shift"], False),
+    }
     assert sent("openai:gpt-5.1", reasoning_effort="none") == {"max_completion_tokens": 10, **plain}
     assert sent("anthropic:claude-haiku-4-5", "anthropic") == {"max_tokens": 10}
     assert sent("anthropic:claude-sonnet-5-5", "anthropic") == {"max_tokens": 4106}
@@ -235,14 +295,124 @@ def test_a_deployment_that_refuses_max_tokens_is_taken_for_a_reasoning_model(ser
         model.generate([HELLO], Decoding(temperature=0.7))
 
 
-def test_a_model_that_spends_its_reply_on_thought_is_given_room_once(server):
-    message = {"content": "", "reasoning": "Let me see"}
-    body = {"choices": [{"message": message, "finish_reason": "length"}]}
-    server.script += [Plan(body=body), Plan(), Plan(body=body)]
+def chat(message, ending="stop", **fields):
+    return Plan(body={"choices": [{"message": message, "finish_reason": ending}], **fields})
+
+
+THOUGHT_PART = {"type": "thinking", "thinking": [{"type": "text", "text": "Let me see"}]}
+
+
+@pytest.mark.parametrize(
+    ("service", "thought"),
+    [
+        ("compatible", chat({"content": "", "reasoning_content": "Let me see"}, "length")),
+        ("compatible", chat({"content": "\n<think>Let me see"}, "length")),
+        ("mistral", chat({"content": [THOUGHT_PART]}, "length")),
+        ("ollama", Plan(body={"message": {"thinking": "Let me see"}, "done_reason": "length"})),
+    ],
+)
+def test_a_model_that_spends_its_reply_on_thought_is_given_room_once(server, service, thought):
+    server.script += [thought, Plan(), thought]
+    model = morelli.Model(NAMES[service], base_url=server.address(service))
+    replies = [model.generate([[user(word)]], Decoding(10))[0] for word in "ab"]
+    assert [(r.outcome, r.text) for r in replies] == [("complete", "nothing"), ("cut-off", "")]
+    caps = [r.body.get("max_tokens") or r.body["options"]["num_predict"] for r in server.requests]
+    assert caps == [10, 4106, 4106]
+
+
+@pytest.mark.parametrize(
+    ("asked", "written", "kept"),
+    [
+        ("Which?", "<think>Blue? No.</think>\n\nRed", "Red"),
+        ("Which?", "Blue? No.</think>Red", "Red"),
+        ("Reason in <think> tags.", "<think>Warm.</think>Red", "<think>Warm.</think>Red"),
+    ],
+)
+def test_thought_is_taken_out_of_a_reply_unless_it_was_asked_for(server, asked, written, kept):
+    server.script.append(Plan(written))
+    model = morelli.Model("mine", base_url=server.address(""))
+    assert model.generate([[user(asked)]])[0].text == kept
+
+
+CLAUDE_REFUSAL = {
+    "content": [{"type": "text", "text": "First I"}],
+    "stop_reason": "refusal",
+    "stop_details": {"type": "refusal", "category": "reasoning_extraction", "explanation": "No."},
+    "usage": {"input_tokens": 1, "output_tokens": 1},
+}
+
+
+@pytest.mark.parametrize(
+    ("service", "plan", "reason"),
+    [
+        ("anthropic", Plan(body=CLAUDE_REFUSAL), "reasoning_extraction: No."),
+        ("anthropic", Plan("First I", "refused"), ""),
+        ("gemini", Plan("First I", "refused"), "SAFETY"),
+        ("gemini", Plan(body={"promptFeedback": {"blockReason": "BLOCKLIST"}}), "BLOCKLIST"),
+        ("openai", chat({"refusal": "I cannot."}), "I cannot."),
+        ("mistral", Plan("", "refused"), ""),
+    ],
+)
+def test_a_refusal_keeps_its_reason_which_is_told_once(server, caplog, service, plan, reason):
+    server.script += [plan, plan]
+    model = morelli.Model(NAMES[service], base_url=server.address(service))
+    replies = model.generate([HELLO]) + model.generate([HELLO])
+    assert [(reply.outcome, reply.text) for reply in replies] == [("refused", reason)] * 2
+    assert caplog.text.count(f"refused: {reason or 'it gave no reason'}") == 1
+
+
+def test_ollamas_context_grows_with_the_prompts_up_to_a_limit(server):
+    def reply(tokens, model):
+        return model.generate([[user("word" * tokens)]], Decoding(100))[0]
+
     model = morelli.Model("ollama:x", base_url=server.address("ollama"))
-    outcomes = [model.generate([[user(word)]], Decoding(10))[0].outcome for word in "ab"]
-    assert outcomes == ["complete", "cut-off"]
-    assert [request.body["max_tokens"] for request in server.requests] == [10, 4106, 4106]
+    assert [reply(n, model).outcome for n in (10, 3000, 15_000, 10)] == ["complete"] * 4
+    too_long = reply(40_000, model)
+    assert (too_long.outcome, "Raise MORELLI_CONTEXT_TOKENS" in too_long.text) == ("failed", True)
+    larger = morelli.Model("ollama:x", base_url=server.address("ollama"), context_tokens=50_000)
+    assert reply(40_000, larger).outcome == "complete"
+    contexts = [request.body["options"]["num_ctx"] for request in server.requests]
+    assert contexts == [4096, 8192, 32768, 32768, 50_000]
+
+
+def test_a_prompt_that_ollama_finds_too_long_gets_the_largest_context_and_then_fails(server):
+    overflow = Plan(status=400, body={"error": "the input length exceeds the context length"})
+    server.script += [overflow, overflow]
+    model = morelli.Model("ollama:x", base_url=server.address("ollama"))
+    (reply,) = model.generate([HELLO], Decoding(10, record(a=text(9))))
+    assert (reply.outcome, "Raise MORELLI_CONTEXT_TOKENS" in reply.text) == ("failed", True)
+    assert [request.body["options"]["num_ctx"] for request in server.requests] == [4096, 32768]
+
+
+def test_a_long_prompt_to_ollama_by_another_name_is_refused(server):
+    server.script += [chat({"content": "Yes"}, system_fingerprint="fp_ollama")] * 3
+    long, address = [user("word" * 5000)], server.address("")
+    assert morelli.Model("x", base_url=address).generate([HELLO])[0].text == "Yes"
+    with pytest.raises(ModelError, match="Name the model ollama:x"):
+        morelli.Model("x", base_url=address).generate([long])
+    declared = morelli.Model("x", base_url=address, context_tokens=8192)
+    assert declared.generate([long])[0].text == "Yes"
+
+
+def test_ollama_scores_labels(server):
+    model = morelli.Model("ollama:x", base_url=server.address("ollama"))
+    (scores,) = model.score([[user(shown("red"))]], ["red", "blue"])
+    assert list(map(math.exp, scores)) == pytest.approx([0.8, 0.1])
+
+
+@pytest.mark.parametrize(
+    ("name", "is_strong"),
+    [
+        ("ollama:qwen2.5vl:7b", True),
+        ("ollama:qwen3-vl:2b", False),
+        ("ollama:gemma3", True),
+        ("SmolVLM-500M-Instruct", False),
+        ("Qwen3.5-0.8B", False),
+        ("claude-sonnet-4-1m", True),
+    ],
+)
+def test_a_served_model_is_strong_unless_its_name_says_under_3b(server, name, is_strong):
+    assert morelli.Model(name, base_url=server.url).capabilities.strong == is_strong
 
 
 def test_only_openai_is_told_the_organisation_and_project(make, server, monkeypatch):

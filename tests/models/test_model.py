@@ -60,6 +60,14 @@ def test_json_is_found_in_prose_and_checked(text, data):
     assert (reply.data, reply.outcome) == (data, "complete" if data else "malformed")
 
 
+def test_an_enum_is_matched_without_case_only_where_that_names_one_value():
+    schema = record(column=choice(["acquired by", "RA", "ra"]))
+    found = [
+        checked(Reply(f'{{"column": "{c}"}}'), schema).data for c in ("acquired By", "ra", "Ra")
+    ]
+    assert found == [{"column": "acquired by"}, {"column": "ra"}, None]
+
+
 def test_capabilities_are_checked_before_any_call():
     with pytest.raises(ModelError, match="no log-probabilities"):
         scripted(scores=False).score([[user("Hi")]], ["a"])

@@ -57,7 +57,7 @@ class Decoding:
 class Reply:
     """What a model wrote, and whether it is of use."""
 
-    text: str
+    text: str  # of a refusal or a failed call, its reason
     outcome: Outcome = "complete"
     tokens: int = 0
     data: Any = None  # the parsed JSON of a complete reply under a schema

@@ -27,6 +27,7 @@ class Service(BaseModel):
     input_price: float | None = Field(default=None, ge=0)  # for a million tokens
     output_price: float | None = Field(default=None, ge=0)
     thinking_tokens: int | None = Field(default=None, ge=0)  # allowed on top of each reply's
+    context_tokens: int | None = Field(default=None, ge=1)  # the most that Ollama is to hold
     reasoning_effort: str | None = Field(default=None, pattern=r"^[a-z]+$")
     # What the model can do, where its service's usual abilities do not apply.
     temperature: bool | None = None
@@ -60,6 +61,7 @@ class SettingKeywords(TypedDict, total=False):
     input_price: float | None
     output_price: float | None
     thinking_tokens: int | None
+    context_tokens: int | None
     reasoning_effort: str | None
     temperature: bool | None
     scores: bool | None

@@ -13,6 +13,8 @@ def say(model: Model, prompt: Sequence[Message], max_tokens: int, on_text: OnTex
     (reply,) = model.generate([prompt], Decoding(max_tokens), on_text)
     if on_text:
         on_text("\n")
+    if reply.outcome in ("refused", "failed"):
+        return ""
     lines = re.sub(r"(?m)^[^\S\n]*(?:\d+[.)]|[-*•])(?:\s+|$)", "", reply.text)
     sentences = list(dict.fromkeys(split_sentences(lines)))
     if reply.outcome == "cut-off" and sentences and not sentences[-1].endswith("."):

@@ -10,7 +10,7 @@ from morelli.models.settings import Service
 SERVICES = {
     "openai": ("chat", "OpenAI"),
     "mistral": ("chat", "Mistral"),
-    "ollama": ("chat", "Ollama"),
+    "ollama": ("ollama", "Ollama"),
     "anthropic": ("claude", "Anthropic"),
     "gemini": ("gemini", "Gemini"),
 }

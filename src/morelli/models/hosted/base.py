@@ -1,13 +1,15 @@
 """What the hosted back ends have in common: keys, pictures, schemas, and kinds of failure."""
 
 import io
+import logging
 import os
 import re
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cache, cached_property
 from json import JSONDecodeError
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -16,18 +18,26 @@ from pydantic import BaseModel, ValidationError
 
 from morelli.errors import CallError, ModelError
 from morelli.extras import require
+from morelli.hashing import digest
 from morelli.images import Picture
 from morelli.models.calling import Transient
+from morelli.models.hosted.schemas import with_schema_in_words
 from morelli.models.protocol import LONGEST_SIDE, Capabilities, Decoding, OnText, Prompt, Reply
 from morelli.models.settings import Service
+
+log = logging.getLogger(__name__)
 
 R = TypeVar("R", bound=BaseModel)
 LARGEST_SIDE = 1540  # px, which every service takes
 LARGEST_PNG = 200_000  # bytes; beyond it, JPEG
 THINKING_TOKENS = 4096
-_BOUNDS = ("pattern", "minLength", "maxLength", "minItems", "maxItems", "minimum", "maximum")
 _SPENT = re.compile(r"insufficient_quota|per ?day|credit balance", re.I)
 _SETTING = re.compile(r"temperature|max_tokens|max_completion_tokens|api.?key", re.I)
+_SCHEMA = re.compile(r"schema|grammar|response_format", re.I)
+
+
+class RejectedError(CallError):
+    """A service has found fault with one request, and need not say with which part."""
 
 
 class MalformedReplyError(Exception):
@@ -65,6 +75,8 @@ class Hosted:
         self.identity = f"{name} at {self._place} greedy={self.capabilities.temperature}"
         if service.reasoning_effort:
             self.identity += f" effort={service.reasoning_effort}"
+        self._refused_schemas: set[str] = set()  # by digest
+        self._warn = cache(log.warning)  # each thing once
 
     def needs_key(self) -> bool:
         return self.address == self.ADDRESS
@@ -102,13 +114,31 @@ class Hosted:
         replies = []
         for prompt in prompts:
             try:
-                reply = self.send(prompt, decoding)
+                reply = self._reply(prompt, decoding)
             except MalformedReplyError:
                 reply = Reply("", "malformed")
-            replies.append(replace(reply, text=self._scrubbed(reply.text)))
-            if on_text:
-                on_text(replies[-1].text)
+            reply = replace(reply, text=self._scrubbed(reply.text))
+            if reply.outcome == "refused":
+                self._warn("%s refused: %s", self.name, reply.text[:300] or "it gave no reason.")
+            elif on_text:
+                on_text(reply.text)
+            replies.append(reply)
         return replies
+
+    def _reply(self, prompt: Prompt, decoding: Decoding) -> Reply:
+        """A schema that the service will not take goes in the prompt instead."""
+        if not decoding.schema:
+            return self.send(prompt, decoding)
+        schema = digest(decoding.schema)
+        if schema not in self._refused_schemas:
+            with suppress(RejectedError):
+                return self.send(prompt, decoding)
+        in_words = with_schema_in_words(prompt, decoding.schema)
+        reply = self.send(in_words, replace(decoding, schema=None))
+        # Only a reply shows that the schema was at fault, and not the rest of the request.
+        self._refused_schemas.add(schema)
+        self._warn("%s refused a reply's schema, which now goes in the prompt.", self.name)
+        return reply
 
     def score(
         self, prompts: Sequence[Prompt], continuations: Sequence[str], *, whole: bool = True
@@ -145,12 +175,14 @@ class Hosted:
         problem = f"HTTP {status}, {self._scrubbed(_message(body))[:300].rstrip('. ')}."
         if status in (401, 402, 403, 404) or (status < 500 and _SPENT.search(str(body))):
             return ModelError(f"{self.name}: {problem}")
+        if status in (400, 422, 500) and _SCHEMA.search(problem):  # Ollama's is a 500
+            return RejectedError(f"{self.name}: {problem}")
         if status in (408, 409, 429) or status >= 500:
             return Transient(problem, _delay(getattr(response, "headers", {}), str(body)))
         if _SETTING.search(problem) and "context" not in problem:
             advice = "docs/models.md says how to declare what a model takes."
             return ModelError(f"{self.name}: {problem} {advice}")
-        return CallError(f"{self.name}: {problem}")
+        return RejectedError(f"{self.name}: {problem}")
 
     def _scrubbed(self, text: str) -> str:
         """Services also echo a key's two ends."""
@@ -170,22 +202,6 @@ def encoded(picture: Picture) -> tuple[str, bytes]:
     buffer = io.BytesIO()
     image.save(buffer, "JPEG", quality=90)
     return "image/jpeg", buffer.getvalue()
-
-
-def portable(schema: Any, *, taken: Collection[str] = ()) -> Any:
-    """Without the bounds that a service refuses. They are told in words, and checked afterwards."""
-    if not isinstance(schema, Mapping):
-        return schema
-    refused = [key for key in _BOUNDS if key in schema and key not in taken]
-    kept = {key: value for key, value in schema.items() if key not in refused}
-    if "properties" in kept:
-        kept["properties"] = {
-            name: portable(part, taken=taken) for name, part in kept["properties"].items()
-        }
-    if "items" in kept:
-        kept["items"] = portable(kept["items"], taken=taken)
-    bounds = "; ".join(f"{key}: {schema[key]}" for key in refused)
-    return kept | ({"description": bounds} if bounds else {})
 
 
 def _message(body: Any) -> str:

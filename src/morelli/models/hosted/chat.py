@@ -1,9 +1,8 @@
-"""OpenAI's chat completions, which Mistral, Ollama, vLLM and llama.cpp also speak."""
+"""OpenAI's chat completions, which Mistral, vLLM and llama.cpp also speak."""
 
 import base64
 import logging
 import math
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,8 +17,8 @@ from morelli.models.hosted.base import (
     Hosted,
     MalformedReplyError,
     encoded,
-    portable,
 )
+from morelli.models.hosted.schemas import portable
 from morelli.models.protocol import Capabilities, Decoding, Message, Outcome, Prompt, Reply
 from morelli.models.settings import Service
 
@@ -32,6 +31,7 @@ OUTCOMES: dict[str, Outcome] = {
     "error": "malformed",
 }
 ALTERNATIVES = 20
+OLLAMA_CONTEXT = 4096  # tokens, by default on a small machine
 _REASONING = re.compile(r"o\d|gpt-([5-9]|\d\d)(?!.*chat)")
 
 
@@ -40,12 +40,14 @@ class _Alternative(BaseModel):
     logprob: float
 
 
-class _Token(_Alternative):
+class ScoredToken(_Alternative):
+    """A token that was written, and the likeliest in its place."""
+
     top_logprobs: list[_Alternative] | None = None
 
 
 class _Logprobs(BaseModel):
-    content: list[_Token] | None = None
+    content: list[ScoredToken] | None = None
 
 
 class _ContentPart(BaseModel):
@@ -71,9 +73,12 @@ class _TokenCounts(BaseModel):
     completion_tokens: int | None = None
 
 
-class _Completion(BaseModel):
+class Completion(BaseModel):
+    """What is read of a server's reply."""
+
     choices: list[_Choice] = Field(min_length=1)
     usage: _TokenCounts | None = None
+    system_fingerprint: str | None = None
 
 
 class LabelScores(list[float]):
@@ -96,12 +101,10 @@ class Compatible(Hosted):
         super().__init__(name, model, service, dry)
 
     def abilities(self) -> Capabilities:
-        billions = re.search(
-            r"(?<!\d)(\d+(?:\.\d+)?)([bm])\b", self.model.lower().replace("_", "-")
-        )
-        small = billions and (billions[2] == "m" or float(billions[1]) < 3)
         return Capabilities(
-            scores=not self.thinks(), temperature=not self.thinks(), strong=not small
+            scores=not self.thinks(),
+            temperature=not self.thinks(),
+            strong=not _is_named_as_small(self.model),
         )
 
     def thinks(self) -> bool:
@@ -135,31 +138,42 @@ class Compatible(Hosted):
 
     def schema(self, schema: Any) -> Any:
         """A small model needs every bound, and the servers that run such models enforce them."""
-        return portable(schema) if self.capabilities.strong else schema
+        return portable(schema, keep_bounds=not self.capabilities.strong)
 
-    def _complete(
-        self, prompt: Prompt, decoding: Decoding, *, scored: bool = False
-    ) -> tuple[Reply, list[_Token]]:
-        """Asks once more if the reply shows that the model reasons, where its name did not."""
-        messages, allowed_thinking = list(map(_message, prompt)), self.thinking
+    def exchange(self, prompt: Prompt, decoding: Decoding, *, scored: bool) -> Completion:
+        messages = list(map(_message, prompt))
         request = {"model": self.model, "messages": messages, **self.settings(decoding)}
-        if scored and self.capabilities.scores:
+        if scored:
             request |= {"logprobs": True, "top_logprobs": ALTERNATIVES}
         try:
-            response = self.call(self.client.chat.completions.create, request, _Completion)
+            response = self.call(self.client.chat.completions.create, request, Completion)
         except ModelError as error:
             wants_other_cap = "max_tokens" in request and "max_completion_tokens" in str(error)
             if not wants_other_cap:
                 raise
             self._take_for_reasoning_model(decoding)
-            return self._complete(prompt, decoding, scored=scored)
+            return self.exchange(prompt, decoding, scored=scored and self.capabilities.scores)
+        needed = likely_tokens(prompt) + decoding.max_tokens
+        is_ollama = response.system_fingerprint == "fp_ollama"
+        if is_ollama and needed > (self.service.context_tokens or OLLAMA_CONTEXT):
+            raise ModelError(
+                f"{self.name} is served by Ollama, which may have dropped part of this prompt of "
+                f"about {needed:,} tokens. Name the model ollama:{self.model}, so that its context "
+                "can be set, or give the server's context as MORELLI_CONTEXT_TOKENS."
+            )
+        return response
+
+    def _complete(
+        self, prompt: Prompt, decoding: Decoding, *, scored: bool = False
+    ) -> tuple[Reply, list[ScoredToken]]:
+        """Asks once more if the reply shows that the model reasons, where its name did not."""
+        allowed_thinking = self.thinking
+        response = self.exchange(prompt, decoding, scored=scored and self.capabilities.scores)
         choice, usage = response.choices[0], response.usage or _TokenCounts()
-        has_thought = choice.message.reasoning or choice.message.reasoning_content
+        content, has_thought = _without_thought(choice.message, prompt)
         if has_thought and choice.finish_reason == "length":
             self._allow_thinking()
-        content, refusal = choice.message.content or "", choice.message.refusal
-        if not isinstance(content, str):
-            content = "".join(part.text for part in content if part.type == "text")
+        refusal = choice.message.refusal
         reply = Reply(
             refusal or content,
             "refused" if refusal else OUTCOMES.get(choice.finish_reason or "", "complete"),
@@ -226,7 +240,8 @@ class OpenAI(Compatible):
         return replace(super().abilities(), images=500)
 
     def settings(self, decoding: Decoding) -> dict[str, Any]:
-        chosen = super().settings(decoding)
+        # Without `store`, the project's logging setting decides whether prompts are kept.
+        chosen = super().settings(decoding) | {"store": False}
         if "max_tokens" in chosen and self.address == self.ADDRESS:
             chosen["max_completion_tokens"] = chosen.pop("max_tokens")
         return chosen
@@ -247,31 +262,26 @@ class Mistral(Compatible):
         return chosen
 
 
-class Ollama(Compatible):
-    """A local Ollama server, for `ollama:NAME`."""
+def _is_named_as_small(model: str) -> bool:
+    """Whether the name gives a size under 3B. A lone `1m` or `2m` is the length of a context."""
+    size = re.search(r"(?<!\d)(?:(\d+(?:\.\d+)?)b|\d{2,}m)\b", model.lower().replace("_", "-"))
+    return size is not None and float(size[1] or 0) < 3
 
-    KEYS = ("OLLAMA_API_KEY",)
-    CONCURRENCY = 1
-    EFFORT = "none"  # left to itself it thinks, and a short reply then comes back empty
-    CONTEXT = 4096  # tokens, on a small machine
 
-    def __init__(self, name: str, model: str, service: Service, dry: bool) -> None:
-        host = os.environ.get("OLLAMA_HOST", "127.0.0.1").rstrip("/")
-        host = host if "://" in host else f"http://{host if ':' in host else f'{host}:11434'}"
-        address = (service.base_url or host).rstrip("/").removesuffix("/v1") + "/v1"
-        super().__init__(name, model, service.model_copy(update={"base_url": address}), dry)
-        self._warned = "OLLAMA_CONTEXT_LENGTH" in os.environ
-
-    def _complete(
-        self, prompt: Prompt, decoding: Decoding, *, scored: bool = False
-    ) -> tuple[Reply, list[_Token]]:
-        if not self._warned and likely_tokens(prompt) + decoding.max_tokens > self.CONTEXT:
-            self._warned = True
-            log.warning(
-                "This prompt may not fit Ollama's default context, and it drops the oldest "
-                "messages without a word. Start it with OLLAMA_CONTEXT_LENGTH=16384."
-            )
-        return super()._complete(prompt, decoding, scored=scored)
+def _without_thought(message: _ReplyMessage, prompt: Prompt) -> tuple[str, bool]:
+    """The reply's text, and whether the model thought first, wherever the server has put that."""
+    content = message.content or ""
+    has_thought = bool(message.reasoning or message.reasoning_content)
+    if not isinstance(content, str):
+        has_thought = has_thought or any(part.type == "thinking" for part in content)
+        content = "".join(part.text for part in content if part.type == "text")
+    # Tags that the prompt asks for, or quotes, belong to the reply.
+    if any(isinstance(part, str) and "think>" in part for turn in prompt for part in turn.parts):
+        return content, has_thought
+    # Some chat templates open the tag themselves, and a reply that is cut off never closes it.
+    if "</think>" in content or content.lstrip().startswith("<think>"):
+        return content.partition("</think>")[2].lstrip(), True
+    return content, has_thought
 
 
 def label_scores(tokens: Sequence[Any], labels: Sequence[str]) -> list[float]:

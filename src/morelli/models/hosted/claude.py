@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from morelli.models.hosted.base import Hosted, encoded, portable
+from morelli.models.hosted.base import Hosted, encoded
+from morelli.models.hosted.schemas import portable
 from morelli.models.protocol import Capabilities, Decoding, Outcome, Part, Prompt, Reply
 
 OUTCOMES: dict[str, Outcome] = {
@@ -27,9 +28,15 @@ class _Billed(BaseModel):
     output_tokens: int
 
 
+class _StopDetails(BaseModel):
+    category: str | None = None
+    explanation: str | None = None
+
+
 class _ClaudeMessage(BaseModel):
     content: list[_Block]
     stop_reason: str | None = None
+    stop_details: _StopDetails | None = None
     usage: _Billed
 
 
@@ -69,6 +76,9 @@ class Anthropic(Hosted):
         response = self.call(self.client.messages.create, request, _ClaudeMessage)
         text = "".join(block.text for block in response.content if block.type == "text")
         outcome, usage = OUTCOMES.get(response.stop_reason or "", "complete"), response.usage
+        if outcome == "refused":
+            details = response.stop_details or _StopDetails()
+            text = ": ".join(filter(None, (details.category, details.explanation)))
         return Reply(text, outcome, usage.output_tokens, read=usage.input_tokens)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from morelli.models.hosted.base import Hosted, encoded, portable
+from morelli.models.hosted.base import Hosted, encoded
+from morelli.models.hosted.schemas import portable
 from morelli.models.protocol import Capabilities, Decoding, Outcome, Part, Prompt, Reply
 
 # Every other reason for an end is one of many kinds of block.
@@ -17,7 +18,6 @@ OUTCOMES: dict[str, Outcome] = {
     "MALFORMED_RESPONSE": "malformed",
     "OTHER": "malformed",
 }
-BOUNDS = ("minItems", "maxItems", "minimum", "maximum")  # that its schemas take
 
 
 class Gemini(Hosted):
@@ -62,7 +62,7 @@ class Gemini(Hosted):
             config |= {"temperature": decoding.temperature, "seed": decoding.seed % 2**31}
         if decoding.schema:
             config["response_mime_type"] = "application/json"
-            config["response_json_schema"] = portable(decoding.schema, taken=BOUNDS)
+            config["response_json_schema"] = portable(decoding.schema)
         contents = [
             {"role": "user" if m.role == "user" else "model", "parts": list(map(_part, m.parts))}
             for m in prompt
@@ -80,13 +80,19 @@ class Gemini(Hosted):
         usage = response.usage_metadata
         read = (usage.prompt_token_count or 0) if usage else 0
         if not response.candidates:
-            return Reply("", "refused" if response.prompt_feedback else "malformed", read=read)
+            if not response.prompt_feedback:
+                return Reply("", "malformed", read=read)
+            block = response.prompt_feedback.block_reason
+            return Reply(block.value if block else "", "refused", read=read)
         candidate = response.candidates[0]
         parts = (candidate.content.parts if candidate.content else None) or ()
         text = "".join(part.text or "" for part in parts if not part.thought)
         reason = candidate.finish_reason.value if candidate.finish_reason else "STOP"
         counts = (usage.candidates_token_count, usage.thoughts_token_count) if usage else ()
-        return Reply(text, OUTCOMES.get(reason, "refused"), sum(filter(None, counts)), read=read)
+        outcome = OUTCOMES.get(reason, "refused")
+        if outcome == "refused":
+            text = ": ".join(filter(None, (reason, candidate.finish_message)))
+        return Reply(text, outcome, sum(filter(None, counts)), read=read)
 
 
 def _part(part: Part) -> dict[str, Any]:
