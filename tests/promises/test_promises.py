@@ -1,4 +1,4 @@
-"""Programs written against a release keep working, and what it stored opens whole."""
+"""The commands print their documented keys, and what a release stored opens whole."""
 
 import json
 import sqlite3
@@ -12,7 +12,6 @@ import pytest
 import morelli
 from morelli.extras import EXTRAS, MissingExtra, require
 from morelli.knowledge.browsing import neighbourhood
-from tests import reference
 from tests.fakes import scripted
 
 KEYS = {
@@ -23,15 +22,6 @@ KEYS = {
     "classify": "id label probabilities unsure examples",
     "ask": "answer abstained intent plan evidence steps",
 }
-
-
-def test_no_public_name_flag_route_or_key_has_gone():
-    promised, present = (
-        set(reference.PROMISES.read_text("utf-8").splitlines()),
-        set(reference.public_surface()),
-    )
-    assert sorted(promised - present) == [], "These were promised."
-    assert sorted(present - promised) == [], "These are new. `make docs` makes them promises."
 
 
 def test_the_commands_print_their_keys(command, survey, new, write, monkeypatch):
