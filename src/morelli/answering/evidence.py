@@ -47,6 +47,7 @@ class Evidence:
     reference: str = ""  # a document's author, title and year
     label: str | None = None  # of a similar item
     position: SourcePosition = field(default=SourcePosition(), repr=False)
+    date: str = ""  # of a document: 1967, 1967-03 or 1967-03-14
 
     @property
     def sentence(self) -> str:
@@ -123,20 +124,18 @@ def class_evidence(domain: Domain, subject: Subject, question: str) -> Iterator[
             yield Evidence("entity", source, text, context=context)
 
 
-def from_passage(
-    passage: Passage, subject: Subject, links: dict[str, set[str]], text: str | None = None
-) -> Evidence:
+def from_passage(passage: Passage, subject: Subject, text: str | None = None) -> Evidence:
     """A passage, or the part of it that `text` is."""
-    items = {passage.item} if passage.item else links.get(passage.source, set())
-    mine = subject.stored and subject.item.id in items
+    mine = subject.stored and subject.item.id in (passage.item, *passage.works)
     return Evidence(
         kind="description" if passage.item else "passage",
         source=f"{passage.source}, item {passage.item}" if passage.item else passage.source,
         text=text or passage.text,
         page=passage.page,
         context=passage.context,
-        about="this" if mine else "another" if items else "general",
+        about="this" if mine else "another" if passage.item or passage.is_particular else "general",
         reference=passage.reference,
+        date=passage.date,
         position=SourcePosition(passage.id),
     )
 

@@ -20,6 +20,9 @@ DERIVED_TABLES = (
     "relations",
     "extractions",
     "thumbprints",
+    "link_sources",
+    "link_paragraphs",
+    "link_names",
 )
 _JSON_COLUMNS = {
     "items": ("metadata", "private", "origins"),

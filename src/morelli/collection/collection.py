@@ -30,6 +30,7 @@ from morelli.collection.documents import Documents
 from morelli.collection.graph import Graph
 from morelli.collection.history import HELD_COPIES, History
 from morelli.collection.items import Items
+from morelli.collection.links import Links
 from morelli.collection.lookup import Lookup
 from morelli.collection.passages import Passages
 from morelli.collection.records import Info, Item
@@ -41,6 +42,7 @@ from morelli.fields import Vocabulary
 from morelli.fields.understanding import EDITION
 from morelli.hashing import digest
 from morelli.images import render
+from morelli.linking import RULES
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     from morelli.domains import Domain
 
 WASTE = 0.01  # the share of the items that may be replaced before the store is swept
+_TEXT_INDEXES = ("passage_words", "fields_words", "graph_words", "link_keys", "link_asked")
 T = TypeVar("T")
 
 
@@ -80,6 +83,7 @@ class Collection:
         self.corrections = Corrections(self.database)
         self.documents = Documents(self.database)
         self.passages = Passages(self.database)
+        self.links = Links(self.database, lambda: (self.domain.subject, *self.domain.ask.synonyms))
         self.graph = Graph(self.database)
         self.vectors = Vectors(self.database)
         self.runs = Runs(self.database)
@@ -223,9 +227,8 @@ class Collection:
                 "DELETE FROM vectors WHERE digest NOT IN"
                 " (SELECT copy FROM views UNION ALL SELECT digest FROM passages)"
             )
-            sql.execute("INSERT INTO passage_words (passage_words) VALUES ('optimize')")
-            sql.execute("INSERT INTO fields_words (fields_words) VALUES ('optimize')")
-            sql.execute("INSERT INTO graph_words (graph_words) VALUES ('optimize')")
+            for index in _TEXT_INDEXES:
+                sql.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
             self.runs.forget_words()
             shutil.rmtree(self.text_cache, ignore_errors=True)
             self.unset("unswept")
@@ -245,12 +248,16 @@ class Collection:
         return f"Collection({str(self.path)!r})"
 
     def _understand(self) -> None:
-        """Read every record's fields, if the rules or the domain have changed since they were."""
-        state = digest(EDITION, self.setting("domain") or "general")
+        """Derive every record's fields and all links, if the rules or the domain have changed."""
+        state = digest(EDITION, RULES, self.setting("domain") or "general")
         if self.setting("fields") != state:
             with self.database.transaction():
                 self.items.understand_all()
                 self.set("fields", state)
+        if self.setting("links") != state:
+            self.links.start_again()
+            self.links.refresh()
+            self.set("links", state)
 
 
 @lru_cache(maxsize=8)

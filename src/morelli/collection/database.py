@@ -31,6 +31,7 @@ _DERIVED = (
     "vectors",
     "sqlite_",
     "graph_",
+    "link_",
     "name",
 )
 _READ_ONLY = ("SQLITE_READONLY", "SQLITE_CANTOPEN")

@@ -1,4 +1,4 @@
-"""Documents, and their links to the items that they are about."""
+"""Documents, and the items that a table says they are about."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple
@@ -6,9 +6,15 @@ from pathlib import Path
 
 from morelli.collection.database import Database
 from morelli.collection.derivation import mark_changed
+from morelli.collection.link_keys import ask_again, link_again
 from morelli.collection.passages import replace_passages
 from morelli.collection.records import Document, Passage
 from morelli.errors import InputError
+
+_SELECT = (
+    "SELECT source, path, title, digest, author, year, coalesce(nullif(s.date, ''), d.date)"
+    " FROM documents d LEFT JOIN link_sources s ON document = source"
+)
 
 
 class Documents:
@@ -21,14 +27,19 @@ class Documents:
         return int(self._db.value("SELECT count(*) FROM documents"))
 
     def __iter__(self) -> Iterator[Document]:
-        return (Document(*row) for row in self._db.rows("SELECT * FROM documents ORDER BY source"))
+        return (Document(*row) for row in self._db.rows(f"{_SELECT} ORDER BY source"))
 
     def get(self, source: str) -> Document | None:
+        rows = self._db.rows(f"{_SELECT} WHERE source = ?", source)
+        return Document(*rows[0]) if rows else None
+
+    def as_stated(self, source: str) -> Document | None:
+        """With only the date that its metadata give."""
         rows = self._db.rows("SELECT * FROM documents WHERE source = ?", source)
         return Document(*rows[0]) if rows else None
 
     def at(self, path: Path) -> Document | None:
-        rows = self._db.rows("SELECT * FROM documents WHERE path = ?", str(path))
+        rows = self._db.rows(f"{_SELECT} WHERE path = ?", str(path))
         return Document(*rows[0]) if rows else None
 
     def put(self, document: Document, passages: Iterable[Passage]) -> list[int]:
@@ -37,18 +48,22 @@ class Documents:
             if self.is_private(document):
                 raise InputError(f"{document.path}: it is private.")
             sql.execute(
-                "INSERT INTO documents VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (source)"
-                " DO UPDATE SET path = ?2, title = ?3, digest = ?4, author = ?5, year = ?6",
+                "INSERT INTO documents VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (source)"
+                " DO UPDATE SET path = ?2, title = ?3, digest = ?4, author = ?5, year = ?6,"
+                " date = ?7",
                 astuple(document),
             )
             self._db.amend()
             mark_changed(sql, [document.source], are_items=False)
+            link_again(sql, [document.source])
             return replace_passages(sql, "document", document.source, passages)
 
     def remove(self, source: str) -> None:
         with self._db.transaction() as sql:
             self._db.amend()
             mark_changed(sql, [source], are_items=False)
+            names = sql.execute("SELECT key FROM link_names WHERE document = ?", (source,))
+            ask_again(sql, {key for (key,) in names})
             sql.execute("DELETE FROM documents WHERE source = ?", (source,))
             sql.execute("DELETE FROM private_documents WHERE source = ?", (source,))
 
@@ -70,7 +85,7 @@ class Documents:
         return bool(self._db.value(sql, document.path, document.digest.partition(" ")[0]))
 
     def linked_to(self, item_id: str) -> set[str]:
-        """The names of the documents that are about an item."""
+        """The names of the documents that a table lists for an item."""
         rows = self._db.rows("SELECT document FROM links WHERE item = ?", item_id)
         return {row[0] for row in rows}
 
@@ -80,6 +95,7 @@ class Documents:
             if self.linked_to(item_id) == sources:
                 return False
             self._db.amend()
+            link_again(sql, self.linked_to(item_id) ^ sources)
             sql.execute("DELETE FROM links WHERE item = ?", (item_id,))
             sql.executemany("INSERT INTO links VALUES (?, ?)", [(s, item_id) for s in sources])
             return True

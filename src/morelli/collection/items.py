@@ -11,6 +11,7 @@ from morelli.collection.database import ANY_OF, Database, listed
 from morelli.collection.derivation import mark_changed
 from morelli.collection.field_words import Exactness, expressions, put_words
 from morelli.collection.fields import SELECT_FIELDS, put_fields, read_fields
+from morelli.collection.link_keys import changing_works, put_keys
 from morelli.collection.passages import insert_passages, replace_passages
 from morelli.collection.privacy import hidden
 from morelli.collection.records import AWAITS, OWN_ID, Item, Passage, View, fields_in
@@ -221,7 +222,8 @@ class Items:
                     for n, view in enumerate(item.views)
                 ],
             )
-            self._derive(sql, items)
+            with changing_works(sql, [item.id for item in items]):
+                self._derive(sql, items)
             self._db.amend()
             mark_changed(sql, (item.id for item in items), are_items=True)
             insert_passages(
@@ -261,7 +263,8 @@ class Items:
         with self._db.transaction() as sql:
             self._db.amend()
             mark_changed(sql, [item_id], are_items=True)
-            sql.execute("DELETE FROM items WHERE id = ?", (item_id,))
+            with changing_works(sql, [item_id]):
+                sql.execute("DELETE FROM items WHERE id = ?", (item_id,))
 
     def _check_privacy(self, items: Sequence[Item]) -> None:
         private = self.private_columns()
@@ -275,6 +278,7 @@ class Items:
         records = [(i, fields_in(i.id, i.metadata, i.origins, vocabulary)) for i in items]
         put_fields(sql, {item.id: fields for item, fields in records})
         put_words(sql, records)
+        put_keys(sql, records)
 
     def _select(self, condition: str, *values: object) -> list[Item]:
         rows = self._db.rows(

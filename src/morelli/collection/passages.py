@@ -12,7 +12,10 @@ from morelli.hashing import digest
 PAGE = 1000
 _SELECT = (
     "SELECT text, context, page, navigation, p.id, coalesce(document, items.source), item,"
-    " d.title, d.author, d.year FROM passages p LEFT JOIN items ON items.id = item"
+    " d.title, d.author, d.year, (SELECT date FROM link_sources s WHERE s.document = p.document),"
+    " (SELECT json_group_array(json_array(line, l.item, l.item IN (SELECT id FROM items)))"
+    " FROM link_paragraphs l WHERE passage = p.id)"
+    " FROM passages p LEFT JOIN items ON items.id = item"
     " LEFT JOIN documents d ON d.source = document"
 )
 
@@ -59,6 +62,7 @@ def replace_passages(
         ids.append(cursor.lastrowid or 0)
     stale = listed(passage_id for group in old.values() for passage_id in group)
     sql.execute(f"DELETE FROM passages WHERE id IN {ANY_OF}", (stale,))
+    sql.executemany("UPDATE passages SET position = ? WHERE id = ?", enumerate(ids))
     return ids
 
 
@@ -110,7 +114,7 @@ class Passages:
         return len(self) - int(self._db.value(lists))
 
     def of_document(self, source: str) -> list[Passage]:
-        rows = self._db.rows(f"{_SELECT} WHERE document = ? ORDER BY p.id", source)
+        rows = self._db.rows(f"{_SELECT} WHERE document = ? ORDER BY position, p.id", source)
         return list(map(_passage, rows))
 
     def match(
@@ -141,7 +145,10 @@ def _quoted(phrase: str) -> str:
 
 
 def _passage(row: Any) -> Passage:
-    cited = reference(*row[7:]) if row[7] else ""
+    cited = reference(*row[7:10]) if row[7] else ""
+    links = [] if row[11] == "[]" else sorted(json.loads(row[11]))
+    held = [(line, item) for line, item, is_held in links if is_held]
+    lines = range(row[0].count("\n") + 1 if held else 0)
     return Passage(
         text=row[0],
         context=row[1],
@@ -151,4 +158,8 @@ def _passage(row: Any) -> Passage:
         source=row[5],
         item=row[6],
         reference=cited,
+        date=row[10] or "",
+        works=tuple(dict.fromkeys(item for _, item in held)),
+        works_by_line=tuple(tuple(item for line, item in held if line == n) for n in lines),
+        is_particular=bool(links),
     )

@@ -1,5 +1,6 @@
 """What a collection holds, as plain values."""
 
+import itertools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -90,6 +91,16 @@ class Document:
     digest: str
     author: str = ""
     year: str = ""
+    date: str = field(default="", compare=False)  # 1967, 1967-03 or 1967-03-14, if it is known
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """A document that speaks of a work."""
+
+    document: Document
+    passages: tuple[int, ...]  # the ids of those that do, in the document's order
+    reason: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +115,17 @@ class Passage:
     source: str = ""
     item: str | None = None
     reference: str = ""  # of its document: author, title and year
+    date: str = field(default="", compare=False)  # of its document
+    # The ids of the works that a document's passage speaks of, and the same for each of its lines.
+    works: tuple[str, ...] = field(default=(), compare=False)
+    works_by_line: tuple[tuple[str, ...], ...] = field(default=(), compare=False, repr=False)
+    # Whether it speaks of particular works, if only of one that the collection does not hold.
+    is_particular: bool = field(default=False, compare=False, repr=False)
+
+    def text_on(self, item_id: str) -> str:
+        """The text, without those paragraphs that speak only of other works."""
+        pairs = itertools.zip_longest(self.text.split("\n"), self.works_by_line)
+        return "\n".join(line for line, works in pairs if not works or item_id in works)
 
 
 @dataclass(frozen=True, slots=True)

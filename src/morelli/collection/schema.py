@@ -255,9 +255,64 @@ CREATE TABLE replaced (
 );
 """
 
+_LINKS = """
+ALTER TABLE documents ADD COLUMN date TEXT NOT NULL DEFAULT ''; -- as its metadata state it
+ALTER TABLE passages ADD COLUMN position INTEGER NOT NULL DEFAULT 0; -- in its document
+
+CREATE TABLE corrected_links (
+    document TEXT NOT NULL REFERENCES documents ON DELETE CASCADE,
+    item TEXT NOT NULL,
+    linked INTEGER NOT NULL,
+    made TEXT NOT NULL,
+    PRIMARY KEY (document, item)
+);
+CREATE INDEX corrected_links_by_item ON corrected_links (item);
+
+CREATE TABLE link_sources ( -- this and all that follow are derived: see link_keys.py
+    id INTEGER PRIMARY KEY,
+    document TEXT NOT NULL UNIQUE REFERENCES documents ON DELETE CASCADE,
+    due INTEGER NOT NULL DEFAULT 1,
+    date TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX link_sources_due ON link_sources (due) WHERE due;
+CREATE TABLE link_paragraphs (
+    passage INTEGER NOT NULL REFERENCES passages ON DELETE CASCADE,
+    line INTEGER NOT NULL,
+    item TEXT NOT NULL, -- '' for a work that the collection does not hold
+    reason TEXT NOT NULL,
+    PRIMARY KEY (passage, line, item)
+);
+CREATE INDEX link_paragraphs_by_item ON link_paragraphs (item);
+CREATE TABLE link_names (
+    document TEXT NOT NULL REFERENCES documents ON DELETE CASCADE,
+    item TEXT NOT NULL,
+    name TEXT NOT NULL,
+    key TEXT NOT NULL,
+    depth INTEGER NOT NULL
+);
+CREATE INDEX link_names_by_document ON link_names (document);
+CREATE INDEX link_names_by_item ON link_names (item);
+CREATE INDEX link_names_by_key ON link_names (key);
+CREATE VIRTUAL TABLE link_keys USING fts5 ( -- by the item's number in `fields_rows`
+    keys, work UNINDEXED, tokenize = 'ascii', detail = none, columnsize = 0
+);
+CREATE VIRTUAL TABLE link_terms USING fts5vocab (link_keys, row);
+CREATE TRIGGER link_keys_removed AFTER DELETE ON fields_rows BEGIN
+    DELETE FROM link_keys WHERE rowid = old.id;
+END;
+CREATE VIRTUAL TABLE link_asked USING fts5 ( -- by the document's number in `link_sources`
+    keys, tokenize = 'ascii', detail = none, columnsize = 0
+);
+CREATE VIRTUAL TABLE link_asked_terms USING fts5vocab (link_asked, row);
+CREATE TRIGGER link_source_removed AFTER DELETE ON link_sources BEGIN
+    DELETE FROM link_asked WHERE rowid = old.id;
+END;
+"""
+
 MIGRATIONS: list[tuple[str, str]] = [
     ("initial", _INITIAL),
     ("fields and history", _FIELDS_AND_HISTORY),
+    ("links", _LINKS),
 ]
 
 

@@ -25,7 +25,10 @@ _WORDS = (
     "copies SELECT digest, format, x'' FROM whole.copies",
     *(
         f"{table} SELECT * FROM whole.{table}"
-        for table in ("views", "documents", "links", "passages", "mentions", "relations", "vectors")
+        for table in (
+            *("views", "documents", "links", "passages", "mentions", "relations", "vectors"),
+            *("corrected_links", "link_sources", "link_paragraphs", "link_names"),
+        )
     ),
 )
 
@@ -35,6 +38,7 @@ def packed(collection: Collection, *, words: bool, diagram: Path | None = None) 
     with TemporaryDirectory() as folder:
         with Collection(folder) as part:
             part.unset("fields")  # so that the worker derives them
+            part.unset("links")  # the whole's setting comes with its links
             part.database.rows("PRAGMA foreign_keys = OFF")
             part.database.rows("ATTACH ? AS whole", str(collection.database.path))
             part.database.rows("BEGIN")  # which only reads from the whole

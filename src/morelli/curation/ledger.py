@@ -122,7 +122,9 @@ class Ledger:
         self.changes.add(document_change(old, document, reworded=are_reworded(earlier, passages)))
         if self._dry:
             return
-        before = old and {"document": asdict(old), "passages": list(map(asdict, earlier))}
+        stated = self._collection.documents.as_stated(document.source)
+        plain = [Passage(p.text, p.context, p.page, p.navigation) for p in earlier]
+        before = stated and {"document": asdict(stated), "passages": list(map(asdict, plain))}
         self._note(EarlierState("document", document.source, before))
         self._collection.documents.put(document, passages)
 

@@ -34,6 +34,7 @@ RECORDS_AT_ONCE, DOCUMENTS_AT_ONCE = 1000, 8  # in one transaction
 
 def refresh_graph(collection: Collection) -> None:
     """Call after writing. It also finishes what an interrupted writer has left."""
+    collection.links.refresh()
     if collection.setting("graph") != _state(collection):
         _start_again(collection)
     if not collection.derivation.is_behind():
@@ -50,6 +51,7 @@ def upgrade_graph(collection: Collection) -> None:
 
 
 def rebuild_graph(collection: Collection) -> None:
+    collection.links.start_again()
     _start_again(collection)
     refresh_graph(collection)
 

@@ -128,12 +128,11 @@ def export_graph(collection: Collection, path: str | Path) -> GraphReport:
             source_id=_joined(f"chunk-{relation.passage}" for relation in group),
         )
     used = collection.passages.get({passage for group in supports.values() for passage in group})
-    linked = collection.documents.links()
     chunks = {
         f"chunk-{n}": {
             "content": p.text,
             "file_path": p.source,
-            "about_one_work": bool(p.item or p.source in linked),
+            "about_one_work": bool(p.item or p.is_particular),
         }
         for n, p in used.items()
     }

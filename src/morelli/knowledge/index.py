@@ -1,6 +1,5 @@
 """A collection's passages side by side with their vectors, for scoring all of them at once."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -14,7 +13,6 @@ from morelli.knowledge.vectors import passage_vectors, sentence_vectors, text_en
 from morelli.limits import HELD_PASSAGES
 from morelli.models.encoders import Matrix
 from morelli.text.keywords import keywords, phrases
-from morelli.text.names import name_key
 
 PHRASE_WEIGHT = 0.5
 COSINE_WEIGHT = 0.5
@@ -60,31 +58,6 @@ class Index:
             if passage in self.rows:
                 scores[self.rows[passage]] = score
         return scores
-
-    @cached_property
-    def links(self) -> dict[str, set[str]]:
-        """For each document that is about particular works, their ids.
-
-        One that opens by defining a work is about that work, even if no table says so, and even if
-        the collection does not hold it.
-        """
-        links, domain = self.collection.documents.links(), self.collection.domain
-        nouns = "|".join(map(re.escape, (domain.subject, *domain.ask.synonyms)))
-        defines = re.compile(rf" (?:is|was) an? (?:[\w-]+ ){{0,4}}(?:{nouns})\b[^.]{{0,40}} by ")
-        for entity in self.defined:
-            if defines.search(entity.description):
-                said = set(name_key(entity.description).split()) - set(entity.key.split())
-                links.setdefault(
-                    self.passages[self.rows[entity.passage]].source,
-                    {
-                        item.id
-                        for item in self.collection.items.titled(entity.name)
-                        if name_key(item.title or "") == entity.key
-                        and said & set(name_key(" ".join(item.metadata.values())).split())
-                    }
-                    or {""},
-                )
-        return links
 
     @cached_property
     def mentions(self) -> dict[str, list[int]]:

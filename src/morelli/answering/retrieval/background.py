@@ -22,13 +22,14 @@ def background(index: Index, subject: Subject) -> list[Evidence]:
 
     An open question has no words to search by, so the graph leads.
     """
-    links, domain = index.links, index.collection.domain
+    domain = index.collection.domain
     keys = linked_entities(index, subject)
     described = list(index.names.find(subject.item.description or ""))
     rows = {row for key in keys for row in index.mentions.get(key, ())}
     rows |= {index.rows[n] for key in described if (n := index.entities[key].passage) in index.rows}
-    rows |= {row for row, passage in enumerate(index.passages) if passage.source in links}
-    pieces = (from_passage(index.passages[row], subject, links) for row in sorted(rows))
+    rows |= {row for row, passage in enumerate(index.passages) if subject.item.id in passage.works}
+    passages = (index.passages[row] for row in sorted(rows))
+    pieces = (from_passage(p, subject, p.text_on(subject.item.id)) for p in passages)
     sentences = as_sentences(p for p in pieces if p.kind == "passage" and p.about != "another")
 
     def closeness(piece: Evidence) -> float:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections import defaultdict
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,10 +12,10 @@ from morelli.answering.evidence import Evidence, from_passage
 from morelli.answering.planning.needs import Need
 from morelli.answering.retrieval.weights import Scores, Terms, best_first
 from morelli.answering.subject import Subject
-from morelli.knowledge.derive import SUBJECT_OF_DOCUMENT, work_key
+from morelli.knowledge.derive import work_key
 from morelli.knowledge.index import COSINE_WEIGHT, Index
 from morelli.text.keywords import keywords, stems
-from morelli.text.names import name_key, surname, without_brackets
+from morelli.text.names import surname, without_brackets
 
 BEST_OF_DOCUMENT = 3  # passages by which a whole document is judged
 GENERATION = 30  # years within which a date in a passage is of the work's own time
@@ -28,13 +27,13 @@ class PassageSearch:
 
     def __init__(self, index: Index, subject: Subject, question: str) -> None:
         self.index, self.subject, self.question = index, subject, question
-        pieces = [from_passage(passage, subject, index.links) for passage in index.passages]
+        pieces = [from_passage(p, subject, p.text_on(subject.item.id)) for p in index.passages]
         self._rows = [
             row
             for row, piece in enumerate(pieces)
             if piece.kind == "passage" and piece.about != "another"
         ]
-        self.pieces = [self._marked(pieces[row]) for row in self._rows]
+        self.pieces = [pieces[row] for row in self._rows]
         self._terms: dict[str, Terms] = {}  # by goal
 
     def terms(self, need: Need) -> Terms:
@@ -111,39 +110,6 @@ class PassageSearch:
             "stranger": _scores([piece.source in self.strangers for piece in self.pieces]),
             **self._place_and_time(),
         }
-
-    def _marked(self, piece: Evidence) -> Evidence:
-        return replace(piece, about="this") if self._names_the_work(piece) else piece
-
-    def _names_the_work(self, piece: Evidence) -> bool:
-        """By its title and maker, or by a title that means nothing else in this collection."""
-        title = without_brackets(self.subject.item.title or "")
-        if not title or title not in piece.text:
-            return False
-        around = f"{piece.context} {piece.text}"
-        if not re.search(rf"(?<!\w){re.escape(title)}(?!\w)", piece.text):
-            return False
-        if any(surname(maker.name) in around for maker in self.subject.record.makers):
-            return len(stems(title)) > 1 or not self._is_ambiguous
-        named = (self.index.entities[key].type for key in self.index.names.find(around))
-        types = self.index.collection.domain.entities
-        names_a_maker = any(kind in types and types[kind].people for kind in named)
-        return len(stems(title)) > 1 and not self._is_ambiguous and not names_a_maker
-
-    @cached_property
-    def _is_ambiguous(self) -> bool:
-        """Whether the title is also another work's, or names a document's subject or a theme."""
-        index, title = self.index, without_brackets(self.subject.item.title or "")
-        domain, key = index.collection.domain, name_key(title)
-        terms = {name_key(term) for entity in domain.entities.values() for term in entity.terms}
-        defined = any(
-            index.entities[named].weight >= SUBJECT_OF_DOCUMENT and len(stems(title)) <= 3
-            for named in index.names.find(title)
-        )
-        namesakes = sum(
-            name_key(i.title or "") == key for i in index.collection.items.titled(title)
-        )
-        return key in terms or defined or namesakes > 1
 
     def _words(self, text: str) -> Scores:
         return self._scaled(self.index.matching(keywords(text)))

@@ -73,11 +73,11 @@ def structural_term(degrees: list[float]) -> NDArray[np.float64]:
 def _passages(
     index: Index, subject: Subject, vector: Matrix, count: int
 ) -> list[tuple[Evidence, int]]:
-    cosine, links = index.cosine(vector), index.links
+    cosine = index.cosine(vector)
     mine = subject.item.id if subject.stored else ""  # its own record is in every pool already
     best = np.argsort(-cosine, kind="stable")[: count + 1].tolist()
     return [
-        (_scored(from_passage(index.passages[row], subject, links), cosine[row]), row)
+        (_scored(from_passage(index.passages[row], subject), cosine[row]), row)
         for row in best
         if index.passages[row].item != mine
     ][:count]
@@ -98,13 +98,12 @@ def _entities(index: Index, subject: Subject, vector: Matrix) -> list[tuple[Evid
     }
     said |= {key: edges[key] for key in sorted(edges, key=lambda key: -cosine[key])[:NEIGHBOURS]}
     passages = index.collection.passages.get(passage for passage, _ in said.values())
-    links = index.links
     found: dict[str, tuple[Evidence, float]] = {}
     for key, (passage_id, description) in said.items():
         entity, passage = index.entities[key], passages[passage_id]
         # An imported description is a model's summary. Only the passage's own words can be quoted.
         text = description if description in passage.text or passage.item else passage.text
-        piece = from_passage(passage, subject, links, text)
+        piece = from_passage(passage, subject, text)
         piece = replace(piece, kind="entity", context=f"{entity.name} ({entity.type})")
         found.setdefault(text, (_scored(piece, cosine[key]), float(entity.degree)))
     return list(found.values())

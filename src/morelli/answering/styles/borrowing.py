@@ -49,9 +49,8 @@ def borrowed(pieces: list[Evidence], subject: Subject, domain: Domain) -> Iterat
 
 
 def documents_on_the_work(index: Index, subject: Subject) -> list[Evidence]:
-    """Those that a table links to it, or that open by defining it."""
-    linked = (p for p in index.passages if not p.item and p.source in index.links)
-    pieces = (from_passage(passage, subject, index.links) for passage in linked)
+    linked = (passage for passage in index.passages if subject.item.id in passage.works)
+    pieces = (from_passage(p, subject, p.text_on(subject.item.id)) for p in linked)
     return [piece for piece in pieces if piece.about == "this"]
 
 
@@ -63,7 +62,7 @@ def definitions(index: Index, subject: Subject) -> list[Evidence]:
     for entity in (e for e in index.concepts if e.weight >= SUBJECT_OF_DOCUMENT):
         if name_key(entity.name) in makers or _is_named_in(title, entity.name):
             passage = index.passages[index.rows[entity.passage]]
-            sentences = as_sentences([from_passage(passage, subject, index.links)])
+            sentences = as_sentences([from_passage(passage, subject)])
             found += [
                 replace(piece, position=replace(piece.position, number=0))
                 for piece in sentences

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from morelli.collection import Document, Passage
 from morelli.errors import InputError
+from morelli.fields.document_dates import stated_date
 from morelli.files import reading
 from morelli.hashing import file_sha256
 from morelli.ingest.documents.content import Content
@@ -69,7 +70,8 @@ def read_document(credit: Credit, encoding: str | None = None) -> tuple[Document
     if not passages:
         raise InputError(f"{path}: holds no text.")
     credits = credit.author or author, year_in(credit.year) or credit.year or year
-    return Document(path.name, str(path.resolve()), title, digest, *credits), passages
+    date = stated_date(credit.year or content.year)
+    return Document(path.name, str(path.resolve()), title, digest, *credits, date), passages
 
 
 def year_in(date: str) -> str:

@@ -1,0 +1,116 @@
+"""The keys by which documents look works up, kept so that a change costs only what it touches.
+
+Each work has its keys, and each document the keys that it has asked for. When the answer under a
+key changes, the documents that asked are due to be linked again.
+"""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+
+from morelli.collection.database import ANY_OF, Database, listed
+from morelli.collection.records import OWN_ID, Item
+from morelli.fields import Fields
+from morelli.linking import MOST_HOLDERS, OtherName, Work
+
+_ROWS_OF_ITEMS = f"SELECT id FROM fields_rows WHERE item IN {ANY_OF}"
+_PARTS = [part.name for part in fields(Work)]
+
+
+def put_keys(sql: sqlite3.Connection, records: Sequence[tuple[Item, Fields]]) -> None:
+    """Call after `put_words`, whose rows these share."""
+    works = (
+        Work.of([item.id, item.origins.get(OWN_ID, "")], item.title or own.title, own)
+        for item, own in records
+    )
+    sql.executemany(
+        "INSERT INTO link_keys (rowid, keys, work)"
+        " VALUES ((SELECT id FROM fields_rows WHERE item = ?), ?, ?)",
+        [(work.id, " ".join(sorted(work.keys())), _packed(work)) for work in works],
+    )
+
+
+@contextmanager
+def changing_works(sql: sqlite3.Connection, ids: Sequence[str]) -> Iterator[None]:
+    """Around a write or a removal of these items."""
+    if not sql.execute("SELECT 1 FROM link_sources WHERE NOT due LIMIT 1").fetchone():
+        yield
+        return
+    stored = f"SELECT keys, work FROM link_keys WHERE rowid IN ({_ROWS_OF_ITEMS})"
+    before = set(sql.execute(stored, (listed(ids),)))
+    yield
+    changed = before ^ set(sql.execute(stored, (listed(ids),)))
+    counts = Counter(key for keys, _ in changed for key in keys.split())
+    asked = sql.execute(
+        f"SELECT term FROM link_asked_terms WHERE term IN {ANY_OF}", (listed(counts),)
+    ).fetchall()
+    # A key that too many works had, and still have, gives the same answer.
+    holders = "SELECT count(*) FROM (SELECT 1 FROM link_keys WHERE link_keys MATCH ? LIMIT ?)"
+    for (key,) in asked:
+        enough = MOST_HOLDERS + counts[key] + 1
+        if sql.execute(holders, (f'"{key}"', enough)).fetchone()[0] < enough:
+            ask_again(sql, [key])
+    named = listed({_unpacked(work).id for _, work in changed})
+    names = sql.execute(f"SELECT key FROM link_names WHERE item IN {ANY_OF}", (named,))
+    ask_again(sql, {key for (key,) in names})
+
+
+def ask_again(sql: sqlite3.Connection, keys: Iterable[str]) -> None:
+    """The documents that have asked for these keys are due."""
+    sql.executemany(
+        "UPDATE link_sources SET due = 1 WHERE id IN"
+        " (SELECT rowid FROM link_asked WHERE link_asked MATCH ?)",
+        [(f'"{key}"',) for key in keys],
+    )
+
+
+def link_again(sql: sqlite3.Connection, documents: Iterable[str]) -> None:
+    """Call in the transaction that changes them, or what is declared of them."""
+    sql.executemany(
+        "INSERT INTO link_sources (document) VALUES (?) ON CONFLICT DO UPDATE SET due = 1",
+        [(source,) for source in documents],
+    )
+
+
+class StoredCatalogue:
+    """Answers the linker for one document, and notes what was `asked`."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database
+        self.asked: set[str] = set()
+
+    def works(self, keys: Iterable[str]) -> dict[str, list[Work] | None]:
+        keys = set(keys)
+        self.asked |= keys
+        found: dict[str, list[Work] | None] = {}
+        counts = f"SELECT term, doc FROM link_terms WHERE term IN {ANY_OF}"
+        for key, count in self._db.rows(counts, listed(keys)):
+            found[key] = self._holders(key) if count <= MOST_HOLDERS else None
+        return found
+
+    def names(self, keys: Iterable[str]) -> list[tuple[OtherName, Work]]:
+        keys = set(keys)
+        self.asked |= keys
+        rows = self._db.rows(
+            "SELECT item, name, key, min(depth), work FROM link_names JOIN fields_rows USING (item)"
+            f" JOIN link_keys ON link_keys.rowid = fields_rows.id WHERE key IN {ANY_OF}"
+            " GROUP BY item, name, key",
+            listed(keys),
+        )
+        return [(OtherName(*name), _unpacked(work)) for *name, work in rows]
+
+    def _holders(self, key: str) -> list[Work]:
+        rows = self._db.rows("SELECT work FROM link_keys WHERE link_keys MATCH ?", f'"{key}"')
+        return sorted((_unpacked(work) for (work,) in rows), key=lambda work: work.id)
+
+
+def _packed(work: Work) -> str:
+    return json.dumps([getattr(work, part) for part in _PARTS], ensure_ascii=False)
+
+
+def _unpacked(text: str) -> Work:
+    parts = [tuple(part) if isinstance(part, list) else part for part in json.loads(text)]
+    return Work(*parts)  # type: ignore[arg-type]
