@@ -55,7 +55,7 @@ class Ollama(Compatible):
             prompt = with_schema_in_words(prompt, decoding.schema)
         needed = likely_tokens(prompt) + decoding.max_tokens + self.thinking
         if needed > self._largest_context:
-            raise self._too_long(needed)
+            raise self._too_long()
         # Twice the estimate, since a model's own tokenizer may count many more.
         while self._context < min(2 * needed, self._largest_context):
             self._context = min(2 * self._context, self._largest_context)
@@ -63,11 +63,14 @@ class Ollama(Compatible):
         for context in sorted({self._context, self._largest_context}):
             body = self._body(prompt, decoding, context=context, scored=scored)
             try:
-                return _as_completion(self.call(post, {"body": body}, _Chat))
+                chat = self.call(post, {"body": body}, _Chat)
             except RejectedError as error:
                 if not _OVERFLOW.search(str(error)):
                     raise
-        raise self._too_long(needed)
+            else:
+                self._context = context
+                return _as_completion(chat)
+        raise self._too_long()
 
     def _body(
         self, prompt: Prompt, decoding: Decoding, *, context: int, scored: bool
@@ -93,11 +96,11 @@ class Ollama(Compatible):
             body |= {"logprobs": True, "top_logprobs": ALTERNATIVES}
         return body
 
-    def _too_long(self, needed: int) -> CallError:
+    def _too_long(self) -> CallError:
         return CallError(
-            f"{self.name}: the prompt and its reply, of about {needed:,} tokens, do not fit the "
-            f"context of at most {self._largest_context:,}. Raise MORELLI_CONTEXT_TOKENS if "
-            f"`ollama show {self.model}` gives a greater context length, or else use another model."
+            f"{self.name}: the prompt does not fit the context, which is {self._largest_context:,} "
+            f"tokens, or the model's own length if `ollama show {self.model}` gives a smaller one. "
+            "Raise MORELLI_CONTEXT_TOKENS, or use a model with a longer context."
         )
 
 
