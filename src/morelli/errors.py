@@ -1,5 +1,7 @@
 """The errors that Morelli raises on purpose. Each says what is wrong, where, and what to do."""
 
+from collections.abc import Callable
+
 
 class MorelliError(Exception):
     """A failure that the user can act on. The command line prints it without a traceback."""
@@ -40,3 +42,15 @@ def first_line(error: BaseException) -> str:
 def described_as_bug(error: Exception) -> str:
     """For an error that Morelli did not foresee, where a traceback cannot be shown."""
     return f"A bug in Morelli: {type(error).__name__}: {first_line(error)}."
+
+
+def once_each(warn: Callable[..., None]) -> Callable[..., None]:
+    """`warn`, but silent on what it has said. `functools.cache` would let each thread say it."""
+    first_callers: dict[tuple[object, ...], object] = {}
+
+    def warn_once(*message: object) -> None:
+        caller = object()
+        if first_callers.setdefault(message, caller) is caller:
+            warn(*message)
+
+    return warn_once

@@ -10,7 +10,7 @@ from morelli.classify.prompting.diagram import Diagrams
 from morelli.classify.prompting.replies import last_mention, read_label
 from morelli.classify.task import ClassificationTask
 from morelli.domains import load_domain
-from morelli.errors import ModelError
+from morelli.errors import ModelError, once_each
 from morelli.images import Picture
 from morelli.models import Reply
 from tests.fakes import COLOURS, colour_of, pictures, scripted, seeing, speckled, words
@@ -61,6 +61,30 @@ def test_no_method_shows_an_image_as_its_own_example(survey, tmp_path, method):
     assert all(p.examples and p.id not in p.examples for p in result.predictions)
 
 
+def test_a_model_that_writes_its_label_hears_of_the_classes_that_no_example_has(survey, new):
+    def rules(method, **options):
+        model = scripted(lambda *_: "red", scores=False)
+        Classifier(method, model=model, **options).fit(survey).classify(new[0])
+        return words(model.backend.written[0][:1])
+
+    assert rules("knn", k=1).endswith("Choose from blue, green or red.")
+    assert "blue" not in rules("balanced") + rules("knn", k=1, labels="last-mention")
+
+
+def test_a_warning_is_given_once_though_another_call_comes_while_it_is_printed():
+    said = []
+
+    def warn(text):
+        said.append(text)
+        if len(said) == 1:
+            once(text)
+
+    once = once_each(warn)
+    once("a")
+    once("b")
+    assert said == ["a", "b"]
+
+
 def test_the_radio_domain_has_the_papers_numbers_and_kinds_of_prompt():
     prompts = load_domain("radio").prompts
     kinds = (prompts.text, prompts.diagram, prompts.few_shot)
@@ -105,6 +129,28 @@ def test_a_domains_diagram_file_travels_with_the_collection(survey, art, write, 
 )
 def test_reading_a_reply(reply, label, last):
     assert (read_label(reply, RADIO), last_mention(reply, RADIO)) == (label, last)
+
+
+@pytest.mark.parametrize(
+    ("first", "conclusion", "options", "label", "calls"),
+    [
+        ("**Red**, tentatively. Blue is also possible.", "Red", {}, "red", 2),
+        ("**Red**, tentatively. Blue is also possible.", "Neither", {}, None, 2),
+        ("Red. Blue is also possible.", "Red", {"labels": "last-mention"}, "blue", 1),
+        ("Red, and not blue.", "Blue", {}, "red", 1),
+        ("Blue is possible. <answer>Red</answer>", "Blue", {}, "red", 1),
+    ],
+)
+def test_a_strong_model_that_names_two_classes_is_asked_which(
+    survey, new, first, conclusion, options, label, calls
+):
+    def write(prompt, decoding):
+        return conclusion if prompt[-2].role == "assistant" else first
+
+    model = scripted(write, strong=True, scores=False)
+    result = Classifier("text", model=model, **options).fit(survey).classify(new[0])
+    (prediction,) = result.predictions
+    assert (prediction.label, prediction.reply, model.usage.calls) == (label, first, calls)
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,10 @@ from scipy.special import log_softmax
 
 from morelli.classify.prompting.diagram import Diagrams
 from morelli.classify.prompting.prompts import build_prompt
-from morelli.classify.prompting.replies import last_mention, read_label
+from morelli.classify.prompting.replies import is_ambiguous, last_mention, read_label
 from morelli.classify.prompting.strategy import BLANK, Strategy
 from morelli.classify.task import ClassificationTask, Query, Verdict
+from morelli.errors import once_each
 from morelli.hashing import digest
 from morelli.images import Picture
 from morelli.images.symmetries import turned
@@ -46,7 +47,7 @@ class Prompter:
         self.model = model.caching(*task.collection.model_caches(words=False))
         self.subset = cache(lambda size: task.examples.subset(size) if size else task.examples)
         self._diagrams = Diagrams(task)
-        self._warn = cache(log.warning)  # each thing once
+        self._warn = once_each(log.warning)
 
     def request(self, strategy: Strategy, query: Query) -> Request:
         shots, ids = self._examples(strategy, query) if strategy.shots else ([], ())
@@ -59,11 +60,17 @@ class Prompter:
         diagram = self._diagrams.of(query) if strategy.name == "diagram" else None
         if diagram and not self._diagrams.is_given:
             self._warn("The domain has no sketch of every class, so typical images stand in.")
-        return Request(
+        # A model that is not scored can only write a class that it has heard of.
+        is_written = not self.model.capabilities.scores and strategy.labels != "last-mention"
+        prompt = build_prompt(
+            task,
             strategy,
-            build_prompt(task, strategy, examples=shots, query=picture, diagram=diagram),
-            ids,
+            examples=shots,
+            query=picture,
+            diagram=diagram,
+            must_name_classes=is_written,
         )
+        return Request(strategy, prompt, ids)
 
     def judge(self, requests: Sequence[Request]) -> list[Verdict]:
         domain, verdicts = self.task.domain, {}
@@ -86,8 +93,27 @@ class Prompter:
             else:
                 self._warn(f"{self.model.name} did not score every label, so its reply is read.")
         rest = {n: request for n, request in enumerate(requests) if n not in verdicts}
-        verdicts |= {n: self._read(rest[n], reply) for n, reply in self._write(rest).items()}
+        verdicts |= self._written_verdicts(rest)
         return [verdicts[n] for n in range(len(requests))]
+
+    def _written_verdicts(self, requests: dict[int, Request]) -> dict[int, Verdict]:
+        """A strong model may give its verdict first and a doubt last, so it is asked which."""
+        replies, unclear = self._write(requests), {}
+        question = user(f"{self.task.domain.prompts.conclusion} Give its name alone.")
+        for n, reply in replies.items():
+            request = requests[n]
+            may_ask = self.model.capabilities.strong and request.strategy.labels != "last-mention"
+            if (
+                may_ask
+                and reply.outcome == "complete"
+                and is_ambiguous(reply.text, self.task.classes)
+            ):
+                ending = [assistant(reply.text), question]
+                unclear[n] = replace(request, prompt=request.prompt + ending)
+        verdicts = {n: self._read(requests[n], reply) for n, reply in replies.items()}
+        for n, conclusion in self._write(unclear).items():
+            verdicts[n] = replace(self._read(requests[n], conclusion), reply=replies[n].text)
+        return verdicts
 
     def _examples(
         self, strategy: Strategy, query: Query

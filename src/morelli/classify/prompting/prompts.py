@@ -15,6 +15,8 @@ def build_prompt(
     examples: Sequence[tuple[Picture, str]],
     query: Picture,
     diagram: Picture | None = None,
+    *,
+    must_name_classes: bool = False,
 ) -> list[Message]:
     """Any diagram, the system message, a user and an assistant turn for each example, the query."""
     domain, wording = task.domain, strategy.wording(task.domain)
@@ -24,6 +26,10 @@ def build_prompt(
     last = question
     if strategy.reasons(domain):
         last = f"{question} {fill(wording.reasoning or domain.prompts.reasoning, **values)}"
+    is_listed = any(b in wording.system + wording.question for b in ("{classes}", "{descriptions}"))
+    is_shown = {label for _, label in examples} >= set(task.classes)
+    if must_name_classes and not (is_listed or is_shown or diagram):
+        rules = f"{rules} Choose from {values['classes']}."
 
     # Services take no image in a system message, and the diagram has to come before the rules.
     if diagram:

@@ -23,19 +23,29 @@ def read_label(reply: str, classes: Sequence[str]) -> str | None:
     bare = text.strip(" \n.*\"'")
     if bare in classes:
         return bare
-    folded = fold(text)
-    named = [m for m in _mentions(text, classes) if not _DENIAL.search(folded[: m[0]])]
+    named = _affirmed(text, classes)
     if len(named) > 1 and named[-2][2] != named[-1][2]:
-        between = folded[named[-2][1] : named[-1][0]]
+        between = fold(text)[named[-2][1] : named[-1][0]]
         if tagged or re.fullmatch(r"\W*(or( an?)?|/)\W*", between):
             return None
     return named[-1][2] if named else None
+
+
+def is_ambiguous(reply: str, classes: Sequence[str]) -> bool:
+    """Whether it has no answer tag and names several classes, so that any may be its verdict."""
+    named = {name for _, _, name in _affirmed(_THINKING.sub(" ", reply), classes)}
+    return len(named) > 1 and not _ANSWER.search(reply)
 
 
 def last_mention(reply: str, classes: Sequence[str]) -> str | None:
     """The paper's rule, which takes "definitely not B" for B."""
     mentions = _mentions(reply, classes)
     return mentions[-1][2] if mentions else None
+
+
+def _affirmed(text: str, classes: Sequence[str]) -> list[tuple[int, int, str]]:
+    folded = fold(text)
+    return [m for m in _mentions(text, classes) if not _DENIAL.search(folded[: m[0]])]
 
 
 def _mentions(text: str, classes: Sequence[str]) -> list[tuple[int, int, str]]:

@@ -9,14 +9,14 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
-from functools import cache, cached_property
+from functools import cached_property
 from json import JSONDecodeError
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
-from morelli.errors import CallError, ModelError
+from morelli.errors import CallError, ModelError, once_each
 from morelli.extras import require
 from morelli.hashing import digest
 from morelli.images import Picture
@@ -76,7 +76,7 @@ class Hosted:
         if service.reasoning_effort:
             self.identity += f" effort={service.reasoning_effort}"
         self._refused_schemas: set[str] = set()  # by digest
-        self._warn = cache(log.warning)  # each thing once
+        self._warn = once_each(log.warning)
 
     def needs_key(self) -> bool:
         return self.address == self.ADDRESS
