@@ -156,6 +156,13 @@ def test_a_mar_shows_the_image_to_planner_reranker_and_writer(gallery):
     ]
 
 
+def test_a_strong_model_is_not_asked_to_confirm_what_it_saw(gallery):
+    model = writer(strong=True)
+    answer = morelli.ask(gallery, "mill", HERON, mode="a-mar", model=model)
+    assert (answer.steps[0].support, answer.steps[0].basis) == ("unchecked", "image")
+    assert "A grey bird" not in " ".join(map(words, model.backend.scored))
+
+
 @pytest.mark.parametrize(
     ("mode", "intent", "retrieves"),
     [

@@ -40,10 +40,18 @@ def test_a_question_takes_four_calls_at_most_and_nothing_private_leaves(
     assert not server.requests
     status, out, error = command(*arguments, "--json")
     assert (status, len(server.requests)) == (0, {"a-mar": 3, "text-planner": 2}.get(mode, 1))
-    assert ("listwise" in str(lines(out)[0]["notes"])) == (mode == "a-mar")
     assert "Quux" not in str([request.parts for request in server.requests]) + out
     stored = b"".join(file.read_bytes() for file in museum.rglob("*.sqlite"))
     assert KEY not in stored.decode("latin-1") + out + error
+
+
+@pytest.mark.parametrize(("ranking", "notes"), [("[1]", 0), ("[]", 0), ("[99]", 1)])
+def test_a_ranking_that_finds_no_text_helpful_is_no_failure(
+    command, museum, hosted, server, ranking, notes
+):
+    server.script += [Plan(), Plan(f'{{"ranking": {ranking}}}')]
+    out = command("ask", museum, "a", "When?", "--mode", "a-mar", "--json", *hosted())[1]
+    assert len(lines(out)[0]["notes"]) == notes
 
 
 def test_each_role_has_its_own_model_and_the_writers_claims_are_checked(

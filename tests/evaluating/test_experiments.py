@@ -129,6 +129,31 @@ def test_a_judge_is_tried_first_and_a_failed_judgement_is_no_score(collection, l
     assert "0 of 3 trials. Warning" in blind.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("gold_evidence", "shown", "completeness"),
+    [([{"quotes": [{"quote": "Mills grind corn"}]}], "Mills grind corn", 4), ([], "none", None)],
+)
+def test_with_no_reference_steps_the_judge_goes_by_the_quotes_or_gives_no_score(
+    collection, library, write, gold_evidence, shown, completeness
+):
+    row = {
+        "painting_id": "1",
+        "question": "Why?",
+        "answer": "Corn.",
+        "gold_evidence": gold_evidence,
+    }
+    found = evaluating.reasoning(
+        collection,
+        write("q.json", json.dumps([row])),
+        model=scripted(writing, lambda prompt, text: -1),
+        judge_model=(model := judge(lambda text: "4")),
+        modes=["no-retrieval"],
+    )
+    (means,) = found.tables[0].rows
+    assert (means["step_completeness"], means["answer_quality"]) == (completeness, 4)
+    assert f"Reference steps:\n{shown}\n" in words(model.backend.written[-1])
+
+
 @pytest.fixture
 def test_table(write, new):
     return write("test.csv", "image,label\n" + "".join(f"{file},{file.stem}\n" for file in new))

@@ -46,9 +46,7 @@ def reranked_retrieval(
     pieces = [piece for piece, _ in candidates]
     if model.capabilities.scores and not model.capabilities.remote:
         judged = _judged(model, subject, intent, pieces)
-    elif judged := _listed(model, subject, intent, pieces):
-        note("The candidates were reranked in one listwise call, without log-probabilities.")
-    else:
+    elif not (judged := _listed(model, subject, intent, pieces)):
         note("The model gave no usable ranking, so the candidates were not reranked.")
     terms = {
         "dense": _spread([piece.scores["cosine"] for piece in pieces]),
@@ -137,7 +135,8 @@ def _listed(model: Model, subject: Subject, intent: str, pieces: list[Evidence])
     named = map(int, re.findall(r"\d{1,4}", reply.text)) if reply.outcome == "complete" else ()
     order = [n for n in dict.fromkeys(named) if 1 <= n <= len(pieces)]
     places = (order.index(n) if n in order else len(order) for n in range(1, len(pieces) + 1))
-    return [-float(place) for place in places] if order else []
+    finds_none_helpful = reply.data == {"ranking": []}
+    return [-float(place) for place in places] if order or finds_none_helpful else []
 
 
 def _opening(piece: Evidence) -> str:
