@@ -1,5 +1,10 @@
 """Stand-ins for a VLM, and pictures to show it."""
 
+import copy
+import json
+import re
+from functools import partial
+
 import numpy as np
 from PIL import Image
 
@@ -70,3 +75,61 @@ def copying():
     return scripted(
         lambda prompt, _: last(prompt), lambda prompt, label: -1 if last(prompt) == label else -3
     )
+
+
+def said(text, *quotes, basis="source", **more):
+    """A sentence of a strong model's reply. Each quote is its words, or an id and its words."""
+    return {"text": text, "basis": basis, "quotes": list(quotes), **more}
+
+
+def calling(*calls, plan=(("Find out", "kg-background"),)):
+    steps = [{"goal": goal, "evidence": evidence} for goal, evidence in plan]
+    return {"plan": steps, "calls": list(calls)}
+
+
+def writing(*sentences, **more):
+    return {"sentences": list(sentences), **more}
+
+
+def _cited(quote, prompt):
+    """Bare words are cited to the piece of the prompt that holds them."""
+    if not isinstance(quote, str):
+        return {"evidence": quote[0], "quote": quote[1]}
+    shown = words(message for message in prompt if message.role == "user")
+    return {"evidence": re.findall(r"\[(E\d+)\]", shown[: shown.index(quote)])[-1], "quote": quote}
+
+
+def _filled(given, schema):
+    """With an empty value for whatever a test leaves out."""
+    if "anyOf" in schema:
+        forms = {form["properties"]["tool"]["enum"][0]: form for form in schema["anyOf"]}
+        return _filled(given, forms[given["tool"]])
+    if schema["type"] == "object":
+        return {n: _filled(given.get(n), part) for n, part in schema["properties"].items()}
+    if schema["type"] == "array":
+        return [_filled(one, schema["items"]) for one in given or ()]
+    empty = {"string": "", "integer": 0, "boolean": False}.get(str(schema["type"]))
+    return schema.get("enum", [empty])[0] if given is None else given
+
+
+def strong_reply(prompt, decoding, replies, rule=lambda sentence: {}):
+    """As a judge it bears everything out, but for what `rule` says. Otherwise it takes the next
+    of the `replies`, and stays with the last."""
+    if "rulings" in decoding.schema["properties"]:
+        listed = re.findall(r"(?m)^(\d+)\. (\{.*)", words(prompt[-1:]))
+        rows = [{"sentence": int(n)} | rule(json.loads(row)["sentence"]) for n, row in listed]
+        reply = {"rulings": rows}
+    else:
+        turn = sum(message.role == "assistant" for message in prompt)
+        reply = replies[min(turn, len(replies) - 1)]
+        if not isinstance(reply, dict):
+            return reply
+        reply = {"language": "en"} | copy.deepcopy(reply)
+    for row in reply.get("rulings", reply.get("sentences", ())):
+        row["quotes"] = [_cited(quote, prompt) for quote in row.get("quotes", ())]
+    return json.dumps(_filled(reply, decoding.schema))
+
+
+def researcher(*replies, rule=lambda sentence: {}, rate=None, **capabilities):
+    write = partial(strong_reply, replies=replies, rule=rule)
+    return scripted(write, rate, strong=True, **capabilities)

@@ -10,6 +10,7 @@ EXTRAS = {
     "openai": "openai",
     "anthropic": "anthropic",
     "gemini": "google.genai",
+    "mcp": "mcp",
     "ray": "ray",
     "index": "faiss",
     "captions": "pycocoevalcap",

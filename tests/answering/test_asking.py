@@ -181,31 +181,12 @@ def test_the_baselines_have_no_steps_planned(gallery, mode, intent, retrieves):
     assert sees_image(model.backend.written[0]) == (mode != "text-planner")
 
 
-def test_what_a_strong_model_gets_wrong_gives_way_to_its_quote_or_is_dropped(gallery):
-    wrong, invented = "The Beemster was drained in 1650.", "Tulips were costly."
-    model = writer(f"The heron was a symbol of patience. {wrong} {invented}", strong=True)
-    answer = morelli.ask(gallery, "mill", HERON, model=model)
-    assert answer.settings["writer"] == "free"
-    assert answer.answer.startswith("The heron was a symbol of patience. [E")
-    assert "“The Beemster was drained in 1612 by 43 windmills.”" in answer.answer
-    assert ("1650" in answer.answer, "Tulips" in answer.answer) == (False, False)
-    assert any(wrong in step.text and step.support == "unsupported" for step in answer.steps)
-
-
-@pytest.mark.parametrize(("english", "kept"), [("patience", True), ("greed", False)])
-def test_a_strong_model_answers_in_the_questions_language_if_its_english_holds(
-    gallery, english, kept
-):
-    def write(prompt, decoding):
-        if "answer" not in decoding.schema["properties"]:
-            return json.dumps({"steps": PLAN})
-        answer = f"The heron was a symbol of {english}."
-        return json.dumps({"steps": [], "answer": answer, "translation": "Der Reiher steht dafür."})
-
-    model = scripted(write, strong=True, remote=True)
-    answer = morelli.ask(gallery, "mill", "Wofür steht der Reiher?", model=model)
-    assert (answer.answer == "Der Reiher steht dafür.") == kept
-    assert "greed" not in answer.answer
+def test_a_free_writers_failed_or_uncited_sentence_is_marked_and_gives_way_to_no_quote(gallery):
+    wrong = "The Beemster was drained in 1650."
+    model = writer(f"{PATIENCE} {wrong}", strong=True)
+    answer = morelli.ask(gallery, "mill", HERON, writer="free", model=model)
+    assert answer.answer == f"{PATIENCE} [unsupported] {wrong} [unsupported]"
+    assert (answer.unsupported, answer.abstained) == ((PATIENCE, wrong), False)
 
 
 def test_a_failed_plan_is_said_and_replaced_by_a_valid_one(gallery):

@@ -52,11 +52,11 @@ def museum(collection, write, monkeypatch):
     return collection
 
 
-def looker(prose="", **capabilities):
+def looker(**capabilities):
     """Sees ships in what is blue, and nothing else anywhere."""
 
     def write(prompt, _):
-        return prose if "comparing" in words(prompt) else f"It is {colour_of(pictures(prompt)[0])}."
+        return f"It is {colour_of(pictures(prompt)[0])}."
 
     def rate(prompt, answer):
         is_ship = "show ships" in words(prompt) and colour_of(pictures(prompt)[0]) == "blue"
@@ -157,33 +157,6 @@ def test_a_question_on_several_is_put_to_one(collection, question, single):
     assert for_one_work(question, collection.domain) == single
 
 
-# The Mill has E1 to E3 and Ship in a Gale E4 to E6: picture, record, description.
-@pytest.mark.parametrize(
-    ("sentence", "problem"),
-    [
-        ("In The Mill a heron waits [E3], while in Ship in a Gale a heron flies [E6].", None),
-        ("Both paintings have a heron [E3, E6].", None),
-        ("In Ship in a Gale a heron waits [E3].", "E3 is about another work"),
-        ("In Ship in a Gale a heron waits [E3, E6].", "E3 is about another work"),
-        ("In Ship in a Gale a heron waits [E6].", "it does not follow from E6"),
-        ("Both paintings have a windmill [E3, E6].", "it does not follow from E6"),
-        ("Both paintings have a windmill [E3].", "it cites nothing on “Ship in a Gale”"),
-        ("The second has a windmill [E3].", "it does not say which work it is about"),
-        ("The Mill has a windmill [E3] and a dragon.", "it cites nothing"),
-        ("The Mill has a windmill [E9].", "it cites E9, which is not in the evidence"),
-    ],
-)
-def test_a_strong_models_clauses_are_checked_on_their_own_works(museum, sentence, problem):
-    model = looker(sentence, strong=True)
-    result = morelli.compare(museum, ["mill", "gale"], model=model)
-    (point,) = result.prose
-    assert point.problems == ((problem,) if problem else ())
-    assert point.support == ("unsupported" if problem else "verified")
-    assert ("Left out of the model's words" in str(result)) == bool(problem)
-    assert_own_citations(result.points, result.evidence)
-    assert "SECRET" not in json.dumps([result.to_dict(), *map(words, model.backend.written)])
-
-
 def test_a_tour_takes_titles_then_checked_pictures_and_never_pads(museum):
     tour = morelli.tour(museum, "ships", order="date", model=looker())
     assert [stop.work.item for stop in tour.stops] == ["quay", "gale", "calm", "last"]
@@ -202,13 +175,13 @@ def test_a_tour_takes_titles_then_checked_pictures_and_never_pads(museum):
 
 
 def test_a_tour_varies_its_makers_and_looks_only_where_it_must(museum):
-    tour = morelli.tour(museum, "ships", stops=2, model="no/such-model")
+    tour = morelli.tour(museum, "ships", stops=2)
     assert {stop.work.maker for stop in tour.stops} == {"Pieter Claes", "Anna Bird"}
     assert tour.model is None
 
 
 def test_a_tour_walks_by_room_where_there_is_one(museum):
-    tour = morelli.tour(museum, "Claes", model="no/such-model")
+    tour = morelli.tour(museum, "Claes")
     route = [(stop.location, stop.work.item) for stop in tour.stops]
     assert (tour.order, route) == ("room", [("9", "gale"), ("9", "calm"), ("10", "mill")])
     assert tour.stops[2].link.text == (

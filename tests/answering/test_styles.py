@@ -197,19 +197,6 @@ def test_a_child_is_asked_to_find_only_what_is_there(gallery):
     assert answer.steps[-1].text == "Can you find the heron?"
 
 
-def test_a_strong_model_mends_once_and_what_still_fails_is_left_out(gallery):
-    good = "A windmill stands above a canal [E3]."
-    first = f"{good} The painting was made in 1702 [E2]. It is by the water [E1]."
-    second = f"{good} A heron waits among the reeds [E3]. A dog sleeps on the bank [E1]."
-    model = looking(first, second, strong=True)
-    answer = morelli.explain(gallery, "mill", style="label", model=model)
-    assert answer.answer == "A windmill stands above a canal. A heron waits among the reeds."
-    complaint = model.backend.written[1][-1].parts[0]
-    assert "1702" in complaint
-    assert "does not stand alone" in complaint
-    assert answer.notes[0].startswith("1 of the model's sentences")
-
-
 def test_a_failed_call_does_not_pass_for_a_short_text(gallery):
     model = looking(Reply("The service is down.", "failed"), strong=True)
     with pytest.raises(CallError, match="down"):

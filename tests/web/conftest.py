@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import morelli
-from tests.fakes import scripted, speckled
+from tests.fakes import calling, said, scripted, speckled, strong_reply, writing
 
 SCRIPT = "<script>document.title='owned'</script><img src=x onerror=\"document.title='owned'\">"
 FACT = "The mill at Wijk was built in 1612."
@@ -28,11 +28,22 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=ALONE)
 
 
+PLAN = [(f"Find its {what}", "kg-background") for what in ("age", "use")]
+REPLIES = calling({"tool": "read", "file": "mills.txt"}, plan=PLAN), writing(said(FACT, FACT))
+
+
+def ruling(sentence):
+    if sentence == FACT:
+        return {"quotes": [FACT]}
+    return {"verdict": "not found", "reason": "nothing says who owned it", "quotes": ["It is old"]}
+
+
 def reply(prompt, decoding):
-    if not decoding.schema:
-        return FACT
-    steps = [{"goal": f"Find its {what}", "evidence": "kg-background"} for what in ("age", "use")]
-    return json.dumps({"steps": steps} if "steps" in decoding.schema["properties"] else {})
+    return strong_reply(prompt, decoding, REPLIES, ruling) if decoding.schema else FACT
+
+
+def is_planning(prompt):
+    return len(prompt) == 2 and "fact-checker." not in prompt[0].parts[0][:30]
 
 
 @pytest.fixture
@@ -41,9 +52,8 @@ def model():
 
 
 @pytest.fixture
-def museum(survey, write, monkeypatch):
+def museum(survey, write):
     """Beside the survey's twelve: a mill, a title with a script, a wrong label and no label."""
-    monkeypatch.setattr("morelli.answering.pipeline.AnswerPipeline._retrieve", by_vectors)
     for name, colour in {"mill": "red", "script": "blue", "wrong": "green", "open": "blue"}.items():
         write(f"{name}.png", speckled(colour, len(name) + 50))
     rows = [
@@ -61,11 +71,3 @@ def museum(survey, write, monkeypatch):
     notes = write("mills.txt", f"A preface.\fIt is old. {FACT} It ground {SCRIPT} corn.")
     morelli.add(survey, write("t.json", json.dumps(rows)), notes, private=["donor"])
     return survey
-
-
-def by_vectors(pipeline, planned):
-    """The default retrieval needs pretrained models."""
-    from morelli.answering.retrieval.rerank import dense_retrieval
-    from morelli.knowledge.index import Index
-
-    return dense_retrieval(Index.of(pipeline.collection), pipeline.subject, planned.intent)

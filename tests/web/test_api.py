@@ -79,7 +79,6 @@ def test_an_answer_streams_exports_and_goes_with_its_source(client, museum):
     assert [e["event"] for e in events if e["event"] != "text"] == [
         "plan",
         "step",
-        "step",
         "answer",
     ]
     address = f"/answers/{events[-1]['id']}"

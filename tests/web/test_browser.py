@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.fakes import speckled
 from tests.web.browsing import served
-from tests.web.conftest import FACT
+from tests.web.conftest import FACT, is_planning
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -43,14 +43,16 @@ def test_browse_filter_search_and_zoom(visit, write):
 
 def test_ask_open_a_citation_and_edit_the_plan(visit, model):
     go_on, usual = threading.Event(), model.backend.write
-    model.backend.write = lambda prompt, how: (how.schema or go_on.wait(30)) and usual(prompt, how)
+    model.backend.write = lambda prompt, how: (
+        (is_planning(prompt) or go_on.wait(30)) and usual(prompt, how)
+    )
     with visit("/items/a%2Fmill") as page:
         page.get_by_label("Ask about").fill("When was it built?")
         page.keyboard.press("Enter")
         expect(page.locator("#live .plan li")).to_have_count(2)  # before anything is written
         expect(page.locator("#live .steps li")).to_have_count(0)
         go_on.set()
-        expect(page.locator("#answers .steps li.verified")).to_have_count(2)
+        expect(page.locator("#answers .steps li.verified")).to_have_count(1)
         page.locator("#answers .steps .cite").first.press("Enter")
         expect(page.locator("dialog mark")).to_have_text(FACT)
         expect(page.locator("dialog")).to_contain_text("mills.txt, page 2")

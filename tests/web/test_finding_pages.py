@@ -1,13 +1,12 @@
 """Filters, searches and questions about the collection, in Chromium."""
 
-import json
 import threading
 
 import pytest
 from playwright.sync_api import expect
 
 import morelli
-from tests.fakes import scripted, speckled
+from tests.fakes import calling, researcher, said, speckled, writing
 from tests.web.browsing import drop, failing, held, served
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -40,8 +39,9 @@ def enter(page, label, text):
         page.keyboard.press("Enter")
 
 
-def writing(query, rate=lambda prompt, text: -1):
-    return scripted(lambda *_: json.dumps(query), rate, strong=True, schemas=False)
+def querying(query, text, rate=lambda prompt, text: -1):
+    answer = writing(said(text, ("E1", text)), settled_by="E1")
+    return researcher(calling({"tool": "query", **query}), answer, rate=rate)
 
 
 def test_filters_combine_and_sort_and_each_search_has_an_address(browser, gallery, write):
@@ -77,7 +77,7 @@ def test_filters_combine_and_sort_and_each_search_has_an_address(browser, galler
 
 def test_a_question_is_answered_and_its_query_edited(browser, gallery):
     early = {"where": [{"field": "date", "test": "below", "high": 1880}], "result": "count"}
-    with served(browser, gallery, model=writing(early)) as page:
+    with served(browser, gallery, model=querying(early, "2 items.")) as page:
         with failing(page, "**/api/inquiries", status=503):
             enter(page, "Search", "How many works are from before 1880?")
             expect(page.get_by_role("alert")).to_contain_text("status 503")
@@ -86,7 +86,8 @@ def test_a_question_is_answered_and_its_query_edited(browser, gallery):
             expect(page.get_by_label("Progress")).to_be_visible()
         expect(page.locator("#said")).to_contain_text("2 items.")
         expect(page.locator("#inquiry")).to_contain_text("Count items where date is below 1880.")
-        expect(page.locator("summary").first).to_contain_text("Left out: 1 with")
+        expect(page.locator("#steps")).to_contain_text("a query of the collection: “2 items.”")
+        expect(page.locator("summary").nth(1)).to_contain_text("Left out: 1 with")
         page.get_by_text("Edit the query").click()
         page.get_by_label("To", exact=True).fill("1890")
         page.get_by_label("Field").fill("dates")
@@ -105,7 +106,9 @@ def test_a_look_at_the_pictures_shows_progress_and_survives_a_reload(browser, ga
         go_on.wait(30)
         return 0 if "yes" in text.lower() else -5
 
-    model = writing({"where": [{"field": "picture", "test": "shows", "values": ["a boat"]}]}, rate)
+    model = querying(
+        {"where": [{"field": "picture", "test": "shows", "values": ["a boat"]}]}, "4 items", rate
+    )
     with served(browser, gallery, "/?q=Which show a boat", model=model) as page:
         expect(page.locator("#working")).to_contain_text("Looking for a boat: 0 of 4")
         page.reload()
@@ -114,4 +117,4 @@ def test_a_look_at_the_pictures_shows_progress_and_survives_a_reload(browser, ga
         go_on.set()
         titles(page).to_have_count(4)
         expect(page.get_by_role("alert")).to_have_count(0)
-    assert model.usage.calls == 5  # the query, and one look at each
+    assert model.usage.calls == 7  # the query, a look at each, the text and the judge

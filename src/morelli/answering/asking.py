@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Unpack
 
 from morelli.answering.options import AskKeywords, AskOptions
-from morelli.answering.pipeline import AnswerPipeline, OnStage
+from morelli.answering.pipelines import pipeline_for
 from morelli.answering.planning.plan import Plan
-from morelli.answering.results import MARKER, Answer
-from morelli.answering.styles.pipeline import StylePipeline
+from morelli.answering.results import Answer, OnStage, without_marks
+from morelli.answering.settings import IN_ROUNDS
 from morelli.answering.subject import find_subject
 from morelli.collection import Collection
 from morelli.errors import InputError
@@ -43,14 +43,15 @@ def ask(
     QUESTION_LENGTH.check(len(question), "The question")
     part = None if region is None else Region.parse(region)
     about = find_subject(collection, subject, metadata, options.get("image_size"), region=part)
-    pipeline = AnswerPipeline(
+    chosen = AskOptions.of(**options)
+    pipeline = pipeline_for(
         collection,
-        AskOptions.of(**options),
+        chosen,
         about,
         question,
         on_text=on_text,
         on_stage=on_stage,
-        earlier=_exchange(after) if after else "",
+        earlier=_exchange(after, is_whole=chosen.settings == IN_ROUNDS) if after else "",
     )
     return pipeline.run(plan)
 
@@ -72,15 +73,15 @@ def explain(
     """
     about = find_subject(collection, subject, metadata, options.get("image_size"))
     chosen = AskOptions.for_style(collection.domain, style, **options)
-    if chosen.genre:
-        return StylePipeline(collection, chosen, chosen.genre, about, on_text, on_stage).run()
-    return AnswerPipeline(collection, chosen, about, None, on_text=on_text, on_stage=on_stage).run()
+    return pipeline_for(collection, chosen, about, None, on_text=on_text, on_stage=on_stage).run()
 
 
-def _exchange(answer: Answer) -> str:
+def _exchange(answer: Answer, *, is_whole: bool) -> str:
     """What a follow-up's "he" or "that" can point to: what was said first, or else asked."""
+    if is_whole:  # a strong model can use all of it
+        return f"{answer.question} {without_marks(answer.answer)}"
     said = [step.text for step in answer.steps if step.support != "unsupported"]
     opening = said[0] if said and answer.settings.get("writer") != "free" else answer.answer
     if answer.abstained:
         return answer.question
-    return " ".join(split_sentences(MARKER.sub("", opening))[:2])
+    return " ".join(split_sentences(without_marks(opening))[:2])

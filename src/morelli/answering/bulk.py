@@ -7,23 +7,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from morelli.answering.collection_questions import ask_collection
+from morelli.answering.collection_questions import ask_collection, strong_reader
 from morelli.answering.options import AskKeywords, AskOptions, for_collection
-from morelli.answering.pipeline import AnswerPipeline
+from morelli.answering.pipelines import pipeline_for
 from morelli.answering.questions import Asked, AskedOfAll, read_batch
 from morelli.answering.results import Answer
-from morelli.answering.styles.pipeline import StylePipeline
 from morelli.answering.subject import Subject, find_subject
 from morelli.batch import Failure, Ray, Work, Worker, track
 from morelli.batch.journal import Journal, Piece
+from morelli.batch.mapping import mapped
 from morelli.collection import Collection
 from morelli.collection.snapshot import Snapshot, packed, unpacked
-from morelli.errors import CallError, InputError
+from morelli.errors import InputError
 from morelli.ingest import Skipped
 from morelli.knowledge.derive import upgrade_graph
 from morelli.knowledge.embedding import embed
 
-METHOD = 2  # raise when a change alters answers, so that a run does not resume with stale ones
+METHOD = 3  # raise when a change alters answers, so that a run does not resume with stale ones
 
 
 @dataclass(frozen=True)
@@ -51,18 +51,29 @@ def ask_all(
     yield from skipped
     of_one = [row for row in asked if isinstance(row, Asked)]
     answers = answer_all(collection, of_one, AskOptions.of(**options), ray) if of_one else iter(())
+    others = _of_all(collection, [row for row in asked if isinstance(row, AskedOfAll)], options)
     for row in asked:
-        yield next(answers) if isinstance(row, Asked) else _of_all(collection, row, options)
+        yield next(answers if isinstance(row, Asked) else others)
     yield from answers  # none are left, but the run is then recorded as done
 
 
-def _of_all(collection: Collection, row: AskedOfAll, options: AskKeywords) -> Answered | Skipped:
-    start = time.monotonic()
-    try:
-        answer = ask_collection(collection, row.question, **for_collection(options))
-    except (InputError, CallError) as error:
-        return Skipped(str(row.id), str(error))
-    return Answered(row.id, answer, time.monotonic() - start)
+def _of_all(
+    collection: Collection, asked: Sequence[AskedOfAll], options: AskKeywords
+) -> Iterator[Answered | Skipped]:
+    """These are kept in no journal. A model's replies are cached, so a second run is free."""
+    chosen = for_collection(options)
+    strong = strong_reader(
+        chosen.get("model"), chosen.get("planner_model"), chosen.get("exact", False)
+    )
+
+    def answer(rows: list[AskedOfAll]) -> list[Answered]:
+        (row,), start = rows, time.monotonic()
+        found = ask_collection(collection, row.question, **chosen)
+        return [Answered(row.id, found, time.monotonic() - start)]
+
+    worker = Worker(answer, threads=strong.capabilities.concurrency if strong else 1)
+    for row, (result,) in mapped(worker, ((row, [row]) for row in asked)):
+        yield Skipped(str(row.id), result.reason) if isinstance(result, Failure) else result
 
 
 def explain_all(
@@ -128,11 +139,7 @@ def _answer(
 ) -> list[dict[str, Any]]:
     values = []
     for subject, question, withheld in payloads:
-        pipeline = (
-            StylePipeline(collection, options, options.genre, subject)
-            if options.genre
-            else AnswerPipeline(collection, options, subject, question, withheld=withheld)
-        )
+        pipeline = pipeline_for(collection, options, subject, question, withheld=withheld)
         answer = pipeline.run()
         values.append(
             {"answer": answer.to_dict(), "seconds": pipeline.seconds, "lasting": pipeline.lasting}

@@ -3,14 +3,19 @@
 from dataclasses import replace
 from typing import Any
 
+from morelli.answering.options import WORDS, AskOptions
 from morelli.answering.querying import CollectionAnswer, CollectionQuery
 from morelli.answering.querying.execution import bare_answer, run_query
 from morelli.answering.querying.reading import Unanswerable, read_question
 from morelli.answering.querying.table import QueryTable
+from morelli.answering.research.answers import RoundsPipeline
 from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.limits import QUESTION_LENGTH
 from morelli.models import Model
+from morelli.models.model import strong_model
+from morelli.models.protocol import OnText
+from morelli.models.settings import settings
 
 READER = "text encoder"  # in an answer's settings, where no VLM wrote the query
 
@@ -24,11 +29,15 @@ def ask_collection(
     planner_model: Model | str | None = None,
     image_size: int | None = None,
     exact: bool = False,
+    words: int = WORDS,
+    sources_only: bool = False,
+    on_text: OnText | None = None,
 ) -> CollectionAnswer:
-    """Answer a question about the whole collection: count, list, sort, group, or look.
+    """Answer a question that names no item, from the table, the pictures or the documents.
 
     A `query`, such as an earlier answer's that you have edited, is run in place of the question's.
-    A strong `planner_model` or `model` writes the query. `model` also looks at the pictures.
+    A strong `planner_model` or `model` works on it in rounds. `model` also looks at the pictures.
+    `words`, `sources_only` and `on_text` are as for `ask`.
     """
     question = " ".join((question or "").split())
     if query is None and not question:
@@ -37,6 +46,17 @@ def ask_collection(
     if query is not None:
         chosen = query if isinstance(query, CollectionQuery) else CollectionQuery.parse(query)
         planner, notes = "given", list[str]()
+    elif strong := strong_reader(model, planner_model, exact):
+        options = AskOptions.of(
+            model=strong,
+            planner_model=strong,
+            reranker_model=strong,
+            writer_model=strong,
+            image_size=image_size,
+            words=words,
+            sources_only=sources_only,
+        )
+        return RoundsPipeline(collection, options, None, question, on_text).run_on_collection()
     else:
         try:
             chosen, notes = read_question(question, QueryTable.of(collection))
@@ -50,3 +70,10 @@ def ask_collection(
         settings={"planner": planner, **found.settings},
         notes=(*notes, *found.notes),
     )
+
+
+def strong_reader(
+    model: Model | str | None, planner_model: Model | str | None, exact: bool
+) -> Model | None:
+    """The model that reads such a question itself, if one is strong enough to."""
+    return strong_model(planner_model or settings().planner_model or model, exact)

@@ -17,8 +17,10 @@ from morelli.knowledge.vectors import (
 from morelli.text.names import WORD, fold, name_key
 from morelli.text.sentences import split_sentences, without_footnotes
 
-EvidenceKind = Literal["image", "metadata", "description", "passage", "entity", "example"]
-Basis = Literal["image", "record", "source", "examples", "general knowledge"]
+EvidenceKind = Literal["image", "metadata", "description", "passage", "entity", "example", "query"]
+Basis = Literal[
+    "image", "record", "source", "examples", "inference", "general knowledge", "absence"
+]
 EXAMPLES = 3
 RUN = 8  # words
 
@@ -97,7 +99,7 @@ class EvidencePool:
 def basis_of(evidence: Evidence) -> Basis:
     if evidence.kind in ("metadata", "description") and evidence.about == "this":
         return "record"
-    others: dict[str, Basis] = {"image": "image", "example": "examples"}
+    others: dict[str, Basis] = {"image": "image", "example": "examples", "query": "record"}
     return others.get(evidence.kind, "source")
 
 

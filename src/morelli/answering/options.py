@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any, TypedDict, Unpack
 
-from morelli.answering.settings import AnswerSettings, choose
+from morelli.answering.settings import IN_ROUNDS, AnswerSettings, choose
 from morelli.arguments import check_keywords
 from morelli.domains import Domain, Genre
 from morelli.errors import UsageError
@@ -14,6 +14,7 @@ from morelli.models.settings import settings as model_settings
 
 FEWEST_WORDS = 20
 WORDS, EVIDENCE_WORDS = 120, 1500
+ROUND_WORDS = 2500  # of evidence in each of a strong model's rounds
 
 
 class AskKeywordsButMode(TypedDict, total=False):
@@ -37,12 +38,13 @@ class AskKeywords(AskKeywordsButMode, total=False):
     """The options of `ask`, `explain`, `ask_all` and `explain_all`."""
 
     mode: str
+    sources_only: bool
 
 
 def for_collection(options: AskKeywords) -> dict[str, Any]:
     """Those that bear on a question about the whole collection."""
     check_keywords(options, AskKeywords)
-    bearing = ("model", "planner_model", "image_size", "exact")
+    bearing = ("model", "planner_model", "image_size", "exact", "words", "sources_only")
     return {name: value for name, value in options.items() if name in bearing}
 
 
@@ -58,6 +60,7 @@ class AskOptions:
     outlined: bool = False  # the writer follows a fixed outline, whatever was planned for retrieval
     text_model: Model | None = None  # where the default was not taken
     exact: bool = False
+    sources_only: bool = False
     style: str | None = None  # of an explanation
     genre: Genre | None = None  # that style's rules, with any length that was asked for
 
@@ -91,10 +94,13 @@ class AskOptions:
             settings,
             models,
             words=words,
-            evidence_words=evidence_words,
+            evidence_words=given.get("evidence_words", ROUND_WORDS)
+            if settings == IN_ROUNDS
+            else evidence_words,
             image_size=given.get("image_size"),
             text_model=load(named) if named else None,
             exact=exact,
+            sources_only=given.get("sources_only", False),
         )
 
     @classmethod
@@ -111,6 +117,8 @@ class AskOptions:
             name = parts[0] if parts else "mode"
             raise UsageError(f"A style has its own way of writing. Leave --{name} out.")
         genre = domain.styles[style]
+        if genre.is_only_seen and given.get("sources_only"):
+            raise UsageError(f"The style {style} says only what is seen. Leave --sources-only out.")
         if "words" in given:
             fewest = min(genre.fewest_words, given["words"] // 2)
             genre = genre.model_copy(update={"most_words": given["words"], "fewest_words": fewest})
@@ -118,7 +126,7 @@ class AskOptions:
 
     def models_for(self, *, questions: bool) -> dict[str, Model]:
         """With the `text` model, if it is needed. Explanations and free writers do without."""
-        if not questions or self.settings.writer == "free":
+        if not questions or self.settings.writer in ("free", "rounds"):
             return self.models
         # The default is local and free, like the encoders. Any address or budget is the VLM's.
         text_model = self.text_model or Model(
@@ -128,7 +136,7 @@ class AskOptions:
 
     def describe(self) -> dict[str, Any]:
         """All but the models."""
-        names = ("words", "evidence_words", "image_size", "outlined")
+        names = ("words", "evidence_words", "image_size", "outlined", "sources_only")
         plain = {name: getattr(self, name) for name in names} | {"settings": asdict(self.settings)}
         if self.genre is None:
             return plain

@@ -22,7 +22,7 @@ from morelli.answering.planning.guided import explaining_plan, needs_of_steps
 from morelli.answering.planning.needs import Need
 from morelli.answering.planning.plan import FROM_SOURCES, Plan, PlanStep
 from morelli.answering.planning.planner import Planned, Planner
-from morelli.answering.results import Answer, Step, Written
+from morelli.answering.results import Answer, OnStage, Step, Written
 from morelli.answering.retrieval.background import background
 from morelli.answering.retrieval.rerank import dense_retrieval, reranked_retrieval
 from morelli.answering.retrieval.sources import Sources
@@ -33,7 +33,6 @@ from morelli.answering.writing.free import write_freely
 from morelli.answering.writing.stepwise import StepwiseWriter
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.collection import Collection
-from morelli.domains import fill
 from morelli.errors import CallError
 from morelli.knowledge.index import Index
 from morelli.models.memory import release_freed_memory
@@ -41,7 +40,6 @@ from morelli.models.protocol import OnText
 
 log = logging.getLogger(__name__)
 
-OnStage = Callable[[str, Any], None]
 WORTH_SEARCHING = 0.2  # a step's chance of needing the sources, though it was planned otherwise
 
 
@@ -65,9 +63,7 @@ class AnswerPipeline:
         self.domain, self.settings = self.collection.domain, self.options.settings
         if self.withheld:
             self.subject = self.subject.undescribed()
-        aspects = self.domain.ask
-        broad = " ".join((aspects.content, aspects.form, aspects.context))
-        self.question = " ".join((self.asked or fill(broad, subject=self.domain.subject)).split())
+        self.question = " ".join((self.asked or self.domain.explaining).split())
         files = self.collection.model_caches(words=True)
         models = self.options.models_for(questions=self.asked is not None)
         self.models = {role: model.caching(*files) for role, model in models.items()}
@@ -89,8 +85,8 @@ class AnswerPipeline:
 
     def run(self, given: Plan | None = None) -> Answer:
         start = time.monotonic()
-        if photograph := self.subject.recognised_in:
-            self._note(f"{photograph} shows item {self.subject.item.id}, whose record is used.")
+        if self.subject.recognised_in:
+            self._note(self.subject.recognition)
         planned = self._plan(given)
         self._check_calls()
         self._tell("plan", planned.steps)
@@ -194,7 +190,7 @@ class AnswerPipeline:
             on_step=lambda step: self._tell("step", step),
         )
         if self.settings.writer == "free":
-            return write_freely(model, given)
+            return write_freely(model, given, sources_only=self.options.sources_only)
         if self.reader is None:  # there is no question to read for
             return compose_explanation(model, given)
         in_prose = self.settings.writer == "prose"

@@ -1,6 +1,7 @@
 """What `ask` and `explain` give back."""
 
 import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cache
 from html import escape
@@ -12,14 +13,20 @@ from morelli.answering.evidence import Basis, Evidence
 from morelli.answering.planning.plan import PlanStep
 
 Support = Literal["verified", "unsupported", "unchecked"]
+OnStage = Callable[[str, Any], None]
 MARKER = re.compile(r"(?:(?<!\s)\s+)?[\[(](E?\d{1,3}(?:\s*,\s*E?\d{1,3})*)[\])]")
 BASES = {
     "image": "what the model sees",
     "record": "from the record",
     "source": "from a source",
     "examples": "from similar items",
+    "inference": "the model's own inference",
     "general knowledge": "the model's own knowledge",
+    "absence": "not found in the sources",
 }
+# What follows a sentence of an answer that no quote verifies.
+_DOUBTS = {"image": "seen", "inference": "inferred", "general knowledge": "general knowledge"}
+_MARKS = re.compile(rf" ?\[(?:E\d+(?:, ?E\d+)*|unsupported|{'|'.join(_DOUBTS.values())})\]")
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,18 @@ class Step:
     citations: tuple[Citation, ...] = ()
     goal: str | None = None  # of the plan's step that this one carries out
     problems: tuple[str, ...] = ()  # why it is unsupported
+
+
+def marked(step: Step) -> str:
+    """A step as a sentence of the answer, with what it cites, and its basis if that is no quote."""
+    if step.support == "unsupported":
+        return f"{step.text} [unsupported]"
+    ids = ", ".join(dict.fromkeys(citation.evidence for citation in step.citations))
+    return step.text + "".join(f" [{mark}]" for mark in (ids, _DOUBTS.get(step.basis)) if mark)
+
+
+def without_marks(text: str) -> str:
+    return _MARKS.sub("", text)
 
 
 @dataclass(frozen=True)
@@ -90,7 +109,7 @@ class Answer:
     steps: tuple[Step, ...]
     unsupported: tuple[str, ...]  # sentences of `answer` that no evidence bears out
     settings: dict[str, str]  # model, planner, retrieval and writer
-    notes: tuple[str, ...] = ()  # fallbacks that were taken
+    notes: tuple[str, ...] = ()  # fallbacks that were taken, and what a check changed
     item: str | None = None  # the id of the item that it is about, if the collection holds it
     style: str | None = None  # of `explain`; then `steps` are the sentences of `answer`, in order
     tombstone: Tombstone | None = None  # with a style
@@ -118,6 +137,7 @@ class Answer:
         if self.tombstone:
             lines[1:1] = map(plain, self.tombstone.lines)
         lines += [f"Unsupported: {plain(sentence)}" for sentence in self.unsupported]
+        lines += [f"Note: {plain(note)}" for note in self.notes if not self.style]
         lines.append("## Steps")
         for number, step in enumerate(self.steps, start=1):
             lines.append(f"{number}. {plain(step.text)} *({BASES[step.basis]}, {step.support})*")

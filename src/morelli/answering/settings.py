@@ -26,6 +26,8 @@ MODES = {
     "a-mar": AnswerSettings("multimodal", "rerank", "free"),
     "verified": AnswerSettings("guided", "sentences", "prose", may_abstain=True),
 }
+# What `verified` is with a strong model, unless one of its parts is set alone.
+IN_ROUNDS = AnswerSettings("rounds", "tools", "rounds", may_abstain=True)
 
 
 def choose(
@@ -47,6 +49,8 @@ def choose(
             raise UsageError(f"No {name} {value!r}. Choose from {', '.join(known)}.")
     preset = MODES[mode]
     if mode == "verified":
+        if strong_writer and not (planner or retrieval or writer):
+            return IN_ROUNDS
         planner = planner or ("multimodal" if strong_planner else None)
         writer = writer or ("free" if strong_writer else None)
     return AnswerSettings(

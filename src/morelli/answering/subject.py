@@ -56,6 +56,14 @@ class Subject:
         """Whether a name is that of someone other than its makers."""
         return name is not None and not any(surname(m.name) in name for m in self.record.makers)
 
+    @property
+    def recognition(self) -> str:
+        """The note that says whose record a photograph was given."""
+        return f"{self.recognised_in} shows item {self.item.id}, whose record is used."
+
+    def unseen(self) -> "Subject":
+        return replace(self, picture=None)
+
     def undescribed(self) -> "Subject":
         return replace(self, record=replace(self.record, item=replace(self.item, description=None)))
 

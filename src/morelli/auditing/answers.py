@@ -13,10 +13,10 @@ from typing import Any
 from morelli.answering import Answer
 from morelli.answering.evidence import Evidence
 from morelli.answering.options import AskOptions
-from morelli.answering.pipeline import AnswerPipeline
+from morelli.answering.pipelines import pipeline_for
 from morelli.answering.planning.question import Question
 from morelli.answering.questions import Asked, read_questions
-from morelli.answering.results import MARKER
+from morelli.answering.results import without_marks
 from morelli.answering.settings import choose
 from morelli.answering.subject import find_subject
 from morelli.auditing.results import save_audit
@@ -151,7 +151,7 @@ def _moves(
     options, asked = AskOptions.of(mode=mode, model=model), row.question or ""
 
     def answer(text: str, rearrange: Rearrange = list) -> Answer:
-        return AnswerPipeline(collection, options, subject, text, rearrange=rearrange).run()
+        return pipeline_for(collection, options, subject, text, rearrange=rearrange).run()
 
     original = answer(asked)
     others = [(change, answer(text)) for change, text in _rewordings(row, collection.domain)]
@@ -159,7 +159,7 @@ def _moves(
     moves = []
     for change, other in others:
         pools = ({piece.text for piece in a.evidence} for a in (original, other))
-        words = _overlap(*(stems(MARKER.sub("", a.answer)) for a in (original, other)))
+        words = _overlap(*(stems(without_marks(a.answer)) for a in (original, other)))
         flipped = other.abstained != original.abstained or (
             words < SAME_ANSWER and not other.abstained
         )

@@ -65,6 +65,7 @@ for command in (
     tuning.curve,
     tuning.review,
     serving.serve,
+    serving.mcp,
     adding.export,
     evaluating.fetch,
     upkeep.runs,

@@ -34,7 +34,14 @@ def answer_options(
     words: Annotated[
         int | None, typer.Option(help="Longest answer. Default: 120, or the style's own length.")
     ] = None,
-    evidence_words: Annotated[int, typer.Option(help="Most words of evidence to retrieve.")] = 1500,
+    evidence_words: Annotated[
+        int | None,
+        typer.Option(help="Most words to retrieve. Default: 1500, or 2500 in each round."),
+    ] = None,
+    sources_only: Annotated[
+        bool,
+        typer.Option("--sources-only", help="Leave out what is seen, inferred or generally known."),
+    ] = False,
     model: ModelName = None,
     planner_model: Annotated[str | None, typer.Option(help="In place of --model.")] = None,
     reranker_model: Annotated[str | None, typer.Option(help="In place of --model.")] = None,
@@ -46,8 +53,9 @@ def answer_options(
     exact: Exact = False,
 ) -> Iterator[Options]:
     options = dict(locals())
-    if words is None:
-        del options["words"]
+    for name in ("words", "evidence_words"):
+        if options[name] is None:
+            del options[name]
     yield options
 
 

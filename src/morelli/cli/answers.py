@@ -35,6 +35,8 @@ def print_answer(answer: Answer) -> None:
     _row(out, "", _text(answer.answer))
     for sentence in answer.unsupported:
         _row(out, _text(MARKS["unsupported"]), _text(("Unsupported: ", "red"), sentence))
+    for note in answer.notes:
+        _row(out, "", _text((f"Note: {note}", "italic")))
     if answer.plan:
         _heading(out, "Plan")
         for number, planned in enumerate(answer.plan, start=1):

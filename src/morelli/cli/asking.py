@@ -9,6 +9,7 @@ import typer
 
 import morelli
 from morelli.cli.answering import Out, Show, answer_options, print_all, print_one, writing
+from morelli.cli.answers import streaming
 from morelli.cli.groups import Options, services, spending, spread, state_cost
 from morelli.cli.options import (
     Folder,
@@ -107,7 +108,10 @@ def _ask_collection(
     if question and (question in collection.items or is_image(Path(question))):
         raise UsageError(USAGE)
     given = read_query(query) if query else None
-    answer = morelli.ask_collection(collection, question, query=given, **for_collection(options))
+    with streaming() as on_text:
+        answer = morelli.ask_collection(
+            collection, question, query=given, on_text=on_text, **for_collection(options)
+        )
     state_cost(budget, json) if budget.dry else show(answer, None)
 
 

@@ -6,6 +6,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from morelli.cli.answers import print_answer
 from morelli.cli.changes import some
 from morelli.cli.output import paragraphs, say, table
 from morelli.errors import InputError
@@ -16,8 +17,11 @@ ROWS = 50
 def print_collection_answer(answer: Any, collection: Any) -> None:
     from morelli.answering.querying.answers import NAMED, caption
 
-    say(answer.question)
-    paragraphs(answer.answer)
+    if answer.steps:
+        print_answer(answer)
+    else:
+        say(answer.question)
+        paragraphs(answer.answer)
     if answer.query is None:
         return
     seen = {sighting.item: sighting.region for sighting in answer.sightings}
@@ -36,7 +40,7 @@ def print_collection_answer(answer: Any, collection: Any) -> None:
     say()
     for left in answer.left_out:
         say(f"With {left.reason}: {some(left.items)}")
-    for note in answer.notes:
+    for note in () if answer.steps else answer.notes:
         say(f"Note: {note}")
     say(f"Query: {answer.query}")
     say(_as_option(answer.query))

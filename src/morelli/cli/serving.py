@@ -1,11 +1,11 @@
-"""`serve`."""
+"""`serve` and `mcp`."""
 
 from typing import Annotated
 
 import typer
 
 from morelli.cli.groups import services, spread
-from morelli.cli.options import Folder, Json, ModelName
+from morelli.cli.options import Folder, Json, ModelName, opened
 from morelli.cli.output import emit, say
 
 
@@ -39,3 +39,18 @@ def serve(
             hosts=allow_host or (),
             ready=announce,
         )
+
+
+@spread(service=services)
+def mcp(folder: Folder, model: ModelName = None, json: Json = False) -> None:
+    """Serve the collection to your own assistant: read-only, over MCP on standard input and output.
+
+    Its output is JSON lines with or without --json.
+    """
+    from morelli.extras import require
+
+    require("mcp", "Serving an assistant")
+    from morelli.mcp_server import create_server
+
+    with opened(folder) as collection:
+        create_server(collection, model=model).run("stdio")

@@ -188,6 +188,12 @@ class Domain(_Table):
         return self.isolated and "rotate" in self.symmetries
 
     @property
+    def explaining(self) -> str:
+        """What an explanation answers: the questions on content, form and context."""
+        aspects = " ".join((self.ask.content, self.ask.form, self.ask.context))
+        return aspects.replace("{subject}", self.subject)
+
+    @property
     def this_work(self) -> re.Pattern[str]:
         """Finds where a text points at some particular work without naming it: "this panel"."""
         nouns = "|".join(map(re.escape, (self.subject, *self.ask.synonyms)))

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from morelli.answering.bulk import Answered, answer_all
 from morelli.answering.options import AskKeywordsButMode, AskOptions
-from morelli.answering.results import MARKER
+from morelli.answering.results import MARKER, without_marks
 from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.evaluating import published
@@ -131,4 +131,4 @@ def _compare(
 
 def _prose(answer: str) -> str:
     """Without the marks of its citations."""
-    return re.sub(r"\s+", " ", MARKER.sub("", answer)).strip()
+    return re.sub(r"\s+", " ", MARKER.sub("", without_marks(answer))).strip()

@@ -253,6 +253,14 @@ def as_model(model: Model | str | Path | None, exact: bool = False) -> Model:
     return model if isinstance(model, Model) else Model(model, exact=exact)
 
 
+def strong_model(model: Model | str | Path | None, exact: bool = False) -> Model | None:
+    """The model if it is strong. A small default is not even loaded."""
+    if model is None and is_small_by_default():
+        return None
+    chosen = as_model(model, exact)
+    return chosen if chosen.capabilities.strong else None
+
+
 def default_model() -> str:
     import torch
 

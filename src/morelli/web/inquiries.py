@@ -72,7 +72,7 @@ class Inquiries:
             return found
 
     def stop(self, inquiry: Inquiry) -> None:
-        """At its next picture."""
+        """At its next picture, or a strong model's next reply."""
         if inquiry.status == "working":
             inquiry.status = "stopped"
 
@@ -106,7 +106,13 @@ class Inquiries:
             with watching(watch):
                 model = self._model() if self._needs_model(question, query) else None
                 asked = question or None
-                answer = morelli.ask_collection(collection, asked, query=query, model=model)
+                answer = morelli.ask_collection(
+                    collection,
+                    asked,
+                    query=query,
+                    model=model,
+                    on_text=lambda _: watch("Reading", 0, 0),
+                )
         except Exception as error:  # noqa: BLE001 - no request is there to take it
             if inquiry.status == "working":
                 inquiry.error, inquiry.status = failure(error, collection), "failed"

@@ -8,6 +8,7 @@ from fastapi import Depends, Request
 
 from morelli.collection import Collection
 from morelli.models import Model, as_model
+from morelli.models.model import is_small_by_default
 from morelli.web.activities import Activities
 from morelli.web.inquiries import Inquiries
 from morelli.web.reviewing import Reviewing
@@ -24,6 +25,7 @@ class AppState:
         self._settings = copy_context()  # the command's, which a request's thread does not inherit
         self.uploads = Uploads(collection, self._settings, self.forget_doubts)
         self.inquiries = Inquiries(collection, self.model, self._settings, named=model is not None)
+        self._is_named = model is not None
         self._loading = threading.Lock()
         self.tasks = Tasks(collection.path, self.model, self._settings, self.forget_doubts)
         self.activities = Activities(lambda: self.collection, self._settings)
@@ -34,6 +36,11 @@ class AppState:
         with self._loading:
             self._model = self._settings.copy().run(as_model, self._model)
             return self._model
+
+    @property
+    def may_be_strong(self) -> bool:
+        """Without loading a small default to find out."""
+        return self._is_named or not self._settings.copy().run(is_small_by_default)
 
     def forget_doubts(self) -> None:
         self.reviewing.forget()

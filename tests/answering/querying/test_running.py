@@ -97,21 +97,6 @@ def test_the_printed_query_can_be_edited_and_run(museum, command, write):
     assert command("ask", museum.path, "1")[0] == 2
 
 
-def test_a_strong_model_writes_the_query_and_is_shown_nothing_private(museum, write):
-    condition = VOSS | {"low": None, "high": None, "negated": False}
-    query = {"where": [condition], "result": "count", "by": "none", "descending": False}
-    prompts = []
-
-    def reply(prompt, *_):
-        prompts.append(words(prompt))
-        return json.dumps(query | {"limit": 0, "attribution": "firm"})
-
-    batch = write("q.jsonl", '{"id": "a", "question": "Wie viele Voss haben wir?"}')
-    (answered,) = morelli.ask_all(museum, batch, model=scripted(reply, strong=True))
-    assert (answered.id, answered.answer.number) == ("a", 2)
-    assert ("department" in prompts[0], "valuation" in prompts[0]) == (True, False)
-
-
 @pytest.fixture
 def pictured(museum, write):
     for name, colour in {"1": "red", "2": "blue", "3": "red", "4": "red"}.items():

@@ -4,7 +4,7 @@ import pytest
 
 import morelli
 from tests.fakes import scripted, speckled
-from tests.web.conftest import SCRIPT, by_vectors, reply
+from tests.web.conftest import SCRIPT, is_planning, reply
 
 LONG = "Sold at Leiden. " * 60 + "Bought back at last."
 TABLE = f"""\
@@ -16,14 +16,8 @@ bare,,The Lost Orchard,Pieter Claes,1670,,,
 
 
 @pytest.fixture
-def museum(collection, write, monkeypatch):
-    """The mill is twice as wide as high, red on the left and green on the right.
-
-    Only what a source says word for word is borne out, since entailment needs a pretrained model.
-    """
-    monkeypatch.setattr("morelli.answering.pipeline.AnswerPipeline._retrieve", by_vectors)
-    monkeypatch.setattr("morelli.answering.checking.claims.inference", lambda *_: [(0, 0)])
-    monkeypatch.setattr("morelli.answering.checking.statements.can_be_seen", lambda *_: False)
+def museum(collection, write):
+    """The mill is twice as wide as high, red on the left and green on the right."""
     mill = speckled("red", side=400).crop((0, 0, 400, 200))
     mill.paste(speckled("green", side=200), (240, 0))
     write("mill.png", mill)
@@ -45,7 +39,7 @@ def gate():
 @pytest.fixture
 def model(gate):
     def write(prompt, decoding):
-        assert decoding.schema or gate.wait(30)
+        assert is_planning(prompt) or gate.wait(30)
         return reply(prompt, decoding)
 
     def rate(prompt, text):

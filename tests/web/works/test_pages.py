@@ -95,15 +95,15 @@ def test_mark_a_region_by_touch_and_mouse_ask_about_it_and_follow_up(page, model
     assert {k: corner[k] for k in "xy"} == pytest.approx(point_in_mill(page, 0.7, 0), abs=2)
     ask(page, "What is this?")
     expect(page.locator("#answers .marked")).to_have_count(1)
-    assert colour_of(pictures(model.backend.written[-1])[-1]) == "green"
+    assert colour_of(pictures(model.backend.written[-2])[-1]) == "green"
 
     press(page, "Follow up")
     press(page, "Use the whole picture")
     expect(page.locator("#after")).to_contain_text("What is this?")
     ask(page, "Who built it?")
     expect(page.locator("#answers .answer").first).to_contain_text("Follows up an earlier answer")
-    assert colour_of(pictures(model.backend.written[-1])[-1]) == "red"
-    assert f"Said earlier: {FACT}" in words(model.backend.written[-1])
+    assert colour_of(pictures(model.backend.written[-2])[-1]) == "red"
+    assert f"Said earlier: What is this? {FACT}" in words(model.backend.written[-2])
 
 
 def test_an_answer_outlasts_reload_back_and_a_lost_server(page, gate):
@@ -207,7 +207,7 @@ def test_draft_edit_check_and_download_a_label(page, gate, app):
     trouble(page, "writing").to_contain_text("cannot be reached")
     press(page, "Check each sentence")
     expect(page.locator("#checked li.unsupported")).to_contain_text(f"owned {SCRIPT}")
-    expect(page.locator("#checked li.unsupported")).to_contain_text("not follow from mills.txt")
+    expect(page.locator("#checked li.unsupported")).to_contain_text("nothing says who owned it")
     expect(page.locator("#checked li.verified")).to_contain_text("The description (works.csv)")
 
     forget_activities(app)

@@ -14,7 +14,8 @@ from tests.web.conftest import FACT
 
 QUESTION = {"item": "a/mill", "question": "When?"}
 PLANNED = QUESTION | {"plan": [{"goal": "Find its age", "evidence": "description"}]}
-WRITTEN = json.dumps({"steps": [f"{FACT} [E3]"], "answer": f"{FACT} [E3]", "translation": ""})
+SENTENCE = {"text": FACT, "basis": "source", "quotes": [{"evidence": "E3", "quote": FACT}]}
+WRITTEN = {"plan": [], "calls": [], "sentences": [SENTENCE], "language": "en", "declined": False}
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_a_services_failure_is_said_and_keeps_nothing(hosted, server, museum):
     assert "HTTP 500, Overloaded" in failed["detail"]
     server.script = [Plan(status=500)]
     assert client.post("/api/ask", json=PLANNED).status_code == 503
-    server.script = [Plan(WRITTEN)]
+    server.script = [Plan(json.dumps(WRITTEN))]
     assert FACT in client.post("/api/ask", json=PLANNED).json()["answer"]
 
 

@@ -1,7 +1,8 @@
 """`check`: a user's own draft, or a file of claims, against the record, sources and picture."""
 
+import itertools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,10 +12,12 @@ from morelli.answering.checking.picture import PictureCheck
 from morelli.answering.checking.statements import Statement, StatementChecker, support_of
 from morelli.answering.evidence import Basis, Evidence, numbered, own_evidence
 from morelli.answering.questions import question_rows
+from morelli.answering.research.drafts import MOST_SENTENCES, judge_draft
 from morelli.answering.results import Citation, Support
 from morelli.answering.retrieval.passages import passages_near
 from morelli.answering.subject import Subject, find_subject
-from morelli.batch import track
+from morelli.batch import Failure, Worker, batches, track
+from morelli.batch.mapping import mapped
 from morelli.collection import Collection, Item
 from morelli.errors import CallError, InputError
 from morelli.ingest import Credit, Skipped, read_document
@@ -23,6 +26,7 @@ from morelli.ingest.documents.passages import unwrapped
 from morelli.knowledge.index import Index
 from morelli.limits import CLAIM_LENGTH
 from morelli.models import Model, as_model
+from morelli.models.model import strong_model
 from morelli.text.sentences import split_sentences
 
 PASSAGES = 5  # in which a claim's quotes are looked for
@@ -88,7 +92,8 @@ def check(
     """Fact-check a draft about an item or an image, sentence by sentence.
 
     With `evidence`, each sentence is judged on that text alone. Otherwise it is looked for in the
-    record, the description and the sources, and put to `model` if it is about the picture.
+    record, the description and the sources, and put to `model` if it is about the picture. A
+    strong `model` judges all the sentences itself.
     """
     texts = [sentence for line in unwrapped(text) for sentence in split_sentences(line)]
     if not texts:
@@ -100,6 +105,8 @@ def check(
         DraftSentence(n + 1, sentence, about, context=" ".join(texts[:n]), given=evidence)
         for n, sentence in enumerate(texts)
     ]
+    if strong := strong_model(model):
+        return [c for group in _together(sentences) for c in _judged(collection, strong, group)]
     judge = _LocalJudge(collection, model)
     return [judge.checked(sentence) for sentence in track(sentences, "Checking", len(sentences))]
 
@@ -115,7 +122,11 @@ def check_all(
 
     A line may also have the text before the claim as `context`, and the `evidence` to judge it on.
     """
-    rows, judge = question_rows(Path(claims)), _LocalJudge(collection, model)
+    rows = question_rows(Path(claims))
+    if strong := strong_model(model):
+        yield from _all_judged(collection, strong, rows, file=claims, image_size=image_size)
+        return
+    judge = _LocalJudge(collection, model)
     for number, row in enumerate(track(rows, "Checking", len(rows)), start=1):
         try:
             yield judge.checked(_sentence_in(collection, row, number, image_size))
@@ -138,6 +149,48 @@ def text_or_file(given: str) -> str:
         return given
     _, passages = read_document(Credit(path))
     return "\n".join(passage.text for passage in passages)
+
+
+def _all_judged(
+    collection: Collection, model: Model, rows: list[Any], *, file: object, image_size: int | None
+) -> Iterator[CheckedClaim | Skipped]:
+    """By a strong model, several calls at once. The results keep the order of the rows."""
+
+    def read() -> Iterator[DraftSentence | Skipped]:
+        for number, row in enumerate(track(rows, "Checking", len(rows)), start=1):
+            try:
+                yield _sentence_in(collection, row, number, image_size)
+            except InputError as error:
+                yield Skipped(f"{file}, claim {number}", str(error))
+
+    def calls() -> Iterator[tuple[list[Any], list[Any]]]:
+        for is_skipped, run in itertools.groupby(read(), lambda row: isinstance(row, Skipped)):
+            if is_skipped:
+                yield list(run), []
+            else:
+                sentences = (row for row in run if isinstance(row, DraftSentence))
+                yield from ((group, [group]) for group in _together(sentences))
+
+    def work(groups: list[list[DraftSentence]]) -> list[list[CheckedClaim]]:
+        return [_judged(collection, model, group) for group in groups]
+
+    for group, results in mapped(Worker(work, threads=model.capabilities.concurrency), calls()):
+        if results and isinstance(results[0], Failure):
+            yield from (Skipped(f"{file}, claim {one.id}", results[0].reason) for one in group)
+        else:
+            yield from results[0] if results else group
+
+
+def _together(sentences: Iterable[DraftSentence]) -> Iterator[list[DraftSentence]]:
+    """Neighbours that are about one work and have the same evidence go into one call."""
+    for _, run in itertools.groupby(sentences, lambda one: (one.subject.item.id, one.given)):
+        yield from batches(run, MOST_SENTENCES)
+
+
+def _judged(collection: Collection, model: Model, group: list[DraftSentence]) -> list[CheckedClaim]:
+    texts = [(sentence.text, sentence.context) for sentence in group]
+    checks, evidence = judge_draft(collection, model, group[0].subject, texts, given=group[0].given)
+    return [CheckedClaim.of(one, found, evidence) for one, found in zip(group, checks, strict=True)]
 
 
 def _sentence_in(

@@ -9,7 +9,6 @@ from typing import Unpack
 from morelli.answering.comparing.comparison import WorkAnswer, WorkComparison
 from morelli.answering.comparing.descriptions import matching_sentences, shared_entities
 from morelli.answering.comparing.facts import RecordFacts
-from morelli.answering.comparing.prose import ProseWriter
 from morelli.answering.comparing.questions import (
     for_one_work,
     sets_works_against_each_other,
@@ -17,8 +16,13 @@ from morelli.answering.comparing.questions import (
 )
 from morelli.answering.evidence import EvidencePool, own_evidence
 from morelli.answering.options import AskKeywords, AskOptions
-from morelli.answering.pipeline import AnswerPipeline
+from morelli.answering.pipelines import pipeline_for
+from morelli.answering.research.answers import NO_TEXT
+from morelli.answering.research.brief import ALL_GROUNDS, SOURCES_ONLY, Brief
+from morelli.answering.research.rounds import Rounds
+from morelli.answering.research.several import points_of
 from morelli.answering.results import MARKER, Answer, Step
+from morelli.answering.settings import IN_ROUNDS
 from morelli.answering.several.works import (
     JointPool,
     NamedWork,
@@ -50,8 +54,8 @@ def compare(
     """Compare two or more works, given by id, title or image, with each claim cited to its own.
 
     With no `question`, it says what they share and how they differ. A question that the records
-    settle, such as "Which is older?", is decided by code; any other is answered for each work. The
-    `options` are those of `ask`.
+    settle, such as "Which is older?", is decided by code; any other is answered for each work, or
+    for all together by a strong model. The `options` are those of `ask`.
     """
     check_keywords(options, AskKeywords)
     if question is not None and not question.strip():
@@ -67,14 +71,15 @@ def compare(
 
     chosen = AskOptions.of(**options)
     model = chosen.models["writer"].caching(*collection.model_caches(words=True))
-    if question:
+    if not question:
+        result = replace(result, records=_recorded(collection, facts))
+    if chosen.settings == IN_ROUNDS:
+        result = _researched(collection, facts, model, result=result, options=chosen)
+    elif question:
         result = _answered(collection, works, pool, result=result, options=chosen)
     else:
-        result = _surveyed(collection, facts, model, result)
-    if model.capabilities.strong and chosen.settings.writer == "free":
-        prose = ProseWriter(collection, works, pool, model).write(question, chosen.words)
-        result = replace(result, prose=tuple(prose))
-    elif result.answers and sets_works_against_each_other(result.answers[0].question):
+        result = _surveyed(collection, facts, None if chosen.sources_only else model, result)
+    if result.answers and sets_works_against_each_other(result.answers[0].question):
         result = replace(result, notes=(*result.notes, UNRANKED))
     check_calls(model)
     in_answers = {name for answer in result.answers for name in answer.cited}
@@ -94,17 +99,45 @@ def _works(
     return named_works(subjects)
 
 
-def _surveyed(
-    collection: Collection, facts: RecordFacts, model: Model, result: WorkComparison
-) -> WorkComparison:
-    works, pool = facts.works, facts.pool
+def _recorded(collection: Collection, facts: RecordFacts) -> tuple[WorkPoint, ...]:
     topics = (facts.makers(), facts.dates(), facts.media(), facts.sizes())
     # A field that none of the records has is not worth a line for each.
     records = [point for topic in topics if any(p.citations for p in topic) for point in topic]
-    looks = (_seen(collection, work, pool, model) for work in track(works, "Looking", len(works)))
+    return (*records, *shared_entities(collection, facts.works, facts.pool))
+
+
+def _researched(
+    collection: Collection,
+    facts: RecordFacts,
+    model: Model,
+    *,
+    result: WorkComparison,
+    options: AskOptions,
+) -> WorkComparison:
+    asked = result.question or "What do they share, and how do they differ?"
+    brief = Brief(
+        f"Compare these works, calling each by its title, in the question's language: {asked}",
+        words=options.words,
+        subjects=[work.subject for work in facts.works],
+        grounds=SOURCES_ONLY if options.sources_only else ALL_GROUNDS,
+        names_works=True,
+    )
+    research = Rounds(collection, model, brief, options.evidence_words, options.image_size).run()
+    prose = points_of(research, facts.works, facts.pool, goal="prose")
+    silence = [] if prose else [NO_TEXT]
+    return replace(result, prose=tuple(prose), notes=(*research.changes, *research.notes, *silence))
+
+
+def _surveyed(
+    collection: Collection, facts: RecordFacts, model: Model | None, result: WorkComparison
+) -> WorkComparison:
+    """With no `model`, the pictures are left out."""
+    works, pool = facts.works, facts.pool
+    looks = [
+        _seen(collection, w, pool, model) for w in track(works, "Looking", len(works)) if model
+    ]
     return replace(
         result,
-        records=(*records, *shared_entities(collection, works, pool)),
         descriptions=tuple(matching_sentences(collection, works, pool)),
         pictures=tuple(filter(None, looks)),
     )
@@ -135,7 +168,7 @@ def _answered(
     question = for_one_work(result.question or "", collection.domain)
     answers, notes = [], list[str]()
     for work in track(works, "Answering", len(works)):
-        answer = AnswerPipeline(collection, options, work.subject, question).run()
+        answer = pipeline_for(collection, options, work.subject, question).run()
         answers.append(_renumbered(answer, work, pool))
         notes += [f"{work.name}: {note}" for note in answer.notes]
     return replace(result, answers=tuple(answers), notes=tuple(notes))

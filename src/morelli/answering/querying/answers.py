@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
@@ -19,7 +19,7 @@ NAMED = 5  # items or groups in the answer's own text
 class CollectionAnswer(Answer):
     """An `Answer` whose `items` and `number` come from running its `query`."""
 
-    query: CollectionQuery | None  # None where the question could not be made one
+    query: CollectionQuery | None  # None where no one query settles the question
     items: tuple[str, ...] = ()
     number: int | float | None = None
     groups: dict[str, int] = field(default_factory=dict)
@@ -28,12 +28,13 @@ class CollectionAnswer(Answer):
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON of `ask --json`."""
-        data = asdict(self) | {"query": self.query and self.query.to_dict()}
-        return data | ({"items": None} if self.abstained else {})
+        data = super().to_dict() | {"query": self.query and self.query.to_dict()}
+        return data | ({} if self.query else {"items": None})
 
     def markdown(self) -> str:
         """With its query and the ids. What they say stays text, and makes no link or image."""
-        lines = [f"# {_plain(self.question)}", _plain(self.answer)]
+        written = super().markdown().strip() if self.steps else None
+        lines = [written] if written else [f"# {_plain(self.question)}", _plain(self.answer)]
         lines += [f"Query: {_plain(str(self.query))}"] if self.query else []
         lines += ["\n".join(f"- {_plain(name)}: {n:,}" for name, n in self.groups.items())]
         lines += [f"Items: {_plain(', '.join(self.items))}"] if self.items else []
@@ -41,10 +42,13 @@ class CollectionAnswer(Answer):
             f"Left out, with {_plain(o.reason)}: {_plain(', '.join(o.items))}"
             for o in self.left_out
         ]
-        return "\n\n".join(filter(None, [*lines, *map(_plain, self.notes)])) + "\n"
+        lines += [] if written else map(_plain, self.notes)
+        return "\n\n".join(filter(None, lines)) + "\n"
 
     def _repr_html_(self) -> str:
         query = f"<p><small>{escape(str(self.query))}</small></p>" if self.query else ""
+        if self.steps:
+            return super()._repr_html_() + query
         return f"<h4>{escape(self.question)}</h4><p>{escape(self.answer)}</p>{query}"
 
 

@@ -64,6 +64,25 @@ def spoken(text: str, abbreviations: Mapping[str, str]) -> str:
     return _YEAR_RANGE.sub(in_full, text)
 
 
+def rules_of(genre: Genre) -> str:
+    """The genre in words, for a model that writes it. `breach` holds the model to them."""
+    rules = [
+        genre.instructions,
+        f"Write {genre.fewest_words} to {genre.most_words} words of English, or fewer if little is "
+        f"known, with at most {genre.sentence_words} in a sentence. Use no quotation marks, and no "
+        "“according to”. A sentence that fails its check is left out, so let each stand alone.",
+    ]
+    if genre.most_sentences:
+        rules.append(f"Write at most {genre.most_sentences} sentences.")
+    if genre.longest_word:
+        rules.append(f"Only a name may have more than {genre.longest_word} letters.")
+    if genre.spoken:
+        rules.append("Use no brackets, abbreviations or signs.")
+    if "question" in genre.parts:
+        rules.append("If there is a picture, end by asking the reader to find something in it.")
+    return " ".join(rules)
+
+
 def breach(sentence: str, genre: Genre) -> str | None:
     """The convention that a sentence breaks, in words for whoever is to mend it."""
     if _MARKS.search(sentence):

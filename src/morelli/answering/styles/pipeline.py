@@ -1,16 +1,14 @@
-"""One text of a genre: the tombstone, then sentences that are composed or written, and checked."""
+"""One text of a genre: the tombstone, then sentences that are composed, and checked."""
 
 import re
 import time
 from dataclasses import dataclass, field, replace
 
 from morelli.answering.checking.picture import PictureCheck
-from morelli.answering.evidence import Evidence, EvidencePool, own_evidence, within
+from morelli.answering.evidence import Evidence, EvidencePool, own_evidence
 from morelli.answering.options import AskOptions
-from morelli.answering.pipeline import OnStage
-from morelli.answering.results import Answer, Citation, Step
-from morelli.answering.retrieval.background import background
-from morelli.answering.styles.authoring import author
+from morelli.answering.planning.plan import Plan
+from morelli.answering.results import Answer, Citation, OnStage, Step
 from morelli.answering.styles.composing import SHOWS, Composer
 from morelli.answering.styles.conventions import breach, length
 from morelli.answering.styles.draft import StyledDraft
@@ -20,7 +18,6 @@ from morelli.answering.writing.writer_input import WriterInput
 from morelli.collection import Collection
 from morelli.domains import Genre, fill
 from morelli.errors import CallError
-from morelli.knowledge.index import Index
 from morelli.models.memory import release_freed_memory
 from morelli.models.protocol import OnText
 
@@ -50,10 +47,12 @@ class StylePipeline:
         """Whether writing again would give the same. A service's bad reply may not come twice."""
         return not (self.model.capabilities.remote and self.model.faults)
 
-    def run(self) -> Answer:
+    def run(self, given: Plan | None = None) -> Answer:
+        """A genre's parts are its plan, so none can be `given`."""
+        assert given is None
         start, subject = time.monotonic(), self.subject
-        if photograph := subject.recognised_in:
-            self.notes.append(f"{photograph} shows item {subject.item.id}, whose record is used.")
+        if subject.recognised_in:
+            self.notes.append(subject.recognition)
         draft = self._empty_draft()
         if subject.picture or not self.genre.is_only_seen:
             self._write(draft)
@@ -63,7 +62,6 @@ class StylePipeline:
         self._note_shortness(draft)
         release_freed_memory()
         self.seconds = time.monotonic() - start
-        writer = "free" if self.model.capabilities.strong else "prose"
         return Answer(
             subject=subject.name,
             question=self.genre.title,
@@ -78,7 +76,7 @@ class StylePipeline:
                 "model": self.model.name,
                 "planner": "none",
                 "retrieval": "none" if self.genre.is_only_seen else "sentences",
-                "writer": writer,
+                "writer": "prose",
             },
             notes=tuple(self.notes),
             item=subject.item.id if subject.stored else None,
@@ -104,29 +102,22 @@ class StylePipeline:
         return StyledDraft(given, self.genre, looks, self.notes.append)
 
     def _evidence(self) -> list[Evidence]:
-        """The composer adds the sources that it uses. A strong model chooses for itself."""
+        """The composer adds the sources that it uses."""
         own = list(own_evidence(self.subject))
         if self.genre.is_only_seen:
             return [piece for piece in own if piece.kind == "image"]
-        if not self.model.capabilities.strong:
-            return own
-        found = background(Index.of(self.collection), self.subject)
-        return own + within(found, self.options.evidence_words)
+        return own
 
     def _write(self, draft: StyledDraft) -> None:
         asks = "question" in self.genre.parts and self.subject.picture is not None
         phrasing = self.collection.domain.phrasing
         if asks:
             draft.kept_back = max(length(phrasing.find) + LONGEST_THING - 1, length(phrasing.look))
-        if self.model.capabilities.strong:
-            things = author(self.model, draft)
-        else:
-            composer = Composer(draft)
-            composer.compose()
-            things = composer.things
+        composer = Composer(draft)
+        composer.compose()
         draft.kept_back = 0
         if asks and draft.steps:
-            draft.add(self._question(draft, things))
+            draft.add(self._question(draft, composer.things))
 
     def _question(self, draft: StyledDraft, things: list[str]) -> Step:
         """A question claims only that its thing is there, so that is what is checked."""

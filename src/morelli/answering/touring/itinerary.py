@@ -4,7 +4,25 @@ from dataclasses import dataclass
 from typing import Any
 
 from morelli.answering.several.handout import AsHandout, Handout, HandoutLine, source_lines
-from morelli.answering.several.works import WorkCaption, WorkEvidence, WorkPoint, as_json
+from morelli.answering.several.works import (
+    JointPool,
+    NamedWork,
+    WorkCaption,
+    WorkEvidence,
+    WorkPoint,
+    as_json,
+)
+
+
+@dataclass(frozen=True)
+class FoundStops:
+    """The works of a tour, before they are put in order."""
+
+    works: list[NamedWork]
+    reasons: list[WorkPoint]  # each for the first of its `items`
+    pool: JointPool
+    model: str | None
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -39,7 +57,10 @@ class Tour(AsHandout):
                 f"; {self.order}: {stop.location or 'not given'}" if self.order != "date" else ""
             )
             lines = [HandoutLine(HandoutLine.of(stop.link).text, "→")] if stop.link else []
-            lines += map(HandoutLine.of, stop.reasons)
+            lines += [
+                HandoutLine.quoting(reason) if reason.goal == "prose" else HandoutLine.of(reason)
+                for reason in stop.reasons
+            ]
             parts.append((f"{number}. {stop.work} (item {stop.work.item}{place})", lines))
         parts.append(("Sources", source_lines(self.evidence)))
         order = f", by {self.order}" if len(self.stops) > 1 else ""

@@ -14,7 +14,8 @@ from morelli.answering.several.works import (
 from morelli.answering.subject import find_subject
 from morelli.answering.touring.candidates import ThemeGround, TourCandidate
 from morelli.answering.touring.choosing import StopChooser
-from morelli.answering.touring.itinerary import Tour, TourStop
+from morelli.answering.touring.itinerary import FoundStops, Tour, TourStop
+from morelli.answering.touring.researched import research_stops
 from morelli.answering.touring.route import (
     BY_DATE,
     check_order,
@@ -29,6 +30,7 @@ from morelli.errors import UsageError
 from morelli.images import check_size
 from morelli.limits import QUESTION_LENGTH
 from morelli.models import Model
+from morelli.models.model import strong_model
 from morelli.text.sentences import without_footnotes
 
 MOST_STOPS = 50
@@ -55,22 +57,23 @@ def tour(
     check_order(collection, order)
     QUESTION_LENGTH.check(len(theme), "The theme")
     theme = " ".join(theme.split())
-    wanted = TourTheme.read(theme, collection.domain)
-    chooser = StopChooser(collection, wanted, model=model, image_size=image_size, exact=exact)
-    chosen = {candidate.item.id: candidate for candidate in chooser.choose(stops)}
+    if strong := strong_model(model, exact):
+        found = research_stops(collection, theme, strong, stops=stops, image_size=image_size)
+    else:
+        wanted = TourTheme.read(theme, collection.domain)
+        chooser = StopChooser(collection, wanted, model=model, image_size=image_size, exact=exact)
+        found = _chosen(collection, chooser, stops=stops, order=order)
 
-    works = named_works([find_subject(collection, item_id) for item_id in chosen])
-    column = room_column(works, order)
-    works = in_order(works, column)
-    pool, route = JointPool(works), []
+    column, route = room_column(found.works, order), []
+    works = in_order(found.works, column)
     for last, work in zip([None, *works], works, strict=False):
         room = room_of(work, column)
         route.append(
             TourStop(
                 work.caption,
                 location=room.value if room else None,
-                link=link(last, work, column, pool) if last else None,
-                reasons=tuple(dict.fromkeys(_reasons(work, chosen[work.id], pool))),
+                link=link(last, work, column, found.pool) if last else None,
+                reasons=tuple(reason for reason in found.reasons if reason.items[0] == work.id),
             )
         )
     points = (point for stop in route for point in (stop.link, *stop.reasons) if point)
@@ -78,9 +81,25 @@ def tour(
         theme,
         order=column or BY_DATE,
         stops=tuple(route),
-        evidence=pool.cited_by(points),
+        evidence=found.pool.cited_by(points),
+        model=found.model,
+        notes=(*_shortfall(len(works), stops), *found.notes),
+    )
+
+
+def _chosen(
+    collection: Collection, chooser: StopChooser, *, stops: int, order: str | None
+) -> FoundStops:
+    chosen = {candidate.item.id: candidate for candidate in chooser.choose(stops)}
+    works = named_works([find_subject(collection, item_id) for item_id in chosen])
+    pool = JointPool(in_order(works, room_column(works, order)))
+    reasons = (reason for work in works for reason in _reasons(work, chosen[work.id], pool))
+    return FoundStops(
+        works,
+        reasons=list(dict.fromkeys(reasons)),
+        pool=pool,
         model=chooser.looker.name if chooser.looker else None,
-        notes=(*_shortfalls(wanted, list(chosen.values()), stops), *chooser.notes),
+        notes=[*_weaknesses(chooser.theme, list(chosen.values())), *chooser.notes],
     )
 
 
@@ -111,13 +130,17 @@ def _reason(work: NamedWork, ground: ThemeGround, pool: JointPool) -> WorkPoint:
     )
 
 
-def _shortfalls(theme: TourTheme, chosen: Sequence[TourCandidate], stops: int) -> Iterator[str]:
-    if not chosen:
+def _shortfall(found: int, stops: int) -> Iterator[str]:
+    if not found:
         yield "No work was found on this theme."
+    elif found < stops:
+        works = "1 work was" if found == 1 else f"{found} works were"
+        yield f"Only {works} found on this theme, of the {stops} asked for."
+
+
+def _weaknesses(theme: TourTheme, chosen: Sequence[TourCandidate]) -> Iterator[str]:
+    if not chosen:
         return
-    if len(chosen) < stops:
-        found = "1 work was" if len(chosen) == 1 else f"{len(chosen)} works were"
-        yield f"Only {found} found on this theme, of the {stops} asked for."
     grounds = [ground for candidate in chosen for ground in candidate.grounds]
     served = {ground.part for ground in grounds}
     if missing := [f"“{part.text}”" for part in theme.parts if part not in served]:

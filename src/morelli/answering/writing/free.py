@@ -3,31 +3,22 @@
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 
-from morelli.answering.checking.claims import ClaimCheck, stands_in
 from morelli.answering.checking.picture import PictureCheck
 from morelli.answering.checking.statements import Statement, StatementChecker, statements_in
 from morelli.answering.planning.plan import PlanStep
-from morelli.answering.results import MARKER, Step, Written
+from morelli.answering.results import Step, Written, marked
 from morelli.answering.writing.free_prompts import USE, dossier, final_request, rules
 from morelli.answering.writing.quotes import SILENT
 from morelli.answering.writing.replies import say
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.models import Decoding, Model, assistant, system, user
 from morelli.models.schemas import array, record
-from morelli.text.keywords import stems
-from morelli.text.sentences import without_footnotes
 
 OnStepText = Callable[[str, PlanStep | None], None]
 STEP_TOKENS, STRONG_STEP_TOKENS = 48, 200
 VERDICTS = ("yes", "no")
-
-
-@dataclass(frozen=True)
-class _Reply:
-    answer: str  # in English, which the checker reads
-    translation: str = ""  # in the question's language, if that is another
 
 
 class _FirstLook(PictureCheck):
@@ -37,7 +28,7 @@ class _FirstLook(PictureCheck):
         return math.inf
 
 
-def write_freely(model: Model, given: WriterInput) -> Written:
+def write_freely(model: Model, given: WriterInput, *, sources_only: bool) -> Written:
     picture = given.subject.picture
     look = _FirstLook if model.capabilities.strong else PictureCheck
     looks = look(model, picture) if picture else None
@@ -51,57 +42,32 @@ def write_freely(model: Model, given: WriterInput) -> Written:
             given.on_step(steps[-1])
 
     reply = (_at_once if model.capabilities.remote else _in_turns)(model, given, check)
-    statements = _within(statements_in(reply.answer), given.words)
+    statements = _within(statements_in(reply), given.words)
     if not statements:
         return Written("The model gave no answer.", tuple(steps), abstained=True)
-    checks = {s: checker.check(s) for s in statements if _claims_something(s.text)}
-    failed = [statement for statement, found in checks.items() if not found.passed]
+    claims = {s: checker.step(_marked(s)) for s in statements if _claims_something(s.text)}
+    if given.may_abstain and model.capabilities.strong:  # it was asked to cite
+        claims = {statement: _as_cited(statement, step) for statement, step in claims.items()}
     known = {step.text for step in steps}
-    for statement in checks:
-        if not any(statement.text in text for text in known):
-            steps.append(checker.step(_marked(statement)))
+    steps += [step for step in claims.values() if not any(step.text in text for text in known)]
+    if sources_only:
+        steps = [step for step in steps if step.support != "unchecked"]
+    failed = tuple(step.text for step in claims.values() if step.support == "unsupported")
     if not given.may_abstain:  # the paper's modes show what the model wrote
-        answer = " ".join(statement.text for statement in statements)
-        return Written(answer, tuple(steps), unsupported=tuple(s.text for s in failed))
-    return _mended(reply, statements, checks, steps)
+        return Written(" ".join(s.text for s in statements), tuple(steps), unsupported=failed)
+    answer = " ".join(marked(claims[s]) if s in claims else s.text for s in statements)
+    declines = statements[0].text.startswith(SILENT.rstrip(".")) or not claims
+    return Written(answer, tuple(steps), abstained=declines, unsupported=failed)
 
 
-def _mended(
-    reply: _Reply,
-    statements: list[Statement],
-    checks: dict[Statement, ClaimCheck],
-    steps: list[Step],
-) -> Written:
-    """A sentence that fails its check gives way to its quote, or is dropped."""
-    sentences, has_substance = [], False
-    is_sound = all(found.passed for found in checks.values())
-    for statement in statements:
-        found = checks.get(statement)
-        if found is None:
-            # A yes or a no falls with its reason.
-            if is_sound or statement.text.lower().strip(".!") not in VERDICTS:
-                sentences.append(statement.text)
-        elif found.passed:
-            ids = ", ".join(dict.fromkeys(citation.evidence for citation in found.citations))
-            sentences.append(f"{statement.text} [{ids}]")
-            has_substance = True
-        elif (cited := next(iter(found.citations), None)) and _is_about(statement, cited.quote):
-            quote = without_footnotes(cited.quote or "")
-            sentences.append(f"The source says: “{quote}” [{cited.evidence}]")
-            steps.append(Step(quote, "verified", found.basis, (cited,)))
-            has_substance = True
-    if not has_substance:
-        return Written(
-            reply.translation if not checks and reply.translation else SILENT,
-            tuple(steps),
-            abstained=True,
-        )
-    english = " ".join(dict.fromkeys(sentences))
-    # A translation cannot be mended sentence by sentence, so it stands only if all of it passed.
-    return Written(reply.translation if reply.translation and is_sound else english, tuple(steps))
+def _as_cited(statement: Statement, step: Step) -> Step:
+    """A source that only shares a sentence's words is no citation of the writer's."""
+    if statement.cited or step.support != "verified":
+        return step
+    return replace(step, support="unsupported", citations=(), problems=("it cites nothing",))
 
 
-def _in_turns(model: Model, given: WriterInput, check: OnStepText) -> _Reply:
+def _in_turns(model: Model, given: WriterInput, check: OnStepText) -> str:
     """Each step is a turn of one conversation, so its prompt is the last one's prefix."""
     strong = model.capabilities.strong
     step_tokens = STRONG_STEP_TOKENS if strong else STEP_TOKENS
@@ -118,21 +84,10 @@ def _in_turns(model: Model, given: WriterInput, check: OnStepText) -> _Reply:
         check(turn(f"{USE[step.evidence]}. {step.goal}.", step_tokens), step)
     if not given.plan:
         check(turn("Reason about the question step by step.", 2 * step_tokens), None)
-    answer = turn(f"Now {final_request(given, strong)}", int(given.words * (2 if strong else 0.8)))
-    if not (strong and given.may_abstain):
-        return _Reply(answer)
-    request = (
-        "If the question is in English, reply only: Same. Otherwise give that answer in the "
-        "question's language, with the same citations."
-    )
-    translation = turn(request, 3 * given.words)
-    is_same = stands_in(translation, "Same") or MARKER.sub("", translation) == MARKER.sub(
-        "", answer
-    )
-    return _Reply(answer, "" if is_same else translation)
+    return turn(f"Now {final_request(given, strong)}", int(given.words * (2 if strong else 0.8)))
 
 
-def _at_once(model: Model, given: WriterInput, check: OnStepText) -> _Reply:
+def _at_once(model: Model, given: WriterInput, check: OnStepText) -> str:
     """One call for all the steps and the answer, since a service charges for each."""
     strong, count = model.capabilities.strong, len(given.plan)
     uses = "".join(f"Step {n}: {USE[s.evidence]}.\n" for n, s in enumerate(given.plan, start=1))
@@ -143,23 +98,17 @@ def _at_once(model: Model, given: WriterInput, check: OnStepText) -> _Reply:
     )
     words = {"type": "string"} if strong else {"type": "string", "maxLength": 6 * given.words}
     fields = {"steps": array(words, 0, 12 if strong else count or 3), "answer": words}
-    if strong and given.may_abstain:
-        fields["translation"] = words
-        request += (
-            "\nIn `translation`, give that answer in the question's language, with the same "
-            "citations. Leave it empty if the question is in English."
-        )
     prompt = [
         system(rules(given, strong)),
         user(given.subject.picture, dossier(given, strong) + request),
     ]
-    longest = (count or 4) * STRONG_STEP_TOKENS + 3 * given.words * (len(fields) - 1)
+    longest = (count or 4) * STRONG_STEP_TOKENS + 3 * given.words
     (reply,) = model.generate([prompt], Decoding(longest, record(**fields)), given.on_text)
     if reply.outcome != "complete":
-        return _Reply("")
+        return ""
     for text, planned in itertools.zip_longest(reply.data["steps"], given.plan):
         check(text or "", planned)
-    return _Reply(str(reply.data["answer"]), str(reply.data.get("translation", "")).strip())
+    return str(reply.data["answer"])
 
 
 def _claims_something(sentence: str) -> bool:
@@ -167,12 +116,6 @@ def _claims_something(sentence: str) -> bool:
     is_verdict = sentence.lower().strip(".!") in VERDICTS
     is_silence = sentence.startswith(SILENT.rstrip(".")) and "," not in sentence
     return not (is_verdict or is_silence)
-
-
-def _is_about(statement: Statement, quote: str | None) -> bool:
-    """Whether a quote is near enough to a failed sentence to stand in its place."""
-    said = stems(statement.text)
-    return quote is not None and 2 * len(said & stems(quote)) >= len(said)
 
 
 def _marked(statement: Statement) -> str:

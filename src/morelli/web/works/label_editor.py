@@ -91,7 +91,8 @@ def start_check(state: State, body: CheckBody) -> Activity:
         raise InputError("There is no text yet. Write one, or have one drafted.")
 
     def job(worker: ActivityWorker) -> dict[str, Any]:
-        model = state.model() if collection.items[body.item].views else None
+        needs_model = collection.items[body.item].views or state.may_be_strong
+        model = state.model() if needs_model else None
         claims = map(_with_places, morelli.check(collection, body.item, body.text, model=model))
         label = LabelText.checked(_tombstone(collection, body.item), claims, genre=genre.title)
         return _finished(worker, replace(label, item=body.item), body.text)

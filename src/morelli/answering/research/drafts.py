@@ -1,0 +1,86 @@
+"""`check` by a strong model: the evidence on a draft's sentences, and one call to the judge."""
+
+from collections.abc import Iterator, Sequence
+
+from morelli.answering.checking.claims import ClaimCheck
+from morelli.answering.evidence import Evidence, basis_of
+from morelli.answering.research.dossier import Dossier, Exhibit
+from morelli.answering.research.judge import Claim, Ruling, judge
+from morelli.answering.research.quoting import citations_of, unsourced
+from morelli.answering.research.tools import Tools
+from morelli.answering.subject import Subject
+from morelli.collection import Collection
+from morelli.errors import CallError
+from morelli.models import Model
+
+MOST_SENTENCES = 12  # in one call
+FOUND_BY_SEARCH = 4  # passages for each sentence, beside those that are linked to the work
+
+
+def judge_draft(
+    collection: Collection,
+    model: Model,
+    subject: Subject,
+    sentences: Sequence[tuple[str, str]],
+    *,
+    given: str | None,
+) -> tuple[list[ClaimCheck], list[Evidence]]:
+    """Each of the `sentences` comes with the text before it. `given` is their only evidence."""
+    dossier = Dossier()
+    if given:
+        dossier.add(Exhibit(Evidence("passage", "the given evidence", given, about="this")))
+    else:
+        for exhibit in _evidence(Tools(collection, [subject]), subject, sentences):
+            if model.capabilities.sees or not exhibit.picture:
+                dossier.add(exhibit)
+    known = " ".join(f"{exhibit.heading} {exhibit.piece.text}" for exhibit in dossier)
+    claims, so_far = [], ""
+    for text, before in sentences:
+        lacking = tuple(unsourced(text, known))
+        claims.append(Claim(text, before="" if before == so_far else before, lacking=lacking))
+        so_far = f"{before} {text}".strip()
+    setting = f"They are a draft about work {subject.item.id}." if subject.item.id else ""
+    caching = model.caching(*collection.model_caches(words=True))
+    rulings = judge(caching, claims, list(dossier), setting=setting)
+    if not any(rulings) and not model.budget.dry:
+        raise CallError(f"{model.name} gave no verdict that could be read.")
+    return [_verified(ruling, dossier) for ruling in rulings], [e.piece for e in dossier]
+
+
+def _evidence(
+    tools: Tools, subject: Subject, sentences: Sequence[tuple[str, str]]
+) -> Iterator[Exhibit]:
+    work = subject.item.id
+    if subject.picture:
+        yield from tools.look(work).exhibits
+    yield from tools.record(work).exhibits
+    has_files = subject.stored and bool(tools.collection.links.of_item(work))
+    for text, _ in sentences:
+        if has_files:
+            yield from tools.search(text, work).exhibits
+        # A sentence that only says "he" or "it" finds nothing without the work's own name.
+        query = text if has_files else f"{text} {subject.identity}"
+        found = tools.search(query).exhibits
+        yield from [e for e in found if not has_files or work not in e.works][:FOUND_BY_SEARCH]
+
+
+def _verified(ruling: Ruling | None, dossier: Dossier) -> ClaimCheck:
+    """A verdict on the sources stands only on quotes that code finds in them."""
+    if ruling is None:
+        return ClaimCheck("not found", problem="the model gave no verdict on it")
+    if ruling.verdict == "no claim":
+        return ClaimCheck("no claim")
+    citations, faults = citations_of(ruling.quotes, dossier)
+    if ruling.verdict == "borne out" and (faults or not citations):
+        problem = "the model took it for true, but its quotes are not in the sources"
+        return ClaimCheck("not found", tuple(citations), problem)
+    cited = [exhibit.piece for c in citations if (exhibit := dossier.get(c.evidence))]
+    weakest = min(cited, key=lambda piece: piece.kind != "image", default=None)
+    passed = ruling.verdict == "borne out"
+    return ClaimCheck(
+        ruling.verdict if cited else "not found",
+        citations=tuple(citations),
+        problem=None if passed else ruling.reason,
+        basis=basis_of(weakest) if weakest else "general knowledge",
+        at_fault=() if passed else ruling.at_fault,
+    )
