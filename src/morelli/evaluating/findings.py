@@ -92,4 +92,4 @@ def difference(first: Sequence[float | None], second: Sequence[float | None]) ->
     if len(pairs) < 2:
         return None
     mean, low, high = paired_interval(pairs)
-    return f"{mean:+.2f} ({low:+.2f} to {high:+.2f})"
+    return f"{mean:+z.2f} ({low:+z.2f} to {high:+z.2f})"
