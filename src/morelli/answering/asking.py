@@ -78,8 +78,11 @@ def explain(
 
 def _exchange(answer: Answer, *, is_whole: bool) -> str:
     """What a follow-up's "he" or "that" can point to: what was said first, or else asked."""
-    if is_whole:  # a strong model can use all of it
-        return f"{answer.question} {without_marks(answer.answer)}"
+    if is_whole:  # a strong model can use all that passed its check
+        text = without_marks(answer.answer)
+        for sentence in answer.unsupported:
+            text = text.replace(sentence, "")
+        return " ".join(f"{answer.question} {text}".split())
     said = [step.text for step in answer.steps if step.support != "unsupported"]
     opening = said[0] if said and answer.settings.get("writer") != "free" else answer.answer
     if answer.abstained:

@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from morelli.answering.options import WORDS, AskOptions
+from morelli.answering.options import ROUND_WORDS, WORDS, AskOptions
 from morelli.answering.querying import CollectionAnswer, CollectionQuery
 from morelli.answering.querying.execution import bare_answer, run_query
 from morelli.answering.querying.reading import Unanswerable, read_question
 from morelli.answering.querying.table import QueryTable
 from morelli.answering.research.answers import RoundsPipeline
+from morelli.answering.research.tools import Tools
 from morelli.collection import Collection
 from morelli.errors import InputError
 from morelli.limits import QUESTION_LENGTH
@@ -30,14 +31,15 @@ def ask_collection(
     image_size: int | None = None,
     exact: bool = False,
     words: int = WORDS,
+    evidence_words: int = ROUND_WORDS,
     sources_only: bool = False,
     on_text: OnText | None = None,
 ) -> CollectionAnswer:
     """Answer a question that names no item, from the table, the pictures or the documents.
 
     A `query`, such as an earlier answer's that you have edited, is run in place of the question's.
-    A strong `planner_model` or `model` works on it in rounds. `model` also looks at the pictures.
-    `words`, `sources_only` and `on_text` are as for `ask`.
+    A strong `model` works on it in rounds. Beside a small one, a strong `planner_model` writes the
+    queries, and `model` looks at the pictures. The other arguments are as for `ask`.
     """
     question = " ".join((question or "").split())
     if query is None and not question:
@@ -54,9 +56,21 @@ def ask_collection(
             writer_model=strong,
             image_size=image_size,
             words=words,
+            evidence_words=evidence_words,
             sources_only=sources_only,
         )
-        return RoundsPipeline(collection, options, None, question, on_text).run_on_collection()
+        # A model that was named only as the planner is sent no document and no picture.
+        is_planner = strong_model(model, exact) is None
+        tools = Tools(collection, model=model, image_size=image_size, only_queries=True)
+        pipeline = RoundsPipeline(
+            collection,
+            options,
+            None,
+            question,
+            on_text=on_text,
+            tools=tools if is_planner else None,
+        )
+        return pipeline.run_on_collection()
     else:
         try:
             chosen, notes = read_question(question, QueryTable.of(collection))
@@ -76,4 +90,5 @@ def strong_reader(
     model: Model | str | None, planner_model: Model | str | None, exact: bool
 ) -> Model | None:
     """The model that reads such a question itself, if one is strong enough to."""
-    return strong_model(planner_model or settings().planner_model or model, exact)
+    planner = planner_model or settings().planner_model
+    return strong_model(model, exact) or (strong_model(planner, exact) if planner else None)

@@ -44,7 +44,15 @@ class AskKeywords(AskKeywordsButMode, total=False):
 def for_collection(options: AskKeywords) -> dict[str, Any]:
     """Those that bear on a question about the whole collection."""
     check_keywords(options, AskKeywords)
-    bearing = ("model", "planner_model", "image_size", "exact", "words", "sources_only")
+    bearing = (
+        "model",
+        "planner_model",
+        "image_size",
+        "exact",
+        "words",
+        "evidence_words",
+        "sources_only",
+    )
     return {name: value for name, value in options.items() if name in bearing}
 
 

@@ -59,7 +59,6 @@ def test_what_one_file_names_is_searched_for_in_the_next_round(archive):
         (said("It is on oak.", ("E99", "oak")), "it cites E99, which is not in the evidence"),
         (said("The panel is of Baltic oak."), "it quotes no source"),
         (said("It cost £1,300.", "It cost £1,200"), "do not have 1,300"),
-        (said("It was bought at Delft.", "at Leiden"), "do not have Delft"),
         (said("It has a tower.", basis="seen"), "it cites no picture"),
         (said("It is on walnut.", "painted on walnut"), "E5 says oak"),
     ],
@@ -86,6 +85,38 @@ def test_a_mended_sentence_alone_is_judged_again_and_the_change_is_said(archive)
     ]
     assert answer.notes == ("The model mended or withdrew “It is on walnut.” (E5 says oak).",)
     assert '1. {"text before it": "It cost £1,200.", "sentence": "It is on B' in prompts(model)[-1]
+
+
+def test_a_name_that_no_source_has_goes_back_and_is_never_verified(archive):
+    model = researcher(FILES, writing(said("It was bought in Holland.", "at Leiden")))
+    answer = morelli.ask(archive, MILL, "Where?", model=model)
+    assert "do not have Holland" in prompts(model)[2]
+    assert '"not in the evidence as written": ["Holland"]' in prompts(model)[3]
+    assert (answer.steps[0].support, answer.steps[0].basis) == ("unchecked", "inference")
+
+
+def test_the_judge_sees_the_later_file_that_the_writer_did_not_quote(archive):
+    model = researcher(FILES, writing(said("It is on walnut.", "painted on walnut")))
+    morelli.ask(archive, MILL, "What?", model=model)
+    morelli.ask_collection(archive, "What is the mill on?", model=model)
+    assert ["Baltic oak" in prompt for prompt in prompts(model)[2::3]] == [True, True]
+
+
+def test_a_follow_up_is_not_told_what_failed(archive):
+    model = researcher(FILES, writing(OAK, said("It sold in 1974.")))
+    first = morelli.ask(archive, MILL, "What?", model=model)
+    morelli.ask(archive, MILL, "And then?", model=(model := researcher(writing(RED))), after=first)
+    assert "Said earlier: What? It is on Baltic oak.\n" in prompts(model)[0]
+
+
+def test_a_planner_beside_a_small_model_gets_queries_alone(archive):
+    planner = researcher(writing(declined=True))
+    morelli.ask_collection(archive, "What?", model=scripted(), planner_model=planner)
+    assert [f"- {tool}(" in prompts(planner)[0] for tool in ("query", "search", "look")] == [
+        True,
+        False,
+        False,
+    ]
 
 
 def test_capitals_are_no_names_in_another_language(archive):
@@ -121,6 +152,7 @@ def test_a_judge_that_fails_verifies_nothing_and_a_failed_call_is_an_error(archi
     model = researcher(FILES, writing(OAK), rule=lambda sentence: {"sentence": 7})
     answer = morelli.ask(archive, MILL, "What?", model=model)
     assert answer.steps[0].problems == ("the check gave no verdict on it",)
+    assert len(prompts(model)) == 3  # a true sentence is not sent back for the judge's fault
     with pytest.raises(CallError, match="down"):
         morelli.ask(archive, MILL, "Why?", model=researcher(Reply("It is down.", "failed")))
     answer = morelli.ask(archive, MILL, "How?", model=researcher("Hm."))
@@ -204,12 +236,17 @@ def test_a_question_on_the_documents_alone_is_cited_and_has_no_items(archive):
 
 
 def test_a_label_keeps_no_word_of_a_failed_sentence(archive):
+    leaning = [said("So the wood is dark.", basis="inferred"), said("He sold it.", "It cost")]
     quoting = said("It is “oak”.", "Baltic oak")
     walnut = said("It is on walnut.", "painted on walnut")
-    model = researcher(FILES, writing(RED, walnut, quoting, OAK), rule=refusing("walnut"))
+    model = researcher(
+        FILES,
+        writing(RED, walnut, *leaning, quoting, said("The wood is oak.", "Baltic oak")),
+        rule=refusing("walnut"),
+    )
     label = morelli.explain(archive, MILL, style="label", model=model)
-    assert label.answer == "It is red. It is on Baltic oak."
-    assert label.notes[0] == "Left out, for failing the check: 2 of the model's sentences."
+    assert label.answer == "It is red. The wood is oak."
+    assert label.notes[0] == "Left out, for failing the check: 4 of the model's sentences."
     assert "walnut" not in label.markdown()
     assert label.tombstone.title == "The Mill at Dusk"
 
@@ -224,12 +261,12 @@ def test_for_alt_text_the_model_gets_the_picture_alone(archive):
 
 def test_a_comparison_cites_each_works_own_evidence(archive):
     both = said("One has a windmill, one a ship.", "A windmill", "A ship has", works=[MILL, SHIP])
-    wrong = said("The ship is on walnut.", "A ship has", works=[SHIP])
+    wrong = said("The ship has a windmill.", "A windmill", works=[SHIP])
     model = researcher(writing(both, wrong), rule=refusing("walnut"))
     result = morelli.compare(archive, [MILL, SHIP], "What do they show?", model=model)
     owners = {piece.id: piece.item for piece in result.evidence}
     assert [owners[citation.evidence] for citation in result.prose[0].citations] == [MILL, SHIP]
-    assert [point.support for point in result.prose] == ["verified", "unsupported"]
+    assert [point.problems for point in result.prose] == [(), ("E3 is about another work",)]
     assert "Left out of the model's words" in str(result)
 
 
@@ -262,6 +299,7 @@ def test_a_draft_is_judged_in_one_call_and_only_on_quotes_that_are_there(archive
         },
         "It is red.": {"quotes": [("E1", "")]},
         "It was stolen.": {"quotes": [("E2", "stolen")]},
+        "It sold in 1999.": {"quotes": ["at Leiden"]},
         "Look closely.": {"verdict": "no claim"},
     }
     model = researcher(rule=rulings.get)
@@ -271,6 +309,7 @@ def test_a_draft_is_judged_in_one_call_and_only_on_quotes_that_are_there(archive
         ("contradicted", "unsupported", ("pine",)),
         ("borne out", "unchecked", ()),
         ("not found", "unsupported", ()),
+        ("borne out", "unchecked", ()),
         ("no claim", "unchecked", ()),
     ]
     assert len(prompts(model)) == 1

@@ -113,4 +113,4 @@ def support_of(check: ClaimCheck) -> Support:
         return "unchecked"
     if not check.passed:
         return "unsupported"
-    return "unchecked" if check.basis == "image" else "verified"
+    return "unchecked" if check.basis in ("image", "inference") else "verified"

@@ -14,12 +14,13 @@ from morelli.answering.querying import CollectionAnswer
 from morelli.answering.querying.execution import bare_answer
 from morelli.answering.research.brief import ALL_GROUNDS, SOURCES_ONLY, Brief
 from morelli.answering.research.rounds import Research, Rounds
+from morelli.answering.research.tools import Tools
 from morelli.answering.results import Answer, OnStage, Step, marked
-from morelli.answering.styles.conventions import breach, rules_of
+from morelli.answering.styles.conventions import breach, dangles, rules_of
 from morelli.answering.styles.tombstone import tombstone_of
 from morelli.answering.subject import Subject
 from morelli.collection import Collection
-from morelli.domains import Genre
+from morelli.domains import Domain, Genre
 from morelli.models import Model
 from morelli.models.protocol import OnText
 
@@ -40,6 +41,7 @@ class RoundsPipeline:
     earlier: str = ""  # the exchange that the question follows up
     withheld: tuple[str, ...] = ()
     rearrange: Callable[[list[Evidence]], list[Evidence]] = list
+    tools: Tools | None = None  # in place of all of them
     seconds: float = 0
 
     def __post_init__(self) -> None:
@@ -80,10 +82,11 @@ class RoundsPipeline:
                 on_stage=self.on_stage,
                 withheld=self.withheld,
                 rearrange=self.rearrange,
+                tools=self.tools,
             ).run()
         answer = self._answer(research, planner="given" if given else "rounds")
         if genre and subject:
-            answer = _published(answer, research, genre)
+            answer = _published(answer, research, genre, self.collection.domain)
             answer = replace(
                 answer, style=self.options.style, tombstone=tombstone_of(subject.record)
             )
@@ -159,15 +162,21 @@ class RoundsPipeline:
         return model.caching(*self.collection.model_caches(words=True))
 
 
-def _published(answer: Answer, research: Research, genre: Genre) -> Answer:
+def _published(answer: Answer, research: Research, genre: Genre, domain: Domain) -> Answer:
     """No word of a failed sentence stays, even in the notes, which a label's file prints."""
-    passed = [step for step in answer.steps if step.support != "unsupported"]
+    passed, follows_a_gap = [], False
+    for step in answer.steps:
+        is_left_out = step.support == "unsupported" or (
+            follows_a_gap and dangles(step.text, domain)
+        )
+        passed += [] if is_left_out else [step]
+        follows_a_gap = is_left_out
     steps = tuple(replace(step, goal="text") for step in passed[: genre.most_sentences])
     text, notes = " ".join(step.text for step in steps), list(research.notes)
     if research.withdrawn:
         notes.append(f"The model mended or withdrew {len(research.withdrawn)} of its sentences.")
     if answer.unsupported:
-        notes.append(LEFT_OUT.format(len(answer.unsupported)))
+        notes.append(LEFT_OUT.format(len(answer.steps) - len(passed)))
     if not steps and not notes:
         notes.append(NO_TEXT)
     elif steps and (words := len(text.split())) < genre.fewest_words:

@@ -9,7 +9,7 @@ from morelli.answering.querying.query import CollectionQuery, ConditionTest, Que
 from morelli.answering.querying.table import FIELDS, QueryTable
 from morelli.answering.research.tools import ToolResult, Tools
 from morelli.collection import Collection
-from morelli.errors import InputError, UsageError
+from morelli.errors import CollectionError, InputError, UsageError
 from morelli.models.schemas import Schema, array, choice, record
 
 MOST_COLUMNS, EXAMPLE_LENGTH = 80, 60
@@ -88,6 +88,6 @@ def carry_out(tools: Tools, call: Mapping[str, Any]) -> ToolResult:
         if call["tool"] == "read":
             given["part"] = given["part"] or 1
         result: ToolResult = getattr(tools, call["tool"])(**given)
-    except (InputError, UsageError) as error:
+    except (CollectionError, InputError, UsageError) as error:  # a Ray worker has no pictures
         return ToolResult(remark=f"Error: {error}")
     return result

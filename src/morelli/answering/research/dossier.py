@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from morelli.answering.evidence import Evidence
 from morelli.images import Picture
 from morelli.models.protocol import Part
-from morelli.text.sentences import without_footnotes
 
 _OF_A_WORK = {"metadata": "Record", "description": "Description", "image": "Picture"}
 
@@ -26,6 +25,16 @@ class Exhibit:
         return len(self.piece.text.split())
 
     @property
+    def is_of_one_work(self) -> bool:
+        """Whether it is a work's own record, description or picture."""
+        return self.piece.kind in _OF_A_WORK and bool(self.works)
+
+    @property
+    def wording(self) -> str:
+        """All that a model is shown of it."""
+        return f"{self.heading} {self.piece.reference} {' '.join(self.works)} {self.piece.text}"
+
+    @property
     def heading(self) -> str:
         """Says where it is from. Neighbours with one heading stand under it together."""
         piece = self.piece
@@ -33,7 +42,7 @@ class Exhibit:
             dated = f", dated {piece.date}" if piece.date else ""
             page = f", page {piece.page}" if piece.page else ""
             return f"File {piece.source}{dated}{page}: {piece.context}"
-        if piece.kind in _OF_A_WORK and self.works:
+        if self.is_of_one_work:
             named = f": {piece.context}" if piece.context else ""
             return f"{_OF_A_WORK[piece.kind]} of work {self.works[0]}{named}"
         return f"From {piece.source}"
@@ -95,7 +104,7 @@ def laid_out(exhibits: Sequence[Exhibit]) -> list[Part]:
             last = piece
             is_linked = piece.kind == "passage" and any(exhibit.works)
             linked = f"(linked to {', '.join(filter(None, exhibit.works))}) " if is_linked else ""
-            lines = "\n  ".join(map(without_footnotes, piece.text.splitlines()))
+            lines = "\n  ".join(piece.text.splitlines())
             parts.append(f"{f'[{piece.id}] ' if piece.id else '- '}{linked}{lines}\n")
             parts += [exhibit.picture] if exhibit.picture else []
     return joined(parts)

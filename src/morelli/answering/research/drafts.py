@@ -6,7 +6,7 @@ from morelli.answering.checking.claims import ClaimCheck
 from morelli.answering.evidence import Evidence, basis_of
 from morelli.answering.research.dossier import Dossier, Exhibit
 from morelli.answering.research.judge import Claim, Ruling, judge
-from morelli.answering.research.quoting import citations_of, unsourced
+from morelli.answering.research.quoting import citations_of, names_lacking, numbers_lacking
 from morelli.answering.research.tools import Tools
 from morelli.answering.subject import Subject
 from morelli.collection import Collection
@@ -33,18 +33,22 @@ def judge_draft(
         for exhibit in _evidence(Tools(collection, [subject]), subject, sentences):
             if model.capabilities.sees or not exhibit.picture:
                 dossier.add(exhibit)
-    known = " ".join(f"{exhibit.heading} {exhibit.piece.text}" for exhibit in dossier)
+    known = " ".join(exhibit.wording for exhibit in dossier)
     claims, so_far = [], ""
     for text, before in sentences:
-        lacking = tuple(unsourced(text, known))
+        lacking = (*numbers_lacking(text, known), *names_lacking(text, known))
         claims.append(Claim(text, before="" if before == so_far else before, lacking=lacking))
         so_far = f"{before} {text}".strip()
     setting = f"They are a draft about work {subject.item.id}." if subject.item.id else ""
     caching = model.caching(*collection.model_caches(words=True))
     rulings = judge(caching, claims, list(dossier), setting=setting)
-    if not any(rulings) and not model.budget.dry:
-        raise CallError(f"{model.name} gave no verdict that could be read.")
-    return [_verified(ruling, dossier) for ruling in rulings], [e.piece for e in dossier]
+    if not all(rulings) and not model.budget.dry:
+        raise CallError(f"{model.name} did not give each sentence a verdict that could be read.")
+    checks = [
+        _verified(ruling or Ruling("not found", ""), claim, dossier)
+        for claim, ruling in zip(claims, rulings, strict=True)
+    ]
+    return checks, [exhibit.piece for exhibit in dossier]
 
 
 def _evidence(
@@ -64,10 +68,8 @@ def _evidence(
         yield from [e for e in found if not has_files or work not in e.works][:FOUND_BY_SEARCH]
 
 
-def _verified(ruling: Ruling | None, dossier: Dossier) -> ClaimCheck:
+def _verified(ruling: Ruling, claim: Claim, dossier: Dossier) -> ClaimCheck:
     """A verdict on the sources stands only on quotes that code finds in them."""
-    if ruling is None:
-        return ClaimCheck("not found", problem="the model gave no verdict on it")
     if ruling.verdict == "no claim":
         return ClaimCheck("no claim")
     citations, faults = citations_of(ruling.quotes, dossier)
@@ -77,10 +79,13 @@ def _verified(ruling: Ruling | None, dossier: Dossier) -> ClaimCheck:
     cited = [exhibit.piece for c in citations if (exhibit := dossier.get(c.evidence))]
     weakest = min(cited, key=lambda piece: piece.kind != "image", default=None)
     passed = ruling.verdict == "borne out"
+    basis = basis_of(weakest) if weakest else "general knowledge"
+    if passed and claim.lacking and basis != "image":
+        basis = "inference"  # no quote verifies a name or a number that no source has
     return ClaimCheck(
         ruling.verdict if cited else "not found",
         citations=tuple(citations),
         problem=None if passed else ruling.reason,
-        basis=basis_of(weakest) if weakest else "general knowledge",
+        basis=basis,
         at_fault=() if passed else ruling.at_fault,
     )

@@ -25,7 +25,8 @@ paraphrase, simple arithmetic or a plain joining of two sources is fine.
 - contradicted: the evidence says otherwise, or a later finding has overturned it, or it states \
 as sure what is only possible or is disputed.
 - not found: some part of it has no support, however likely it is.
-- no claim: an opinion, invitation or question that holds no checkable fact.
+- no claim: an opinion, invitation or question that holds no checkable fact. One that takes \
+something for granted, such as a thing in the picture, claims that thing.
 
 What is said of another work is no evidence on this one. The links to works are automatic, so go \
 by the text. Give the `reason` first, in a few words, and in `at_fault` copy the words of the \
@@ -53,6 +54,7 @@ class Claim:
     text: str
     grounds: Grounds | None = None
     citations: tuple[Citation, ...] = ()
+    works: tuple[str, ...] = ()  # that it is said to be about
     before: str = ""  # the text that comes before it, where that is not itself judged
     lacking: tuple[str, ...] = ()  # its names and numbers that code did not find in the evidence
 
@@ -93,6 +95,7 @@ def _listed(number: int, claim: Claim) -> str:
     shown = {
         "text before it": claim.before,
         "sentence": claim.text,
+        "about the works": claim.works,
         "basis": claim.grounds,
         "quotes": [f"{c.evidence}: {c.quote or 'the picture'}" for c in claim.citations],
         "not in the evidence as written": claim.lacking,

@@ -25,6 +25,7 @@ FULL_ROUNDS = 3  # all the rounds together bring no more than so many full ones
 MOST_PICTURES = 16
 TOKENS, TOKENS_PER_WORD = 1000, 10  # of a reply; each word of the text brings its quotes
 CHECKING_CALLS = 3  # the judge, a repair, and the judge again
+IDLE = "That reply had neither `calls` nor `sentences`. Give one of them.\n"
 LAST_ROUND = "There are no more rounds. Write now, from what you have."
 _REPAIR = """\
 These sentences failed their check:
@@ -68,6 +69,7 @@ class Rounds:
     on_stage: OnStage | None = None
     withheld: tuple[str, ...] = ()  # texts that the evidence must not repeat, for evaluations
     rearrange: Callable[[list[Evidence]], list[Evidence]] = list  # what a call gives, for audits
+    tools: Tools | None = None  # in place of all of them
     _dossier: Dossier = field(default_factory=Dossier)
     _conversation: list[Message] = field(default_factory=list)
     _searches: list[str] = field(default_factory=list)
@@ -75,22 +77,36 @@ class Rounds:
     _notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._tools = Tools(self.collection, self.brief.subjects, self.model, self.image_size)
-        self._plan = self.brief.plan
+        usual = Tools(self.collection, self.brief.subjects, self.model, self.image_size)
+        self._tools = self.tools or usual
+        self._plan, self._task = self.brief.plan, self.brief.task
+        if not self.brief.subjects:
+            works, files = len(self.collection.items), len(self.collection.documents)
+            self._task = f"The collection has {works:,} works and {files:,} files. {self._task}"
         self._words_left = FULL_ROUNDS * self.round_words
 
     def run(self) -> Research:
         reply = self._investigate()
-        verifier = Verifier(self.model, self._dossier, self.brief.task, self.brief.breach)
+        verifier = Verifier(
+            self.model,
+            self._dossier,
+            task=self._task,
+            has_work=self._tools.has_work,
+            breach=self.brief.breach,
+        )
         first = sentences = verifier.check(reply) if reply else []
-        if failed := [sentence for sentence in first if sentence.problems]:
+        if failed := [sentence for sentence in first if sentence.can_be_mended]:
             faults = "\n".join(f"- {s.text} ({'; '.join(s.problems)})" for s in failed)
             mended = self._reply([_REPAIR.format(faults=faults)], may_call=False)
             if mended and mended["sentences"]:
-                reply, sentences = mended, verifier.check(mended)
+                reply, sentences = mended, verifier.check(mended, is_repair=True)
         kept = {sentence.text for sentence in sentences}
         # The check may find that a sentence rests on a picture, where only sources are wanted.
-        sentences = [sentence for sentence in sentences if sentence.grounds in self.brief.grounds]
+        if unwanted := [s for s in sentences if s.grounds not in self.brief.grounds]:
+            self._notes.append(
+                f"Left out, for resting on no source: {len(unwanted)} of its sentences."
+            )
+            sentences = [sentence for sentence in sentences if sentence not in unwanted]
         return Research(
             sentences=self._fitting(sentences),
             declined=not sentences or bool(reply and reply["declined"]),
@@ -115,10 +131,10 @@ class Rounds:
                 steps = (PlanStep(row["goal"], row["evidence"]) for row in reply["plan"])
                 self._plan = self._plan or tuple(steps)
                 self._tell("plan", self._plan)
-            if reply["sentences"] and not reply["calls"]:
+            if not reply["calls"] and (reply["sentences"] or reply["declined"]):
                 return reply
-            message = self._results(reply["calls"])
-            if self._words_left <= 0 or not reply["calls"]:
+            message = self._results(reply["calls"]) if reply["calls"] else [IDLE]
+            if self._words_left <= 0:
                 break
         if not self.brief.is_only_seen:
             self._notes.append("The search reached its limit, so there may be more to find.")
@@ -143,14 +159,11 @@ class Rounds:
             for result in found:
                 shown = [self._dossier.add(e) for e in result.exhibits]
                 parts += [*laid_out(shown), f"{result.remark}\n" if result.remark else ""]
-        if not self.brief.subjects:
-            works, files = len(self.collection.items), len(self.collection.documents)
-            parts.append(f"The collection has {works:,} works and {files:,} files.\n")
         if self._plan:
             steps = [[step.goal, step.evidence] for step in self._plan]
             parts.append(f"\nFollow this plan: {json.dumps(steps, ensure_ascii=False)}\n")
         self._tell("evidence", [exhibit.piece for exhibit in self._dossier])
-        return [*parts, f"\n# Task\n{self.brief.task}"]
+        return [*parts, f"\n# Task\n{self._task}"]
 
     def _results(self, calls: Sequence[Mapping[str, Any]]) -> list[Part]:
         self._searches += [call["text"] for call in calls if call["tool"] == "search"]

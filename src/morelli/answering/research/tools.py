@@ -63,6 +63,7 @@ class Tools:
     subjects: Sequence[Subject] = ()  # the works that are asked about
     model: Model | str | None = None  # which looks, for a query on what pictures show
     image_size: int | None = None
+    only_queries: bool = False
 
     def search(self, text: str, work: str = "") -> ToolResult:
         """Find passages of the files and records, by words and meaning. Use the words that a file
@@ -70,7 +71,7 @@ class Tools:
         if that is short, and otherwise what bears most on `text`."""
         QUESTION_LENGTH.check(len(text), "The text")
         if work:
-            return self._linked(self._subject(work), text)
+            return self._linked(self._subject(work, pictured=False), text)
         if not text.strip():
             raise InputError("Give a `text` to search for.")
         own = {subject.item.id for subject in self.subjects}
@@ -106,7 +107,7 @@ class Tools:
 
     def record(self, work: str) -> ToolResult:
         """A work's record and description, its other names, and the files linked to it."""
-        subject = self._subject(work)
+        subject = self._subject(work, pictured=False)
         item, remarks = subject.item, []
         exhibits = [e for e in self._own(subject) if e.piece.kind != "image"]
         if not subject.stored:
@@ -149,8 +150,9 @@ class Tools:
         has and starts (words), between (numbers or years, ends included: before 1880 is high
         1879), above (low), below (high), known, and shows (with the field picture; it looks at
         the pictures one by one, so narrow it first). `by` is the field to sort, group or add up.
-        `attribution` any counts "attributed to" and "workshop of" as the maker's. If it finds
-        none, group by that field to see its values."""
+        `descending` reverses a list, or puts the smallest groups first. `attribution` any counts
+        "attributed to" and "workshop of" as the maker's. If it finds none, group by that field to
+        see its values."""
         answer = run_query(self.collection, query, model=self.model, image_size=self.image_size)
         lines = [f"Query: {answer.query}", f"Result: {answer.answer}", *answer.notes]
         if answer.groups:
@@ -169,17 +171,20 @@ class Tools:
         if subject.picture is None:
             raise InputError(f"Work {work} has no picture.")
         (whole,) = [exhibit for exhibit in self._own(subject) if exhibit.picture]
-        # No title, from which a model that writes alt text would name what it cannot see.
-        image, text = subject.picture.image, f"The image of {work}"
-        if subject.region:
-            text = f"{text}, region {subject.region}"
+        image, parts = subject.picture.image, []
         if view:
-            image, text = self.collection.image(subject.item, view), f"{text}, view {view}"
+            image = self.collection.image(subject.item, view)
+            parts.append(f"view {view}")
         if region:
-            part = Region.parse(region)
-            image, text = part.cut(image), f"{text}, region {part}"
-        picture = Picture(image, subject.picture.size)
-        return ToolResult([replace(whole, piece=replace(whole.piece, text=text), picture=picture)])
+            image = Region.parse(region).cut(image)
+            parts.append(f"region {Region.parse(region)}")
+        # With no title, from which a model that writes alt text would name what it cannot see.
+        asked = [f"region {subject.region}"] if subject.region and not view else []
+        text = ", ".join([f"The image of {work}", *asked, *parts])
+        piece = replace(whole.piece, text=text, source=", ".join([whole.piece.source, *parts]))
+        return ToolResult(
+            [replace(whole, piece=piece, picture=Picture(image, subject.picture.size))]
+        )
 
     def pictures(self, text: str) -> ToolResult:
         """The works whose pictures most resemble a description. Look before you trust it."""
@@ -194,6 +199,8 @@ class Tools:
 
     def offered(self) -> list[str]:
         """The names of the tools that have anything to find here."""
+        if self.only_queries:
+            return ["query"]
         items = self.collection.items
         has_documents, has_images = len(self.collection.documents) > 0, items.has_images()
         useful = {
@@ -208,6 +215,9 @@ class Tools:
         }
         return [name for name, is_useful in useful.items() if is_useful]
 
+    def has_work(self, work: str) -> bool:
+        return work in self.collection.items or any(s.item.id == work for s in self.subjects)
+
     def _linked(self, subject: Subject, text: str) -> ToolResult:
         links = self.collection.links.of_item(subject.item.id) if subject.stored else []
         ids = {passage for link in links for passage in link.passages}
@@ -221,13 +231,15 @@ class Tools:
         remark = f"{rest} more linked passages bear less on these words." if rest else ""
         return ToolResult(exhibits, remark)
 
-    def _subject(self, work: str) -> Subject:
+    def _subject(self, work: str, *, pictured: bool = True) -> Subject:
         """Only by id, since `find_subject` would also open any image file that a model names."""
         for subject in self.subjects:
             if subject.item.id == work:
                 return subject
         if work not in self.collection.items:
             raise InputError(f"No work has the id {work!r}. A search or a query gives ids.")
+        if not pictured:
+            return replace(find_subject(self.collection, self.collection.items[work]), stored=True)
         return find_subject(self.collection, work, image_size=self.image_size)
 
     def _own(self, subject: Subject) -> list[Exhibit]:

@@ -9,10 +9,11 @@ from typing import Any
 from morelli.answering.evidence import Basis, basis_of
 from morelli.answering.research.dossier import Dossier, Exhibit
 from morelli.answering.research.judge import Claim, Grounds, Ruling, judge
-from morelli.answering.research.quoting import citations_of, unsourced
+from morelli.answering.research.quoting import citations_of, names_lacking, numbers_lacking
 from morelli.answering.results import Citation, Step, without_marks
 from morelli.models import Model
 
+NO_VERDICT = "the check gave no verdict on it"
 _BASES: dict[Grounds, Basis] = {
     "seen": "image",
     "inferred": "inference",
@@ -30,6 +31,11 @@ class WrittenSentence:
     citations: tuple[Citation, ...]
     works: tuple[str, ...]  # that it is about, in a text on several
     problems: tuple[str, ...] = ()
+    lacking: tuple[str, ...] = ()  # names that no source has, and that its writer has stood by
+
+    @property
+    def can_be_mended(self) -> bool:
+        return bool(self.problems) and self.problems != (NO_VERDICT,)
 
     def step(self, dossier: Dossier) -> Step:
         """Only a quote verifies. All else stays unchecked, even if the judge agrees with it."""
@@ -48,38 +54,43 @@ class Verifier:
     model: Model
     dossier: Dossier
     task: str  # what was asked
+    has_work: Callable[[str], bool]  # whether that is a work's id
     breach: Callable[[str], str | None]  # the rule of style that a sentence breaks
     _found: dict[WrittenSentence, WrittenSentence] = field(default_factory=dict)
 
-    def check(self, reply: Mapping[str, Any]) -> list[WrittenSentence]:
+    def check(self, reply: Mapping[str, Any], *, is_repair: bool = False) -> list[WrittenSentence]:
         # Only in English does a capital mark a name, and a name stay as the sources spell it.
         is_english = reply["language"].lower().startswith("en")
         sentences: list[WrittenSentence] = []
         for row in (row for row in reply["sentences"] if re.search(r"\w", row["text"])):
-            sentences.append(self._by_code(row, before=sentences, names=is_english))
+            sentence = self._with_citations(row)
+            if sentence.grounds == "source" and not sentence.problems:
+                sentence = self._with_names(
+                    sentence, sentences, is_english=is_english, is_repair=is_repair
+                )
+            sentences.append(sentence)
         waiting = [s for s in dict.fromkeys(sentences) if not s.problems and s not in self._found]
         claims = [
-            Claim(s.text, s.grounds, s.citations, before=_unjudged_before(s, sentences, waiting))
-            for s in waiting
-        ]
-        # What else was read of the work may overturn a quote, or hold what is said to be absent.
-        bearing = self._bearing_on(sentences)
-        shown = [
-            e for e in self.dossier if e in bearing or (e.piece.about == "this" and not e.is_seen)
+            Claim(
+                sentence.text,
+                grounds=sentence.grounds,
+                citations=sentence.citations,
+                works=sentence.works,
+                before=_unjudged_before(sentence, sentences, waiting),
+                lacking=sentence.lacking,
+            )
+            for sentence in waiting
         ]
         setting = f"Their writer was told: {json.dumps(self.task, ensure_ascii=False)}"
-        rulings = judge(self.model, claims, shown, setting=setting)
-        self._found |= {s: _ruled(s, ruling) for s, ruling in zip(waiting, rulings, strict=True)}
-        return [self._found.get(sentence, sentence) for sentence in sentences]
+        rulings = judge(self.model, claims, self._for_the_judge(sentences), setting=setting)
+        ruled = {s: _ruled(s, ruling) for s, ruling in zip(waiting, rulings, strict=True)}
+        self._found |= {s: ruled[s] for s, ruling in zip(waiting, rulings, strict=True) if ruling}
+        return _without_orphans([ruled.get(s) or self._found.get(s, s) for s in sentences])
 
-    def _by_code(
-        self, row: Mapping[str, Any], *, before: Sequence[WrittenSentence], names: bool
-    ) -> WrittenSentence:
+    def _with_citations(self, row: Mapping[str, Any]) -> WrittenSentence:
         citations, problems = citations_of(row["quotes"], self.dossier)
-        text = " ".join(without_marks(row["text"]).split())
-        sentence = WrittenSentence(
-            text, row["basis"], tuple(citations), tuple(row.get("works", ()))
-        )
+        text, works = " ".join(without_marks(row["text"]).split()), tuple(row.get("works", ()))
+        sentence = WrittenSentence(text, row["basis"], tuple(citations), works)
         cited = _cited(sentence, self.dossier)
         if sentence.grounds == "source" and any(exhibit.is_seen for exhibit in cited):
             sentence = replace(sentence, grounds="seen")
@@ -87,14 +98,48 @@ class Verifier:
             problems.append("it cites no picture")
         if sentence.grounds == "source" and not citations and not problems:
             problems.append("it quotes no source")
-        if sentence.grounds == "source" and not problems:
-            sources = (e for e in self._bearing_on([*before, sentence]) if not e.is_seen)
-            known = " ".join(f"{e.heading} {e.piece.reference} {e.piece.text}" for e in sources)
-            if lacking := unsourced(text, f"{self.task} {known}", names=names):
-                problems.append(f"the sources that it quotes do not have {', '.join(lacking)}")
+        problems += [f"no work has the id {work}" for work in works if not self.has_work(work)]
+        problems += [
+            f"{exhibit.piece.id} is about another work"
+            for exhibit in cited
+            if works and exhibit.is_of_one_work and exhibit.works[0] not in works
+        ]
         if broken := self.breach(text):
             problems.append(broken)
         return replace(sentence, problems=tuple(problems))
+
+    def _with_names(
+        self,
+        sentence: WrittenSentence,
+        before: Sequence[WrittenSentence],
+        *,
+        is_english: bool,
+        is_repair: bool,
+    ) -> WrittenSentence:
+        """Code cannot match "France" to "French", so a name that comes back goes to the judge."""
+        sources = (e for e in self._bearing_on([*before, sentence]) if not e.is_seen)
+        known = " ".join([self.task, *(exhibit.wording for exhibit in sources)])
+        numbers = numbers_lacking(sentence.text, known)
+        names = names_lacking(sentence.text, known) if is_english else []
+        if numbers or (names and not is_repair):
+            problem = f"the sources that it quotes do not have {', '.join([*numbers, *names])}"
+            return replace(sentence, problems=(problem,))
+        return replace(sentence, lacking=tuple(names))
+
+    def _for_the_judge(self, sentences: Sequence[WrittenSentence]) -> list[Exhibit]:
+        """What else was read of the same works may overturn a quote, and anything that was read
+        may hold what is said to be absent."""
+        bearing = self._bearing_on(sentences)
+        works = {e.works[0] for e in bearing if e.is_of_one_work} or {
+            work for exhibit in bearing for work in exhibit.works
+        }
+        needs_all = any(sentence.grounds == "absent" for sentence in sentences)
+        return [
+            exhibit
+            for exhibit in self.dossier
+            if exhibit in bearing
+            or (not exhibit.is_seen and (needs_all or not works.isdisjoint(exhibit.works)))
+        ]
 
     def _bearing_on(self, sentences: Sequence[WrittenSentence]) -> list[Exhibit]:
         """What they cite, the rest that was read of those files, and the works' own records."""
@@ -127,11 +172,22 @@ def _unjudged_before(
     return " ".join(between)
 
 
+def _without_orphans(sentences: Sequence[WrittenSentence]) -> list[WrittenSentence]:
+    """An inference with no quote of its own falls with the sentence before it."""
+    result: list[WrittenSentence] = []
+    for sentence in sentences:
+        leans = sentence.grounds == "inferred" and not sentence.citations
+        if leans and not sentence.problems and result and result[-1].problems:
+            sentence = replace(sentence, problems=("it follows from a sentence that failed",))
+        result.append(sentence)
+    return result
+
+
 def _ruled(sentence: WrittenSentence, ruling: Ruling | None) -> WrittenSentence:
     if ruling is None:
-        return replace(sentence, problems=("the check gave no verdict on it",))
+        return replace(sentence, problems=(NO_VERDICT,))
     if ruling.verdict in ("contradicted", "not found"):
         return replace(sentence, problems=(ruling.reason or f"it is {ruling.verdict}",))
-    if ruling.verdict == "no claim" and sentence.grounds == "source":
-        return replace(sentence, grounds="inferred")  # no quote verifies an opinion
+    if sentence.grounds == "source" and (ruling.verdict == "no claim" or sentence.lacking):
+        return replace(sentence, grounds="inferred")  # it stands, but no quote verifies it
     return sentence

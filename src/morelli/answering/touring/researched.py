@@ -43,6 +43,8 @@ def research_stops(
     works = named_works([find_subject(collection, item_id) for item_id in ids])
     pool, kept = JointPool(works), tuple(s for s in sound if s.works[0] in ids)
     notes = list(research.notes)
+    if not sound and any(s.problems for s in research.sentences):
+        raise CallError(f"None of {model.name}'s reasons for a stop passed its check.")
     if failed := len(research.sentences) - len(sound):
         notes.append(LEFT_OUT.format(failed))
     reasons = points_of(replace(research, sentences=kept), works, pool, goal="prose")

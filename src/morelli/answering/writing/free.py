@@ -35,19 +35,28 @@ def write_freely(model: Model, given: WriterInput, *, sources_only: bool) -> Wri
     checker = StatementChecker(given.checker, given.pool.pieces, looks)
     steps: list[Step] = []
 
+    def checked(text: str, goal: str | None = None, needs: str | None = None) -> Step:
+        """Where a writer was asked to cite, a source that only shares its words is no citation."""
+        step = checker.step(text, goal, needs)
+        is_uncited = not all(statement.cited for statement in statements_in(text))
+        must_cite = given.may_abstain and model.capabilities.strong
+        if must_cite and is_uncited and step.support == "verified":
+            return replace(
+                step, support="unsupported", citations=(), problems=("it cites nothing",)
+            )
+        return step
+
     def check(text: str, planned: PlanStep | None) -> None:
         for part in [text] if planned else _marked_sentences(text):
             goal, needs = (planned.goal, planned.evidence) if planned else (None, None)
-            steps.append(checker.step(part, goal, needs))
+            steps.append(checked(part, goal, needs))
             given.on_step(steps[-1])
 
     reply = (_at_once if model.capabilities.remote else _in_turns)(model, given, check)
     statements = _within(statements_in(reply), given.words)
     if not statements:
         return Written("The model gave no answer.", tuple(steps), abstained=True)
-    claims = {s: checker.step(_marked(s)) for s in statements if _claims_something(s.text)}
-    if given.may_abstain and model.capabilities.strong:  # it was asked to cite
-        claims = {statement: _as_cited(statement, step) for statement, step in claims.items()}
+    claims = {s: checked(_marked(s)) for s in statements if _claims_something(s.text)}
     known = {step.text for step in steps}
     steps += [step for step in claims.values() if not any(step.text in text for text in known)]
     if sources_only:
@@ -58,13 +67,6 @@ def write_freely(model: Model, given: WriterInput, *, sources_only: bool) -> Wri
     answer = " ".join(marked(claims[s]) if s in claims else s.text for s in statements)
     declines = statements[0].text.startswith(SILENT.rstrip(".")) or not claims
     return Written(answer, tuple(steps), abstained=declines, unsupported=failed)
-
-
-def _as_cited(statement: Statement, step: Step) -> Step:
-    """A source that only shares a sentence's words is no citation of the writer's."""
-    if statement.cited or step.support != "verified":
-        return step
-    return replace(step, support="unsupported", citations=(), problems=("it cites nothing",))
 
 
 def _in_turns(model: Model, given: WriterInput, check: OnStepText) -> str:

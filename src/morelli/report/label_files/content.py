@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PIL.Image import Image
 
 from morelli.answering import Answer, CheckedClaim
-from morelli.answering.evidence import Evidence
+from morelli.answering.evidence import Basis, Evidence
 from morelli.answering.results import Citation, Support, Tombstone
 from morelli.text.sentences import without_footnotes
 
@@ -59,7 +59,11 @@ class LabelText:
         if answer.style is None:
             raise ValueError("This answer has no style. Give `explain` one, such as 'label'.")
         sentences = (
-            LabelSentence(s.text, s.support, _sources(s.text, s.citations, answer.evidence))
+            LabelSentence(
+                s.text,
+                s.support,
+                (*_doubt(s.basis), *_sources(s.text, s.citations, answer.evidence)),
+            )
             for s in answer.steps
         )
         return cls(
@@ -82,6 +86,10 @@ class LabelText:
             for c in claims
         )
         return cls(tombstone.title or "Untitled", genre, tombstone, tuple(sentences))
+
+
+def _doubt(basis: Basis) -> tuple[str, ...]:
+    return ("The model's own inference. Judge it yourself.",) if basis == "inference" else ()
 
 
 def _sources(
