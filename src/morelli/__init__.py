@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from morelli.curation.adding import add
     from morelli.curation.backing_up import backup
     from morelli.curation.classes import rename_class
-    from morelli.curation.correcting import correct
+    from morelli.curation.correcting import correct, link
     from morelli.curation.doctoring import check_collection
     from morelli.curation.exporting import contact_sheet, export
     from morelli.curation.removing import remove
@@ -66,6 +66,7 @@ __all__ = [
     "export_graph",
     "import_graph",
     "learning_curve",
+    "link",
     "plot_reasons",
     "remove",
     "rename_class",
@@ -94,7 +95,7 @@ _HOMES = {
     "answering.touring": ("tour",),
     "curation.exporting": ("contact_sheet", "export"),
     "classify.classifier": ("Classifier",),
-    "curation.correcting": ("correct",),
+    "curation.correcting": ("correct", "link"),
     "classify.curve": ("learning_curve",),
     "classify.review": ("review",),
     "classify.tuning.tune": ("tune",),

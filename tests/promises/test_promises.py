@@ -63,6 +63,7 @@ def test_a_collection_of_format_1_opens_whole(tmp_path):
         (passage,) = old.passages.get(old.passages.match(["petrograd"])).values()
         assert (passage.page, passage.reference) == (2, "The sample, Suprematism (2026)")
         assert old.documents.links() == {"notes.md": {"black-square"}}
+        assert (passage.works, passage.date) == (("black-square",), "2026")
         assert neighbourhood(old, "work:black-square").links[0].other.name == "Kazimir Malevich"
         assert old.vectors.get("image", "sample", [square.views[0].copy]) == {
             square.views[0].copy: b"\0\0\x80?"
@@ -76,6 +77,23 @@ def test_a_collection_of_format_1_opens_whole(tmp_path):
         assert kept.cited[0].page == 2
         assert morelli.correct(old, "black-square", None).label == "Abstract"
         assert morelli.ingest.Reading().within(old).private == ["valuation"]
+
+
+def test_a_collection_of_format_2_opens_whole_and_gains_its_links(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "collection.sqlite")) as database:
+        database.executescript(Path(__file__).with_name("format-2.sql").read_text("utf-8"))
+    with morelli.Collection(tmp_path, create=False) as old:
+        info = old.info()
+        assert (info.items, info.documents, info.passages, info.format) == (2, 2, 4, 3)
+        assert old.items["1967.2"].private == {"valuation": "priceless"}
+        (minutes,), (essay,) = old.links.of_item("1967.2"), old.links.of_item("1923.1")
+        assert (minutes.document.date, minutes.reason) == ("1967-03-14", "its number 1967.2")
+        assert (essay.document.source, essay.reason) == ("essay.txt", "listed in a table")
+        assert old.links.names_of("1967.2") == ["Sheep Run"]
+        assert old.passages.match(["postcards"])
+        morelli.undo(old)
+        assert not old.passages.match(["postcards"])
+        assert old.links.of_item("1967.2")[0].document.date == "1967-03-14"
 
 
 @pytest.mark.parametrize("extra", EXTRAS)

@@ -50,6 +50,7 @@ for command in (
     changes.undo,
     collecting.info,
     collecting.show,
+    collecting.link,
     collecting.remove,
     changes.classes,
     searching.search,

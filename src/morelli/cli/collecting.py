@@ -1,4 +1,4 @@
-"""`info`, `show` and `remove`."""
+"""`info`, `show`, `link` and `remove`."""
 
 import io
 from dataclasses import asdict
@@ -10,7 +10,8 @@ import typer
 import morelli
 from morelli.cli.options import Folder, Json, opened
 from morelli.cli.output import count, emit, paragraphs, say, table
-from morelli.collection import Collection, Item
+from morelli.collection import Collection, Item, Link
+from morelli.errors import UsageError
 from morelli.files import check_suffix, write_atomically
 
 
@@ -35,10 +36,10 @@ def show(
     private: Annotated[bool, typer.Option("--private", help="Show private fields too.")] = False,
     json: Json = False,
 ) -> None:
-    """Print an item's record."""
+    """Print an item's record, and the documents that speak of it."""
     with opened(folder) as collection:
         item = collection.items[item_id]
-        documents = sorted(collection.documents.linked_to(item.id))
+        links, names = collection.links.of_item(item.id), collection.links.names_of(item.id)
         if image:
             _save_image(collection, item_id, view, image)
     if json:
@@ -47,14 +48,43 @@ def show(
             for name, value in asdict(item).items()
             if name not in ("private", "origins")
         }
-        emit(record | {"documents": documents} | ({"private": item.private} if private else {}))
+        record["documents"] = sorted(one.document.source for one in links)
+        emit(
+            record
+            | {"links": [one.to_dict() for one in links], "other_names": names}
+            | ({"private": item.private} if private else {})
+        )
         return
     rows = [("id", item.id), ("label", item.label), *item.metadata.items()]
     rows += _understood(item)
     rows += [(f"{name} (private)", value) for name, value in item.private.items() if private]
-    rows += [(view.name, view.path) for view in item.views] + [("document", d) for d in documents]
+    rows += [(view.name, view.path) for view in item.views] + [("(other names)", "; ".join(names))]
     table([(name, " ".join(value.split())) for name, value in rows if value])
     paragraphs(item.description or "")
+    if links:
+        say()
+        _print_links(links)
+
+
+def link(
+    folder: Folder,
+    item_id: Annotated[str, typer.Argument(metavar="ID")],
+    documents: Annotated[list[str], typer.Argument(metavar="DOCUMENT...")],
+    unlink: Annotated[bool, typer.Option("--remove", help="They do not speak of it.")] = False,
+    forget: Annotated[bool, typer.Option("--forget", help="Take a correction back.")] = False,
+    json: Json = False,
+) -> None:
+    """Say that documents speak of an item, or that they do not. No later `add` changes that."""
+    if unlink and forget:
+        raise UsageError("Give either --remove or --forget.")
+    with opened(folder) as collection:
+        links = morelli.link(collection, item_id, *documents, linked=None if forget else not unlink)
+    if json:
+        emit({"id": item_id, "links": [one.to_dict() for one in links]})
+    elif links:
+        _print_links(links)
+    else:
+        say(f"No document is linked to {item_id}.")
 
 
 def remove(
@@ -70,6 +100,11 @@ def remove(
     else:
         items, documents = len(report.items), len(report.documents)
         say(f"Removed {count(items, 'item')} and {count(documents, 'document')}.")
+
+
+def _print_links(links: list[Link]) -> None:
+    rows = [(one.document.source, one.document.date or "undated", one.reason) for one in links]
+    table([("document", "date", "why it is linked"), *rows])
 
 
 def _understood(item: Item) -> list[tuple[str, str | None]]:

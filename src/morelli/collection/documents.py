@@ -29,9 +29,20 @@ class Documents:
     def __iter__(self) -> Iterator[Document]:
         return (Document(*row) for row in self._db.rows(f"{_SELECT} ORDER BY source"))
 
+    def __getitem__(self, source: str) -> Document:
+        if document := self.get(source):
+            return document
+        raise InputError(f"{self._db.path.parent} has no document {source!r}.")
+
     def get(self, source: str) -> Document | None:
         rows = self._db.rows(f"{_SELECT} WHERE source = ?", source)
         return Document(*rows[0]) if rows else None
+
+    def named(self, name: str) -> list[str]:
+        """Those that a person may mean by a name, a path, or a file's name without its suffix."""
+        if found := self.get(name) or self.at(Path(name).expanduser().resolve()):
+            return [found.source]
+        return [d.source for d in self if name in (Path(d.source).name, Path(d.source).stem)]
 
     def as_stated(self, source: str) -> Document | None:
         """With only the date that its metadata give."""

@@ -244,11 +244,11 @@ class Items:
     def understand_all(self) -> None:
         """Read the fields of every record again."""
         with self._db.transaction() as sql:
-            rows = sql.execute("SELECT id, label, metadata, origins FROM items")
+            rows = sql.execute("SELECT id, label, description, metadata, origins FROM items")
             while page := rows.fetchmany(PAGE):
                 items = [
-                    Item(item_id, label, metadata=json.loads(own), origins=json.loads(origins))
-                    for item_id, label, own, origins in page
+                    Item(*plain, metadata=json.loads(own), origins=json.loads(origins))
+                    for *plain, own, origins in page
                 ]
                 self._derive(sql, items)
 

@@ -9,23 +9,21 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields as parts_of
 
 from morelli.collection.database import ANY_OF, Database, listed
+from morelli.collection.field_words import other_cells
 from morelli.collection.records import OWN_ID, Item
 from morelli.fields import Fields
-from morelli.linking import MOST_HOLDERS, OtherName, Work
+from morelli.linking import OtherName, Work, most_holders
 
 _ROWS_OF_ITEMS = f"SELECT id FROM fields_rows WHERE item IN {ANY_OF}"
-_PARTS = [part.name for part in fields(Work)]
+_PARTS = [part.name for part in parts_of(Work)]
 
 
 def put_keys(sql: sqlite3.Connection, records: Sequence[tuple[Item, Fields]]) -> None:
     """Call after `put_words`, whose rows these share."""
-    works = (
-        Work.of([item.id, item.origins.get(OWN_ID, "")], item.title or own.title, own)
-        for item, own in records
-    )
+    works = [_work(*record) for record in records]
     sql.executemany(
         "INSERT INTO link_keys (rowid, keys, work)"
         " VALUES ((SELECT id FROM fields_rows WHERE item = ?), ?, ?)",
@@ -50,7 +48,7 @@ def changing_works(sql: sqlite3.Connection, ids: Sequence[str]) -> Iterator[None
     # A key that too many works had, and still have, gives the same answer.
     holders = "SELECT count(*) FROM (SELECT 1 FROM link_keys WHERE link_keys MATCH ? LIMIT ?)"
     for (key,) in asked:
-        enough = MOST_HOLDERS + counts[key] + 1
+        enough = most_holders(key) + counts[key] + 1
         if sql.execute(holders, (f'"{key}"', enough)).fetchone()[0] < enough:
             ask_again(sql, [key])
     named = listed({_unpacked(work).id for _, work in changed})
@@ -82,14 +80,12 @@ class StoredCatalogue:
         self._db = database
         self.asked: set[str] = set()
 
-    def works(self, keys: Iterable[str]) -> dict[str, list[Work] | None]:
+    def works(self, keys: Iterable[str]) -> dict[str, list[Work]]:
         keys = set(keys)
         self.asked |= keys
-        found: dict[str, list[Work] | None] = {}
         counts = f"SELECT term, doc FROM link_terms WHERE term IN {ANY_OF}"
-        for key, count in self._db.rows(counts, listed(keys)):
-            found[key] = self._holders(key) if count <= MOST_HOLDERS else None
-        return found
+        rows = self._db.rows(counts, listed(keys))
+        return {key: self._holders(key) for key, count in rows if count <= most_holders(key)}
 
     def names(self, keys: Iterable[str]) -> list[tuple[OtherName, Work]]:
         keys = set(keys)
@@ -105,6 +101,17 @@ class StoredCatalogue:
     def _holders(self, key: str) -> list[Work]:
         rows = self._db.rows("SELECT work FROM link_keys WHERE link_keys MATCH ?", f'"{key}"')
         return sorted((_unpacked(work) for (work,) in rows), key=lambda work: work.id)
+
+
+def _work(item: Item, fields: Fields) -> Work:
+    skipped = {fields.columns.get(name) for name in ("date", "dimensions")}
+    cells = [cell for column, cell in other_cells(item, fields).items() if column not in skipped]
+    return Work.of(
+        [item.id, item.origins.get(OWN_ID, "")],
+        fields,
+        title=item.title or fields.title,
+        texts=filter(None, [fields.medium, item.description, *cells]),
+    )
 
 
 def _packed(work: Work) -> str:

@@ -4,7 +4,7 @@ import itertools
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 from morelli.collection.database import ANY_OF, Database, listed
@@ -12,8 +12,10 @@ from morelli.collection.documents import Documents
 from morelli.collection.link_keys import StoredCatalogue, ask_again, link_again
 from morelli.collection.passages import Passages
 from morelli.collection.records import Document, Link, Passage
+from morelli.errors import InputError
 from morelli.fields.document_dates import document_date
-from morelli.linking import OtherName, Paragraph, Prose, link
+from morelli.linking import Linker, OtherName, Paragraph, Prose, called, named_in
+from morelli.text.names import name_key
 
 DOCUMENTS_AT_ONCE = 8  # in one transaction
 
@@ -43,8 +45,43 @@ class Links:
 
     def names_of(self, item_id: str) -> list[str]:
         """The former titles, nicknames and old numbers that the documents give a work."""
-        sql = "SELECT max(name) FROM link_names WHERE item = ? GROUP BY key ORDER BY 1"
-        return [name for (name,) in self._db.rows(sql, item_id)]
+        sql = "SELECT DISTINCT name FROM link_names WHERE item = ? ORDER BY 1"
+        names = {name_key(name): name for (name,) in self._db.rows(sql, item_id)}
+        return list(names.values())
+
+    def named_in(self, text: str) -> list[str]:
+        """The ids of the works that a short text names by number, title or another name."""
+        return named_in(text, StoredCatalogue(self._db))
+
+    def called(self, name: str) -> list[str]:
+        """The ids of the works of which this is another name."""
+        return called(name, StoredCatalogue(self._db))
+
+    def unlinked_from(self, item_id: str) -> list[str]:
+        """The documents of which a person has said that they do not speak of a work."""
+        sql = "SELECT document FROM corrected_links WHERE item = ? AND NOT linked ORDER BY 1"
+        return [source for (source,) in self._db.rows(sql, item_id)]
+
+    def correct(self, item_id: str, source: str, *, linked: bool | None) -> None:
+        """None forgets the correction."""
+        with self._db.transaction() as sql:
+            pair = (source, item_id)
+            sql.execute("DELETE FROM corrected_links WHERE document = ? AND item = ?", pair)
+            if linked is not None:
+                row = (*pair, linked)
+                sql.execute("INSERT INTO corrected_links VALUES (?, ?, ?, datetime('now'))", row)
+            link_again(sql, [source])
+
+    def hand_on(self, item_id: str, successor: str) -> None:
+        """Give an item's corrections to the id under which it goes on. `undo` needs the old too."""
+        with self._db.transaction() as sql:
+            sql.execute(
+                "INSERT OR IGNORE INTO corrected_links"
+                " SELECT document, ?, linked, made FROM corrected_links WHERE item = ?",
+                (successor, item_id),
+            )
+            rows = self._db.rows("SELECT document FROM corrected_links WHERE item = ?", item_id)
+            link_again(sql, [source for (source,) in rows])
 
     def start_again(self) -> None:
         with self._db.transaction() as sql:
@@ -54,32 +91,57 @@ class Links:
 
     def refresh(self) -> None:
         """Link the documents that are due. It also finishes what an interrupted writer left."""
-        due = f"SELECT id, document FROM link_sources WHERE due LIMIT {DOCUMENTS_AT_ONCE}"
+        due = (
+            "SELECT id, document FROM link_sources JOIN documents ON source = document"
+            f" WHERE due LIMIT {DOCUMENTS_AT_ONCE}"
+        )
         while self._db.rows(due):
             with self._db.transaction() as sql:
                 self._db.amend()
                 for number, source in self._db.rows(due):
-                    sql.execute("UPDATE link_sources SET due = 0 WHERE id = ?", (number,))
-                    if document := self._documents.as_stated(source):
-                        self._derive(sql, number, document)
+                    self._derive(sql, number, source)
 
-    def _derive(self, sql: sqlite3.Connection, number: int, document: Document) -> None:
-        source, catalogue = document.source, StoredCatalogue(self._db)
-        passages = self._passages.of_document(source)
-        prose = _prose(document, passages)
-        declared = sql.execute("SELECT item FROM links WHERE document = ?", (source,))
-        found = link(prose, catalogue, declared={row[0] for row in declared}, nouns=self._nouns())
+    def linker(self, source: str, catalogue: StoredCatalogue | None = None) -> Linker:
+        """For a stored document."""
+        document, passages = self._stated(source), self._passages.of_document(source)
+        paragraphs = [
+            Paragraph(passage.id, line, text, passage.context.removeprefix(document.title)[2:])
+            for passage in [p for p in passages if not p.navigation] or passages
+            for line, text in enumerate(passage.text.split("\n"))
+        ]
+        is_dated = bool(_date(replace(document, year="", date=""), passages))
+        declared = self._db.rows("SELECT item FROM links WHERE document = ?", source)
+        corrected = "SELECT item, linked FROM corrected_links WHERE document = ? ORDER BY item"
+        return Linker(
+            Prose(Path(document.path).stem, document.title, paragraphs, is_dated),
+            catalogue or StoredCatalogue(self._db),
+            declared={item_id for (item_id,) in declared},
+            corrected=dict(self._db.rows(corrected, source)),
+            nouns=self._nouns(),
+        )
+
+    def _stated(self, source: str) -> Document:
+        if document := self._documents.as_stated(source):
+            return document
+        raise InputError(f"{self._db.path.parent} has no document {source!r}.")
+
+    def _derive(self, sql: sqlite3.Connection, number: int, source: str) -> None:
+        catalogue, passages = StoredCatalogue(self._db), self._passages.of_document(source)
+        linker = self.linker(source, catalogue)
         ids = listed(passage.id for passage in passages)
         sql.execute(f"DELETE FROM link_paragraphs WHERE passage IN {ANY_OF}", (ids,))
-        sql.executemany(
-            "INSERT INTO link_paragraphs VALUES (?, ?, ?, ?)", map(astuple, found.links)
-        )
-        sql.execute("UPDATE link_sources SET date = ? WHERE id = ?", (prose.date, number))
+        rows = map(astuple, linker.links())
+        sql.executemany("INSERT INTO link_paragraphs VALUES (?, ?, ?, ?)", rows)
+        # The dates at the top of an article are those of its subject.
+        document = self._stated(source)
+        date = (document.date or document.year) if linker.is_article else _date(document, passages)
+        sql.execute("UPDATE link_sources SET date = ?, due = 0 WHERE id = ?", (date, number))
+        names = linker.names()
         sql.execute(
             "INSERT OR REPLACE INTO link_asked (rowid, keys) VALUES (?, ?)",
             (number, " ".join(catalogue.asked)),
         )
-        _put_names(sql, source, set(found.names))
+        _put_names(sql, source, names)
 
 
 def _put_names(sql: sqlite3.Connection, source: str, names: set[OtherName]) -> None:
@@ -92,18 +154,10 @@ def _put_names(sql: sqlite3.Connection, source: str, names: set[OtherName]) -> N
         ask_again(sql, {name.key for name in changed})
 
 
-def _prose(document: Document, passages: Sequence[Passage]) -> Prose:
-    paragraphs = [
-        Paragraph(passage.id, line, text, passage.context.removeprefix(document.title)[2:])
-        for passage in passages
-        if not passage.navigation
-        for line, text in enumerate(passage.text.split("\n"))
-    ]
-    file = Path(document.path).stem
-    date = document_date(
+def _date(document: Document, passages: Sequence[Passage]) -> str:
+    return document_date(
         stated=document.date or document.year,
-        file=file,
+        file=Path(document.path).stem,
         title=document.title,
         paragraphs=[line for passage in passages for line in passage.text.split("\n")],
     )
-    return Prose(file, document.title, paragraphs, date)

@@ -102,6 +102,14 @@ class Link:
     passages: tuple[int, ...]  # the ids of those that do, in the document's order
     reason: str
 
+    def to_dict(self) -> dict[str, object]:
+        return {
+            "source": self.document.source,
+            "date": self.document.date,
+            "reason": self.reason,
+            "passages": list(self.passages),
+        }
+
 
 @dataclass(frozen=True, slots=True)
 class Passage:

@@ -1,8 +1,9 @@
-"""A person's labels. They are kept apart from the files' and the models', and outrank both."""
+"""A person's labels and links. They are kept apart from the files', and outrank them."""
 
 from dataclasses import replace
+from pathlib import Path
 
-from morelli.collection import Collection, Item
+from morelli.collection import Collection, Item, Link
 from morelli.errors import InputError
 from morelli.ingest.labels import label_key, warn_of_slips
 from morelli.knowledge.derive import refresh_graph
@@ -26,6 +27,26 @@ def correct(collection: Collection, item_id: str, label: str | None) -> Item:
             collection.items.put(changed, record_passages(changed))
     refresh_graph(collection)
     return changed
+
+
+def link(
+    collection: Collection, item_id: str, *documents: str | Path, linked: bool | None = True
+) -> list[Link]:
+    """Say that documents speak of an item, or with `linked=False` that they do not.
+
+    That outranks what their text and the tables say, in every later `add`. `linked=None` forgets
+    it. Gives the item's links as they then are.
+    """
+    with collection.database.transaction():
+        item = collection.items[item_id]
+        for name in map(str, documents):
+            matches = collection.documents.named(name)
+            if len(matches) != 1:
+                problem = f"could be {' or '.join(matches)}" if matches else "is not a document"
+                raise InputError(f"{name!r} {problem}. No link was changed.")
+            collection.links.correct(item.id, matches[0], linked=linked)
+    collection.links.refresh()
+    return collection.links.of_item(item.id)
 
 
 def _as_known(collection: Collection, label: str) -> str:

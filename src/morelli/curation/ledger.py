@@ -113,6 +113,8 @@ class Ledger:
         self._read[item.id] = None
         self._note(EarlierState("item", item.id, self._kept(item), successor))
         self._collection.items.remove(item.id)
+        if successor:
+            self._collection.links.hand_on(item.id, successor)
 
     def put_document(self, document: Document, passages: Sequence[Passage]) -> None:
         old = self._collection.documents.get(document.source)

@@ -56,9 +56,7 @@ def _document(collection: Collection, name: str) -> str:
     where = str(Path(name).expanduser().resolve())
     if where in private:
         return private[where]
-    matches = [d.source for d in collection.documents if d.path == where] or [
-        d.source for d in collection.documents if name in (Path(d.source).name, Path(d.source).stem)
-    ]
+    matches = collection.documents.named(name)
     if len(matches) > 1:
         raise InputError(f"{name!r} could be {' or '.join(matches)}. Nothing was removed.")
     if not matches:

@@ -1,14 +1,16 @@
 """The day on which a document was written, as `1967`, `1967-03` or `1967-03-14`."""
 
 import calendar
+import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from morelli.text.names import fold
 
-OPENING, CLOSING = 10, 3  # paragraphs in which a letterhead or a signature may give the date
-SHORT_LINE = 16  # words
+OPENING, CLOSING = 14, 2  # paragraphs in which a letterhead or a signature may give the date
+HEADING, SIGNATURE, CLAUSE = 20, 8, 7  # the most words of such lines, and before the date
+FIRST_FILED = "1900"  # an earlier year that stands alone is more likely that of its subject
 _MONTH_NAMES = (
     "january jan janvier januar januari gennaio enero",
     "february feb fevrier februar februari febbraio febrero",
@@ -38,6 +40,19 @@ _FORMS = [
         rf"(?<![\w£$€/–-])(?<!\d[.,]){_YEAR}(?!\w)",
     )
 ]
+_YEAR_FIRST = re.compile(r"(?<!\d)((?:19|20)\d\d)_?([01]\d)_?([0-3]\d)(?!\d)")
+_MODERN_YEAR = re.compile(r"(?<![\w£$€.,/-])(?:19|20)\d\d(?![.,/-]?\w)")
+_ENTRY = re.compile(r"(?:\w+\.? )?\d{1,4}[.)] [A-Z]\w*[.,]? \D|[-•] ")
+_SITTING = re.compile(r"\b(?:meeting|minutes|session|report|visit|week|as) of $")
+_LABELLED = re.compile(r"(?:date|sent|datum)d? ?:", re.I)
+_APART = re.compile(r"(?:^|[,.] )((?:1[5-9]|20)\d\d)(?:$|\. )")
+_RANGE = re.compile(r" ?(?:[–-]|to |until )\D{0,12}\d")
+# What stands before the date of something else.
+_MENTIONED = re.compile(
+    r"(?:\b(?:in|since|until|till|to|by|before|after|between|born|died|circa|about|[bcd]\.|ca\.)"
+    r"|\d ?[–-]|\b(?:your\w*|acquired|purchased|painted|made|born|died)\b[^.,]*"
+    r"|\b(?:is|was|were|had|has|have|will)\b[^.]*) ?(?:\d+ ?[–-])?$"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +62,10 @@ class WrittenDate:
     value: str
     start: int
     end: int
+
+    @property
+    def is_a_bare_year(self) -> bool:
+        return self.end - self.start == 4
 
 
 def dates_in(text: str) -> list[WrittenDate]:
@@ -65,17 +84,77 @@ def stated_date(text: str) -> str:
 
 
 def document_date(*, stated: str, file: str, title: str, paragraphs: Sequence[str]) -> str:
-    """What is `stated` of it holds, and the text may tell more exactly. Else "" if in doubt."""
-    candidates = list(_candidates(file, title, paragraphs))
-    best = stated or next(iter(candidates), "")
-    return next((date for date in candidates if date.startswith(best) and date != best), best)
+    """What is `stated` of it holds, though the text may tell more exactly. In doubt it is ""."""
+    lines = [line.replace("*", "") for line in paragraphs]
+    head = list(itertools.takewhile(_is_in_the_head, lines[:OPENING]))
+    head = [title, *head] if title != file.replace("_", " ") else head
+    exact = [
+        *_sent(lines),
+        *(date for line in head for date in _own(line)),
+        *_signed(lines[-CLOSING:]),
+    ]
+    named = _in_name(file)
+    # A year alone may as well be that of its subject, so it must stand apart or be borne out.
+    years = [
+        year for line in head for year in _APART.findall(line) if year in _own(line, bare=True)
+    ]
+    is_confirmed = any(named in _own(line, bare=True) for line in head)
+    if named and not named[4:] and not is_confirmed and not _may_be_of(named, lines):
+        named = ""
+    agreed = [date for date in exact if named and date.startswith(named)]
+    written = [year for year in years if _may_be_of(year, lines)]
+    best = stated or next(filter(None, [*agreed, *exact, named, *written]), "")
+    return next((date for date in exact if best and date.startswith(best)), best)
 
 
-def _candidates(file: str, title: str, paragraphs: Sequence[str]) -> Iterator[str]:
-    for line in (title, *paragraphs[:OPENING], *paragraphs[-CLOSING:]):
-        dates = dates_in(line)
-        if len(dates) == 1 and "-" in dates[0].value and len(line.split()) <= SHORT_LINE:
-            yield dates[0].value
+def _is_in_the_head(line: str) -> bool:
+    """A letterhead's line or a heading's, and not yet the text or its first entry."""
+    return len(line.split()) <= HEADING and not _ENTRY.match(line)
+
+
+def _sent(lines: Sequence[str]) -> list[str]:
+    """From lines such as "Date: ...". A thread of letters has the date of its last."""
+    if not any(map(_LABELLED.match, lines[:OPENING])):
+        return []
+    # In an object's record, "Date: 1650" is when it was made.
+    dates = [date for line in filter(_LABELLED.match, lines) for date in _own(line)]
+    return sorted(dates)[-1:]
+
+
+def _signed(lines: Sequence[str]) -> list[str]:
+    short = [line.rstrip(".") for line in lines if len(line.split()) <= SIGNATURE]
+    return [date for line in short for date in _own(line) if line.endswith(date[:4])]
+
+
+def _in_name(file: str) -> str:
+    """Not the year of an accession number, as in `1967_2_report`, nor a bare id."""
+    name = _YEAR_FIRST.sub(r"\1-\2-\3", file).replace("_", " ")
+    for date in dates_in(name)[:1]:
+        if date.value[4:] or not (name.isdecimal() or re.match(r" \d", name[date.end :])):
+            return date.value
+    return ""
+
+
+def _may_be_of(year: str, lines: Sequence[str]) -> bool:
+    """Whether it could have been written then: it is no antique, and knows of no later time."""
+    told = (int(found) for line in lines for found in _MODERN_YEAR.findall(line))
+    return year >= FIRST_FILED and max(told, default=0) <= int(year) + 1
+
+
+def _own(line: str, *, bare: bool = False) -> list[str]:
+    """The line's first date, unless that is given as the date of something else.
+
+    A year by itself counts only if `bare`.
+    """
+    folded = fold(line)
+    for date in dates_in(line)[:1]:
+        before, after = folded[: date.start], folded[date.end :]
+        clause = re.split(r"[.,:;(] ?(?=\D|$)", before)[-1]
+        is_an_event = before.endswith(" of ") and not _SITTING.search(before)
+        is_mentioned = is_an_event or _MENTIONED.search(before) or _RANGE.match(after)
+        if not is_mentioned and (bare or not date.is_a_bare_year) and len(clause.split()) <= CLAUSE:
+            return [date.value]
+    return []
 
 
 def _value(parts: dict[str, str]) -> str:

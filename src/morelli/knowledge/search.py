@@ -8,6 +8,7 @@ from typing import Any
 
 from morelli.batch import batches
 from morelli.collection import Collection, Item
+from morelli.collection.field_words import Exactness
 from morelli.collection.lookup import SearchFilter, SearchOrder
 from morelli.errors import InputError, UsageError
 from morelli.images import copy_of
@@ -29,6 +30,7 @@ from morelli.text.keywords import MOST_WORDS
 log = logging.getLogger(__name__)
 
 RANKED = 10  # passages or images, where no `k` is given
+_NAMING = (Exactness.ID, Exactness.ACCESSION, Exactness.TITLE)
 
 
 def search(
@@ -111,17 +113,46 @@ def _records(
     is_short = text and len(text.split()) <= MOST_WORDS
     ways = lookup.exact(text, filters) if is_short else {}
     ids = list(ways) if text else _firm_first(collection, filters)
+    called = [n for n in collection.links.called(text) if n not in ways] if is_short else []
+    if called and filters:
+        called = sorted(set(called).intersection(lookup.passing(filters)))
+    named = [n for n, way in ways.items() if way in _NAMING] + called
+    ids += called
     if order:
         ids = lookup.in_order(ids, order)
     page = ids[start : start + k if k else None]
     items = collection.items.among(page)
     hits = [exact_hit(items[n], filters, text, ways.get(n)) for n in page if n in items]
+    hits = [replace(h, matched=f"other name: {text}") if h.item in called else h for h in hits]
     room, passed = k - len(page) if k else RANKED, max(0, start - len(ids))
     if text and room and _has_passages(collection):
         among = lookup.passages(filters) if filters else None
-        found = passage_hits(collection, text, passed + room, among=among, without=ways)
+        found = passage_hits(collection, text, passed + room, among=among, without={*ids})
+        if len(named) == 1 and not filters:
+            found = _after_its_files(collection, named[0], found)[: passed + room]
         hits += _finished(collection, found[passed:], filters, order)
     return Hits(hits, total=len(ids))
+
+
+def _after_its_files(collection: Collection, item_id: str, found: list[Hit]) -> list[Hit]:
+    """A work's files need not hold the name by which it was sought. They get the best score."""
+    links = collection.links.of_item(item_id)
+    passages = collection.passages.get(link.passages[0] for link in links)
+    own = [
+        Hit(
+            None,
+            passage.source,
+            text=passage.text_on(item_id),
+            score=max((hit.score for hit in found), default=1),
+            page=passage.page,
+            reference=passage.reference,
+            matched=f"linked to {item_id}: {link.reason}",
+        )
+        for link in links
+        for passage in [passages[link.passages[0]]]
+    ]
+    shown = {(passage.source, passage.text) for passage in passages.values()}
+    return own + [hit for hit in found if (hit.source, hit.text) not in shown]
 
 
 def _firm_first(collection: Collection, filters: Sequence[SearchFilter]) -> list[str]:

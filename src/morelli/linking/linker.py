@@ -1,15 +1,32 @@
 """From the cues in a document to its links."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from morelli.linking.prose import Prose, keys_in, words_in
-from morelli.linking.works import KEY_WORDS, Catalogue, OtherName, number_key, title_key
+from morelli.linking.cues import Cue, CueFinder, CueKind
+from morelli.linking.other_names import names_in
+from morelli.linking.prose import Prose, keys_in
+from morelli.linking.spreading import Naming, Reasons, spread
+from morelli.linking.weighing import Candidate, Stretch
+from morelli.linking.works import Catalogue, OtherName, Work, number_key
 
-OPENING = 12
-_NUMBER = re.compile(r"(?<![\w£$€.,])[A-Za-z]*[./-]?\d\w*(?:[./-]\w+)*")
+# The probabilities from which a work ends another's run, is linked, and may head a text.
+POSSIBLE, LIKELY, SURE = 0.15, 0.5, 0.7
+DEPTHS = 3  # "No. 1 is 1923.1" in one file, "No. 1. The Abbess" in another, and one step more
+STRETCH = 500  # words that are weighed together. In a longer text, chance would bear out any cue
+SAME_TIME = 3  # years by which two datings of one work may differ
+NOT_HELD = ""  # in place of an id
+_TOP = (0, 1)  # the places of the file's name and its title among the texts
+_REASONS = {
+    CueKind.NUMBER: "its number {}",
+    CueKind.TITLE: "its title",
+    CueKind.OTHER_NAME: "its other name “{}”",
+    CueKind.OLD_NUMBER: "its old number, {}",
+    CueKind.MAKER: "its maker",
+    CueKind.TITLE_WORD: "the word “{}”",
+    CueKind.DETAIL: "the word “{}”",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,59 +35,197 @@ class ParagraphLink:
 
     passage: int
     line: int
-    item: str  # "" for a work that the collection does not hold
+    item: str
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Linking:
-    """What one document gives."""
+class Linker:
+    """For one document.
 
-    links: list[ParagraphLink]
-    names: list[OtherName]
+    `declared` are the works that a table lists it for, and `corrected` says whether a person has
+    linked or unlinked a work. `nouns` are the domain's words for a work.
+    """
+
+    def __init__(
+        self,
+        prose: Prose,
+        catalogue: Catalogue,
+        *,
+        declared: set[str],
+        corrected: Mapping[str, bool],
+        nouns: Sequence[str],
+    ) -> None:
+        self._prose, self._catalogue, self._nouns = prose, catalogue, nouns
+        self._refused = {item for item, is_linked in corrected.items() if not is_linked}
+        self._given = dict.fromkeys(sorted(declared - self._refused), "listed in a table") | {
+            item: "linked by a person" for item, is_linked in corrected.items() if is_linked
+        }
+        self._definition = prose.definition()
+        self.is_article = bool(self._definition) or prose.is_treatise()
+        # A file's name is often in lower case, whatever it names.
+        file = re.sub(r"_|(?<=[^\W\d]{3})-|-(?=[^\W\d]{3})", " ", prose.file).title()
+        self._texts = [file, "" if keys_in(prose.title) == keys_in(file) else prose.title]
+        self._headings: dict[str, int] = {}
+        self._paragraphs: list[int] = []
+        for paragraph in prose.paragraphs:
+            if paragraph.heading and paragraph.heading not in self._headings:
+                self._headings[paragraph.heading] = len(self._texts)
+                self._texts.append(paragraph.heading)
+            self._paragraphs.append(len(self._texts))
+            self._texts.append(paragraph.text)
+        self._finder = CueFinder(self._texts, catalogue, is_article=self.is_article)
+        self._weighed: dict[int, list[Candidate]] = {}
+
+    def links(self) -> list[ParagraphLink]:
+        found = self._about(DEPTHS, LIKELY)
+        return [
+            ParagraphLink(paragraph.passage, paragraph.line, item, reason)
+            for paragraph, reasons in zip(self._prose.paragraphs, found, strict=True)
+            for item, reason in reasons.items()
+        ]
+
+    def names(self) -> set[OtherName]:
+        """Each is learned only from those of a lower depth, so that none can bear itself out."""
+        learned: dict[tuple[str, str, str], OtherName] = {}
+        for depth in range(0 if self.is_article else DEPTHS):
+            if depth == 0 or self._finder.deepest(below=depth) == depth - 1:
+                for name in self._names(depth):
+                    learned.setdefault((name.item, name.name, name.key), name)
+        return set(learned.values())
+
+    def candidates(self, depth: int = DEPTHS) -> list[Candidate]:
+        """With the other names below this depth."""
+        depth = self._finder.deepest(below=depth) + 1
+        if depth not in self._weighed:
+            cues = [self._finder.find(text, depth=depth) for text in self._texts]
+            weighed = self._in_article(cues) if self.is_article else self._weigh(cues)
+            self._weighed[depth] = list(weighed)
+        return self._weighed[depth]
+
+    def text_at(self, place: int) -> str:
+        """The heading or paragraph that a candidate stands in."""
+        return self._texts[place]
+
+    def _in_article(self, cues: Sequence[list[Cue]]) -> Iterator[Candidate]:
+        """Only a number counts, or a title with its maker. A short title also needs its year."""
+        makers = [{cue.work for cue in own if cue.kind == CueKind.MAKER} for own in cues]
+        anywhere = set[Work]() if self._definition else set[Work]().union(*makers)
+        for place, own in enumerate(cues):
+            made = makers[0] | makers[1] | (anywhere if place in _TOP else makers[place])
+            titles = [cue for cue in own if cue.kind == CueKind.TITLE and cue.work in made]
+            for cue in own:
+                is_only = cue in titles and sum(other.start == cue.start for other in titles) == 1
+                is_named = is_only and _is_telling(cue, self._texts[place], is_top=place in _TOP)
+                if is_named or (cue.kind == CueKind.NUMBER and cue.holders == 1):
+                    yield Candidate(place, cue.work, [cue], {}, is_certain=True)
+
+    def _weigh(self, cues: Sequence[list[Cue]]) -> Iterator[Candidate]:
+        named: dict[Work, set[int]] = {}
+        for place, own in enumerate(cues):
+            for cue in (cue for cue in own if cue.kind <= CueKind.OLD_NUMBER):
+                named.setdefault(cue.work, set()).add(place)
+        nouns = set(keys_in(" ".join(self._nouns)))
+        headings = {*_TOP, *self._headings.values()}
+        for places in _stretches(self._texts):
+            texts = {place: self._texts[place] for place in (*_TOP, *places)}
+            stretch = Stretch(texts, cues, named=named, nouns=nouns, is_dated=self._prose.is_dated)
+            for place in places:
+                yield from stretch.candidates(place, is_heading=place in headings)
+
+    def _accepted(self, depth: int, least: float) -> list[list[Candidate]]:
+        """For each text. A work that is known to be in the document needs less to go by."""
+        found: list[list[Candidate]] = [[] for _ in self._texts]
+        for one in self.candidates(depth):
+            is_expected = one.work.id in self._given and one.best.kind <= CueKind.TITLE_WORD
+            if (is_expected or one.probability >= least) and one.work.id not in self._refused:
+                found[one.place].append(one)
+        return [[one for one in own if not _is_a_guess(one, own)] for own in found]
+
+    def _about(self, depth: int, least: float) -> list[Reasons]:
+        """For each paragraph."""
+        by_bar = (self._accepted(depth, bar) for bar in (POSSIBLE, least, SURE))
+        namings = [
+            Naming(
+                likely=_reasons(likely),
+                sure=_reasons(one for one in sure if one.best.kind <= CueKind.TITLE_WORD),
+                outright=_reasons(one for one in sure if one.best.kind <= CueKind.OLD_NUMBER),
+                possible=frozenset(one.work.id for one in possible),
+            )
+            for possible, likely, sure in zip(*by_bar, strict=True)
+        ]
+        file, title = (namings[place] for place in _TOP)
+        subjects = {k: why for k, why in self._subjects().items() if k not in self._refused}
+        return spread(
+            list(zip(self._prose.paragraphs, (namings[n] for n in self._paragraphs), strict=True)),
+            title=Naming(
+                sure=file.sure | title.sure, outright=file.outright | title.outright | subjects
+            ),
+            sections={heading: namings[place] for heading, place in self._headings.items()},
+            given=self._given,
+            is_article=self.is_article,
+        )
+
+    def _names(self, depth: int) -> Iterator[OtherName]:
+        accepted = self._accepted(depth, SURE)
+        works = {one.work.id: one.work for own in accepted for one in own}
+        for place, reasons in zip(self._paragraphs, self._about(depth, SURE), strict=True):
+            text, cues = self._texts[place], [cue for one in accepted[place] for cue in one.cues]
+            cues = [cue for cue in cues if cue.kind <= CueKind.TITLE_WORD]
+            only = works.get(next(iter(reasons))) if len(reasons) == 1 else None
+            yield from names_in(text, sorted(cues, key=lambda cue: cue.start), only, depth)
+
+    def _subjects(self) -> Reasons:
+        """The work whose id is the file's name, or that the document opens by defining."""
+        name, nouns = self._prose.file, "|".join(map(re.escape, self._nouns))
+        a_work = rf" (?:is|was) an? (?:[\w-]+ ){{0,4}}(?:{nouns})\b[^.]{{0,40}} by "
+        if re.search(a_work, self._definition):
+            cues = self._finder.find(self._definition, depth=0)
+            made = {cue.work for cue in cues if cue.kind == CueKind.MAKER}
+            works = {cue.work for cue in cues if cue.kind == CueKind.TITLE} & made
+            if len(works) > 1:
+                works = {work for work in works if work.year and work.year in self._definition}
+            return {work.id: "an article on it" for work in works} or {NOT_HELD: ""}
+        if self.is_article or not name[2:] or re.fullmatch(r"(?:1\d|20)\d\d", name):
+            return {}
+        holders = self._catalogue.works([number_key(name)]).get(number_key(name), ())
+        return {work.id: "the file's name" for work in holders if name in work.numbers}
 
 
-def link(
-    prose: Prose, catalogue: Catalogue, *, declared: set[str], nouns: Sequence[str]
-) -> Linking:
-    """`declared` are the works that a table gives it, and `nouns` the domain's words for a work."""
-    whole = dict.fromkeys(declared, "listed in a table")
-    either = "|".join(map(re.escape, nouns))
-    defines = re.compile(rf" (?:is|was) an? (?:[\w-]+ ){{0,4}}(?:{either})\b[^.]{{0,40}} by ")
-    for paragraph in prose.paragraphs[:OPENING]:
-        is_named = keys_in(paragraph.text)[:1] == keys_in(prose.title)[:1]
-        if not whole and is_named and defines.search(paragraph.text):
-            whole = _named(paragraph.text, catalogue, sure=True) or {"": ""}
-    whole = whole or _named(f"{prose.title}. {prose.file.replace('_', ' ')}", catalogue)
-    own = [_named(p.text, catalogue) or _named(p.heading, catalogue) for p in prose.paragraphs]
-    everyone = {item: why for found in own for item, why in found.items()}
-    if not whole and len(everyone) == 1 and len(own) <= 30:
-        whole = everyone
-    links = [
-        ParagraphLink(paragraph.passage, paragraph.line, item, reason)
-        for paragraph, found in zip(prose.paragraphs, own, strict=True)
-        for item, reason in (whole | found).items()
-    ]
-    return Linking(links, [])
+def _is_telling(title: Cue, text: str, *, is_top: bool) -> bool:
+    """Painters repeat their subjects, so a year beside the title must be this work's."""
+    year = re.match(r"""["”’*_]?,? \(?(?:c\. ?)?(\d{4})""", text[title.end : title.end + 12])
+    if year and title.work.year:
+        return abs(int(year[1]) - int(title.work.year)) <= SAME_TIME
+    return len(keys_in(title.text)) >= (2 if is_top else 3)
 
 
-def _named(text: str, catalogue: Catalogue, *, sure: bool = False) -> dict[str, str]:
-    numbers = {number_key(n): n for n in _NUMBER.findall(text) if not n.isdecimal()}
-    found = {
-        work.id: f"its number {numbers[key]}"
-        for key, works in catalogue.works(numbers).items()
-        for work in works or ()
-    }
-    words, starts = words_in(text), defaultdict(list)
-    keys = tuple(word.key for word in words)
-    for start in (n for n, word in enumerate(words) if word.is_capital):
-        for size in range(1, KEY_WORDS + 1):
-            starts[title_key(keys[start : start + size])].append(start)
-    for key, works in catalogue.works(starts).items():
-        for work in works or ():
-            for title in map(keys_in, work.titles):
-                is_there = any(keys[n : n + len(title)] == title for n in starts[key])
-                by_maker = (sure or len(title) > 1) and set(work.surnames) & set(keys)
-                if is_there and (by_maker or (len(title) > 2 and len(works or ()) == 1)):
-                    found.setdefault(work.id, "its title")
-    return found
+def _is_a_guess(one: Candidate, accepted: Sequence[Candidate]) -> bool:
+    """A maker's name alone does not choose among their works, unless the file does elsewhere."""
+    if one.terms.get("named elsewhere") or any(cue.kind != CueKind.MAKER for cue in one.cues):
+        return False
+    sharing = sum(any(cue.start == one.best.start for cue in other.cues) for other in accepted)
+    return sharing < one.best.holders
+
+
+def _stretches(texts: Sequence[str]) -> list[list[int]]:
+    """The places of the texts, in runs of about equal length."""
+    lengths = [len(text.split()) for text in texts]
+    total, passed = sum(lengths) + 1, 0
+    runs: list[list[int]] = [[] for _ in range(total // STRETCH + 1)]
+    for place, length in enumerate(lengths):
+        runs[passed * len(runs) // total].append(place)
+        passed += length
+    return runs
+
+
+def _reasons(candidates: Iterable[Candidate]) -> Reasons:
+    return {one.work.id: _reason(one.cues) for one in candidates}
+
+
+def _reason(cues: Sequence[Cue]) -> str:
+    """By the most telling cue, and the next if that is weak."""
+    ranked = sorted(
+        (cue for cue in cues if cue.kind in _REASONS), key=lambda c: (c.kind, c.holders)
+    )
+    reasons = list(dict.fromkeys(_REASONS[cue.kind].format(cue.text) for cue in ranked))
+    return " and ".join(reasons[: 1 if ranked[0].kind < CueKind.MAKER else 2])

@@ -1,13 +1,30 @@
-"""A document as the linker reads it, and the words of a text."""
+"""A document as the linker reads it: its words, its entries, and whether it is an article."""
 
 import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 from morelli.text.keywords import STOP_WORDS
+from morelli.text.names import without_brackets
+from morelli.text.sentences import FOOTNOTE, split_sentences
 from morelli.text.spelling import plain_words
 
+OPENING = 30  # paragraphs in which a document may define its subject
+TREATISE, IMPERSONAL = 1500, 0.005  # its fewest words, and their greatest `personal_share`
+NOTES = 15  # marks of footnotes
+_PERSONAL = re.compile(r"\b(?:I(?= [a-z])|[Ww]e|[Oo]ur|[Yy]our?|[Mm]y)\b")
 _WORD = re.compile(r"[^\W_]+(?:['’]s\b)?")
+_ENTRY = re.compile(
+    r"""(?:[A-Z]\w+\.?\ )?\(?\d[\w./-]*[.):]\*{0,2}\s  # 88.  No. 3.  Clause 12.
+    | [A-Z]*\d[\w./-]{3,}\s[A-Z]                         # a row that opens with a number
+    | Nos?\.\ \d
+    | \(?(?:[a-z]|[IVX]+)[.)]\s                        # (a)  IV.
+    | [-*+•]\s | .*\s\|\s                              # in a list or a table
+    | \*\*[^*?]+\*\* | Item\b | [A-Z][A-Z ,'’-]{5,}[.:]\s  # with a lead in bold or in capitals
+    """,
+    re.X,
+)
+_DEFINES = re.compile(r"\b(?:is|was|are|were) (?:an?|the|one) ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +36,11 @@ class Paragraph:
     text: str
     heading: str  # of its section
 
+    @property
+    def is_entry(self) -> bool:
+        """Whether it opens a matter of its own, as a numbered minute or a table's row does."""
+        return bool(_ENTRY.match(self.text))
+
 
 @dataclass(frozen=True, slots=True)
 class Prose:
@@ -27,7 +49,28 @@ class Prose:
     file: str  # its name, without the suffix
     title: str
     paragraphs: list[Paragraph]
-    date: str = ""
+    is_dated: bool  # by its own text, as letters, minutes and reports are
+
+    def definition(self) -> str:
+        """The sentence in which it defines its own title, as an encyclopedia does, or ""."""
+        name = keys_in(without_brackets(self.title))
+        for paragraph in self.paragraphs[:OPENING] if name else ():
+            for sentence in split_sentences(paragraph.text)[:1]:
+                verb = _DEFINES.search(sentence)
+                before = keys_in(sentence[: verb.start()]) if verb else ()
+                is_named = name[0] in before[:3] and set(name) <= set(before)
+                if is_named and not sentence.startswith("This "):
+                    return sentence
+        return ""
+
+    def is_treatise(self) -> bool:
+        """Whether it is a work of reference: full of notes, or long and written to no one."""
+        text = " ".join(paragraph.text for paragraph in self.paragraphs)
+        is_listed = 4 * sum(p.is_entry for p in self.paragraphs) > len(self.paragraphs)
+        is_a_file = self.is_dated or is_listed or personal_share(text) >= IMPERSONAL
+        return len(FOOTNOTE.findall(text)) >= NOTES or (
+            text.count(" ") > TREATISE and not is_a_file
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +81,11 @@ class Word:
     start: int
     end: int
     is_capital: bool
+
+
+def personal_share(text: str) -> float:
+    """The share of its words by which people write of themselves and to one another."""
+    return len(_PERSONAL.findall(text)) / (text.count(" ") + 1)
 
 
 def words_in(text: str) -> list[Word]:
@@ -55,4 +103,5 @@ def keys_in(text: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=2**17)
 def _key(word: str) -> str:
-    return "" if word.lower() in STOP_WORDS else "".join(plain_words(word))
+    is_stop_word = re.sub(r"['’]s$", "", word.lower()) in STOP_WORDS
+    return "" if is_stop_word else "".join(plain_words(word))

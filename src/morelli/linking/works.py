@@ -3,54 +3,70 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Protocol, Self
 
 from morelli.fields import Fields
 from morelli.linking.prose import keys_in
-from morelli.text.names import surname, without_brackets
-from morelli.text.spelling import accession_key
+from morelli.text.names import without_brackets
+from morelli.text.spelling import accession_key, naming
 
-MOST_HOLDERS = 40  # a key that more works have tells nothing, and is not looked up
+MOST_HOLDERS, MOST_OF_A_WORD = 40, 4  # a key that more works have is not looked up
 KEY_WORDS = 3  # of a title, by which it is looked up
+DETAILS = 300  # characters
 
 
 @dataclass(frozen=True, slots=True)
 class Work:
-    """All that links to an item depend on."""
+    """All that the links to an item depend on."""
 
     id: str
     numbers: tuple[str, ...]  # its id and its accession numbers
     title: str
     makers: tuple[str, ...]
-    years: tuple[int, int] | None
+    year: str
+    details: str  # the start of its description and its other cells
 
     @classmethod
-    def of(cls, ids: Sequence[str], title: str | None, fields: Fields) -> Self:
+    def of(
+        cls, ids: Sequence[str], fields: Fields, *, title: str | None, texts: Iterable[str]
+    ) -> Self:
         """The first of the `ids` is the one that it is stored under."""
         numbers = map(str.strip, (*ids, *re.split(r"[;|\n]", fields.accession or "")))
+        makers = tuple(maker.name for maker in fields.makers if not maker.assisted)
         return cls(
             ids[0],
             numbers=tuple(dict.fromkeys(filter(None, numbers))),
             title=title or "",
-            makers=tuple(maker.name for maker in fields.makers if not maker.assisted),
-            years=(fields.years.first, fields.years.last) if fields.years else None,
+            makers=makers,
+            year=str(fields.years.first) if fields.years else "",
+            details=" ".join(t[: DETAILS // 2] for t in texts)[:DETAILS] if title or makers else "",
         )
 
     @property
     def titles(self) -> list[str]:
         """The whole, and the shorter forms in which it is cited."""
+        if not re.search(r"[(,:;]", self.title):
+            return [self.title]
         bare = without_brackets(self.title)
-        return list(dict.fromkeys(filter(None, [self.title, bare])))
+        parts = (re.split(r"[,:;]", bare)[0], *re.findall(r"\(([^()]*)\)", self.title))
+        return list(dict.fromkeys([self.title, bare, *(p for p in parts if keys_in(p)[1:])]))
 
     @property
     def surnames(self) -> list[str]:
-        last = (keys_in(surname(name))[-1:] for name in self.makers if name.strip())
-        return [key for keys in last for key in keys]
+        return [key for name in self.makers for key in _surnames(name)]
+
+    @property
+    def detail_words(self) -> set[str]:
+        return set(keys_in(self.details)).difference(*map(keys_in, self.makers))
 
     def keys(self) -> set[str]:
+        titles = [words for words in map(keys_in, self.titles) if words]
         return {
             *map(number_key, self.numbers),
-            *(title_key(words) for words in map(keys_in, self.titles) if words),
+            *map(title_key, titles),
+            *(title_word_key(word) for words in titles[:1] for word in words if word.isalpha()),
+            *(detail_key(word) for word in self.detail_words if word.isalpha()),
             *map(maker_key, self.surnames),
         }
 
@@ -62,17 +78,21 @@ class OtherName:
     item: str
     name: str
     key: str
-    depth: int  # how many other names had to be known, for this one to be learned
+    depth: int  # how many other names had to be known, one after another, to learn this one
 
 
 class Catalogue(Protocol):
     """What the linker may ask. Its result depends on nothing else, except the document."""
 
-    def works(self, keys: Iterable[str]) -> Mapping[str, Sequence[Work] | None]:
-        """For each key that any work has: those works, or None if there are too many."""
+    def works(self, keys: Iterable[str]) -> Mapping[str, Sequence[Work]]:
+        """By each key that some works have, and no more than `most_holders`."""
 
     def names(self, keys: Iterable[str]) -> Sequence[tuple[OtherName, Work]]:
         """The other names that have these keys."""
+
+
+def most_holders(key: str) -> int:
+    return MOST_OF_A_WORD if key.startswith((title_word_key(""), detail_key(""))) else MOST_HOLDERS
 
 
 def number_key(number: str) -> str:
@@ -83,5 +103,31 @@ def title_key(words: Sequence[str]) -> str:
     return "·".join(["t", *words[:KEY_WORDS]])
 
 
+def name_key(words: Sequence[str]) -> str:
+    return "·".join(["a", *words[:KEY_WORDS]])
+
+
+def old_number_key(number: str) -> str:
+    return f"o·{accession_key(number)}"
+
+
+def title_word_key(word: str) -> str:
+    return f"w·{word}"
+
+
+def name_word_key(word: str) -> str:
+    return f"b·{word}"
+
+
+def detail_key(word: str) -> str:
+    return f"d·{word}"
+
+
 def maker_key(surname: str) -> str:
     return f"m·{surname}"
+
+
+@lru_cache(maxsize=2**14)
+def _surnames(name: str) -> tuple[str, ...]:
+    main = (word for word in name.split() if naming(name, word) == 2)
+    return tuple(key for word in main for key in keys_in(word)[-1:])

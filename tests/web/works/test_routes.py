@@ -169,3 +169,16 @@ def test_pages_of_an_entity_hold_each_relation_and_passage_once(client, museum, 
     assert [p["id"] for p in page(other=names[5])["passages"]] == [ids[1], ids[0]]
     everyone = client.get("/api/entities").json()
     assert client.get("/api/entities?start=2&size=3").json() == everyone[2:5]
+
+
+def test_a_file_is_linked_and_unlinked_on_the_page(client):
+    body = {"item": "a/mill", "document": "mills.txt"}
+    (link,) = client.post("/api/links", json=body | {"linked": True}).json()
+    assert (link["source"], link["reason"]) == ("mills.txt", "linked by a person")
+    assert "linked by a person" in client.get("/items/a/mill").text
+    text = client.get("/linked", params=body).text
+    assert "<mark>It is old." in text and "<script>" not in text
+    assert client.post("/api/links", json=body | {"linked": False}).json() == []
+    assert (
+        client.post("/api/links", json=body | {"document": "x", "linked": True}).status_code == 400
+    )

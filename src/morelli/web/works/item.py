@@ -1,5 +1,6 @@
 """The pages of a work, of its answers and of their sources."""
 
+from itertools import islice
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -18,6 +19,7 @@ from morelli.web.works import asking
 from morelli.web.works.exchange import download, fresh_page
 
 pages = APIRouter()
+OFFERED = 2000  # names of documents to choose from. Any other can be typed
 
 
 @pages.get("/items/{item_id:path}")
@@ -40,6 +42,10 @@ def item(request: Request, state: State, item_id: str, view: str | None = None) 
         answering=next((a for a in answering[:1] if a.status in ("running", "failed")), None),
         tagging=next((a for a in tagging[:1] if a.status in ("running", "failed")), None),
         tags=collection.tags.of(item_id),
+        links=collection.links.of_item(item_id),
+        other_names=collection.links.names_of(item_id),
+        unlinked=collection.links.unlinked_from(item_id),
+        documents=[document.source for document in islice(collection.documents, OFFERED)],
         kinds=EVIDENCE_TYPES,
         longest_plan=asking.LONGEST_PLAN,
         linked=collection.passages.of_item(item_id) and work_key(item_id),

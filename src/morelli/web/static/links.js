@@ -1,0 +1,33 @@
+// Linking a document to a work, and unlinking it.
+import { complain } from "./common.js";
+import { refresh, request } from "./following.js";
+
+const section = document.getElementById("links");
+const form = section.querySelector("form");
+const status = section.querySelector("[role=status]");
+
+async function correct(name, linked, outcome) {
+  complain(null);
+  try {
+    await request("/api/links", "POST", { item: section.dataset.item, document: name, linked });
+    await refresh("link-list");
+    status.textContent = `“${name}” ${outcome}.`;
+    form.reset();
+  } catch (error) {
+    status.textContent = "";
+    complain(error);
+  }
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  correct(form.elements.document.value.trim(), true, "is linked");
+});
+document.getElementById("link-list").addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  // A double click's second half would land on the next row's button.
+  if (!button || event.detail > 1) return;
+  const name = button.closest("li").dataset.document;
+  if (button.value === "unlink") correct(name, false, "is unlinked");
+  else correct(name, null, "is no longer corrected");
+});
