@@ -148,7 +148,7 @@ def test_two_writers(pair, files, command, write):
 
 @pytest.mark.parametrize(
     ("step", "calls", "format_then"),
-    [("schema.sqlite3.complete_statement", 20, 1), ("items.put_words", 1, 2)],
+    [("schema.sqlite3.complete_statement", 20, 1), ("items.put_words", 1, 3)],
 )
 def test_a_migration_that_is_killed_half_way_loses_nothing(tmp_path, step, calls, format_then):
     script = (Path(__file__).parents[1] / "promises/format-1.sql").read_text("utf-8")
@@ -161,7 +161,7 @@ def test_a_migration_that_is_killed_half_way_loses_nothing(tmp_path, step, calls
         assert database.execute("PRAGMA user_version").fetchone() == (format_then,)
     assert contents(tmp_path / "killed") == contents(tmp_path / "whole")
     with morelli.Collection(tmp_path / "killed") as collection:
-        assert collection.info().format == 2
+        assert collection.info().format == 3
         assert collection.items["black-square"].fields.makers[0].name == "Kazimir Malevich"
 
 

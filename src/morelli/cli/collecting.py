@@ -10,7 +10,7 @@ import typer
 import morelli
 from morelli.cli.options import Folder, Json, opened
 from morelli.cli.output import count, emit, paragraphs, say, table
-from morelli.collection import Collection, Item, Link
+from morelli.collection import Collection, DocumentLink, Item
 from morelli.errors import UsageError
 from morelli.files import check_suffix, write_atomically
 
@@ -102,7 +102,7 @@ def remove(
         say(f"Removed {count(items, 'item')} and {count(documents, 'document')}.")
 
 
-def _print_links(links: list[Link]) -> None:
+def _print_links(links: list[DocumentLink]) -> None:
     rows = [(one.document.source, one.document.date or "undated", one.reason) for one in links]
     table([("document", "date", "why it is linked"), *rows])
 

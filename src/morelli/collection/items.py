@@ -247,8 +247,10 @@ class Items:
             rows = sql.execute("SELECT id, label, description, metadata, origins FROM items")
             while page := rows.fetchmany(PAGE):
                 items = [
-                    Item(*plain, metadata=json.loads(own), origins=json.loads(origins))
-                    for *plain, own, origins in page
+                    Item(
+                        item_id, label, text, metadata=json.loads(own), origins=json.loads(origins)
+                    )
+                    for item_id, label, text, own, origins in page
                 ]
                 self._derive(sql, items)
 

@@ -15,10 +15,10 @@ from morelli.collection.database import ANY_OF, Database, listed
 from morelli.collection.field_words import other_cells
 from morelli.collection.records import OWN_ID, Item
 from morelli.fields import Fields
-from morelli.linking import OtherName, Work, most_holders
+from morelli.linking import CitedWork, OtherName, most_holders
 
 _ROWS_OF_ITEMS = f"SELECT id FROM fields_rows WHERE item IN {ANY_OF}"
-_PARTS = [part.name for part in parts_of(Work)]
+_PARTS = [part.name for part in parts_of(CitedWork)]
 
 
 def put_keys(sql: sqlite3.Connection, records: Sequence[tuple[Item, Fields]]) -> None:
@@ -73,21 +73,21 @@ def link_again(sql: sqlite3.Connection, documents: Iterable[str]) -> None:
     )
 
 
-class StoredCatalogue:
+class StoredWorkIndex:
     """Answers the linker for one document, and notes what was `asked`."""
 
     def __init__(self, database: Database) -> None:
         self._db = database
         self.asked: set[str] = set()
 
-    def works(self, keys: Iterable[str]) -> dict[str, list[Work]]:
+    def works(self, keys: Iterable[str]) -> dict[str, list[CitedWork]]:
         keys = set(keys)
         self.asked |= keys
         counts = f"SELECT term, doc FROM link_terms WHERE term IN {ANY_OF}"
         rows = self._db.rows(counts, listed(keys))
         return {key: self._holders(key) for key, count in rows if count <= most_holders(key)}
 
-    def names(self, keys: Iterable[str]) -> list[tuple[OtherName, Work]]:
+    def names(self, keys: Iterable[str]) -> list[tuple[OtherName, CitedWork]]:
         keys = set(keys)
         self.asked |= keys
         rows = self._db.rows(
@@ -98,15 +98,15 @@ class StoredCatalogue:
         )
         return [(OtherName(*name), _unpacked(work)) for *name, work in rows]
 
-    def _holders(self, key: str) -> list[Work]:
+    def _holders(self, key: str) -> list[CitedWork]:
         rows = self._db.rows("SELECT work FROM link_keys WHERE link_keys MATCH ?", f'"{key}"')
         return sorted((_unpacked(work) for (work,) in rows), key=lambda work: work.id)
 
 
-def _work(item: Item, fields: Fields) -> Work:
+def _work(item: Item, fields: Fields) -> CitedWork:
     skipped = {fields.columns.get(name) for name in ("date", "dimensions")}
     cells = [cell for column, cell in other_cells(item, fields).items() if column not in skipped]
-    return Work.of(
+    return CitedWork.of(
         [item.id, item.origins.get(OWN_ID, "")],
         fields,
         title=item.title or fields.title,
@@ -114,10 +114,10 @@ def _work(item: Item, fields: Fields) -> Work:
     )
 
 
-def _packed(work: Work) -> str:
+def _packed(work: CitedWork) -> str:
     return json.dumps([getattr(work, part) for part in _PARTS], ensure_ascii=False)
 
 
-def _unpacked(text: str) -> Work:
+def _unpacked(text: str) -> CitedWork:
     parts = [tuple(part) if isinstance(part, list) else part for part in json.loads(text)]
-    return Work(*parts)  # type: ignore[arg-type]
+    return CitedWork(*parts)  # type: ignore[arg-type]

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from morelli.collection.database import ANY_OF, Database, listed
 from morelli.collection.documents import Documents
-from morelli.collection.link_keys import StoredCatalogue, ask_again, link_again
+from morelli.collection.link_keys import StoredWorkIndex, ask_again, link_again
 from morelli.collection.passages import Passages
-from morelli.collection.records import Document, Link, Passage
+from morelli.collection.records import Document, DocumentLink, Passage
 from morelli.errors import InputError
 from morelli.fields.document_dates import document_date
 from morelli.linking import Linker, OtherName, Paragraph, Prose, called, named_in
@@ -27,7 +27,7 @@ class Links:
         self._db, self._nouns = database, nouns
         self._documents, self._passages = Documents(database), Passages(database)
 
-    def of_item(self, item_id: str) -> list[Link]:
+    def of_item(self, item_id: str) -> list[DocumentLink]:
         """The documents that speak of a work: the oldest first, and the undated last."""
         rows = self._db.rows(
             "SELECT document, passage, reason FROM link_paragraphs l"
@@ -40,7 +40,7 @@ class Links:
             _, passages, reasons = zip(*group, strict=True)
             if document := self._documents.get(source):
                 reason = Counter(reasons).most_common(1)[0][0]
-                links.append(Link(document, tuple(dict.fromkeys(passages)), reason))
+                links.append(DocumentLink(document, tuple(dict.fromkeys(passages)), reason))
         return sorted(links, key=lambda link: (not link.document.date, link.document.date))
 
     def names_of(self, item_id: str) -> list[str]:
@@ -51,11 +51,11 @@ class Links:
 
     def named_in(self, text: str) -> list[str]:
         """The ids of the works that a short text names by number, title or another name."""
-        return named_in(text, StoredCatalogue(self._db))
+        return named_in(text, StoredWorkIndex(self._db))
 
     def called(self, name: str) -> list[str]:
         """The ids of the works of which this is another name."""
-        return called(name, StoredCatalogue(self._db))
+        return called(name, StoredWorkIndex(self._db))
 
     def unlinked_from(self, item_id: str) -> list[str]:
         """The documents of which a person has said that they do not speak of a work."""
@@ -101,7 +101,7 @@ class Links:
                 for number, source in self._db.rows(due):
                     self._derive(sql, number, source)
 
-    def linker(self, source: str, catalogue: StoredCatalogue | None = None) -> Linker:
+    def linker(self, source: str, index: StoredWorkIndex | None = None) -> Linker:
         """For a stored document."""
         document, passages = self._stated(source), self._passages.of_document(source)
         paragraphs = [
@@ -114,7 +114,7 @@ class Links:
         corrected = "SELECT item, linked FROM corrected_links WHERE document = ? ORDER BY item"
         return Linker(
             Prose(Path(document.path).stem, document.title, paragraphs, is_dated),
-            catalogue or StoredCatalogue(self._db),
+            index or StoredWorkIndex(self._db),
             declared={item_id for (item_id,) in declared},
             corrected=dict(self._db.rows(corrected, source)),
             nouns=self._nouns(),
@@ -126,8 +126,8 @@ class Links:
         raise InputError(f"{self._db.path.parent} has no document {source!r}.")
 
     def _derive(self, sql: sqlite3.Connection, number: int, source: str) -> None:
-        catalogue, passages = StoredCatalogue(self._db), self._passages.of_document(source)
-        linker = self.linker(source, catalogue)
+        index, passages = StoredWorkIndex(self._db), self._passages.of_document(source)
+        linker = self.linker(source, index)
         ids = listed(passage.id for passage in passages)
         sql.execute(f"DELETE FROM link_paragraphs WHERE passage IN {ANY_OF}", (ids,))
         rows = map(astuple, linker.links())
@@ -139,7 +139,7 @@ class Links:
         names = linker.names()
         sql.execute(
             "INSERT OR REPLACE INTO link_asked (rowid, keys) VALUES (?, ?)",
-            (number, " ".join(catalogue.asked)),
+            (number, " ".join(index.asked)),
         )
         _put_names(sql, source, names)
 

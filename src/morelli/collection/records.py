@@ -95,7 +95,7 @@ class Document:
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class DocumentLink:
     """A document that speaks of a work."""
 
     document: Document

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from morelli.collection import Collection, Item, Link
+from morelli.collection import Collection, DocumentLink, Item
 from morelli.errors import InputError
 from morelli.ingest.labels import label_key, warn_of_slips
 from morelli.knowledge.derive import refresh_graph
@@ -31,7 +31,7 @@ def correct(collection: Collection, item_id: str, label: str | None) -> Item:
 
 def link(
     collection: Collection, item_id: str, *documents: str | Path, linked: bool | None = True
-) -> list[Link]:
+) -> list[DocumentLink]:
     """Say that documents speak of an item, or with `linked=False` that they do not.
 
     That outranks what their text and the tables say, in every later `add`. `linked=None` forgets

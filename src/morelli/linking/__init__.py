@@ -3,17 +3,17 @@
 from morelli.linking.linker import Linker
 from morelli.linking.prose import Paragraph, Prose
 from morelli.linking.queries import called, named_in
-from morelli.linking.works import OtherName, Work, most_holders
+from morelli.linking.works import CitedWork, OtherName, most_holders
 
 RULES = 7  # raise it when the same text gives other links or dates, which are then derived again
 
 __all__ = [
     "RULES",
+    "CitedWork",
     "Linker",
     "OtherName",
     "Paragraph",
     "Prose",
-    "Work",
     "called",
     "most_holders",
     "named_in",

@@ -10,9 +10,9 @@ from morelli.linking.numbers import numbers_in, old_numbers_in
 from morelli.linking.prose import Word, keys_in, words_in
 from morelli.linking.works import (
     KEY_WORDS,
-    Catalogue,
+    CitedWork,
     OtherName,
-    Work,
+    WorkIndex,
     detail_key,
     maker_key,
     name_key,
@@ -48,7 +48,7 @@ class CueKind(IntEnum):
 class Cue:
     """Words that may refer to a work."""
 
-    work: Work
+    work: CitedWork
     kind: CueKind
     text: str
     start: int
@@ -59,7 +59,7 @@ class Cue:
 class CueFinder:
     """Asks the catalogue once, for all the texts of a document."""
 
-    def __init__(self, texts: Sequence[str], catalogue: Catalogue, *, is_article: bool) -> None:
+    def __init__(self, texts: Sequence[str], index: WorkIndex, *, is_article: bool) -> None:
         """An article is searched only for numbers, titles and makers."""
         keys, names = set[str](), set[str]()
         self._is_article = is_article
@@ -74,9 +74,9 @@ class CueFinder:
                 keys.update(map(title_word_key, nouns), map(detail_key, nouns))
                 names.update(map(name_key, starts), map(name_word_key, nouns))
                 names.update(old_number_key(number.text) for number in old_numbers_in(text))
-        self._works = catalogue.works(keys)
-        self._names: dict[str, list[tuple[OtherName, Work]]] = defaultdict(list)
-        for name, work in catalogue.names(names):
+        self._works = index.works(keys)
+        self._names: dict[str, list[tuple[OtherName, CitedWork]]] = defaultdict(list)
+        for name, work in index.names(names):
             self._names[name.key].append((name, work))
 
     def deepest(self, *, below: int) -> int:
@@ -96,7 +96,7 @@ class CueFinder:
             cues += [cue for cue in more if cue.start not in taken]
         return [c for c in cues if c.kind != CueKind.TITLE or not _is_by_another(c, text)]
 
-    def _named(self, key: str, depth: int) -> dict[Work, str]:
+    def _named(self, key: str, depth: int) -> dict[CitedWork, str]:
         return {work: name.name for name, work in self._names.get(key, ()) if name.depth < depth}
 
     def _numbers(self, text: str, depth: int) -> Iterator[Cue]:
@@ -117,7 +117,7 @@ class CueFinder:
                 yield Cue(work, CueKind.OLD_NUMBER, name, old.start, old.end, len(known))
 
     def _titles(self, text: str, words: Sequence[Word], depth: int) -> Iterator[Cue]:
-        found: dict[tuple[int, int], dict[Work, CueKind]] = defaultdict(dict)
+        found: dict[tuple[int, int], dict[CitedWork, CueKind]] = defaultdict(dict)
         for first, start in _starts(words):
             titles = [
                 (title, work, CueKind.TITLE)
@@ -189,7 +189,7 @@ def _capitals_beside(text: str, word: Word) -> set[str]:
     return {key for found in (before, after) if found for key in keys_in(found[0])}
 
 
-def _cues_at(word: Word, text: str, kind: CueKind, works: Sequence[Work]) -> Iterator[Cue]:
+def _cues_at(word: Word, text: str, kind: CueKind, works: Sequence[CitedWork]) -> Iterator[Cue]:
     for work in works:
         yield Cue(work, kind, text[word.start : word.end], word.start, word.end, len(works))
 

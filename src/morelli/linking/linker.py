@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from morelli.linking.cues import Cue, CueFinder, CueKind
 from morelli.linking.other_names import names_in
 from morelli.linking.prose import Prose, keys_in
-from morelli.linking.spreading import Naming, Reasons, spread
+from morelli.linking.spreading import Naming, WhyLinked, spread
 from morelli.linking.weighing import Candidate, Stretch
-from morelli.linking.works import Catalogue, OtherName, Work, number_key
+from morelli.linking.works import CitedWork, OtherName, WorkIndex, number_key
 
 # The probabilities from which a work ends another's run, is linked, and may head a text.
 POSSIBLE, LIKELY, SURE = 0.15, 0.5, 0.7
@@ -49,13 +49,13 @@ class Linker:
     def __init__(
         self,
         prose: Prose,
-        catalogue: Catalogue,
+        index: WorkIndex,
         *,
         declared: set[str],
         corrected: Mapping[str, bool],
         nouns: Sequence[str],
     ) -> None:
-        self._prose, self._catalogue, self._nouns = prose, catalogue, nouns
+        self._prose, self._index, self._nouns = prose, index, nouns
         self._refused = {item for item, is_linked in corrected.items() if not is_linked}
         self._given = dict.fromkeys(sorted(declared - self._refused), "listed in a table") | {
             item: "linked by a person" for item, is_linked in corrected.items() if is_linked
@@ -73,7 +73,7 @@ class Linker:
                 self._texts.append(paragraph.heading)
             self._paragraphs.append(len(self._texts))
             self._texts.append(paragraph.text)
-        self._finder = CueFinder(self._texts, catalogue, is_article=self.is_article)
+        self._finder = CueFinder(self._texts, index, is_article=self.is_article)
         self._weighed: dict[int, list[Candidate]] = {}
 
     def links(self) -> list[ParagraphLink]:
@@ -109,7 +109,7 @@ class Linker:
     def _in_article(self, cues: Sequence[list[Cue]]) -> Iterator[Candidate]:
         """Only a number counts, or a title with its maker. A short title also needs its year."""
         makers = [{cue.work for cue in own if cue.kind == CueKind.MAKER} for own in cues]
-        anywhere = set[Work]() if self._definition else set[Work]().union(*makers)
+        anywhere = set[CitedWork]() if self._definition else set[CitedWork]().union(*makers)
         for place, own in enumerate(cues):
             made = makers[0] | makers[1] | (anywhere if place in _TOP else makers[place])
             titles = [cue for cue in own if cue.kind == CueKind.TITLE and cue.work in made]
@@ -120,7 +120,7 @@ class Linker:
                     yield Candidate(place, cue.work, [cue], {}, is_certain=True)
 
     def _weigh(self, cues: Sequence[list[Cue]]) -> Iterator[Candidate]:
-        named: dict[Work, set[int]] = {}
+        named: dict[CitedWork, set[int]] = {}
         for place, own in enumerate(cues):
             for cue in (cue for cue in own if cue.kind <= CueKind.OLD_NUMBER):
                 named.setdefault(cue.work, set()).add(place)
@@ -141,7 +141,7 @@ class Linker:
                 found[one.place].append(one)
         return [[one for one in own if not _is_a_guess(one, own)] for own in found]
 
-    def _about(self, depth: int, least: float) -> list[Reasons]:
+    def _about(self, depth: int, least: float) -> list[WhyLinked]:
         """For each paragraph."""
         by_bar = (self._accepted(depth, bar) for bar in (POSSIBLE, least, SURE))
         namings = [
@@ -174,7 +174,7 @@ class Linker:
             only = works.get(next(iter(reasons))) if len(reasons) == 1 else None
             yield from names_in(text, sorted(cues, key=lambda cue: cue.start), only, depth)
 
-    def _subjects(self) -> Reasons:
+    def _subjects(self) -> WhyLinked:
         """The work whose id is the file's name, or that the document opens by defining."""
         name, nouns = self._prose.file, "|".join(map(re.escape, self._nouns))
         a_work = rf" (?:is|was) an? (?:[\w-]+ ){{0,4}}(?:{nouns})\b[^.]{{0,40}} by "
@@ -187,7 +187,7 @@ class Linker:
             return {work.id: "an article on it" for work in works} or {NOT_HELD: ""}
         if self.is_article or not name[2:] or re.fullmatch(r"(?:1\d|20)\d\d", name):
             return {}
-        holders = self._catalogue.works([number_key(name)]).get(number_key(name), ())
+        holders = self._index.works([number_key(name)]).get(number_key(name), ())
         return {work.id: "the file's name" for work in holders if name in work.numbers}
 
 
@@ -218,7 +218,7 @@ def _stretches(texts: Sequence[str]) -> list[list[int]]:
     return runs
 
 
-def _reasons(candidates: Iterable[Candidate]) -> Reasons:
+def _reasons(candidates: Iterable[Candidate]) -> WhyLinked:
     return {one.work.id: _reason(one.cues) for one in candidates}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from morelli.linking.cues import Cue, CueKind
 from morelli.linking.numbers import old_numbers_in
 from morelli.linking.prose import keys_in
-from morelli.linking.works import OtherName, Work, name_key, name_word_key, old_number_key
+from morelli.linking.works import CitedWork, OtherName, name_key, name_word_key, old_number_key
 from morelli.text.sentences import split_sentences
 
 _CAPITAL = r"(?:(?:St|Mrs?|Dr)\. )?[A-ZÀ-Þ][\w'’-]*"
@@ -38,7 +38,9 @@ _PAIRED = re.compile(
 )
 
 
-def names_in(text: str, cues: Sequence[Cue], about: Work | None, depth: int) -> Iterator[OtherName]:
+def names_in(
+    text: str, cues: Sequence[Cue], about: CitedWork | None, depth: int
+) -> Iterator[OtherName]:
     """`cues` are those of the works that it is sure to speak of; `about` is its only work."""
     for work, number in _old_numbers(text, cues):
         yield OtherName(work.id, f"No. {number}", old_number_key(number), depth)
@@ -51,7 +53,9 @@ def names_in(text: str, cues: Sequence[Cue], about: Work | None, depth: int) -> 
                 yield OtherName(work.id, written, key, depth)
 
 
-def _titles(text: str, cues: Sequence[Cue], about: Work | None) -> Iterator[tuple[Work, str]]:
+def _titles(
+    text: str, cues: Sequence[Cue], about: CitedWork | None
+) -> Iterator[tuple[CitedWork, str]]:
     entry = _ENTRY.match(text)
     if entry and entry["plain"] and (work := _only(cues)):
         yield work, entry["plain"]
@@ -75,7 +79,7 @@ def _titles(text: str, cues: Sequence[Cue], about: Work | None) -> Iterator[tupl
                 yield work, before["plain"]
 
 
-def _old_numbers(text: str, cues: Sequence[Cue]) -> Iterator[tuple[Work, str]]:
+def _old_numbers(text: str, cues: Sequence[Cue]) -> Iterator[tuple[CitedWork, str]]:
     entry = _ENTRY.match(text)
     if entry and (work := _only(cues)):
         yield work, entry["number"]
@@ -96,7 +100,7 @@ def _old_numbers(text: str, cues: Sequence[Cue]) -> Iterator[tuple[Work, str]]:
             yield from zip((own.work for own in numbered[n:]), numbers, strict=False)
 
 
-def _only(cues: Sequence[Cue]) -> Work | None:
+def _only(cues: Sequence[Cue]) -> CitedWork | None:
     """The work that alone has the most telling of these cues."""
     best = max(CueKind.MAKER, min((cue.kind for cue in cues), default=CueKind.MAKER))
     works = {cue.work for cue in cues if cue.kind <= best}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from morelli.linking.prose import Paragraph
 
-Reasons = dict[str, str]  # why each work is linked, by its id
+WhyLinked = dict[str, str]  # why each work is linked, by its id
 SHORT_LINE = 14  # words of a line such as "Object: 1967.2", or of an interviewer's question
 CARRIED = 400  # words after a work was last named, in which a text may still speak of it
 
@@ -15,9 +15,9 @@ CARRIED = 400  # words after a work was last named, in which a text may still sp
 class Naming:
     """The works that one heading or paragraph names itself."""
 
-    likely: Reasons = field(default_factory=dict)
-    sure: Reasons = field(default_factory=dict)  # of those, such as may head other paragraphs
-    outright: Reasons = field(default_factory=dict)  # of those, by a number or a whole name
+    likely: WhyLinked = field(default_factory=dict)
+    sure: WhyLinked = field(default_factory=dict)  # of those, such as may head other paragraphs
+    outright: WhyLinked = field(default_factory=dict)  # of those, by a number or a whole name
     possible: frozenset[str] = frozenset()  # too doubtful to link, yet a sign of a new subject
 
 
@@ -29,9 +29,9 @@ def spread(
     *,
     title: Naming,
     sections: Mapping[str, Naming],
-    given: Reasons,
+    given: WhyLinked,
     is_article: bool,
-) -> list[Reasons]:
+) -> list[WhyLinked]:
     """For each paragraph. `given` is what a table or a person says of the document."""
     namings = (*(own for _, own in paragraphs), *sections.values())
     anywhere = {item for own in namings for item in own.likely}
@@ -42,7 +42,7 @@ def spread(
     if not title.outright and not is_article:
         hinted = title.sure if anywhere <= title.sure.keys() else {}
         whole |= _headed_by(paragraphs) or hinted
-    found: list[Reasons] = []
+    found: list[WhyLinked] = []
     for heading, group in itertools.groupby(paragraphs, key=lambda pair: pair[0].heading):
         section, headed = list(group), sections.get(heading, Naming()).likely
         if is_article:
@@ -53,10 +53,10 @@ def spread(
     return [{item: given.get(item, why) for item, why in (own | unnamed).items()} for own in found]
 
 
-def _carried(section: Sequence[Named], subjects: Reasons) -> Iterator[Reasons]:
+def _carried(section: Sequence[Named], subjects: WhyLinked) -> Iterator[WhyLinked]:
     """An entry or a short line heads what follows it. A plain paragraph may change the subject."""
     last_entry = max((n for n, (p, _) in enumerate(section) if p.is_entry), default=0)
-    carried, left = Reasons(), 0
+    carried, left = WhyLinked(), 0
     for n, (paragraph, own) in enumerate(section):
         length = len(paragraph.text.split())
         is_new = own.likely or paragraph.is_entry or own.possible - carried.keys()
@@ -76,12 +76,12 @@ def _carried(section: Sequence[Named], subjects: Reasons) -> Iterator[Reasons]:
             left -= length
 
 
-def _among(subjects: Reasons, own: Reasons) -> Reasons:
+def _among(subjects: WhyLinked, own: WhyLinked) -> WhyLinked:
     """A text that names some of the subjects is about those; one that names others, about all."""
     return own if own.keys() & subjects.keys() else subjects | own
 
 
-def _headed_by(paragraphs: Sequence[Named]) -> Reasons:
+def _headed_by(paragraphs: Sequence[Named]) -> WhyLinked:
     """What the short lines at the top name, unless such lines go on to name other works."""
     top = itertools.takewhile(lambda pair: _is_short(pair[0]), paragraphs)
     head = next((own.outright for p, own in top if own.outright and not p.heading), {})
@@ -89,7 +89,7 @@ def _headed_by(paragraphs: Sequence[Named]) -> Reasons:
     return {} if any(own and not own.keys() & head.keys() for own in later) else head
 
 
-def _only_work(section: Sequence[Named]) -> Reasons:
+def _only_work(section: Sequence[Named]) -> WhyLinked:
     """The one work of a short text that is not made of entries, such as a letter."""
     works = {item for _, own in section for item in own.likely}
     others = [own for p, own in section if p.is_entry or (own.possible - works and not own.likely)]

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from morelli.linking.cues import Cue, CueKind, is_definite
 from morelli.linking.prose import keys_in, personal_share
-from morelli.linking.works import Work
+from morelli.linking.works import CitedWork
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 NEAR = 30  # characters between two cues of one phrase, as in "the grey Kestrel"
@@ -35,7 +35,7 @@ class Candidate:
     """A work for which one of a document's texts has cues."""
 
     place: int  # of the text
-    work: Work
+    work: CitedWork
     cues: list[Cue]
     terms: dict[str, float]
     is_certain: bool  # it needs no weighing
@@ -65,7 +65,7 @@ class Stretch:
         texts: Mapping[int, str],
         cues: Sequence[Sequence[Cue]],
         *,
-        named: Mapping[Work, set[int]],
+        named: Mapping[CitedWork, set[int]],
         nouns: set[str],
         is_dated: bool,
     ) -> None:
@@ -85,7 +85,7 @@ class Stretch:
             terms |= self._context_terms(place, work) | {"heading": is_heading}
             yield Candidate(place, work, own, terms, is_certain=self._is_certain(place, work))
 
-    def _is_certain(self, place: int, work: Work) -> bool:
+    def _is_certain(self, place: int, work: CitedWork) -> bool:
         """By its number, or by a title that no other work has, with one thing to bear it out."""
         own = self._cues[place][work]
         if any(cue.kind == CueKind.NUMBER and cue.holders == 1 for cue in own):
@@ -103,12 +103,12 @@ class Stretch:
         has_maker = any(cue.kind == CueKind.MAKER for cue in self._all[work])
         return any(keys_in(cue.text)[1:] for cue in titles) and (has_maker or self._is_dated)
 
-    def _is_known(self, work: Work) -> bool:
+    def _is_known(self, work: CitedWork) -> bool:
         """Whether it is named in a way that is seldom found outside the collection's own files."""
         kinds = (CueKind.NUMBER, CueKind.OTHER_NAME, CueKind.OLD_NUMBER)
         return any(cue.kind in kinds for cue in self._all[work])
 
-    def _context_terms(self, place: int, work: Work) -> dict[str, float]:
+    def _context_terms(self, place: int, work: CitedWork) -> dict[str, float]:
         own = self._cues[place][work]
         here, starts = _strength(own), {cue.start for cue in own}
         # A rival has a cue wherever this work has one.
@@ -130,11 +130,13 @@ class Stretch:
             "file is personal": self._personal,
         }
 
-    def _shared(self, work: Work, words: set[str]) -> float:
+    def _shared(self, work: CitedWork, words: set[str]) -> float:
         return math.fsum(1 / self._sharers[word] for word in _record_words(work) & words)
 
 
-def _cue_terms(text: str, work: Work, cues: Sequence[Cue], nouns: set[str]) -> dict[str, float]:
+def _cue_terms(
+    text: str, work: CitedWork, cues: Sequence[Cue], nouns: set[str]
+) -> dict[str, float]:
     def of(kind: CueKind) -> list[Cue]:
         return [cue for cue in cues if cue.kind == kind]
 
@@ -199,7 +201,7 @@ def _head(title: str) -> str:
 
 
 @lru_cache(maxsize=2**12)
-def _record_words(work: Work) -> frozenset[str]:
+def _record_words(work: CitedWork) -> frozenset[str]:
     return frozenset(word for word in (*keys_in(work.title), *work.detail_words) if word[2:])
 
 
@@ -212,7 +214,7 @@ def _strength(cues: Sequence[Cue]) -> float:
     return math.fsum(different.values())
 
 
-def _by_work(cues: Sequence[Cue]) -> dict[Work, list[Cue]]:
+def _by_work(cues: Sequence[Cue]) -> dict[CitedWork, list[Cue]]:
     """Without the works that have nothing but a bare number."""
     found = defaultdict(list)
     for cue in cues:

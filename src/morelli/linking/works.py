@@ -17,7 +17,7 @@ DETAILS = 300  # characters
 
 
 @dataclass(frozen=True, slots=True)
-class Work:
+class CitedWork:
     """All that the links to an item depend on."""
 
     id: str
@@ -81,13 +81,13 @@ class OtherName:
     depth: int  # how many other names had to be known, one after another, to learn this one
 
 
-class Catalogue(Protocol):
+class WorkIndex(Protocol):
     """What the linker may ask. Its result depends on nothing else, except the document."""
 
-    def works(self, keys: Iterable[str]) -> Mapping[str, Sequence[Work]]:
+    def works(self, keys: Iterable[str]) -> Mapping[str, Sequence[CitedWork]]:
         """By each key that some works have, and no more than `most_holders`."""
 
-    def names(self, keys: Iterable[str]) -> Sequence[tuple[OtherName, Work]]:
+    def names(self, keys: Iterable[str]) -> Sequence[tuple[OtherName, CitedWork]]:
         """The other names that have these keys."""
 
 

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 import morelli
-from morelli.collection import Link
+from morelli.collection import DocumentLink
 from morelli.web.rendering import page
 from morelli.web.state import State
 from morelli.web.works.exchange import WorkBody, examples
@@ -36,7 +36,7 @@ def correct_link(state: State, body: LinkBody) -> list[dict[str, object]]:
     The correction outlives every later addition. Gives 400 for an unknown item or document.
     """
     found = morelli.link(state.collection, body.item, body.document, linked=body.linked)
-    return list(map(Link.to_dict, found))
+    return list(map(DocumentLink.to_dict, found))
 
 
 @pages.get("/linked")
