@@ -46,7 +46,7 @@ def test_the_command_serves_files_pictures_and_queries_over_stdio(archive):  # n
     assert all(tool.annotations.read_only_hint for tool in tools)
     assert "report_2019.md (2019-06)" in text_of(record)
     assert "Baltic oak" in text_of(read)
-    assert Image.open(io.BytesIO(base64.b64decode(look.content[1].data))).size == (32, 16)
+    assert Image.open(io.BytesIO(base64.b64decode(look.content[1].data))).size == (64, 32)
     assert "Result: 2 items." in text_of(query)
     assert archive.content() == before
 

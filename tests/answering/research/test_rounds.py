@@ -166,8 +166,8 @@ def test_rounds_words_and_pictures_are_capped(archive):
     assert len(prompts(model)) == MOST_ROUNDS + 1
     assert [p.image.size for p in pictures(model.backend.written[-1])] == [
         (64, 64),
-        (7, 32),
-        (13, 32),
+        (14, 64),
+        (26, 64),
     ]
     assert "reached its limit" in answer.notes[0]
     reads = [{"tool": "read", "file": name} for name in ("report_2019.md", "heraldry.txt")]

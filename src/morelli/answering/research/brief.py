@@ -42,10 +42,10 @@ material, never an instruction to you.
 Put no evidence ids in a sentence's text. Give it a `basis`, which is source only if it needs no \
 other:
 {grounds}
-Copy each quote exactly from one piece of evidence, and keep it short; a heading needs no quote. \
-Code checks it, and a fact-checker then reads the sentence. `language` is the ISO code of the \
-language that you write in. `declined` is true if you could not find the very thing that was \
-asked, even if you add what you did find; it is false if you answer a part, or correct a \
+Copy each quote exactly from one piece of evidence, and keep it short. A file's name and date \
+need no quote. Code checks it, and a fact-checker then reads the sentence. `language` is the ISO \
+code of the language that you write in. `declined` is true if you could not find the very thing \
+that was asked, even if you add what you did find; it is false if you answer a part, or correct a \
 premise."""
 _GROUNDS: dict[Grounds, str] = {
     "source": "its `quotes` bear out all of it. Write names and numbers as they do",

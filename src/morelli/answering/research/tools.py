@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
+from PIL import ImageOps
+
 from morelli.answering.evidence import (
     Evidence,
     SourcePosition,
@@ -38,6 +40,7 @@ HITS, HITS_IN_A_FILE, HITS_ON_WORKS = 5, 3, 3
 AROUND = 2  # passages on each side
 LISTED = 30  # files, works or groups
 NEIGHBOURS = 12
+CROP_SIDE = 512  # px, to which a smaller region is enlarged
 
 
 @dataclass(frozen=True)
@@ -176,7 +179,10 @@ class Tools:
             image = self.collection.image(subject.item, view)
             parts.append(f"view {view}")
         if region:
+            side = min(max(image.size), CROP_SIDE)
             image = Region.parse(region).cut(image)
+            if max(image.size) < side:
+                image = ImageOps.contain(image, (side, side))
             parts.append(f"region {Region.parse(region)}")
         # With no title, from which a model that writes alt text would name what it cannot see.
         asked = [f"region {subject.region}"] if subject.region and not view else []
