@@ -24,9 +24,10 @@ also give a `plan`: the steps that the task needs, one if that is enough, each w
 
 If the picture or the record settles it, write at once. But the files know more than the record, \
 and may overturn it: for an object's history, condition, materials, attribution or meaning, read \
-them first. Make several calls in a round. Links are automatic and can miss a file, so follow up \
-the names, numbers and nicknames that you meet, look for a later finding, and search in other \
-words before you decline. Leave an argument that you do not need empty, or 0.
+them first. Search even for what you know already, since the reader needs a source to cite. Make \
+several calls in a round. Links are automatic and can miss a file, so follow up the names, \
+numbers and nicknames that you meet, look for a later finding, and search in other words before \
+you decline. Leave an argument that you do not need empty, or 0.
 
 Tools:
 {tools}
@@ -51,7 +52,7 @@ _GROUNDS: dict[Grounds, str] = {
     "source": "its `quotes` bear out all of it. Write names and numbers as they do",
     "seen": "you see it in a picture, which you cite with an empty quote",
     "inferred": "your own conclusion or sum, from its quotes or the sentences before it",
-    "known": "established general knowledge that no source here gave. Never a guess, and never "
+    "known": "established general knowledge that a search did not find. Never a guess, and never "
     "the history of an object of this collection",
     "absent": "it says only what you looked for and did not find",
 }
