@@ -91,7 +91,7 @@ def writing(*sentences, **more):
     return {"sentences": list(sentences), **more}
 
 
-def _cited(quote, prompt):
+def cited(quote, prompt):
     """Bare words are cited to the piece of the prompt that holds them."""
     if not isinstance(quote, str):
         return {"evidence": quote[0], "quote": quote[1]}
@@ -126,7 +126,7 @@ def strong_reply(prompt, decoding, replies, rule=lambda sentence: {}):
             return reply
         reply = {"language": "en"} | copy.deepcopy(reply)
     for row in reply.get("rulings", reply.get("sentences", ())):
-        row["quotes"] = [_cited(quote, prompt) for quote in row.get("quotes", ())]
+        row["quotes"] = [cited(quote, prompt) for quote in row.get("quotes", ())]
     return json.dumps(_filled(reply, decoding.schema))
 
 
