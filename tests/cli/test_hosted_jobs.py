@@ -74,11 +74,11 @@ def test_one_failed_question_is_skipped_and_is_all_that_a_second_run_asks(
     rows = [{"id": n, "painting_id": "a", "question": f"Why {n}?"} for n in range(3)]
     arguments = ["ask", museum, "--questions", write("q.json", json.dumps(rows)), *hosted()]
     arguments += ["--mode", "static", "--concurrency", 1, "--json"]
-    server.script += [Plan(), Plan("Too long", status=400)]
+    server.script += [Plan(), *[Plan("Too long", status=400)] * 2]  # with its schema, and without
     status, out, error = command(*arguments)
     assert (status, [a["id"] for a in lines(out)], "Too long" in error) == (0, [0, 2], True)
     assert [a["id"] for a in lines(command(*arguments)[1])] == [0, 1, 2]
-    assert len(server.requests) == 4
+    assert len(server.requests) == 5
 
 
 def test_labels_come_from_scores_replies_or_votes_and_say_which(
