@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from morelli.linking.cues import Cue, CueFinder, CueKind
+from morelli.linking.numbers import numbers_in
 from morelli.linking.other_names import names_in
 from morelli.linking.prose import Prose, keys_in
 from morelli.linking.spreading import Naming, WhyLinked, spread
@@ -61,7 +62,6 @@ class Linker:
             item: "linked by a person" for item, is_linked in corrected.items() if is_linked
         }
         self._definition = prose.definition()
-        self.is_article = bool(self._definition) or prose.is_treatise()
         # A file's name is often in lower case, whatever it names.
         file = re.sub(r"_|(?<=[^\W\d]{3})-|-(?=[^\W\d]{3})", " ", prose.file).title()
         self._texts = [file, "" if keys_in(prose.title) == keys_in(file) else prose.title]
@@ -73,6 +73,9 @@ class Linker:
                 self._texts.append(paragraph.heading)
             self._paragraphs.append(len(self._texts))
             self._texts.append(paragraph.text)
+        numbers = (n for text in self._texts for n in numbers_in(text) if n.is_distinctive)
+        is_numbered = bool(index.works({number_key(number.text) for number in numbers}))
+        self.is_article = bool(self._definition) or prose.is_treatise(is_numbered=is_numbered)
         self._finder = CueFinder(self._texts, index, is_article=self.is_article)
         self._weighed: dict[int, list[Candidate]] = {}
 

@@ -50,7 +50,7 @@ class CitedWork:
             return [self.title]
         bare = without_brackets(self.title)
         parts = (re.split(r"[,:;]", bare)[0], *re.findall(r"\(([^()]*)\)", self.title))
-        return list(dict.fromkeys([self.title, bare, *(p for p in parts if keys_in(p)[1:])]))
+        return list(dict.fromkeys([self.title, bare, *(p for p in parts if " " in p.strip())]))
 
     @property
     def surnames(self) -> list[str]:
