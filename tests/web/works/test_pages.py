@@ -262,3 +262,13 @@ def test_every_relation_passage_and_long_value_can_be_reached(page, museum, writ
     expect(page.locator("blockquote")).to_have_count(1)
     page.get_by_text("The whole text").click()
     expect(page.locator("blockquote").get_by_text("The end.")).to_be_visible()
+
+
+def test_a_file_is_linked_and_unlinked(page):
+    page.goto(MILL)
+    for name, said in (("none.txt", "is not a document"), ("mills.txt", "linked by a person")):
+        page.get_by_label("A file to link").fill(name)
+        page.get_by_role("button", name="Link", exact=True).click()
+        expect(page.locator("#links")).to_contain_text(said)
+    page.get_by_label("Unlink mills.txt").click()
+    expect(page.locator("#link-list")).to_contain_text("unlinked by a person")

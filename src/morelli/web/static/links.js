@@ -1,13 +1,12 @@
 // Linking a document to a work, and unlinking it.
-import { complain } from "./common.js";
 import { refresh, request } from "./following.js";
 
 const section = document.getElementById("links");
 const form = section.querySelector("form");
-const status = section.querySelector("[role=status]");
+const [status, alert] = ["status", "alert"].map((role) => section.querySelector(`[role=${role}]`));
 
 async function correct(name, linked, outcome) {
-  complain(null);
+  alert.textContent = "";
   try {
     await request("/api/links", "POST", { item: section.dataset.item, document: name, linked });
     await refresh("link-list");
@@ -15,7 +14,7 @@ async function correct(name, linked, outcome) {
     form.reset();
   } catch (error) {
     status.textContent = "";
-    complain(error);
+    alert.textContent = error.message;
   }
 }
 
