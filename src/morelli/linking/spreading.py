@@ -44,7 +44,7 @@ def spread(
         whole |= _headed_by(paragraphs) or hinted
     found: list[WhyLinked] = []
     for heading, group in itertools.groupby(paragraphs, key=lambda pair: pair[0].heading):
-        section, headed = list(group), sections.get(heading, Naming()).likely
+        section, headed = list(group), sections.get(heading, Naming()).sure
         if is_article:
             found += [whole | headed | own.likely for _, own in section]
         else:

@@ -86,9 +86,13 @@ class Stretch:
             yield Candidate(place, work, own, terms, is_certain=self._is_certain(place, work))
 
     def _is_certain(self, place: int, work: CitedWork) -> bool:
-        """By its number, or by a title that no other work has, with one thing to bear it out."""
+        """By its number, or by a name that no other work has, with one thing to bear it out."""
         own = self._cues[place][work]
         if any(cue.kind == CueKind.NUMBER and cue.holders == 1 for cue in own):
+            return True
+        text, is_a_file = self._texts[place], self._is_dated or self._personal > 0
+        names = (cue for cue in own if cue.kind == CueKind.OTHER_NAME and cue.holders == 1)
+        if is_a_file and any(is_definite(text, c.start) and _is_last(text, c) for c in names):
             return True
         titles = [cue for cue in own if cue.kind == CueKind.TITLE]
         if titles and any(
