@@ -27,6 +27,7 @@ FILES = {
     "steps-more-new": OWN / "steps-more-new.json",
     "claims": DATA / "claims/claims.jsonl",
     "claims-new": OWN / "claims-new.jsonl",
+    "wice": DATA / "claims/wice.jsonl",
     "seen": DATA / "claims/seen.jsonl",
     "seen-new": OWN / "seen-new.jsonl",
 }

@@ -27,6 +27,14 @@ def collection(name: str, folder: Path) -> morelli.Collection:
     return built
 
 
+def archive_collection(archive: Path, folder: Path) -> morelli.Collection:
+    """An archive's works.csv and files/ with the library, built under `folder` if need be."""
+    built = morelli.Collection(folder / archive.name, "art")
+    if not len(built.passages):
+        morelli.add(built, archive / "works.csv", archive / "files", DATA / "library")
+    return built
+
+
 def training_folds(labels: list[str]) -> list[tuple[list[int], list[int]]]:
     """The five folds on which methods are compared: the rows to learn from, and those to label."""
     from sklearn.model_selection import StratifiedKFold

@@ -103,9 +103,9 @@ def test_faulty_claims_are_flagged_and_kept(check):
         "Rembrandt finished The Night Watch in 1650 [E4].": "E4 says otherwise",
         "Rembrandt never finished The Night Watch [E4].": "E4 says otherwise",
         "Rembrandt finished The Night Watch in 1642 [E9].": "it cites E9, which is not in",
-        "Rembrandt finished The Night Watch in 1642 [E3].": "E3",  # only its own mark counts
+        "Rembrandt finished The Night Watch in 1642 [E3].": "“1642”",  # only its own mark counts
         "The Admiralty commissioned it for a council room [E5].": "E5 is about another work",
-        "Rembrandt finished this painting in 1642 [E4].": "E4",
+        "Rembrandt finished this painting in 1642 [E4].": "no source says this",
         "The artist is Anna Verhoef [E2].": "the record says “attributed to Anna Verhoef”",
         "The date is 1650 [E2].": "the record says “c. 1650”",
         "The mill was cut from a larger panel in Paris [E6].": "E6 says only “probably”",

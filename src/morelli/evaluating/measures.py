@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from morelli.answering import Answer
-from morelli.answering.checking.claims import stands_in
+from morelli.answering.checking.wording import stands_in
 from morelli.answering.evidence import RUN
 from morelli.evaluating.datasets import Gold
 from morelli.text.names import WORD

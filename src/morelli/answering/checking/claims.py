@@ -1,28 +1,27 @@
-"""Whether evidence bears out a claim: find its quotes, then judge it on them together."""
+"""Whether evidence bears out a claim, by the weights that `benchmarks/fit_checker.py` fits."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
-from morelli.answering.checking.hedges import dropped_qualifier, hedge_in, without_hedged_clauses
+from morelli.answering.checking import wording
+from morelli.answering.checking.grounds import ClaimGrounds
+from morelli.answering.checking.hedges import dropped_qualifier
+from morelli.answering.checking.quotes import SourceQuote, premise_of
 from morelli.answering.evidence import Basis, Evidence, basis_of
 from morelli.answering.results import Citation
-from morelli.answering.retrieval.sentences import as_sentences
 from morelli.answering.subject import Subject
 from morelli.collection import Collection
-from morelli.fields.dates import years_in
-from morelli.knowledge.vectors import inference
 from morelli.text.keywords import stems
-from morelli.text.names import WORD, fold
-from morelli.text.sentences import without_footnotes
 
 ClaimVerdict = Literal["borne out", "contradicted", "not found", "no claim"]
-ENTAILED = 0.7
-CONTRADICTED = 0.9
-MOST_QUOTES = 4  # sentences that a claim is judged on together
-ON_TOPIC = 0.4  # share of a claim's words that quotes must hold to be said to contradict it
+WEIGHTS = Path(__file__).with_name("weights.json")
+VerdictWeights = Mapping[str, Mapping[str, float]]  # by verdict, then by signal
+MOST_SUSPECTS = 4  # phrases that are left out in turn, to find the one that is contradicted
 
 
 @dataclass(frozen=True)
@@ -40,161 +39,110 @@ class ClaimCheck:
         return self.verdict == "borne out"
 
 
-@dataclass(frozen=True)
-class _Quote:
-    piece: Evidence
-    text: str  # word for word
-    prose: str  # as the entailment model reads it
-
-    @cached_property
-    def words(self) -> set[str]:
-        return stems(self.prose)
-
-
-def stands_in(quote: str, text: str) -> bool:
-    """Word for word, whatever the case, punctuation and footnote marks."""
-    return bool(_words(quote).strip()) and _words(quote) in _words(text)
+@cache
+def fitted_weights() -> VerdictWeights:
+    weights: VerdictWeights = json.loads(WEIGHTS.read_bytes())
+    return weights
 
 
 @dataclass(frozen=True)
 class ClaimChecker:
-    """Judges claims about one subject by entailment, and catches what that is lax about."""
+    """Judges claims about one subject."""
 
     collection: Collection
     subject: Subject
+    weights: VerdictWeights | None = None  # in place of the fitted ones
+    pinpoints: bool = False  # whether to spend more calls on finding the words at fault
 
-    def check(self, claim: str, evidence: Sequence[Evidence]) -> ClaimCheck:
-        usable = [p for p in evidence if p.kind != "image" and not self._is_foreign(claim, p)]
-        if not usable:
-            foreign = [piece.id for piece in evidence if piece.kind != "image"]
-            problem = f"{foreign[0]} is about another work" if foreign else "no source says this"
-            return ClaimCheck("not found", problem=problem)
-        quotes = [quote for piece in usable for quote in self._quotes(piece)]
-        checks = []
-        for group in _groups(claim, quotes):
-            checks.append(self._judge(claim, group))
-            if checks[-1].passed:
-                return checks[-1]
-        contradicted = (check for check in checks if check.verdict == "contradicted")
-        nothing = ClaimCheck("not found", problem="no source says this")
-        return next(contradicted, checks[0] if checks else nothing)
+    def check(self, claim: str, evidence: Sequence[Evidence], context: str = "") -> ClaimCheck:
+        """`context` is the text that stands before the claim."""
+        grounds = ClaimGrounds(self.collection, self.subject, claim, evidence, context)
+        if not grounds.quotes:
+            foreign = [piece.id for piece in evidence if piece.about == "another"]
+            is_all = bool(foreign) and len(foreign) == len(evidence)
+            problem = f"{foreign[0]} is about another work" if is_all else "no source says this"
+            return _not_found(grounds, problem, grounds.missing_names)
+        flaw = _flaw(grounds)
+        if flaw is None and (grounds.is_verbatim or self._holds("borne out", grounds)):
+            rivals = grounds.outranking
+            if rivals.quotes_that_bear and self._holds("contradicted", rivals):
+                return self._contradicted(rivals)
+            return _citing("borne out", grounds.quotes_needed)
+        if grounds.quotes_that_bear and self._holds("contradicted", grounds):
+            return self._contradicted(grounds)
+        return flaw or _unproved(grounds)
 
-    def _judge(self, claim: str, quotes: list[_Quote]) -> ClaimCheck:
-        covering = _covering(claim, quotes)
-        needed = [*covering, *(quote for quote in quotes if quote not in covering)]
-        citations = tuple(Citation(quote.piece.id, quote.text) for quote in needed)
-        where = ", ".join(dict.fromkeys(quote.piece.id for quote in needed))
+    def _holds(self, verdict: ClaimVerdict, grounds: ClaimGrounds) -> bool:
+        weights, signals = (self.weights or fitted_weights())[verdict], grounds.signals
+        return sum(weight * signals[name] for name, weight in weights.items()) > 0
 
-        def found(verdict: ClaimVerdict, problem: str | None = None) -> ClaimCheck:
-            return ClaimCheck(verdict, citations, problem, basis_of(needed[0].piece))
-
-        if any(_words(claim) == _words(quote.text) for quote in quotes):
-            return found("borne out")
-        premise = self._premise(quotes, [quote.prose for quote in quotes])
-        hypothesis = self._hypothesis(claim, quotes)
-        ((entailed, contradicted),) = inference(self.collection, [(premise, hypothesis)])
-        said = stems(claim)
-        if contradicted >= CONTRADICTED and len(said & stems(premise)) >= ON_TOPIC * len(said):
-            return found("contradicted", f"{where} says otherwise")
-        if entailed < ENTAILED:
-            return found("not found", f"it does not follow from {where}")
-        problem = _misquotation(claim, premise, where) or self._overstatement(hypothesis, quotes)
-        return found("not found", problem) if problem else found("borne out")
-
-    def _overstatement(self, claim: str, quotes: list[_Quote]) -> str | None:
-        """A claim that has no hedge must follow from what the quotes state outright."""
-        dropped = dropped_qualifier(claim, self.subject.record)
-        from_prose = " ".join(quote.prose for quote in quotes if quote.piece.kind != "metadata")
-        from_record = any(q.piece.kind == "metadata" for q in _covering(claim, quotes))
-        if dropped and (from_record or not stems(dropped) & stems(claim) & stems(from_prose)):
-            return f"the record says “{dropped}”"
-        hedges = self.collection.domain.ask.hedges
-        hedged = [
-            (quote, hedge)
-            for quote in _covering(claim, quotes)
-            if quote.piece.kind != "metadata" and (hedge := hedge_in(quote.prose, hedges))
-        ]
-        if not hedged or hedge_in(claim, hedges):
-            return None
-        outright = [without_hedged_clauses(quote.prose, hedges) for quote in quotes]
-        ((entailed, _),) = inference(self.collection, [(self._premise(quotes, outright), claim)])
-        quote, hedge = hedged[0]
-        return f"{quote.piece.id} says only “{hedge[0]}”" if entailed < ENTAILED else None
-
-    def _premise(self, quotes: list[_Quote], sentences: list[str]) -> str:
-        """The sentences, with the title and maker in front, or else their document's title."""
-        own = self.subject.identity
-        headings = (own if quote.piece.about == "this" else quote.piece.title for quote in quotes)
-        return " ".join([*(f"{name}." for name in dict.fromkeys(headings) if name), *sentences])
-
-    def _hypothesis(self, claim: str, quotes: list[_Quote]) -> str:
-        """To a general source, "this painting" could be any painting that it mentions."""
-        if any(quote.piece.about == "this" for quote in quotes):
-            return claim
-        return self.collection.domain.this_work.sub(lambda _: f"“{self.subject.name}”", claim)
-
-    def _is_foreign(self, claim: str, piece: Evidence) -> bool:
-        """Evidence on another work counts only for a claim that names that work."""
-        if piece.about != "another":
-            return False
-        named = stands_in(piece.title, claim) and not stands_in(piece.title, self.subject.summary)
-        return not named or bool(self.collection.domain.this_work.search(claim))
-
-    def _quotes(self, piece: Evidence) -> list[_Quote]:
-        if piece.kind == "metadata":
-            noun = self.collection.domain.subject
-            return [
-                _Quote(piece, field.line, f"The {field.name} of this {noun} is {field.value}.")
-                for field in self.subject.record.fields
-            ]
-        return [_Quote(piece, s.text, without_footnotes(s.text)) for s in as_sentences([piece])]
+    def _contradicted(self, grounds: ClaimGrounds) -> ClaimCheck:
+        quotes = grounds.quotes_that_bear
+        faults = grounds.missing_details
+        if not faults and self.pinpoints:
+            quotes, faults = _pinpointed(grounds)
+        problem = f"{_ids(quotes)} {'say' if ',' in _ids(quotes) else 'says'} otherwise"
+        return _citing("contradicted", quotes, problem, wording.in_order(grounds.claim, faults))
 
 
-def _groups(claim: str, quotes: list[_Quote]) -> list[list[_Quote]]:
-    """What to judge a claim on: the quotes that hold its words, with and without others near."""
-    said = stems(claim)
-    nearest = sorted(quotes, key=lambda quote: -len(said & quote.words))
-    covering = _covering(claim, quotes)
-    if not covering and len(quotes) > MOST_QUOTES:
-        return []
-    sources = {quote.piece.id for quote in covering or quotes}
-    wider = [*covering, *(q for q in nearest if q not in covering and q.piece.id in sources)]
-    groups = [covering, wider[:MOST_QUOTES], covering[:1]]
-    in_order = [_without_repeats([q for q in quotes if q in group]) for group in groups if group]
-    return [group for n, group in enumerate(in_order) if group not in in_order[:n]]
-
-
-def _covering(claim: str, quotes: list[_Quote]) -> list[_Quote]:
-    """Greedily, the fewest quotes that hold the claim's words. The first holds the most."""
-    wanted, chosen = stems(claim), list[_Quote]()
-    while quotes and len(chosen) < MOST_QUOTES:
-        best = max(quotes, key=lambda quote: (len(wanted & quote.words), -len(quote.words)))
-        is_near = not chosen or best.piece.about == "this" or best.piece is chosen[0].piece
-        if len(wanted & best.words) < (1 if is_near else 2):
-            break
-        chosen.append(best)
-        wanted -= best.words
-    return chosen
-
-
-def _without_repeats(quotes: list[_Quote]) -> list[_Quote]:
-    """A sentence may already stand in front of the next, as its antecedent."""
-    return [
-        q for q in quotes if not any(q is not other and q.text in other.text for other in quotes)
-    ]
-
-
-def _misquotation(claim: str, premise: str, where: str) -> str | None:
-    """An entailment model is lax about the exact year, and about words within quotation marks."""
-    for quoted in re.findall(r'["“]([^"“”]+)["”]', claim):
-        if not stands_in(quoted, premise):
-            return f"the words “{quoted}” are not in {where}"
-    known = {end for span in years_in(premise) for end in (span.first, span.last)}
-    for year in re.findall(r"\b\d{4}\b", claim):
-        if int(year) not in known and year not in premise:
-            return f"{where} does not mention {year}"
+def _flaw(grounds: ClaimGrounds) -> ClaimCheck | None:
+    """What is never let pass in a claim about a work, however well the rest of it follows."""
+    claim, subject = grounds.claim, grounds.subject
+    if not subject.item.id:
+        return None
+    if missing := wording.in_order(claim, grounds.missing_details):
+        listed = ", ".join(f"“{words}”" for words in missing)
+        return _not_found(grounds, f"its sources do not mention {listed}", missing)
+    dropped = dropped_qualifier(claim, subject.record)
+    if dropped and not grounds.is_verbatim:
+        doubted = stems(dropped) & stems(claim)
+        if not any(doubted & q.words for q in grounds.quotes if q.piece.kind != "metadata"):
+            faults = [word for word in re.findall(r"\w+", claim) if stems(word) & doubted]
+            return _not_found(grounds, f"the record says “{dropped}”", faults)
     return None
 
 
-def _words(text: str) -> str:
-    return f" {' '.join(WORD.findall(fold(without_footnotes(text))))} "
+def _unproved(grounds: ClaimGrounds) -> ClaimCheck:
+    faults = grounds.missing_details or wording.missing_phrases(grounds.claim, grounds.premise)
+    if not grounds.quotes_that_bear:
+        return _not_found(grounds, "no source says this", faults)
+    if grounds.dropped_hedge:
+        quote, hedge = grounds.dropped_hedge
+        if quote in grounds.quotes_that_bear:
+            return _not_found(grounds, f"{quote.piece.id} says only “{hedge}”", faults)
+    return _not_found(grounds, f"it does not follow from {_ids(grounds.quotes_that_bear)}", faults)
+
+
+def _pinpointed(grounds: ClaimGrounds) -> tuple[list[SourceQuote], list[str]]:
+    """The quote that most contradicts a claim, and the phrase without which it does so least."""
+
+    def contradiction(quote: SourceQuote, claim: str) -> float:
+        return grounds.log_odds(premise_of([quote], grounds.subject), claim)[1]
+
+    claim, quotes = grounds.claim, grounds.quotes_that_bear
+    quote = max(quotes, key=lambda q: contradiction(q, claim)) if quotes[1:] else quotes[0]
+    suspects = wording.missing_phrases(claim, premise_of([quote], grounds.subject))
+    if 1 < len(suspects) <= MOST_SUSPECTS:
+        without = {words: " ".join(claim.replace(words, "", 1).split()) for words in suspects}
+        suspects = [min(suspects, key=lambda words: contradiction(quote, without[words]))]
+    return [quote, *(other for other in quotes if other is not quote)], suspects
+
+
+def _not_found(grounds: ClaimGrounds, problem: str, faults: Sequence[str]) -> ClaimCheck:
+    at_fault = wording.in_order(grounds.claim, faults)
+    return _citing("not found", grounds.quotes_that_bear, problem, at_fault)
+
+
+def _citing(
+    verdict: ClaimVerdict,
+    quotes: Sequence[SourceQuote],
+    problem: str | None = None,
+    at_fault: tuple[str, ...] = (),
+) -> ClaimCheck:
+    citations = tuple(Citation(quote.piece.id, quote.text) for quote in quotes)
+    basis = basis_of(quotes[0].piece) if quotes else "general knowledge"
+    return ClaimCheck(verdict, citations, problem, basis=basis, at_fault=at_fault)
+
+
+def _ids(quotes: Sequence[SourceQuote]) -> str:
+    return ", ".join(dict.fromkeys(quote.piece.id for quote in quotes))

@@ -7,10 +7,14 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from morelli.answering.checking.claims import ClaimCheck, ClaimChecker, ClaimVerdict
+from morelli.answering.checking.claims import ClaimCheck, ClaimChecker, ClaimVerdict, VerdictWeights
+from morelli.answering.checking.grounds import who_is_meant
 from morelli.answering.checking.picture import PictureCheck
+from morelli.answering.checking.remarks import makes_no_claim
 from morelli.answering.checking.statements import Statement, StatementChecker, support_of
+from morelli.answering.checking.unplaced import unplaced_paragraphs
 from morelli.answering.evidence import Basis, Evidence, numbered, own_evidence
+from morelli.answering.grammar import points_back
 from morelli.answering.questions import question_rows
 from morelli.answering.research.drafts import MOST_SENTENCES, judge_draft
 from morelli.answering.results import Citation, Support
@@ -29,7 +33,7 @@ from morelli.models import Model, as_model
 from morelli.models.model import strong_model
 from morelli.text.sentences import split_sentences
 
-PASSAGES = 5  # in which a claim's quotes are looked for
+PASSAGES = 8  # on the work, and as many of all, in which a claim's quotes are looked for
 
 
 @dataclass(frozen=True)
@@ -107,7 +111,7 @@ def check(
     ]
     if strong := strong_model(model):
         return [c for group in _together(sentences) for c in _judged(collection, strong, group)]
-    judge = _LocalJudge(collection, model)
+    judge = LocalJudge(collection, model)
     return [judge.checked(sentence) for sentence in track(sentences, "Checking", len(sentences))]
 
 
@@ -126,20 +130,24 @@ def check_all(
     if strong := strong_model(model):
         yield from _all_judged(collection, strong, rows, file=claims, image_size=image_size)
         return
-    judge = _LocalJudge(collection, model)
+    judge = LocalJudge(collection, model)
     for number, row in enumerate(track(rows, "Checking", len(rows)), start=1):
         try:
-            yield judge.checked(_sentence_in(collection, row, number, image_size))
+            yield judge.checked(sentence_in(collection, row, number, image_size))
         except (InputError, CallError) as error:
             yield Skipped(f"{claims}, claim {number}", str(error))
 
 
 def evidence_for(collection: Collection, sentence: DraftSentence) -> list[Evidence]:
-    """The numbered evidence on which a sentence is judged, whoever judges it."""
+    """The numbered evidence on which a sentence is judged by the local models."""
     if sentence.given:
         return numbered([Evidence("passage", "the given evidence", sentence.given, about="this")])
-    near = passages_near(Index.of(collection), sentence.subject, sentence.text, PASSAGES)
-    return numbered([*own_evidence(sentence.subject), *near])
+    query = sentence.text
+    if points_back(query):
+        query += f" {who_is_meant(sentence.subject, sentence.context)}"
+    near = passages_near(Index.of(collection), sentence.subject, query, PASSAGES)
+    unplaced = unplaced_paragraphs(collection, sentence.subject, sentence.text)
+    return numbered([*own_evidence(sentence.subject), *unplaced, *near])
 
 
 def text_or_file(given: str) -> str:
@@ -159,7 +167,7 @@ def _all_judged(
     def read() -> Iterator[DraftSentence | Skipped]:
         for number, row in enumerate(track(rows, "Checking", len(rows)), start=1):
             try:
-                yield _sentence_in(collection, row, number, image_size)
+                yield sentence_in(collection, row, number, image_size)
             except InputError as error:
                 yield Skipped(f"{file}, claim {number}", str(error))
 
@@ -193,7 +201,7 @@ def _judged(collection: Collection, model: Model, group: list[DraftSentence]) ->
     return [CheckedClaim.of(one, found, evidence) for one, found in zip(group, checks, strict=True)]
 
 
-def _sentence_in(
+def sentence_in(
     collection: Collection, row: Any, number: int, image_size: int | None
 ) -> DraftSentence:
     claim = row.get("claim") if isinstance(row, dict) else None
@@ -217,21 +225,25 @@ def _sentence_in(
 
 
 @dataclass
-class _LocalJudge:
+class LocalJudge:
+    """Checks a draft's sentences one at a time. The VLM is loaded when a work has a picture."""
+
     collection: Collection
     model: Model | str | None
+    weights: VerdictWeights | None = None  # in place of the fitted ones
+    pinpoints: bool = True
 
     def checked(self, sentence: DraftSentence) -> CheckedClaim:
+        if makes_no_claim(self.collection, sentence.subject, sentence.text):
+            return CheckedClaim.of(sentence, ClaimCheck("no claim"), ())
         evidence = evidence_for(self.collection, sentence)
-        claims = ClaimChecker(self.collection, sentence.subject)
-        if sentence.given:
-            return CheckedClaim.of(sentence, claims.check(sentence.text, evidence), evidence)
-        picture, shown = None, sentence.subject.picture
+        claims = ClaimChecker(self.collection, sentence.subject, self.weights, self.pinpoints)
+        picture, shown = None, None if sentence.given else sentence.subject.picture
         if shown:
             self.model = as_model(self.model)
             looker = self.model.caching(*self.collection.model_caches(words=True))
             picture = PictureCheck(looker, shown)
-        statement = Statement(sentence.text, cited=())
+        statement = Statement(sentence.text, cited=(), context=sentence.context)
         found = StatementChecker(claims, evidence, picture).check(statement)
         for fault in picture.model.faults if picture else ():
             if fault.outcome == "failed":

@@ -3,16 +3,19 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from morelli.answering.checking.claims import ClaimCheck, ClaimChecker
+from morelli.answering.checking.grounds import makers_of
 from morelli.answering.checking.picture import PictureCheck, can_be_seen
+from morelli.answering.checking.wording import missing_figures, missing_names
 from morelli.answering.evidence import Evidence
-from morelli.answering.grammar import names_in
 from morelli.answering.results import MARKER, Citation, Step, Support
+from morelli.text.keywords import stems
 from morelli.text.sentences import split_sentences
 
 SEEN = 0.5  # log-odds from which the picture shows a statement; see `benchmarks/seen.py`
+SHORTEST_CLAUSE = 4  # words
 _MARKS_AFTER_STOP = re.compile(rf"([.!?][\"”’]?)((?:{MARKER.pattern})+)")
 
 
@@ -22,6 +25,7 @@ class Statement:
 
     text: str  # without its citation marks
     cited: tuple[str, ...]
+    context: str = ""  # the text before it
 
 
 def statements_in(text: str) -> list[Statement]:
@@ -51,19 +55,23 @@ class StatementChecker:
             return ClaimCheck("not found", tuple(map(Citation, invented)), problem)
         cited = [pieces[name] for name in statement.cited]
         image = next((piece for piece in cited or self.evidence if piece.kind == "image"), None)
-        is_seeable = image is not None and can_be_seen(self.claims.collection, statement.text)
-        # What a source says of herons in general does not show that this picture has one.
-        needs_own = is_visual or (is_seeable and not names_in(statement.text))
-        uncited = [piece for piece in self.evidence if piece.about == "this" or not needs_own]
-        found = self.claims.check(statement.text, cited or uncited)
-        if found.passed or image is None:
+        evidence = cited or self.sources_for(statement.text, is_visual=is_visual)
+        found = self.claims.check(statement.text, evidence, statement.context)
+        if found.passed or image is None or found.verdict == "contradicted":
             return found
-        if is_seeable:
-            return self._on_picture(statement.text, image)
+        if joined := self._with_picture(statement, evidence, image):
+            return joined
         if is_visual or cited == [image]:
             problem = "this cannot be seen in a picture"
             return ClaimCheck("not found", (Citation(image.id),), problem, "image")
         return found
+
+    def sources_for(self, text: str, *, is_visual: bool = False) -> list[Evidence]:
+        """What a source says of herons in general does not show that this picture has one."""
+        if not is_visual and any(piece.kind == "image" for piece in self.evidence):
+            is_on_a_maker = stems(text) & stems(makers_of(self.claims.subject))
+            is_visual = not is_on_a_maker and can_be_seen(self.claims.collection, text)
+        return [piece for piece in self.evidence if piece.about == "this" or not is_visual]
 
     def step(self, text: str, goal: str | None = None, needs: str | None = None) -> Step:
         """A step holds when every one of its sentences does. What fails is kept, and marked."""
@@ -97,14 +105,62 @@ class StatementChecker:
             problems=problems,
         )
 
+    def _with_picture(
+        self, statement: Statement, evidence: Sequence[Evidence], image: Evidence
+    ) -> ClaimCheck | None:
+        """The clauses that can be seen go to the picture, and the sources must bear out the rest.
+
+        None if that leaves the verdict of the sources as it was.
+        """
+        own = " ".join(piece.text for piece in self.evidence if piece.about == "this")
+        clauses, strangers = _clauses(statement.text), missing_names(statement.text, own)
+        # A model will agree to any name or date that it is offered.
+        seen = [
+            clause
+            for clause in clauses
+            if not any(name in clause for name in strangers)
+            and not missing_figures(clause, "")
+            and can_be_seen(self.claims.collection, clause)
+        ]
+        if not seen:
+            return None
+        if seen == clauses:
+            return self._on_picture(statement.text, image)
+        rest = _sentence([clause for clause in clauses if clause not in seen])
+        told = self.claims.check(rest, evidence, statement.context)
+        if not told.passed:
+            return None
+        shown = self._on_picture(_sentence(seen), image)
+        if not shown.passed:
+            return replace(shown, at_fault=tuple(clause.rstrip(",;:.") for clause in seen))
+        return replace(shown, citations=(*told.citations, *shown.citations))
+
     def _on_picture(self, statement: str, image: Evidence) -> ClaimCheck:
         odds = self.picture.statement_odds(statement) if self.picture else math.nan
         citations = (Citation(image.id),)
+        if math.isnan(odds):
+            return ClaimCheck("not found", citations, "the model gave no verdict on it", "image")
         if odds > SEEN:
             return ClaimCheck("borne out", citations, None, "image")
-        if odds <= SEEN:
+        if odds < 0:
             return ClaimCheck("contradicted", citations, "the picture does not show this", "image")
-        return ClaimCheck("not found", citations, "the model gave no verdict on it", "image")
+        return ClaimCheck("not found", citations, "the model is unsure that it sees this", "image")
+
+
+def _clauses(sentence: str) -> list[str]:
+    """By punctuation. A part too short to judge stays with the one before it."""
+    clauses: list[str] = []
+    for part in re.split(r"(?<=[,;:]) ", sentence):
+        if clauses and min(len(part.split()), len(clauses[-1].split())) < SHORTEST_CLAUSE:
+            clauses[-1] += f" {part}"
+        else:
+            clauses.append(part)
+    return clauses
+
+
+def _sentence(clauses: Sequence[str]) -> str:
+    text = " ".join(clauses).rstrip(",;:.")
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def support_of(check: ClaimCheck) -> Support:

@@ -21,13 +21,20 @@ class LabelSentence:
     support: Support
     sources: tuple[str, ...]  # each names a place, with any words there that differ from `text`
     problem: str | None = None
+    at_fault: tuple[str, ...] = ()  # the words of `text` that are not borne out
+    is_claim: bool = True  # and not an opinion, an invitation or a question
 
     @property
     def remarks(self) -> tuple[str, ...]:
         """What is printed beneath it among the sources."""
+        if not self.is_claim:
+            return ("No claim: it states nothing that a source could settle.",)
         if self.support != "unsupported":
             return self.sources
-        return (f"Not borne out: {self.problem or 'no source says this'}.", *self.sources)
+        reason = f"Not borne out: {self.problem or 'no source says this'}."
+        if self.at_fault:
+            reason += " At fault: " + ", ".join(f"“{words}”" for words in self.at_fault) + "."
+        return (reason, *self.sources)
 
 
 @dataclass(frozen=True)
@@ -82,8 +89,15 @@ class LabelText:
     ) -> "LabelText":
         """From what `check` gives for a person's own text. Their every sentence is kept."""
         sentences = (
-            LabelSentence(c.claim, c.support, _sources(c.claim, c.citations, c.evidence), c.problem)
-            for c in claims
+            LabelSentence(
+                text=claim.claim,
+                support=claim.support,
+                sources=_sources(claim.claim, claim.citations, claim.evidence),
+                problem=claim.problem,
+                at_fault=claim.at_fault,
+                is_claim=claim.verdict != "no claim",
+            )
+            for claim in claims
         )
         return cls(tombstone.title or "Untitled", genre, tombstone, tuple(sentences))
 

@@ -33,9 +33,23 @@ function isChecked() {
   return latest?.result.text === form.text.value;
 }
 
-function sentenceRow({ text, support, sources }) {
+/** The words at fault come in the order in which they stand in the text. */
+function marked(text, faults) {
+  const parts = [];
+  let rest = text;
+  for (const words of faults) {
+    const start = rest.indexOf(words);
+    if (start < 0) continue;
+    parts.push(rest.slice(0, start), element("mark", "", words));
+    rest = rest.slice(start + words.length);
+  }
+  return [...parts, rest];
+}
+
+function sentenceRow({ text, support, sources, at_fault: faults, is_claim: isClaim }) {
   const remarks = sources.map((source) => element("p", "quiet", source));
-  return element("li", support, element("p", "", `${text} `, element("span", `tag ${support}`, support)), ...remarks);
+  const tag = isClaim ? element("span", `tag ${support}`, support) : element("span", "tag", "no claim");
+  return element("li", support, element("p", "", ...marked(text, faults), " ", tag), ...remarks);
 }
 
 function showResult(activity) {
@@ -50,7 +64,7 @@ function showResult(activity) {
   document.getElementById("notes").replaceChildren(...notes.map((note) => element("p", "quiet", note)));
   checked.hidden = false;
   const failed = sentences.filter((sentence) => sentence.support === "unsupported").length;
-  follower.say(failed ? `Not borne out: ${failed} of ${sentences.length}.` : "Each sentence has passed its check.");
+  follower.say(failed ? `Not borne out: ${failed} of ${sentences.length}.` : "Each claim has passed its check.");
   show();
 }
 

@@ -83,7 +83,8 @@ def start_check(state: State, body: CheckBody) -> Activity:
     """Start to check each sentence of a text, to follow or cancel at `/api/activities/{key}`.
 
     The `result` is as for a draft. Every sentence is kept, and one that is `unsupported` has the
-    reason first among its `sources`. Gives 400 for an unknown item or style, or an empty text.
+    reason first among its `sources`, and the words `at_fault`. For an opinion or an invitation,
+    `is_claim` is false. Gives 400 for an unknown item or style, or an empty text.
     """
     collection = state.collection
     genre = _genre(collection, body.style)
@@ -157,7 +158,14 @@ def _finished(worker: ActivityWorker, label: LabelText, text: str) -> dict[str, 
         "text": text,
         "tombstone": asdict(label.tombstone),
         "sentences": [
-            {"text": s.text, "support": s.support, "sources": s.remarks} for s in label.sentences
+            {
+                "text": sentence.text,
+                "support": sentence.support,
+                "sources": sentence.remarks,
+                "at_fault": sentence.at_fault,
+                "is_claim": sentence.is_claim,
+            }
+            for sentence in label.sentences
         ],
         "notes": label.notes,
     }
