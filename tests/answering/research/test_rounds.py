@@ -327,3 +327,22 @@ def test_a_file_of_claims_takes_a_call_for_each_work_and_keeps_its_order(archive
     results = list(morelli.check_all(archive, write("c.json", json.dumps(rows)), model=model))
     assert [getattr(result, "id", None) for result in results] == [1, 2, None, 4]
     assert ["text before it" in prompt for prompt in prompts(model)] == [False, True]
+
+
+def test_what_the_judge_does_not_find_it_searches_for(archive, write, monkeypatch):
+    monkeypatch.setattr("morelli.answering.research.drafts.FOUND_BY_SEARCH", 0)
+    morelli.add(archive, write("fire.txt", "A faulty wire burnt the annexe."))
+    rulings = iter(
+        [
+            {"verdict": "no claim"},
+            {"verdict": "not found", "searches": ["annexe burnt"]},
+            {"quotes": ["A faulty wire"]},
+        ]
+    )
+    model = researcher(rule=lambda sentence: next(rulings))
+    claims = morelli.check(
+        archive, MILL, "Look. Its seal has otters, and oak was lost.", model=model
+    )
+    assert [claim.verdict for claim in claims] == ["no claim", "borne out"]
+    assert ["faulty wire" in prompt for prompt in prompts(model)] == [False, True]
+    assert '1. {"text before it": "Look."' in prompts(model)[1]

@@ -25,8 +25,8 @@ paraphrase, simple arithmetic or a plain joining of two sources is fine.
 - contradicted: the evidence says otherwise, or a later finding has overturned it, or it states \
 as sure what is only possible or is disputed.
 - not found: some part of it has no support, however likely it is.
-- no claim: an opinion, invitation or question that holds no checkable fact. One that takes \
-something for granted, such as a thing in the picture, claims that thing.
+- no claim: an opinion, invitation or question. It fails only if it takes for granted something \
+that does not hold, such as a thing that is not in the picture.
 
 What is said of another work is no evidence on this one. The links to works are automatic, so go \
 by the text. Give the `reason` first, in a few words, and in `at_fault` copy the words of the \
@@ -44,7 +44,9 @@ _UNDECLARED = """
 
 Your own knowledge is no evidence. Give the few `quotes` that bear a sentence out or contradict \
 it, each copied exactly from one piece of evidence, and none that merely shares its words. Where \
-the picture is needed, cite it with an empty quote."""
+the picture is needed, cite it with an empty quote. The evidence is only part of the files: for \
+what is not found, give up to three `searches` that might find it, in the words that a file would \
+use."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Ruling:
     reason: str
     at_fault: tuple[str, ...] = ()
     quotes: tuple[dict[str, str], ...] = ()
+    searches: tuple[str, ...] = ()  # that might find what was not found
 
 
 def judge(
@@ -111,6 +114,7 @@ def _schema(count: int, *, with_quotes: bool) -> Schema:
         **({"quotes": QUOTES} if with_quotes else {}),
         verdict=choice(get_args(ClaimVerdict)),
         at_fault={"type": "array", "items": {"type": "string"}},
+        **({"searches": array({"type": "string"}, 0, 3)} if with_quotes else {}),
     )
     return record(rulings=array(ruling, 0, count))
 
@@ -118,4 +122,10 @@ def _schema(count: int, *, with_quotes: bool) -> Schema:
 def _ruling(row: dict[str, Any], claim: Claim) -> Ruling:
     at_fault = tuple(words for words in row["at_fault"] if words.strip() and words in claim.text)
     reason = " ".join(row["reason"].split()).rstrip(".")
-    return Ruling(row["verdict"], reason, at_fault, tuple(row.get("quotes", ())))
+    return Ruling(
+        row["verdict"],
+        reason=reason,
+        at_fault=at_fault,
+        quotes=tuple(row.get("quotes", ())),
+        searches=tuple(text for text in row.get("searches", ()) if text.strip()),
+    )
