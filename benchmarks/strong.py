@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from question_sets import STEPS_SCORER, Row, load
-from shared import DATA, SHARED, collection
+from shared import DATA, SHARED, archive_collection, collection
 
 import morelli
 from morelli.models import Decoding, user
@@ -65,14 +65,6 @@ class Planting:
         self.planted = planting.data | {"was": sentence["text"]}
         sentence["text"] = self.planted["text"]
         return [replace(reply, text=json.dumps(data))]
-
-
-def archive_collection(archive: Path, folder: Path) -> morelli.Collection:
-    is_new = not morelli.Collection.exists(folder / archive.name)
-    museum = morelli.Collection(folder / archive.name, "art")
-    if is_new:
-        morelli.add(museum, archive / "works.csv", archive / "files", DATA / "library")
-    return museum
 
 
 def answered(museum: morelli.Collection, question: Row, model: morelli.Model) -> Row:
