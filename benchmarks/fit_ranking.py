@@ -182,7 +182,7 @@ def advance(stage: str, case: Case) -> tuple[Terms, Sequence[Evidence]]:
     else:
         found = ranker.read(need, case.candidates["judged"])
     case.candidates[stage] = found
-    return found.terms, found.sentences
+    return found.terms, found.pieces
 
 
 def signs_of(case: Case, stage: str) -> Terms:

@@ -33,6 +33,7 @@ FILES = {
 }
 STEPS_SCORER = runpy.run_path(str(SHARED / "tools/score_answers.py"))
 EVERYDAY_SCORER = runpy.run_path(str(SHARED / "tools/score_everyday.py"))
+ARCHIVE_SCORER = runpy.run_path(str(SHARED / "tools/score_archive.py"))
 
 
 def load(name: str) -> list[Row]:

@@ -17,6 +17,7 @@ TASKS = (
     ("words.tsv", "role"),
     ("statements.tsv", "kind"),
     ("premises.tsv", "role"),
+    ("asked_of.tsv", "asked_of"),
 )
 
 

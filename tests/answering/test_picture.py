@@ -49,7 +49,10 @@ def test_a_photograph_of_a_work_stands_for_it_and_another_does_not(collection, w
 
 @pytest.mark.real
 def test_the_visitors_own_question_goes_to_the_picture_without_the_record(gallery):
-    model = scripted(lambda prompt, _: "3." if "brief" in words(prompt) else "There are three men.")
+    model = scripted(
+        lambda prompt, _: "3." if "brief" in words(prompt) else "There are three men.",
+        lambda prompt, word: -0.1,
+    )
     answer = morelli.ask(gallery, "ship", "How many people are there?", model=model)
     assert answer.answer.startswith("There are three men. [E1]")
     assert [(step.basis, step.support) for step in answer.steps] == [("image", "unchecked")]
@@ -57,13 +60,26 @@ def test_the_visitors_own_question_goes_to_the_picture_without_the_record(galler
 
 
 @pytest.mark.real
-def test_of_two_sightings_the_one_that_survives_a_second_look_is_given(gallery):
-    model = scripted(
-        lambda prompt, _: "Newspaper." if "brief" in words(prompt) else "He is holding a book.",
-        lambda prompt, word: -1 if (word == "Yes") == ("newspaper" in words(prompt)) else -3,
-    )
-    answer = morelli.ask(gallery, "ship", "What is he holding?", model=model)
-    assert answer.steps[0].text == "He is holding a newspaper."
+@pytest.mark.parametrize(
+    ("score", "expected"), [(-0.1, "He is holding a newspaper."), (-2, "The sources do not say.")]
+)
+def test_a_doubtful_sighting_gets_a_closer_look_and_is_given_only_if_that_is_sure(
+    gallery, write, score, expected
+):
+    def see(prompt, decoding):
+        if "brief" not in words(prompt):
+            return "He is holding a book."
+        return "Newspaper." if pictures(prompt)[0].size == 1024 else "Box."
+
+    model = scripted(see, lambda prompt, word: score)
+    file = write("large.png", Image.new("RGB", (600, 400)))
+    assert morelli.ask(gallery, file, "What is he holding?", model=model).steps[0].text == expected
+
+
+@pytest.mark.real
+def test_a_yes_or_no_that_no_picture_can_give_is_not_guessed(gallery):
+    model = scripted(rate=lambda prompt, word: -1 if word == "Yes" else -9)
+    assert morelli.ask(gallery, "ship", "Is there a tax on it?", model=model).abstained
 
 
 @pytest.mark.real
@@ -82,7 +98,7 @@ def test_a_thing_that_is_not_in_the_picture_is_not_described(gallery):
 
 @pytest.mark.real
 def test_a_thing_that_only_says_where_to_look_is_not_doubted(gallery):
-    model = scripted(lambda *_: "A jug stands there.", lambda _, word: -1 if word == "No" else -6)
+    model = scripted(lambda *_: "A jug stands there.", lambda _, word: -6 if word == "Yes" else 0)
     answer = morelli.ask(gallery, "ship", "What is that on the table?", model=model)
     assert answer.steps[0].text == "A jug stands there."
 
@@ -100,7 +116,7 @@ def test_a_refusal_is_never_given_as_what_the_model_sees(gallery, sentence, phra
     def reply(prompt, decoding):
         return phrase if "very brief" in words(prompt) else sentence
 
-    model = scripted(reply, lambda _, word: -1 if word == "Yes" else -6)
+    model = scripted(reply, lambda _, word: -6 if word == "No" else 0)
     answer = morelli.ask(gallery, "ship", "How many people are there?", model=model).answer.lower()
     assert expected in answer
     assert "mention" not in answer
@@ -110,7 +126,7 @@ def test_a_refusal_is_never_given_as_what_the_model_sees(gallery, sentence, phra
 def test_a_region_is_all_that_the_model_sees(gallery, write):
     halves = Image.new("RGB", (64, 32), "red")
     halves.paste("green", (32, 0, 64, 32))
-    model = scripted(lambda prompt, _: f"It is {colour_of(pictures(prompt)[0])}.")
+    model = scripted(lambda prompt, _: f"It is {colour_of(pictures(prompt)[0])}.", lambda *_: 0)
     file = write("halves.png", halves)
     for region, colour in (("0,0,32,32", "red"), ((0.5, 0, 0.5, 1), "green")):
         answer = morelli.ask(gallery, file, "What is this?", region=region, model=model)

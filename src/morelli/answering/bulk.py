@@ -23,7 +23,7 @@ from morelli.ingest import Skipped
 from morelli.knowledge.derive import upgrade_graph
 from morelli.knowledge.embedding import embed
 
-METHOD = 3  # raise when a change alters answers, so that a run does not resume with stale ones
+METHOD = 4  # raise when a change alters answers, so that a run does not resume with stale ones
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from morelli.answering.from_documents import ask_documents, is_for_documents
 from morelli.answering.options import ROUND_WORDS, WORDS, AskOptions
 from morelli.answering.querying import CollectionAnswer, CollectionQuery
 from morelli.answering.querying.execution import bare_answer, run_query
@@ -28,6 +29,7 @@ def ask_collection(
     query: CollectionQuery | dict[str, Any] | None = None,
     model: Model | str | None = None,
     planner_model: Model | str | None = None,
+    text_model: Model | str | None = None,
     image_size: int | None = None,
     exact: bool = False,
     words: int = WORDS,
@@ -71,6 +73,16 @@ def ask_collection(
             tools=tools if is_planner else None,
         )
         return pipeline.run_on_collection()
+    elif is_for_documents(collection, question):
+        options = AskOptions.of(
+            model=model,
+            text_model=text_model,
+            image_size=image_size,
+            exact=exact,
+            words=words,
+            evidence_words=evidence_words,
+        )
+        return ask_documents(collection, question, options)
     else:
         try:
             chosen, notes = read_question(question, QueryTable.of(collection))

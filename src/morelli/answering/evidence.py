@@ -50,6 +50,7 @@ class Evidence:
     label: str | None = None  # of a similar item
     position: SourcePosition = field(default=SourcePosition(), repr=False)
     date: str = ""  # of a document: 1967, 1967-03 or 1967-03-14
+    works: tuple[str, ...] = ()  # the ids of those that a paragraph of a file speaks of
 
     @property
     def sentence(self) -> str:

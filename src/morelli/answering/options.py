@@ -47,6 +47,7 @@ def for_collection(options: AskKeywords) -> dict[str, Any]:
     bearing = (
         "model",
         "planner_model",
+        "text_model",
         "image_size",
         "exact",
         "words",

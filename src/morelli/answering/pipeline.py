@@ -173,7 +173,7 @@ class AnswerPipeline:
             if need.step.evidence in FROM_SOURCES
             or (not searches_later and need.is_typed and _may_need_sources(need))
         ]
-        return self.sources.retrieve(needs)
+        return [*self.sources.read_files(planned.needs()), *self.sources.retrieve(needs)]
 
     def _write(self, planned: Planned, pool: EvidencePool) -> Written:
         model, outlined = self.models["writer"], self.options.outlined

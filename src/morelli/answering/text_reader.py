@@ -14,6 +14,7 @@ from morelli.text.keywords import stems
 NAME_TOKENS, ANSWER_TOKENS, SENTENCE_TOKENS = 16, 48, 72
 SAME_START = 2  # letters, which even an irregular verb mostly keeps
 SUREST = 1e-4  # the probability at which log-odds are clipped
+READING = 'Read this and answer the question. If the question is unanswerable, say "unanswerable".'
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class TextReader:
     def answering_odds(self, question: str, texts: Sequence[str]) -> list[float]:
         """For each text, the log-odds that it answers the question."""
         request = f'Does the text above answer the question "{question}"? yes or no'
-        return self._yes_odds([f"{text}\n\n{request}" for text in texts])
+        return self._odds_of("yes", [f"{text}\n\n{request}" for text in texts])
 
     def answers(self, question: str, text: str) -> bool:
         return self.answering_odds(question, [text])[0] > 0
@@ -43,16 +44,19 @@ class TextReader:
         """For each assumption, the log-odds that whoever asks the question holds it."""
         request = 'A visitor says: "{}"\n\nDoes the visitor think that {}? yes or no'
         clauses = (text[0].lower() + text[1:].rstrip(".") for text in assumptions)
-        return self._yes_odds([request.format(question, clause) for clause in clauses])
+        return self._odds_of("yes", [request.format(question, clause) for clause in clauses])
 
     def is_name_of(self, name: str, profession: str) -> bool:
-        return self._yes_odds([f'Is "{name}" the name of a {profession}? yes or no'])[0] > 0
+        return self._odds_of("yes", [f'Is "{name}" the name of a {profession}? yes or no'])[0] > 0
 
     def answer(self, question: str, text: str) -> str | None:
         """A few words from the text, or None if it does not say."""
-        request = 'Read this and answer the question. If the question is unanswerable, say "unanswerable".'  # noqa: E501
-        reply = self._reply(f"{request}\n\n{text}\n\n{question}", ANSWER_TOKENS)
+        reply = self._reply(f"{READING}\n\n{text}\n\n{question}", ANSWER_TOKENS)
         return reply if reply and "unanswerable" not in reply.lower() else None
+
+    def silence_odds(self, question: str, text: str) -> float:
+        """The log-odds that the text does not say. It may be on the matter, and still not say."""
+        return self._odds_of("unanswerable", [f"{READING}\n\n{text}\n\n{question}"])[0]
 
     def statement(self, question: str, answer: str) -> str:
         """A question and its short answer as one sentence; empty if that brings in other words."""
@@ -61,13 +65,13 @@ class TextReader:
         text = self._reply(prompt, SENTENCE_TOKENS, self.on_text)
         return text if _only_rewords(text, f"{question} {answer}") else ""
 
-    def _yes_odds(self, prompts: Sequence[str]) -> list[float]:
+    def _odds_of(self, word: str, prompts: Sequence[str]) -> list[float]:
         if self.gives_odds:
-            scores = self.model.score([[user(text)] for text in prompts], ["yes"], whole=False)
+            scores = self.model.score([[user(text)] for text in prompts], [word], whole=False)
             chances = [math.exp(score) for (score,) in scores]
         else:
             replies = (self._reply(text, NAME_TOKENS).lower() for text in prompts)
-            chances = [float(reply.startswith("yes")) for reply in replies]
+            chances = [float(reply.startswith(word)) for reply in replies]
         clipped = (min(max(chance, SUREST), 1 - SUREST) for chance in chances)
         return [math.log(chance / (1 - chance)) for chance in clipped]
 

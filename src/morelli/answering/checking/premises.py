@@ -76,7 +76,14 @@ class PremiseChecker:
         self, question: str, needs: Sequence[Need]
     ) -> list[tuple[float, Discrepancy]]:
         """Each doubt, after the log-odds that the question assumes it of this work."""
-        doubts = [doubt for doubt in self._doubts(question) if not _is_asked(doubt, needs)]
+        # A year or a name in the work's own files is a part of its history, and no mistake.
+        filed = (f"{p.text} {p.date}" for p in self.pool.pieces if p.kind == "passage" and p.works)
+        known = stems(" ".join(filed))
+        doubts = [
+            doubt
+            for doubt in self._doubts(question)
+            if not (_is_asked(doubt, needs) or stems(doubt.words) <= known)
+        ]
         if not doubts:
             return []
         classifier = wording_classifier(self.collection, "premises.tsv", "role")

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Container
 from functools import cached_property
 
 import numpy as np
@@ -23,15 +24,17 @@ _YEAR = re.compile(r"\b1\d{3}(?=s?\b)")
 
 
 class PassageSearch:
-    """Over the documents' passages. What speaks of other works is left out."""
+    """Over the documents' passages. What speaks of other works, and `skipped`, is left out."""
 
-    def __init__(self, index: Index, subject: Subject, question: str) -> None:
+    def __init__(
+        self, index: Index, subject: Subject, question: str, skipped: Container[str] = ()
+    ) -> None:
         self.index, self.subject, self.question = index, subject, question
         pieces = [from_passage(p, subject, p.text_on(subject.item.id)) for p in index.passages]
         self._rows = [
             row
             for row, piece in enumerate(pieces)
-            if piece.kind == "passage" and piece.about != "another"
+            if piece.kind == "passage" and piece.about != "another" and piece.source not in skipped
         ]
         self.pieces = [pieces[row] for row in self._rows]
         self._terms: dict[str, Terms] = {}  # by goal

@@ -4,7 +4,7 @@ Each stage is a linear model over its terms. It hands its best on to a slower on
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +17,7 @@ from morelli.answering.retrieval.passages import PassageSearch
 from morelli.answering.retrieval.sentences import as_sentences, is_prose, with_heading
 from morelli.answering.retrieval.weights import Scores, Terms, Weights, best_first, weighted
 from morelli.answering.text_reader import TextReader
+from morelli.knowledge.index import Index
 from morelli.knowledge.vectors import answer_odds, relevance, sentence_vectors
 from morelli.text.keywords import keywords, stem, stems
 from morelli.text.names import surname
@@ -31,14 +32,20 @@ READ = 4  # sentences that the text model reads
 
 @dataclass(frozen=True)
 class Candidates:
-    """Sentences, with a stage's terms for each."""
+    """Sentences or paragraphs, with a stage's terms for each."""
 
-    sentences: list[Evidence]
+    pieces: list[Evidence]
     terms: Terms
 
     def only(self, rows: Sequence[int]) -> "Candidates":
         terms = {name: term[list(rows)] for name, term in self.terms.items()}
-        return Candidates([self.sentences[row] for row in rows], terms)
+        return Candidates([self.pieces[row] for row in rows], terms)
+
+    def best(self, weights: Mapping[str, float], count: int) -> tuple["Candidates", Scores]:
+        """The best first, and their scores."""
+        scores = weighted(self.terms, weights)
+        rows = best_first(scores)[:count]
+        return self.only(rows), scores[rows]
 
 
 @dataclass(frozen=True)
@@ -71,15 +78,15 @@ class Ranker:
         signs = self.signs(need, judged, read, scores)
         known = self.weights["answerable" if self.reader else "answerable, unread"]
         odds = weighted(signs, {name: known[name] for name in known if name in signs})
-        answerable, first = float(expit(odds[0])), read.sentences[int(scores.argmax())]
+        answerable, first = float(expit(odds[0])), read.pieces[int(scores.argmax())]
         if self.reader and answers_literally(need, first, signs["text model"][0]):
             answerable = max(answerable, LITERAL)
         # Those that were read share the chance that the stage before gave them.
         chances = softmax(weighted(judged.terms, self.weights["judged"]))
-        best = best_first(chances)[: len(read.sentences)]
+        best = best_first(chances)[: len(read.pieces)]
         chances[best] = chances[best].sum() * softmax(scores)
         ranked = [
-            replace(judged.sentences[n], scores=_shown(judged, n, chances[n]))
+            replace(judged.pieces[n], scores=_shown(judged, n, chances[n]))
             for n in best_first(chances)
         ]
         by_skimming = softmax(weighted(skimmed.terms, self.weights["skimmed"]))
@@ -95,13 +102,13 @@ class Ranker:
     def signs(self, need: Need, judged: Candidates, read: Candidates, scores: Scores) -> Terms:
         """That the step has an answer at all. `scores` are those of the `read` sentences."""
         row = int(scores.argmax())
-        best = read.sentences[row]
+        best = read.pieces[row]
         return answerable_terms(
             need,
             best,
             terms={name: float(term[row]) for name, term in read.terms.items()},
             passage_terms=self.search.terms_of(need, best),
-            rivals=judged.sentences,
+            rivals=judged.pieces,
         )
 
     def passages(self, need: Need) -> list[Evidence]:
@@ -127,15 +134,15 @@ class Ranker:
         general = 1 - own
         makers = " ".join(surname(maker.name) for maker in subject.record.makers)
         titled = [stems(piece.title) | words for piece, words in zip(sentences, held, strict=True)]
-        names_maker = general * self._overlap(makers, titled)
-        names_title = general * self._overlap(subject.heading, titled)
+        names_maker = general * share_held(index, makers, titled)
+        names_title = general * share_held(index, subject.heading, titled)
         terms = {
             "passage": general * np.array([piece.scores.get("passage", 0) for piece in sentences]),
             "step vector": cosine[:, 0],
             "question vector": cosine[:, 1],
-            "step words": self._overlap(need.asked, held),
-            "context words": self._overlap(need.context, held),
-            "names the referent": general * self._overlap(need.referent or "", titled),
+            "step words": share_held(index, need.asked, held),
+            "context words": share_held(index, need.context, held),
+            "names the referent": general * share_held(index, need.referent or "", titled),
             "names the maker": names_maker,
             "names the maker, if asked": need.about["maker"] * names_maker,
             "names the title": names_title,
@@ -152,9 +159,9 @@ class Ranker:
         """The best by skimming, with the verdicts of the cross-encoder and the reader."""
         collection, subject = self.search.index.collection, self.search.subject
         order = best_first(weighted(skimmed.terms, self.weights["skimmed"]))
-        own = [n for n in order if skimmed.sentences[n].about == "this"][:OWN_JUDGED]
+        own = [n for n in order if skimmed.pieces[n].about == "this"][:OWN_JUDGED]
         chosen = skimmed.only(list(dict.fromkeys([*order[:JUDGED], *own])))
-        texts = [with_heading(piece, subject) for piece in chosen.sentences]
+        texts = [with_heading(piece, subject) for piece in chosen.pieces]
         whole = f"{subject.heading}. {self.search.question}"
         verdicts = {
             "step relevance": relevance(collection, [(need.goal, text) for text in texts]),
@@ -162,29 +169,29 @@ class Ranker:
             "answer span": answer_odds(collection, [(need.goal, text) for text in texts]),
         }
         terms = chosen.terms | {name: odds.astype(float) for name, odds in verdicts.items()}
-        return Candidates(chosen.sentences, terms)
+        return Candidates(chosen.pieces, terms)
 
     def read(self, need: Need, judged: Candidates) -> Candidates:
         """The best few, with the text model's verdict if there is one."""
-        chosen = judged.only(best_first(weighted(judged.terms, self.weights["judged"]))[:READ])
+        chosen, scores = judged.best(self.weights["judged"], READ)
         if self.reader is None:
             return chosen
-        texts = [with_heading(piece, self.search.subject) for piece in chosen.sentences]
+        texts = [with_heading(piece, self.search.subject) for piece in chosen.pieces]
         terms = {
-            "judged": weighted(chosen.terms, self.weights["judged"]),
+            "judged": scores,
             "text model": np.array(self.reader.answering_odds(need.query, texts)),
         }
-        return Candidates(chosen.sentences, chosen.terms | terms)
+        return Candidates(chosen.pieces, chosen.terms | terms)
 
-    def _overlap(self, text: str, held: Sequence[set[str]]) -> Scores:
-        """The share of the text's words that each sentence holds, rare words counting for more."""
-        index = self.search.index
-        rarity = {
-            stem(word): math.log((index.size + 100) / (1 + index.collection.passages.count(word)))
-            for word in keywords(text)
-        }
-        total = sum(rarity.values()) or 1
-        return np.array([sum(rarity[w] for w in words & rarity.keys()) / total for words in held])
+
+def share_held(index: Index, text: str, held: Sequence[set[str]]) -> Scores:
+    """The share of the text's words that each set of stems holds, rare words counting for more."""
+    rarity = {
+        stem(word): math.log((index.size + 100) / (1 + index.collection.passages.count(word)))
+        for word in keywords(text)
+    }
+    total = sum(rarity.values()) or 1
+    return np.array([sum(rarity[w] for w in words & rarity.keys()) / total for words in held])
 
 
 def _shown(judged: Candidates, row: int, chance: float) -> dict[str, float]:

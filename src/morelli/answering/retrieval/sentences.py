@@ -23,9 +23,9 @@ def as_sentences(evidence: Iterable[Evidence]) -> list[Evidence]:
             sentences.setdefault(piece.sentence, piece)
             continue
         end = previous = 0
-        for number, sentence in enumerate(split_sentences(piece.text)):
+        for number, sentence in enumerate(split_sentences(piece.text), piece.position.number):
             start = piece.text.index(sentence, end)
-            leans = number > 0 and points_back(sentence) and "\n" not in piece.text[end:start]
+            leans = start > 0 and points_back(sentence) and "\n" not in piece.text[end:start]
             end = start + len(sentence)
             position = SourcePosition(piece.position.passage, number, sentence)
             text = piece.text[previous:end] if leans else sentence

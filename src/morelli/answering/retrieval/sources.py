@@ -1,12 +1,14 @@
-"""One question's access to the description and the sources, a step at a time."""
+"""One question's access to the files, the description and the library, a step at a time."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from morelli.answering.evidence import Evidence, without
 from morelli.answering.planning.needs import Need
 from morelli.answering.retrieval.answerable import together
+from morelli.answering.retrieval.files import FileReader
 from morelli.answering.retrieval.passages import PassageSearch
 from morelli.answering.retrieval.ranking import Ranker, Ranking
 from morelli.answering.retrieval.weights import fitted_weights
@@ -14,6 +16,10 @@ from morelli.answering.subject import Subject
 from morelli.answering.text_reader import TextReader
 from morelli.collection import Collection
 from morelli.knowledge.index import Index
+
+# The chances from which the files answer a question, and then another step of it.
+# `benchmarks/fit_files.py` prints what other limits decline.
+FILES_ANSWER, FILES_ANSWER_TOO = 0.55, 0.3
 
 
 @dataclass
@@ -27,36 +33,47 @@ class Sources:
     withheld: tuple[str, ...] = ()
     at_hand: Sequence[Evidence] = ()  # ranked beside whatever a search finds
     searches: bool = True  # false where another retrieval has already chosen the evidence
-    _ranker: Ranker | None = None
+    filed: dict[str, Ranking] = field(default_factory=dict)  # by goal, where the files answer
     _rankings: dict[str, Ranking] = field(default_factory=dict)
 
+    def read_files(self, needs: Sequence[Need]) -> list[Evidence]:
+        """The paragraphs that answer. A step that they answer is not put to the library."""
+        if self._files is None:
+            return []
+        rankings = {need.goal: self._allowed(self._files.rank(need)) for need in needs}
+        if any(ranking.answerable >= FILES_ANSWER for ranking in rankings.values()):
+            self.filed = {g: r for g, r in rankings.items() if r.answerable >= FILES_ANSWER_TOO}
+        holding = (
+            paragraph
+            for ranking in self.filed.values()
+            for sentence in ranking.sentences
+            for paragraph in self._files.paragraphs
+            if paragraph.source == sentence.source and sentence.text in paragraph.text
+        )
+        return list({paragraph.position: paragraph for paragraph in holding}.values())
+
     def ranking(self, need: Need) -> Ranking:
+        """Of the description and the library."""
         if need.goal not in self._rankings:
-            if self._ranker is None:
-                search = PassageSearch(Index.of(self.collection), self.subject, self.question)
-                self._ranker = Ranker(search, fitted_weights(), self.reader)
             prose = [
                 piece
                 for piece in self.at_hand
                 if piece.kind in ("description", "passage", "entity") and piece.about != "another"
             ]
             ranking = self._ranker.rank(need, prose, search=self.searches)
-            allowed = without(ranking.sentences, self.withheld)
-            shares = dict(zip(map(id, ranking.sentences), ranking.shares, strict=True))
-            self._rankings[need.goal] = replace(
-                ranking, sentences=allowed, shares=[shares[id(piece)] for piece in allowed]
-            )
+            self._rankings[need.goal] = self._allowed(ranking)
         return self._rankings[need.goal]
 
     def answerable(self, needs: Sequence[Need]) -> float:
         """The chance that the sources answer the question of which these are the steps."""
-        return together([self.ranking(need).answerable for need in needs])
+        rankings = (self.filed.get(need.goal) or self.ranking(need) for need in needs)
+        return together([ranking.answerable for ranking in rankings])
 
     def retrieve(self, needs: Sequence[Need]) -> list[Evidence]:
         """The documents' sentences, by their chance of answering some step for each word spent."""
         pieces: dict[str, Evidence] = {}
         worth: defaultdict[str, float] = defaultdict(float)
-        for ranking in map(self.ranking, needs):
+        for ranking in (self.ranking(need) for need in needs if need.goal not in self.filed):
             for piece, share in zip(ranking.sentences, ranking.shares, strict=True):
                 if piece.kind == "passage":
                     pieces.setdefault(piece.sentence, piece)
@@ -66,3 +83,23 @@ class Sources:
             if not any(sentence in piece.text for piece in found):  # as another's antecedent
                 found.append(pieces[sentence])
         return found
+
+    @cached_property
+    def _files(self) -> FileReader | None:
+        """With no text model to read them closely, the files are ranked with the library."""
+        is_outside = self.subject.item.id and not self.subject.stored
+        if self.reader is None or not self.searches or is_outside:
+            return None
+        index = Index.of(self.collection)
+        return FileReader(index, self.subject, self.question, self.reader, fitted_weights())
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        files = self._files.files if self._files else set()
+        search = PassageSearch(Index.of(self.collection), self.subject, self.question, files)
+        return Ranker(search, fitted_weights(), self.reader)
+
+    def _allowed(self, ranking: Ranking) -> Ranking:
+        allowed = without(ranking.sentences, self.withheld)
+        shares = dict(zip(map(id, ranking.sentences), ranking.shares, strict=True))
+        return replace(ranking, sentences=allowed, shares=[shares[id(piece)] for piece in allowed])

@@ -12,7 +12,6 @@ from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.replies import say
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.images import Picture
-from morelli.images.regions import Region
 from morelli.models import Model, user
 from morelli.text.keywords import stems
 from morelli.text.names import WORD
@@ -20,9 +19,10 @@ from morelli.text.sentences import split_sentences
 
 SENTENCE_TOKENS, PHRASE_TOKENS = 40, 12
 WHOLE_SENTENCE = 3  # words
-CROP = 0.55  # of a side, so that what straddles the middle is kept
-UNSURE = 0.5  # log-odds within which a yes or a no is only a leaning
-DOUBTED = -2.0  # log-odds below which a second look rejects what the first one saw
+CLOSE = 1024  # px, for a second look, which takes five times as long
+CLEAR = 0.74  # the probability of a brief answer from which it needs no second look
+LIKELY, LIKELY_AGAIN = 0.6, 0.4  # after one, from which it is given; or if the first look agrees
+CLEAR_ODDS, LIKELY_ODDS = 1.5, 1.1  # the same for the log-odds of a yes or a no
 _DENIAL = re.compile(r"\b(?:no|not|none|nobody|cannot)\b|n['’]t\b", re.I)
 _ABSENCE = re.compile(r"(?:there (?:is|are) )?no\b", re.I)
 _NOTHING = re.compile(r"(?:0|zero|no|none|nothing|nobody)\b.*", re.I)
@@ -46,7 +46,7 @@ class Looker:
         elif self.model.capabilities.remote:  # each look is paid for
             text = self._look(picture, f"{need.setting} {need.asked} Answer in one short sentence.")
         else:
-            text = self._best_of_two(need, picture)
+            text = self._open(need, picture)
         return (
             Step(
                 text,
@@ -79,40 +79,46 @@ class Looker:
         return step
 
     def _yes_or_no(self, need: Need, picture: Picture) -> str:
-        odds = PictureCheck(self.model, picture).yes_odds(f"{need.setting} {need.asked}".strip())
-        if math.isnan(odds):
+        question = f"{need.setting} {need.asked}".strip()
+        odds = PictureCheck(self.model, picture).yes_odds(question)
+        if abs(odds) < CLEAR_ODDS:
+            odds = PictureCheck(self.model, _closer(picture)).yes_odds(question)
+        if math.isnan(odds) or abs(odds) < LIKELY_ODDS:
             return ""
         answer = "yes" if odds > 0 else "no"
-        lead = f"Probably {answer}." if abs(odds) < UNSURE else f"{answer.capitalize()}."
-        return f"{lead} {self._statement(need, answer)}".strip()
+        return f"{answer.capitalize()}. {self._statement(need, answer)}".strip()
 
-    def _best_of_two(self, need: Need, picture: Picture) -> str:
-        """Asked for a sentence and for a word, a small model errs differently. A check decides."""
+    def _open(self, need: Need, picture: Picture) -> str:
+        """Asked for a sentence and for a word, a small model errs differently.
+
+        If the two differ or the word is doubtful, it looks closer. What stays doubtful is unsaid.
+        """
         question = f"{need.setting} {need.asked}".strip()
-        closer = picture if self.given.subject.region else _part_named(question, picture)
         sentence = self._look(picture, question)
-        phrase = self._look(closer, f"{question}\nGive a very brief answer.", PHRASE_TOKENS)
-        if _DENIAL.search(sentence):  # either nothing is there, or the model says it cannot tell
-            if _NOTHING.fullmatch(phrase):
-                return sentence if _ABSENCE.match(sentence) else ""
-            if need.likelihood("visual") < SURE or _DENIAL.search(phrase):
+        phrase, chance = self._phrase(picture, question)
+        if chance < CLEAR or not _agree(sentence, phrase):
+            phrase, chance = self._phrase(_closer(picture), question)
+        if _agree(sentence, phrase):
+            if chance < LIKELY_AGAIN:
                 return ""
-            sentence = phrase
-        is_whole = len(sentence.split()) >= WHOLE_SENTENCE
-        if is_whole and _says(sentence, phrase):
-            return sentence
-        short = [phrase] if is_whole else list(dict.fromkeys([sentence, phrase]))
-        worded = [
-            self._statement(need, _uncapitalised(reply)) or f"{reply.rstrip('.')}."
-            for reply in filter(None, short)
-        ]
-        candidates = [sentence, *worded] if is_whole else worded
-        if len(candidates) < 2:
-            return "".join(candidates)
-        check = PictureCheck(self.model, picture)
-        odds = {candidate: check.statement_odds(candidate) for candidate in candidates}
-        best = max(candidates, key=lambda candidate: odds[candidate])
-        return "" if odds[best] < DOUBTED else best
+            if len(sentence.split()) >= WHOLE_SENTENCE:
+                return sentence
+        elif chance < LIKELY or _DENIAL.search(phrase) or _NOTHING.fullmatch(phrase):
+            return ""
+        elif _DENIAL.search(sentence) and need.likelihood("visual") < SURE:
+            return ""  # it says that it cannot tell, and the question may be one that nobody could
+        return self._statement(need, _uncapitalised(phrase)) or f"{phrase.rstrip('.')}."
+
+    def _phrase(self, picture: Picture, question: str) -> tuple[str, float]:
+        """A very brief answer, and the probability that the model gives it."""
+        request = f"{question}\nGive a very brief answer."
+        phrase = self._look(picture, request, PHRASE_TOKENS)
+        if not phrase or not self.model.capabilities.scores:
+            return phrase, float(bool(phrase))
+        ((score,),) = self.model.score(
+            [[user(picture, request)]], [phrase.rstrip(".")], whole=False
+        )
+        return phrase, math.exp(score)
 
     def _statement(self, need: Need, answer: str) -> str:
         """Empty if the wording lost the answer, or turned it round."""
@@ -132,15 +138,16 @@ class Looker:
         return sentences[0] if sentences else ""
 
 
-def _part_named(question: str, picture: Picture) -> Picture:
-    """The corner that a question points to, enlarged; or else the whole picture."""
-    words = set(WORD.findall(question.lower()))
-    across = [x for name, x in {"left": 0, "right": 1 - CROP}.items() if name in words]
-    heights = {"top": 0, "upper": 0, "bottom": 1 - CROP, "lower": 1 - CROP}
-    down = [y for name, y in heights.items() if name in words]
-    if len(across) != 1 or len(down) != 1:
-        return picture
-    return Picture(Region(across[0], down[0], CROP, CROP).cut(picture.image), picture.size)
+def _closer(picture: Picture) -> Picture:
+    """In tiles, unless a size was chosen or the picture holds no more than was seen."""
+    is_seen_whole = picture.size is not None or max(picture.image.size) <= CLOSE // 2
+    return picture if is_seen_whole else Picture(picture.image, CLOSE)
+
+
+def _agree(sentence: str, phrase: str) -> bool:
+    if _DENIAL.search(sentence):  # either nothing is there, or the model says that it cannot tell
+        return bool(_ABSENCE.match(sentence) and _NOTHING.fullmatch(phrase))
+    return bool(phrase) and _says(sentence, phrase)
 
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"

@@ -11,6 +11,7 @@ from morelli.answering.retrieval.ranking import Ranking
 from morelli.answering.retrieval.sentences import is_prose, with_heading
 from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.writer_input import WriterInput
+from morelli.domains import Domain
 from morelli.text.keywords import stems
 from morelli.text.names import without_brackets
 
@@ -18,6 +19,9 @@ ANSWERABLE = 0.35  # the chance from which one step of an answerable question is
 DIRECT = 0.4  # a sentence's chance of being the answer, from which the answer is worded
 WORTH_QUOTING = 0.04  # the same, for a further quote
 MOST_QUOTES = 4
+DIRECT_FROM_FILE = 0.75  # the chance that the files answer, from which the answer is worded
+FURTHER = 0.12  # a paragraph's chance of being the answer, from which it is quoted beside the best
+RIVAL = 0.25  # the same, from which it may overturn the best, or be quoted though it has no link
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class StepOutcome:
     need: Need
     statement: Step | None = None
     sentences: tuple[Evidence, ...] = ()  # that may be quoted, best first
+    is_filed: bool = False  # they are from the files, and are quoted in their own order
 
     def __bool__(self) -> bool:
         return bool(self.statement or self.sentences)
@@ -38,13 +43,64 @@ def from_sources(
     """With no `reader`, only the sentences."""
     if not ranking.sentences or (given.may_abstain and ranking.answerable < ANSWERABLE):
         return StepOutcome(need)
-    quotable = (s for s in ranking.sentences if s.about == "this" or is_prose(s.sentence))
-    best, *others = list(quotable) or ranking.sentences
+    clear = [piece for piece in ranking.sentences if not _dangles(piece, given.domain)]
+    if not clear:
+        return StepOutcome(need)
+    best, *others = [s for s in clear if s.about == "this" or is_prose(s.sentence)] or clear
     further = [piece for piece in others if piece.scores.get("chance", 0) >= WORTH_QUOTING]
     sentences = tuple(map(given.pool.holding, [best, *further][:MOST_QUOTES]))
     is_direct = best.scores.get("chance", 0) >= DIRECT
     statement = _direct(given, need, sentences[0], reader) if reader and is_direct else None
     return StepOutcome(need, statement, sentences)
+
+
+def from_files(
+    given: WriterInput, need: Need, ranking: Ranking, reader: TextReader | None
+) -> StepOutcome:
+    """The best paragraph, and any that rivals it. A later file on the work has the first word."""
+    paragraphs: dict[str, list[Evidence]] = {}
+    for sentence in map(given.pool.holding, ranking.sentences):
+        paragraphs.setdefault(sentence.id, []).append(sentence)
+    if not paragraphs:
+        return StepOutcome(need)
+    best, *others = sorted(paragraphs.values(), key=lambda each: -_chance(each))
+    first = best[0]
+
+    def is_tied(piece: Evidence) -> bool:
+        return piece.about == "this" or piece.source == first.source or not given.subject.stored
+
+    others = [each for each in others if _chance(each) >= (FURTHER if is_tied(each[0]) else RIVAL)]
+    later = [
+        each
+        for each in others
+        if _chance(each) >= RIVAL and each[0].about == "this" and each[0].date > first.date > ""
+    ]
+    kept = [*later, best, *(each for each in others if each not in later)]
+    # A question with no subject is often about several works, so each paragraph gets its turn.
+    leading = [
+        each[0] for each in kept if not given.subject.stored or each is best or each in later
+    ]
+    rest = sorted(
+        (sentence for each in kept for sentence in each if sentence not in leading),
+        key=lambda sentence: -sentence.scores["chance"] / len(sentence.sentence.split()),
+    )
+    is_clear = ranking.answerable >= DIRECT_FROM_FILE and not later
+    statement = None
+    if reader and is_clear and (first.about == "this" or not given.subject.stored):
+        whole = next(piece for piece in given.pool.pieces if piece.id == first.id)
+        statement = _direct(given, need, whole, reader)
+    return StepOutcome(need, statement, (*leading, *rest), is_filed=True)
+
+
+def _chance(sentences: list[Evidence]) -> float:
+    return sum(sentence.scores["chance"] for sentence in sentences)
+
+
+def _dangles(piece: Evidence, domain: Domain) -> bool:
+    """A general source's "this painting", with nothing before it to say which painting that is."""
+    pointer = domain.this_work.search(piece.sentence)
+    is_alone = piece.about != "this" and piece.text == piece.sentence
+    return is_alone and pointer is not None and pointer[0].lower().startswith("this")
 
 
 def _direct(given: WriterInput, need: Need, piece: Evidence, reader: TextReader) -> Step | None:
@@ -65,6 +121,8 @@ def _direct(given: WriterInput, need: Need, piece: Evidence, reader: TextReader)
     adds_something = is_verdict or bool((stems(text) - stems(need.asked)) & stems(answer))
     if not text or text.endswith("?") or not adds_something:
         return None
+    if piece.about != "this" and given.domain.this_work.search(text):
+        return None  # the reader would take it for this work
     if not names_in(need.asked) & stems(text) <= stems(passage):
         return None  # the question's name for someone, which the source does not bear out
     found = given.checker.check(text, [piece])

@@ -19,6 +19,7 @@ class Quote:
 
     evidence: Evidence  # a sentence, with the id of the piece of the pool that holds it
     with_antecedent: bool = False
+    remark: str = ""  # on which work it speaks of, where a reader could not tell
 
     @property
     def shown(self) -> str:
@@ -26,11 +27,19 @@ class Quote:
         return without_footnotes(piece.text if self.with_antecedent else piece.sentence)
 
     @property
+    def has_antecedent(self) -> bool:
+        return self.with_antecedent and self.evidence.text != self.evidence.sentence
+
+    @property
     def speaker(self) -> str:
         piece = self.evidence
         if piece.about == "this" and piece.kind == "description":
             return "The description says:"
-        return f"On {without_brackets(piece.title)}:"
+        title, year = without_brackets(piece.title), piece.date[:4]
+        if not (year or piece.works or self.remark):
+            return f"On {title}:"
+        dated = title if year in title else f"{title} ({year})"
+        return f"From {', '.join(filter(None, (dated, self.remark)))}:"
 
     def step(self, goal: str) -> Step:
         citation = Citation(self.evidence.id, self.evidence.text)
@@ -46,7 +55,17 @@ class Quote:
 def attributed(quotes: Sequence[Quote]) -> Iterator[str]:
     """Neighbouring quotes from one source are introduced once."""
     for speaker, group in itertools.groupby(quotes, lambda quote: quote.speaker):
-        yield " ".join([speaker, *(f"“{quote.shown}” [{quote.evidence.id}]" for quote in group)])
+        pieces = itertools.groupby(group, lambda quote: quote.evidence.id)
+        yield " ".join([speaker, *(f"“{_joined(list(run))}” [{mark}]" for mark, run in pieces)])
+
+
+def _joined(quotes: Sequence[Quote]) -> str:
+    """Sentences of one piece of evidence, with an ellipsis wherever they do not run on."""
+    text = quotes[0].shown
+    for before, quote in itertools.pairwise(quotes):
+        start = quote.evidence.position.number - quote.has_antecedent
+        text += f" {'' if start == before.evidence.position.number + 1 else '… '}{quote.shown}"
+    return text
 
 
 def voiced(step: Step) -> str:

@@ -1,10 +1,11 @@
 """The writer for a small model: each step from its own evidence, and nothing recalled."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from morelli.answering.grammar import is_yes_or_no
 from morelli.answering.labelled import likeliest
-from morelli.answering.planning.needs import Need
+from morelli.answering.planning.needs import SURE, Need
 from morelli.answering.planning.plan import FROM_SOURCES
 from morelli.answering.results import Step, Written
 from morelli.answering.retrieval.sentences import as_sentences
@@ -13,13 +14,19 @@ from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.composing import compose
 from morelli.answering.writing.from_picture import Looker
 from morelli.answering.writing.from_record import example_step, identifying_step, record_step
-from morelli.answering.writing.from_sources import MOST_QUOTES, StepOutcome, from_sources
+from morelli.answering.writing.from_sources import (
+    MOST_QUOTES,
+    StepOutcome,
+    from_files,
+    from_sources,
+)
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.models import Model
 
 ANSWERABLE = 0.55  # for a whole question; `benchmarks/fit_ranking.py` prints what limits decline
 PAID_LOOKS = 2  # with a plan and a reranking, a hosted model is called four times at most
 SURELY_VISUAL = 0.8  # below this, the description gets the first word
+ONLY_VISUAL = 0.97  # from this, the picture is asked even where the files answer
 MAYBE_VISUAL = 0.3  # from this, the picture gets the last
 Attempt = Callable[[Need], StepOutcome]
 
@@ -40,6 +47,9 @@ class StepwiseWriter:
         self._for_sources = [need for need in needs if need.step.evidence in FROM_SOURCES]
         findings = []
         for need in needs:
+            if need.goal in self.sources.filed:
+                findings.append(self._files(need))
+                continue
             attempts = self._attempts(need, may_look=not corrections)
             findings.append(
                 next(filter(None, (attempt(need) for attempt in attempts)), StepOutcome(need))
@@ -55,10 +65,11 @@ class StepwiseWriter:
         The VLM answers anything, so it is asked only what seems visual, and not on a false premise.
         """
         planned, visual = need.step.evidence, need.likelihood("visual")
+        # To anything at all, the VLM has a yes or a no.
+        may_look = may_look and (self._is_visual(need) or not is_yes_or_no(need.asked))
         last_look = [self._picture] if may_look and visual >= MAYBE_VISUAL else []
         if planned == "visual":
-            is_sure = visual >= SURELY_VISUAL or not need.is_typed or self.given.subject.region
-            first = [] if is_sure else [self._description]
+            first = [] if self._is_visual(need) else [self._description]
             looks = [self._picture] if may_look else []
             return [*first, *looks, self._sources]
         if planned == "metadata":
@@ -69,6 +80,22 @@ class StepwiseWriter:
             return [self._overview]
         assert planned in FROM_SOURCES
         return [self._sources, self._record, *last_look]
+
+    def _is_visual(self, need: Need) -> bool:
+        is_ordered = not need.is_typed or self.given.subject.region is not None
+        is_sure = is_ordered or need.likelihood("visual") >= SURELY_VISUAL
+        return need.step.evidence == "visual" and is_sure
+
+    def _files(self, need: Need) -> StepOutcome:
+        """The files may add to the record or the picture, or overturn them, so both are given."""
+        first = StepOutcome(need)
+        if self._is_visual(need) and need.likelihood("visual") >= ONLY_VISUAL:
+            first = self._picture(need)
+        elif need.likelihood("metadata") >= SURE:
+            first = self._record(need)
+        reader = self.reader if self.in_prose and not first else None
+        found = from_files(self.given, need, self.sources.filed[need.goal], reader)
+        return replace(found, statement=first.statement or found.statement)
 
     def _picture(self, need: Need) -> StepOutcome:
         self.looks += 1

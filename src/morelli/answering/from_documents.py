@@ -1,0 +1,89 @@
+"""With the small models, a question that names no item: is it the documents', and their answer."""
+
+import re
+from dataclasses import fields, replace
+
+from morelli.answering.evidence import EvidencePool, within
+from morelli.answering.labelled import likeliest, wording_classifier
+from morelli.answering.options import AskOptions
+from morelli.answering.pipeline import AnswerPipeline
+from morelli.answering.planning.guided import guided_needs
+from morelli.answering.planning.plan import PlanStep, intent_of
+from morelli.answering.planning.question import Question
+from morelli.answering.querying import CollectionAnswer
+from morelli.answering.results import Answer
+from morelli.answering.retrieval.sources import Sources
+from morelli.answering.subject import find_subject
+from morelli.answering.text_reader import TextReader
+from morelli.answering.writing.composing import compose
+from morelli.answering.writing.from_sources import StepOutcome, from_files
+from morelli.answering.writing.writer_input import WriterInput
+from morelli.collection import Collection, Item
+
+FOR_DOCUMENTS = 0.6  # the chance from which a question is not put to the table
+_TOPIC = re.compile(r"\b(?:about|on|concerning|regarding|mention) (?!file\b)([^?]+?)[?.]?$", re.I)
+
+
+def is_for_documents(collection: Collection, question: str) -> bool:
+    """The table's reader makes a query of almost anything, so this is decided before it reads."""
+    has_documents = len(collection.documents) > 0
+    return has_documents and 1 - _asked_of(collection, question)["table"] >= FOR_DOCUMENTS
+
+
+def ask_documents(collection: Collection, question: str, options: AskOptions) -> CollectionAnswer:
+    """A question that names one work is answered as if it were asked of that work."""
+    named = collection.links.named_in(question)
+    answer = None
+    if len(named) == 1:
+        subject = find_subject(collection, named[0], image_size=options.image_size)
+        answer = AnswerPipeline(collection, options, subject, question).run()
+    if answer is None or answer.abstained:  # a title may also be a theme, as "Annunciation" is
+        answer = _from_any_document(collection, question, options)
+    parts = {field.name: getattr(answer, field.name) for field in fields(answer)}
+    return CollectionAnswer(**parts, query=None)
+
+
+def _asked_of(collection: Collection, question: str) -> dict[str, float]:
+    """The chances that it is for the table, for a fact in the documents, or for all on a topic."""
+    return wording_classifier(collection, "asked_of.tsv", "asked_of").probabilities([question])[0]
+
+
+def _plainly(collection: Collection, question: str) -> str:
+    """No passage says what "our sources" say, so a topic is asked for without them."""
+    topic = _TOPIC.search(question)
+    is_topic = likeliest(_asked_of(collection, question)) == "topic"
+    return f"What is said about {topic[1]}?" if topic and is_topic else question
+
+
+def _from_any_document(collection: Collection, question: str, options: AskOptions) -> Answer:
+    model = options.models_for(questions=True)["text"].caching(*collection.model_caches(words=True))
+    subject, reader = find_subject(collection, Item("")), TextReader(model)
+    plain = _plainly(collection, question)
+    needs = [
+        replace(need, step=PlanStep(need.goal, "kg-background"))
+        for need in guided_needs(collection, subject, Question.parse(plain), reader=reader)
+    ]
+    sources, plan = Sources(collection, subject, plain, reader), tuple(n.step for n in needs)
+    pool = EvidencePool(within(sources.read_files(needs), options.evidence_words))
+    given = WriterInput(
+        collection, subject, question, plan=plan, pool=pool, words=options.words, may_abstain=True
+    )
+    findings = [
+        from_files(given, need, sources.filed[need.goal], reader if plain == question else None)
+        if need.goal in sources.filed
+        else StepOutcome(need)
+        for need in needs
+    ]
+    written = compose(given, findings, corrections=())
+    return Answer(
+        subject=collection.path.resolve().name,
+        question=question,
+        answer=written.answer,
+        abstained=written.abstained,
+        intent=intent_of(plan, subject),
+        plan=plan,
+        evidence=tuple(pool.pieces),
+        steps=written.steps,
+        unsupported=(),
+        settings={"planner": "guided", "text_model": model.name},
+    )
