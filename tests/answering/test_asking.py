@@ -288,7 +288,7 @@ def test_a_quote_keeps_the_clause_that_takes_it_back(gallery, write):
     )
     morelli.add(gallery, write("Notes.txt", text))
     answer = morelli.ask(gallery, "mill", "Who is the woman at the door?", model=writer())
-    assert f"On Notes: “{text}”" in answer.answer
+    assert f"From Notes: “{text}”" in answer.answer
 
 
 def test_the_final_answer_cannot_hide_an_invention(gallery):

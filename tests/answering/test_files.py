@@ -37,7 +37,7 @@ def test_a_question_with_no_item_goes_to_the_documents_or_the_table(archive):
 
     topic = ask("What do our sources say about the Beemster?")
     assert (topic["query"], topic["items"], topic["abstained"]) == (None, None, False)
-    assert "drained in 1612" in topic["steps"][0]["citations"][0]["quote"]
+    assert "drained in 1612" in topic["answer"]
     assert ask("What did the Council of Trent decide?")["abstained"]
     assert ask("Who commissioned Ship in a Gale?")["item"] == "ship"
     assert ask("How many works are by Pieter Claes?")["number"] == 2

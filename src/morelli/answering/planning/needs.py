@@ -42,6 +42,11 @@ class Need:
         return f"{self.setting} {self.goal}".strip()
 
     @property
+    def as_asked(self) -> str:
+        """For a text on the work, which may know it by any name: "this" is left as it is."""
+        return self.query if self.referent else f"{self.setting} {self.asked}".strip()
+
+    @property
     def sources_likelihood(self) -> float:
         return self.likelihood("description") + self.likelihood("kg-background")
 

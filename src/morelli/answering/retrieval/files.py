@@ -95,7 +95,7 @@ class FileReader:
         index, pieces = self.index, self.paragraphs
         work = f"{self._names} {self.subject.item.description or ''}"
         vectors = sentence_vectors(index.collection, [_as_read(piece) for piece in pieces])
-        cosine = vectors @ index.encode([_asked(need), self.question, work]).T
+        cosine = vectors @ index.encode([need.as_asked, self.question, work]).T
         held = [stems(_as_read(piece)) for piece in pieces]
         own = np.array([piece.about == "this" for piece in pieces], float)
         sources = np.array([piece.source for piece in pieces])
@@ -128,7 +128,7 @@ class FileReader:
         chosen, _ = judged.best(
             self.weights["files judged"], READ if self.subject.stored else READ_WIDELY
         )
-        odds = self.reader.answering_odds(_asked(need), list(map(_as_read, chosen.pieces)))
+        odds = self.reader.answering_odds(need.as_asked, list(map(_as_read, chosen.pieces)))
         dates = [piece.date[:4] for piece in chosen.pieces]
         later = [
             np.mean([np.sign(int(a) - int(b)) if a and b else 0 for b in dates]) for a in dates
@@ -155,14 +155,14 @@ class FileReader:
     def signs(self, need: Need, read: Candidates) -> Terms:
         """That the best paragraph answers the step. One value each."""
         best, score = read.best(self.weights["files read"], 1)
-        silence = self.reader.silence_odds(_asked(need), _as_read(best.pieces[0]))
+        silence = self.reader.silence_odds(need.as_asked, _as_read(best.pieces[0]))
         return {"bias": np.ones(1), "silence": np.array([silence]), "paragraph": score}
 
     def _verdicts(self, need: Need, texts: list[str]) -> Terms:
         collection = self.index.collection
         return {
             "relevance": relevance(collection, [(self.question, text) for text in texts]),
-            "answer span": answer_odds(collection, [(_asked(need), text) for text in texts]),
+            "answer span": answer_odds(collection, [(need.as_asked, text) for text in texts]),
         }
 
     def _paragraphs_of(self, passage: Passage) -> Iterator[Evidence]:
@@ -196,11 +196,6 @@ class FileReader:
         """All that the files may call the work by."""
         others = self.index.collection.links.names_of(self.subject.item.id)
         return ", ".join(filter(None, (self.subject.identity, *others)))
-
-
-def _asked(need: Need) -> str:
-    """With "this" left as it is, since a file may know the work by any name."""
-    return need.query if need.referent else f"{need.setting} {need.asked}".strip()
 
 
 def _as_read(paragraph: Evidence) -> str:

@@ -12,7 +12,7 @@ from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.replies import say
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.images import Picture
-from morelli.models import Model, user
+from morelli.models import Decoding, Model, user
 from morelli.text.keywords import stems
 from morelli.text.names import WORD
 from morelli.text.sentences import split_sentences
@@ -107,17 +107,16 @@ class Looker:
             return ""
         elif _DENIAL.search(sentence) and need.likelihood("visual") < SURE:
             return ""  # it says that it cannot tell, and the question may be one that nobody could
-        return self._statement(need, _uncapitalised(phrase)) or f"{phrase.rstrip('.')}."
+        return self._statement(need, _uncapitalised(phrase)) or f"{phrase}."
 
     def _phrase(self, picture: Picture, question: str) -> tuple[str, float]:
         """A very brief answer, and the probability that the model gives it."""
-        request = f"{question}\nGive a very brief answer."
-        phrase = self._look(picture, request, PHRASE_TOKENS)
+        prompt = [user(picture, f"{question}\nGive a very brief answer.")]
+        (reply,) = self.model.generate([prompt], Decoding(PHRASE_TOKENS))
+        phrase = reply.text.strip().rstrip(".") if reply.outcome == "complete" else ""
         if not phrase or not self.model.capabilities.scores:
             return phrase, float(bool(phrase))
-        ((score,),) = self.model.score(
-            [[user(picture, request)]], [phrase.rstrip(".")], whole=False
-        )
+        ((score,),) = self.model.score([prompt], [phrase], whole=False)
         return phrase, math.exp(score)
 
     def _statement(self, need: Need, answer: str) -> str:
@@ -132,9 +131,9 @@ class Looker:
             return text if bool(_DENIAL.search(text)) == (answer == "no") else ""
         return text if _says(text, answer) else ""
 
-    def _look(self, picture: Picture, request: str, max_tokens: int = SENTENCE_TOKENS) -> str:
+    def _look(self, picture: Picture, request: str) -> str:
         prompt = [user(picture, request.strip())]
-        sentences = split_sentences(say(self.model, prompt, max_tokens, self.given.on_text))
+        sentences = split_sentences(say(self.model, prompt, SENTENCE_TOKENS, self.given.on_text))
         return sentences[0] if sentences else ""
 
 
@@ -163,4 +162,4 @@ def _says(sentence: str, phrase: str) -> bool:
 
 
 def _uncapitalised(phrase: str) -> str:
-    return phrase[0].lower() + phrase[1:].rstrip(".")
+    return phrase[0].lower() + phrase[1:]

@@ -8,7 +8,7 @@ from morelli.answering.grammar import is_yes_or_no, names_in
 from morelli.answering.planning.needs import Need
 from morelli.answering.results import Step
 from morelli.answering.retrieval.ranking import Ranking
-from morelli.answering.retrieval.sentences import is_prose, with_heading
+from morelli.answering.retrieval.sentences import as_sentences, is_prose, with_heading
 from morelli.answering.text_reader import TextReader
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.domains import Domain
@@ -19,6 +19,8 @@ ANSWERABLE = 0.35  # the chance from which one step of an answerable question is
 DIRECT = 0.4  # a sentence's chance of being the answer, from which the answer is worded
 WORTH_QUOTING = 0.04  # the same, for a further quote
 MOST_QUOTES = 4
+READ_WHOLE = 300  # words of a description, which then fits the text model
+HELD = 0.6  # the share of an answer's words that its sentence has
 DIRECT_FROM_FILE = 0.75  # the chance that the files answer, from which the answer is worded
 FURTHER = 0.12  # a paragraph's chance of being the answer, from which it is quoted beside the best
 RIVAL = 0.25  # the same, from which it may overturn the best, or be quoted though it has no link
@@ -43,15 +45,36 @@ def from_sources(
     """With no `reader`, only the sentences."""
     if not ranking.sentences or (given.may_abstain and ranking.answerable < ANSWERABLE):
         return StepOutcome(need)
-    clear = [piece for piece in ranking.sentences if not _dangles(piece, given.domain)]
-    if not clear:
+    quotable = (s for s in ranking.sentences if s.about == "this" or is_prose(s.sentence))
+    best, *others = list(quotable) or ranking.sentences
+    if _dangles(best, given.domain):
         return StepOutcome(need)
-    best, *others = [s for s in clear if s.about == "this" or is_prose(s.sentence)] or clear
-    further = [piece for piece in others if piece.scores.get("chance", 0) >= WORTH_QUOTING]
-    sentences = tuple(map(given.pool.holding, [best, *further][:MOST_QUOTES]))
-    is_direct = best.scores.get("chance", 0) >= DIRECT
+    further = [
+        piece
+        for piece in others
+        if piece.scores.get("chance", 0) >= WORTH_QUOTING and not _dangles(piece, given.domain)
+    ]
+    quoted = [best, *further][:MOST_QUOTES]
+    if need.step.evidence == "description":  # a text on this work outranks an encyclopedia
+        quoted.sort(key=lambda piece: piece.about != "this")
+    sentences = tuple(map(given.pool.holding, quoted))
+    is_direct = sentences[0].scores.get("chance", 0) >= DIRECT
     statement = _direct(given, need, sentences[0], reader) if reader and is_direct else None
     return StepOutcome(need, statement, sentences)
+
+
+def from_description(given: WriterInput, need: Need, reader: TextReader) -> StepOutcome:
+    """Read whole, it is seldom said to answer what it does not. The next sentence comes too."""
+    described = given.pool.own("description")
+    if described is None or len(described.text.split()) > READ_WHOLE:
+        return StepOutcome(need)
+    answer = stems(reader.answer(need.as_asked, described.text) or "") - stems(need.asked)
+    sentences = as_sentences([described])
+    held = [len(answer & stems(piece.sentence)) for piece in sentences]
+    if not answer or max(held) < HELD * len(answer):
+        return StepOutcome(need)
+    first = held.index(max(held))
+    return StepOutcome(need, sentences=tuple(sentences[first : first + 2]))
 
 
 def from_files(

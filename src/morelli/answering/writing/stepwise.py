@@ -17,6 +17,7 @@ from morelli.answering.writing.from_record import example_step, identifying_step
 from morelli.answering.writing.from_sources import (
     MOST_QUOTES,
     StepOutcome,
+    from_description,
     from_files,
     from_sources,
 )
@@ -69,17 +70,20 @@ class StepwiseWriter:
         may_look = may_look and (self._is_visual(need) or not is_yes_or_no(need.asked))
         last_look = [self._picture] if may_look and visual >= MAYBE_VISUAL else []
         if planned == "visual":
-            first = [] if self._is_visual(need) else [self._description]
             looks = [self._picture] if may_look else []
-            return [*first, *looks, self._sources]
+            if self._is_visual(need) and need.is_typed:  # no library knows what this picture shows
+                return [*looks, self._description]
+            if self._is_visual(need):
+                return [*looks, self._texts]
+            return [self._description, *looks, self._sources]
         if planned == "metadata":
-            return [self._record, self._sources, *last_look, self._identity]
+            return [self._record, self._texts, *last_look, self._identity]
         if planned == "examples":
             return [self._examples, self._sources]
         if likeliest(need.kinds) == "overview":
             return [self._overview]
         assert planned in FROM_SOURCES
-        return [self._sources, self._record, *last_look]
+        return [self._texts, self._record, *last_look]
 
     def _is_visual(self, need: Need) -> bool:
         is_ordered = not need.is_typed or self.given.subject.region is not None
@@ -122,21 +126,24 @@ class StepwiseWriter:
         sentences = self._sources(need).sentences or as_sentences(defining)
         return StepOutcome(need, step, tuple(sentences))
 
-    def _sources(self, need: Need) -> StepOutcome:
+    def _sources(self, need: Need, *, in_prose: bool = True) -> StepOutcome:
         others = [other for other in self._for_sources if other is not need]
         if self.given.may_abstain and self.sources.answerable([need, *others]) < ANSWERABLE:
             return StepOutcome(need)
-        reader = self.reader if self.in_prose else None
+        reader = self.reader if self.in_prose and in_prose else None
         return from_sources(self.given, need, self.sources.ranking(need), reader)
 
     def _description(self, need: Need) -> StepOutcome:
-        """Only a sentence of the work's own that answers outright outranks the picture."""
-        if not self.given.subject.item.description:
-            return StepOutcome(need)
-        ranking = self.sources.ranking(need)
-        best = ranking.sentences[0] if ranking.sentences else None
-        answers = best and best.about == "this" and self.reader.answers(need.query, best.text)
-        return self._sources(need) if answers else StepOutcome(need)
+        return from_description(self.given, need, self.reader)
+
+    def _texts(self, need: Need) -> StepOutcome:
+        """The description's answer first. The library may add the background to it."""
+        own = self._description(need).sentences
+        if not own:
+            return self._sources(need)
+        found = self._sources(need, in_prose=False).sentences
+        further = (piece for piece in found if piece.sentence != own[0].sentence)
+        return StepOutcome(need, sentences=(own[0], *further, *own[1:]))
 
     def _overview(self, need: Need) -> StepOutcome:
         described = self.given.pool.own("description")
