@@ -17,7 +17,7 @@ from morelli.answering.evidence import Evidence, SourcePosition, from_passage
 from morelli.answering.planning.needs import Need
 from morelli.answering.retrieval.ranking import Candidates, Ranking, share_held
 from morelli.answering.retrieval.sentences import FEWEST_WORDS, as_sentences
-from morelli.answering.retrieval.weights import Terms, Weights, best_first, weighted
+from morelli.answering.retrieval.weights import Scores, Terms, Weights, best_first, weighted
 from morelli.answering.subject import Subject
 from morelli.answering.text_reader import TextReader
 from morelli.collection import Passage
@@ -71,7 +71,9 @@ class FileReader:
         searched = (own, around, filed) if self.subject.stored else (filed, everywhere)
         if not any(searched):
             return []
-        closeness = self._closeness(self.question) + self._closeness(self._names) / 2
+        closeness = self._closeness(self.question)
+        if self.subject.stored:
+            closeness += self._closeness(self._names) / 2
         rows = {
             row for some in searched for row in sorted(some, key=lambda r: -closeness[r])[:PASSAGES]
         }
@@ -161,8 +163,12 @@ class FileReader:
     def _verdicts(self, need: Need, texts: list[str]) -> Terms:
         collection = self.index.collection
         return {
-            "relevance": relevance(collection, [(self.question, text) for text in texts]),
-            "answer span": answer_odds(collection, [(need.as_asked, text) for text in texts]),
+            "relevance": relevance(collection, [(self.question, text) for text in texts]).astype(
+                float
+            ),
+            "answer span": answer_odds(
+                collection, [(need.as_asked, text) for text in texts]
+            ).astype(float),
         }
 
     def _paragraphs_of(self, passage: Passage) -> Iterator[Evidence]:
@@ -181,11 +187,11 @@ class FileReader:
                 )
             number += len(split_sentences(text))
 
-    def _closeness(self, text: str) -> np.ndarray:
+    def _closeness(self, text: str) -> Scores:
         """As `search` scores: by words, and then by vectors."""
         words = self.index.bm25(text)
         cosine = self.index.cosine(self.index.encode([text])[0])
-        return np.asarray(words / (words.max() or 1) + COSINE_WEIGHT * cosine) * bool(text)
+        return np.asarray(words / (words.max() or 1) + COSINE_WEIGHT * cosine, dtype=float)
 
     @cached_property
     def _own_files(self) -> set[str]:
