@@ -1,5 +1,6 @@
 """Which paragraphs are linked to which works."""
 
+import docx
 import pytest
 
 from morelli.fields.document_dates import document_date
@@ -31,6 +32,13 @@ Mr Dunphy asked whether it was true that an American had offered more than the C
         ("It weighs 1967.2 kg, cost £1923.1, and was loan 1961/8.", set()),
         ("Landscape was a lowly genre. Many painted the Virgin and Child.", set()),
         ("3 May 1990\n\nWe saw the Virgin and Child by Raphael.", set()),
+        ("3 May 1990\n\nWe saw Raphael's Virgin and Child.", set()),
+        ("3 May 1990\n\nWe saw the Banner of the Union by Jasper Johns.", set()),
+        ("3 May 1990\n\nThe Gallery's Virgin and Child is dry.", {"NG 12"}),
+        ("3 May 1990\n\nWe hung the Gallery's Virgin and Child.", {"NG 12"}),
+        ("See item no. 897, ticket ID 897 and the inventory (1650).", set()),
+        ("Object ID 897 was moved.", {"897"}),
+        ("The van cost 1923.1 dollars.", set()),
     ],
 )
 def test_a_paragraph_needs_evidence_that_fits_one_work(add, text, works):
@@ -45,6 +53,28 @@ def test_each_entry_has_its_own_work_though_they_share_a_passage(add, collection
         "2. The stove smokes.",
         "3. 1923.1 is to be cleaned.",
     ]
+
+
+def test_a_number_that_no_work_has_ends_the_matter_before_it(add):
+    rows = "Torn: 1967.2\n\nBadly.\n\nLost: 1967.2.7\n\nSadly.\n\nDry: 1923.1"
+    assert add("a.txt", rows) == [{"1967.2"}, {"1967.2"}, set(), set(), {"1923.1"}]
+
+
+def test_each_row_of_a_table_in_word_has_its_own_work(add, collection):
+    survey = docx.Document()
+    table = survey.add_table(0, 3)
+    rows = [("Torn", "1967.2", "4 May 1990"), ("Dented", "", "Bucket"), ("Dry", "1923.1", "")]
+    for row in rows * 3:
+        for cell, text in zip(table.add_row().cells, row, strict=True):
+            cell.text = text
+    assert add("a.docx", survey) == [{"1967.2"}, set(), {"1923.1"}] * 3
+    assert collection.documents["a.docx"].date == ""
+
+
+def test_a_dated_report_is_no_treatise_however_long(add, collection):
+    report = "Portrait of a Woman in Black\n\n4 May 1990" + "\n\nThe varnish was thinned." * 1200
+    assert add("a.txt", report)[-1] == {"1923.1"}
+    assert collection.documents["a.txt"].date == "1990-05-04"
 
 
 def test_a_heading_or_a_file_name_holds_throughout(add):
@@ -98,6 +128,12 @@ def test_what_else_is_named_beside_a_work_is_not_its_name(add, collection):
         ("a", "Exhibition, 5 May 1984 to 29 July 1984", ""),
         ("a", "Title: The Mill\nDate: 1660", ""),
         ("a", "The Mill, 1660", ""),
+        ("a", "| Surveyed | 4 May 1990\n| Hung | 1 May 1980", "1990-05-04"),
+        ("a", "On 14 March 1967 the roof fell in.", ""),
+        ("a", "Dry.\nNext inspection: 4 May 2030", ""),
+        ("a", "Collection from lender: 10 June 2001\nReturn date: 1 July 2001", ""),
+        ("a", "Sold at Christie's, 4 May 1921", ""),
+        ("IMG_1960", "Torn.", ""),
         ("1967_2_report", "Torn.", ""),
         ("Guernica 1937", "It came home in 1981.", ""),
     ],

@@ -2,6 +2,9 @@
 
 import json
 import random
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -105,6 +108,46 @@ def test_a_correction_outlives_later_additions(add, collection, command):
     with pytest.raises(morelli.MorelliError, match="is not a document"):
         morelli.link(collection, "897", "b.txt", "z.txt")
     assert linked(collection, "897") == ["a.txt"]
+
+
+def test_undo_keeps_a_correction_and_remove_erases_it(add, collection, write):
+    sources = write("more.csv", "id,title\nx,Jug\n"), write("a.txt", "Dry."), write("b.txt", "Wet.")
+    morelli.add(collection, *sources, embed=False)
+    morelli.link(collection, "x", "a.txt")
+    assert morelli.undo(collection).kept == ["a.txt"]
+    assert [passage.works for passage in collection.passages.of_documents()] == [()]
+    morelli.add(collection, *sources, embed=False)
+    assert linked(collection, "x") == ["a.txt"]
+    morelli.remove(collection, "x")
+    add("more.csv", "id,title\nx,Another Jug\n")
+    assert linked(collection, "x") == []
+
+
+def tables_with(word, collection):
+    rows = collection.database.rows
+    tables = [name for (name,) in rows("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    return [name for name in tables if word in repr(rows(f"SELECT * FROM {name}")).lower()]
+
+
+def test_a_title_that_is_made_private_later_leaves_no_trace(add, collection):
+    add("more.csv", f"id,Object Name,notes\nx,The Weir at Dunmow,{'It is long. ' * 40}\n")
+    add("a.txt", "3 May 1990\n\nWe lent it.")
+    morelli.add(collection, private=["Object Name"], embed=False)
+    assert tables_with("dunmow", collection) == ["items"]
+
+
+def test_a_private_title_that_format_2_left_in_a_passage_goes(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "collection.sqlite")) as old:
+        old.executescript((Path(__file__).parents[1] / "promises/format-2.sql").read_text("utf-8"))
+        old.executescript(
+            """UPDATE items SET private = '{"title": "Dunmow"}' WHERE rowid = 1;
+            INSERT INTO passages (item, context, text, navigation, digest)
+            SELECT id, 'Dunmow. — notes', 'Sodden.', 0, 'x' FROM items WHERE rowid = 1;"""
+        )
+    with morelli.Collection(tmp_path) as collection:
+        collection.sweep()
+        assert tables_with("dunmow", collection) == ["items"]
+        assert "passages" in tables_with("sodden", collection)
 
 
 def test_a_worker_has_the_same_links(add, collection):

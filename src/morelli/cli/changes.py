@@ -26,7 +26,7 @@ def undo(folder: Folder, json: Json = False) -> None:
     print_changes(report.changes)
     if report.kept:
         say(
-            f"Kept, since they have been labelled or asked about: {some(report.kept)}. "
+            f"Kept, since someone has worked on them: {some(report.kept)}. "
             "`morelli remove` takes them out."
         )
 

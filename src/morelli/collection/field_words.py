@@ -8,7 +8,6 @@ from functools import lru_cache
 
 from morelli.collection.database import ANY_OF, listed
 from morelli.collection.records import OWN_ID, Item
-from morelli.fields import Fields
 from morelli.text.spelling import (
     accession_key,
     accession_keys,
@@ -41,9 +40,9 @@ class Exactness(IntEnum):
     SCATTERED = 12  # each word stands in some field
 
 
-def other_cells(item: Item, fields: Fields) -> dict[str, str]:
+def other_cells(item: Item) -> dict[str, str]:
     """The public cells that are searched as they stand."""
-    indexed = (item.title or fields.title, fields.medium, fields.accession)
+    indexed = (item.title, item.fields.medium, item.fields.accession)
     return {
         column: cell
         for column, cell in item.metadata.items()
@@ -51,27 +50,27 @@ def other_cells(item: Item, fields: Fields) -> dict[str, str]:
     }
 
 
-def put_words(sql: sqlite3.Connection, records: Sequence[tuple[Item, Fields]]) -> None:
-    ids = listed(item.id for item, _ in records)
+def put_words(sql: sqlite3.Connection, items: Sequence[Item]) -> None:
+    ids = listed(item.id for item in items)
     sql.execute(f"DELETE FROM fields_rows WHERE item IN {ANY_OF}", (ids,))
     (last,) = sql.execute("SELECT coalesce(max(id), 0) FROM fields_rows").fetchone()
-    numbered = list(enumerate(records, start=last + 1))
-    sql.executemany("INSERT INTO fields_rows VALUES (?, ?)", [(n, r[0].id) for n, r in numbered])
+    numbered = list(enumerate(items, start=last + 1))
+    sql.executemany("INSERT INTO fields_rows VALUES (?, ?)", [(n, i.id) for n, i in numbered])
     sql.executemany(
         "INSERT INTO fields_words (rowid, id, accession, title, maker, label, medium, cells, notes)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(number, *_row(*record)) for number, record in numbered],
+        [(number, *_row(item)) for number, item in numbered],
     )
 
 
-def _row(item: Item, fields: Fields) -> tuple[str, ...]:
-    cells = other_cells(item, fields).values()
+def _row(item: Item) -> tuple[str, ...]:
+    fields, cells = item.fields, other_cells(item).values()
     ids = (item.id, item.origins.get(OWN_ID, ""))
     names = [word for maker in fields.makers for word in name_words(maker.name)]
     return (
         " ".join(map(number_key, ids)),
         " ".join(accession_keys(fields.accession or "")),
-        _values([item.title or fields.title]),
+        _values([item.title]),
         " ".join(names),
         _values([item.label]),
         _values([fields.medium]),

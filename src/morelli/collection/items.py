@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -277,10 +278,12 @@ class Items:
 
     def _derive(self, sql: sqlite3.Connection, items: Sequence[Item]) -> None:
         vocabulary = self._vocabulary()
-        records = [(i, fields_in(i.id, i.metadata, i.origins, vocabulary)) for i in items]
-        put_fields(sql, {item.id: fields for item, fields in records})
-        put_words(sql, records)
-        put_keys(sql, records)
+        items = [
+            replace(i, fields=fields_in(i.id, i.metadata, i.origins, vocabulary)) for i in items
+        ]
+        put_fields(sql, {item.id: item.fields for item in items})
+        put_words(sql, items)
+        put_keys(sql, items)
 
     def _select(self, condition: str, *values: object) -> list[Item]:
         rows = self._db.rows(

@@ -14,16 +14,15 @@ from dataclasses import fields as parts_of
 from morelli.collection.database import ANY_OF, Database, listed
 from morelli.collection.field_words import other_cells
 from morelli.collection.records import OWN_ID, Item
-from morelli.fields import Fields
 from morelli.linking import CitedWork, OtherName, most_holders
 
 _ROWS_OF_ITEMS = f"SELECT id FROM fields_rows WHERE item IN {ANY_OF}"
 _PARTS = [part.name for part in parts_of(CitedWork)]
 
 
-def put_keys(sql: sqlite3.Connection, records: Sequence[tuple[Item, Fields]]) -> None:
+def put_keys(sql: sqlite3.Connection, items: Sequence[Item]) -> None:
     """Call after `put_words`, whose rows these share."""
-    works = [_work(*record) for record in records]
+    works = list(map(_work, items))
     sql.executemany(
         "INSERT INTO link_keys (rowid, keys, work)"
         " VALUES ((SELECT id FROM fields_rows WHERE item = ?), ?, ?)",
@@ -54,6 +53,10 @@ def changing_works(sql: sqlite3.Connection, ids: Sequence[str]) -> Iterator[None
     named = listed({_unpacked(work).id for _, work in changed})
     names = sql.execute(f"SELECT key FROM link_names WHERE item IN {ANY_OF}", (named,))
     ask_again(sql, {key for (key,) in names})
+    corrected = sql.execute(
+        f"SELECT document FROM corrected_links WHERE item IN {ANY_OF}", (named,)
+    )
+    link_again(sql, {source for (source,) in corrected})
 
 
 def ask_again(sql: sqlite3.Connection, keys: Iterable[str]) -> None:
@@ -103,13 +106,14 @@ class StoredWorkIndex:
         return sorted((_unpacked(work) for (work,) in rows), key=lambda work: work.id)
 
 
-def _work(item: Item, fields: Fields) -> CitedWork:
+def _work(item: Item) -> CitedWork:
+    fields = item.fields
     skipped = {fields.columns.get(name) for name in ("date", "dimensions")}
-    cells = [cell for column, cell in other_cells(item, fields).items() if column not in skipped]
+    cells = [cell for column, cell in other_cells(item).items() if column not in skipped]
     return CitedWork.of(
         [item.id, item.origins.get(OWN_ID, "")],
         fields,
-        title=item.title or fields.title,
+        title=item.title,
         texts=filter(None, [fields.medium, item.description, *cells]),
     )
 

@@ -72,6 +72,16 @@ class Links:
                 sql.execute("INSERT INTO corrected_links VALUES (?, ?, ?, datetime('now'))", row)
             link_again(sql, [source])
 
+    def is_corrected(self, source: str) -> bool:
+        """Whether a person has linked or unlinked this document."""
+        return bool(self._db.value("SELECT 1 FROM corrected_links WHERE document = ?", source))
+
+    def forget(self, item_id: str) -> None:
+        """The corrections of an item that is removed for good. Another may take its id."""
+        with self._db.transaction() as sql:
+            self._link_corrected_again(sql, item_id)
+            sql.execute("DELETE FROM corrected_links WHERE item = ?", (item_id,))
+
     def hand_on(self, item_id: str, successor: str) -> None:
         """Give an item's corrections to the id under which it goes on. `undo` needs the old too."""
         with self._db.transaction() as sql:
@@ -80,8 +90,7 @@ class Links:
                 " SELECT document, ?, linked, made FROM corrected_links WHERE item = ?",
                 (successor, item_id),
             )
-            rows = self._db.rows("SELECT document FROM corrected_links WHERE item = ?", item_id)
-            link_again(sql, [source for (source,) in rows])
+            self._link_corrected_again(sql, item_id)
 
     def start_again(self) -> None:
         with self._db.transaction() as sql:
@@ -111,7 +120,11 @@ class Links:
         ]
         is_dated = bool(_date(replace(document, year="", date=""), passages))
         declared = self._db.rows("SELECT item FROM links WHERE document = ?", source)
-        corrected = "SELECT item, linked FROM corrected_links WHERE document = ? ORDER BY item"
+        # A correction waits while its item is away, as after an `undo`.
+        corrected = (
+            "SELECT item, linked FROM corrected_links JOIN items ON id = item"
+            " WHERE document = ? ORDER BY item"
+        )
         return Linker(
             Prose(Path(document.path).stem, document.title, paragraphs, is_dated),
             index or StoredWorkIndex(self._db),
@@ -119,6 +132,10 @@ class Links:
             corrected=dict(self._db.rows(corrected, source)),
             nouns=self._nouns(),
         )
+
+    def _link_corrected_again(self, sql: sqlite3.Connection, item_id: str) -> None:
+        rows = self._db.rows("SELECT document FROM corrected_links WHERE item = ?", item_id)
+        link_again(sql, [source for (source,) in rows])
 
     def _stated(self, source: str) -> Document:
         if document := self._documents.as_stated(source):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from morelli.collection.records import Item, column_key
+from morelli.fields import Fields
 from morelli.fields.column_names import named
 
 _ROLES = ("description", "label", "title")  # whose values are kept apart from the metadata
@@ -34,6 +35,7 @@ def hidden(item: Item, private: Sequence[str]) -> Item:
     said = {"description": item.description, "label": item.listed}
     apart = {roles[role]: text for role, text in said.items() if role in roles and text} | apart
     gone = {*apart, *(["title"] if "title" in roles else [])}
+    # The fields that were read from private cells go too. Storing the item reads the others again.
     item = replace(
         item,
         label=None if "label" in roles and item.label == item.listed else item.label,
@@ -41,6 +43,7 @@ def hidden(item: Item, private: Sequence[str]) -> Item:
         description=None if "description" in roles else item.description,
         metadata={name: value for name, value in item.metadata.items() if name not in gone},
         private=apart,
+        fields=Fields() if gone & {"title", *item.fields.columns.values()} else item.fields,
         origins={role: name for role, name in item.origins.items() if role not in roles},
     )
     return _unplaced(item) if _has_private_position(item) else item

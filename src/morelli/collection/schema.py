@@ -307,6 +307,18 @@ CREATE VIRTUAL TABLE link_asked_terms USING fts5vocab (link_asked, row);
 CREATE TRIGGER link_source_removed AFTER DELETE ON link_sources BEGIN
     DELETE FROM link_asked WHERE rowid = old.id;
 END;
+
+-- In format 2, a title that had been made private could still head its record's further passages.
+CREATE TEMP TABLE headed AS
+SELECT DISTINCT p.id, item, item || substr(context, length(own.value) + 1) AS context, text
+FROM items JOIN json_each(private) own JOIN passages p ON p.item = items.id
+WHERE instr(context, own.value || '. — ') = 1;
+INSERT INTO passages (item, context, text, navigation, digest)
+SELECT item, context, text, 0, lower(hex(randomblob(16))) FROM headed ORDER BY id;
+DELETE FROM passages WHERE id IN (SELECT id FROM headed);
+UPDATE settings SET value = '' WHERE key = 'graph' AND EXISTS (SELECT 1 FROM headed);
+INSERT OR REPLACE INTO settings SELECT 'unswept', 'yes' FROM headed LIMIT 1;
+DROP TABLE headed;
 """
 
 MIGRATIONS: list[tuple[str, str]] = [

@@ -40,6 +40,7 @@ def remove(collection: Collection, *names: str | Path) -> RemoveReport:
         collection.answers.forget(items, documents)
         collection.history.forget(items, documents)
         for item_id in items:
+            collection.links.forget(item_id)
             collection.items.remove(item_id)
         for source in documents:
             collection.documents.remove(source)

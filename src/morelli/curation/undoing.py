@@ -30,7 +30,7 @@ class UndoReport:
     sources: list[str]
     made: str  # when, in UTC
     changes: list[StoredChange]
-    kept: list[str]  # ids that it brought, and that a person has since labelled or asked about
+    kept: list[str]  # the items and documents that it brought, and that a person has worked on
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -39,7 +39,8 @@ class UndoReport:
 def undo(collection: Collection) -> UndoReport:
     """Take back the latest `add` that changed anything. The last ten can be, one by one.
 
-    What `remove` took out stays out, what was made private stays so, and people's labels stay.
+    What `remove` took out stays out, and what was made private stays so. People's labels and links
+    stay.
     """
     with collection.database.transaction():
         addition = collection.history.latest()
@@ -57,7 +58,10 @@ def undo(collection: Collection) -> UndoReport:
         for item_id, before in collection.history.replaced(addition.id, "links"):
             changes.add(_restore_links(collection, item_id, before))
         for source, before in collection.history.replaced(addition.id, "document"):
-            changes.add(_restore_document(collection, source, before))
+            if before is None and collection.links.is_corrected(source):
+                kept.append(source)
+            else:
+                changes.add(_restore_document(collection, source, before))
         collection.history.end(addition.id)
         collection.mark_unswept()
     refresh_graph(collection)

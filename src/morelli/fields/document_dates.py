@@ -47,10 +47,21 @@ _SITTING = re.compile(r"\b(?:meeting|minutes|session|report|visit|week|as) of $"
 _LABELLED = re.compile(r"(?:date|sent|datum)d? ?:", re.I)
 _APART = re.compile(r"(?:^|[,.] )((?:1[5-9]|20)\d\d)(?:$|\. )")
 _RANGE = re.compile(r" ?(?:[–-]|to |until )\D{0,12}\d")
+# A form has many dates. Only under such a label is one of them the form's own.
+_OWN_LABEL = re.compile(
+    r"\b(?:date$|datum|dated|sent|written|signed|issued|posted|published|prepared"
+    r"|revised|updated|recorded|held|exam|inspect|survey|report|minutes|meeting|memo|letter"
+    r"|completed|treat|interview|committee|board|trustees|release)"
+)
+# What follows the date of an event: "On 4 May 1967 the roof fell in."
+_TOLD = re.compile(r",? (?:the|an?|it|he|she|we|they|i)\b")
+_COUNTER = re.compile(r"(?:img|dsc\w?|scan|page|no|box)\W*$", re.I)
 # What stands before the date of something else.
 _MENTIONED = re.compile(
     r"(?:\b(?:in|since|until|till|to|by|before|after|between|born|died|circa|about|[bcd]\.|ca\.)"
     r"|\d ?[–-]|\b(?:your\w*|acquired|purchased|painted|made|born|died)\b[^.,]*"
+    r"|\b(?:next|previous|due|sold|bought|lent|opens|closes)\b[^.]*"
+    r"|\b(?:accession|acquisition|purchase|sale|birth|loan|return|start|end|expiry) date:"
     r"|\b(?:is|was|were|had|has|have|will)\b[^.]*) ?(?:\d+ ?[–-])?$"
 )
 
@@ -85,7 +96,7 @@ def stated_date(text: str) -> str:
 
 def document_date(*, stated: str, file: str, title: str, paragraphs: Sequence[str]) -> str:
     """What is `stated` of it holds, though the text may tell more exactly. In doubt it is ""."""
-    lines = [line.replace("*", "") for line in paragraphs]
+    lines = list(map(_plain, paragraphs))
     head = list(itertools.takewhile(_is_in_the_head, lines[:OPENING]))
     head = [title, *head] if title != file.replace("_", " ") else head
     exact = [
@@ -105,6 +116,15 @@ def document_date(*, stated: str, file: str, title: str, paragraphs: Sequence[st
     written = [year for year in years if _may_be_of(year, lines)]
     best = stated or next(filter(None, [*agreed, *exact, named, *written]), "")
     return next((date for date in exact if best and date.startswith(best)), best)
+
+
+def _plain(line: str) -> str:
+    """A table's row of two cells is a label and its value. A longer one dates only its entry."""
+    line = line.replace("*", "")
+    cells = line.strip("| ").split(" | ")
+    if not line.startswith("|"):
+        return line
+    return ": ".join(cells) if len(cells) <= 2 else ""
 
 
 def _is_in_the_head(line: str) -> bool:
@@ -127,10 +147,12 @@ def _signed(lines: Sequence[str]) -> list[str]:
 
 
 def _in_name(file: str) -> str:
-    """Not the year of an accession number, as in `1967_2_report`, nor a bare id."""
+    """Not the year of an accession number, as in `1967_2_report`, nor an id or `IMG_1967`."""
     name = _YEAR_FIRST.sub(r"\1-\2-\3", file).replace("_", " ")
     for date in dates_in(name)[:1]:
-        if date.value[4:] or not (name.isdecimal() or re.match(r" \d", name[date.end :])):
+        before, after = name[: date.start], name[date.end :]
+        is_a_number = name.isdecimal() or _COUNTER.search(before) or re.match(r" \d", after)
+        if date.value[4:] or not is_a_number:
             return date.value
     return ""
 
@@ -151,7 +173,10 @@ def _own(line: str, *, bare: bool = False) -> list[str]:
         before, after = folded[: date.start], folded[date.end :]
         clause = re.split(r"[.,:;(] ?(?=\D|$)", before)[-1]
         is_an_event = before.endswith(" of ") and not _SITTING.search(before)
-        is_mentioned = is_an_event or _MENTIONED.search(before) or _RANGE.match(after)
+        label = re.search(r"([^.:,]+): ?$", before)
+        is_anothers = label and not _OWN_LABEL.search(label[1])
+        is_told = _MENTIONED.search(before) or (before == "on " and _TOLD.match(after))
+        is_mentioned = is_an_event or is_anothers or is_told or _RANGE.match(after)
         if not is_mentioned and (bare or not date.is_a_bare_year) and len(clause.split()) <= CLAUSE:
             return [date.value]
     return []

@@ -85,7 +85,7 @@ def _matching(item: Item, text: str, way: Exactness) -> dict[str, str | None]:
         return {"maker": "; ".join(str(m) for m in fields.makers if _way(m, text) == way)}
     if way is Exactness.COLUMN:
         phrase = f" {' '.join(plain_words(text))} "
-        cells = other_cells(item, fields).items()
+        cells = other_cells(item).items()
         return {name: cell for name, cell in cells if phrase in f" {' '.join(plain_words(cell))} "}
     if way is Exactness.SCATTERED:
         return _scattered(item, text)
@@ -96,7 +96,7 @@ def _matching(item: Item, text: str, way: Exactness) -> dict[str, str | None]:
 def _scattered(item: Item, text: str) -> dict[str, str | None]:
     """For each word, the first field that holds it."""
     values = {name: _shown(item, SearchField(name)) for name in ("title", "medium", "label")}
-    values |= {k: v for k, v in other_cells(item, item.fields).items() if k not in values}
+    values |= {k: v for k, v in other_cells(item).items() if k not in values}
     found: dict[str, str | None] = {}
     for word, name in sought_words(text):
         if makers := [maker for maker in item.fields.makers if name in name_words(maker.name)]:

@@ -29,6 +29,7 @@ _PHRASE = re.compile(
     rf"\b(?:(?P<definite>{_DEFINITE})|an?|of) (?P<between>(?:[\w-]+ ){{0,2}})$", re.I
 )
 _BY = re.compile(r"""["”’*_]?(?: \([^()]{1,20}\))?,? by ((?:(?:[A-ZÀ-Þ][\w.'’-]*|van|de|da) ?)+)""")
+_OWNER = re.compile(r"""(?:[A-ZÀ-Þ][\w.-]* )*[A-ZÀ-Þ][\w-]+['’]s ["“‘*_]?(?:(?:The|An?) )?$""")
 
 
 class CueKind(IntEnum):
@@ -217,11 +218,15 @@ def _place_of(title: str, text: str, words: Sequence[Word], first: int) -> tuple
 
 
 def _is_by_another(title: Cue, text: str) -> bool:
-    """As in "The Last Supper by Tintoretto", where this one is Leonardo's."""
-    by, work = _BY.match(text, title.end), title.work
-    return bool(
-        by and work.makers and not set(keys_in(by[1])) & set(keys_in(" ".join(work.makers)))
-    )
+    """As in "The Last Supper by Tintoretto" or "Tintoretto's Last Supper", if ours is not his."""
+    work, before = title.work, text[max(0, title.start - 60) : title.start]
+    if by := _BY.match(text, title.end):
+        return not set(keys_in(by[1])) & set(keys_in(" ".join(work.makers) or work.details))
+    owner = _OWNER.search(before)
+    # "The Gallery's" is no maker, and a donor may be named in the record.
+    if not owner or is_definite(before, owner.start()) or owner[0].startswith(("The ", "Our ")):
+        return False
+    return not set(keys_in(owner[0])) & set(keys_in(" ".join([*work.makers, work.details])))
 
 
 def _is_within(cue: Cue, other: Cue) -> bool:

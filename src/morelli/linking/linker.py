@@ -1,11 +1,11 @@
 """From the cues in a document to its links."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from morelli.linking.cues import Cue, CueFinder, CueKind
-from morelli.linking.numbers import numbers_in
+from morelli.linking.numbers import WrittenNumber, numbers_in
 from morelli.linking.other_names import names_in
 from morelli.linking.prose import Prose, keys_in
 from morelli.linking.spreading import Naming, WhyLinked, spread
@@ -73,9 +73,10 @@ class Linker:
                 self._texts.append(paragraph.heading)
             self._paragraphs.append(len(self._texts))
             self._texts.append(paragraph.text)
-        numbers = (n for text in self._texts for n in numbers_in(text) if n.is_distinctive)
-        is_numbered = bool(index.works({number_key(number.text) for number in numbers}))
-        self.is_article = bool(self._definition) or prose.is_treatise(is_numbered=is_numbered)
+        numbers = [[n for n in numbers_in(text) if n.is_distinctive] for text in self._texts]
+        held = index.works({number_key(n.text) for own in numbers for n in own})
+        self._unheld = _unheld(numbers, held)
+        self.is_article = bool(self._definition) or prose.is_treatise(is_numbered=bool(held))
         self._finder = CueFinder(self._texts, index, is_article=self.is_article)
         self._weighed: dict[int, list[Candidate]] = {}
 
@@ -152,9 +153,9 @@ class Linker:
                 likely=_reasons(likely),
                 sure=_reasons(one for one in sure if one.best.kind <= CueKind.TITLE_WORD),
                 outright=_reasons(one for one in sure if one.best.kind <= CueKind.OLD_NUMBER),
-                possible=frozenset(one.work.id for one in possible),
+                possible=frozenset(one.work.id for one in possible) | unheld,
             )
-            for possible, likely, sure in zip(*by_bar, strict=True)
+            for unheld, possible, likely, sure in zip(self._unheld, *by_bar, strict=True)
         ]
         file, title = (namings[place] for place in _TOP)
         subjects = {k: why for k, why in self._subjects().items() if k not in self._refused}
@@ -192,6 +193,16 @@ class Linker:
             return {}
         holders = self._index.works([number_key(name)]).get(number_key(name), ())
         return {work.id: "the file's name" for work in holders if name in work.numbers}
+
+
+def _unheld(numbers: Sequence[list[WrittenNumber]], held: Container[str]) -> list[set[str]]:
+    """`NOT_HELD` for each text whose number is of the same series as a work's, but is no work's."""
+    known = [[n for n in own if number_key(n.text) in held] for own in numbers]
+    forms = {n.form for own in known for n in own}
+    return [
+        {NOT_HELD} if not ours and any(n.form in forms for n in own) else set()
+        for own, ours in zip(numbers, known, strict=True)
+    ]
 
 
 def _is_telling(title: Cue, text: str, *, is_top: bool) -> bool:

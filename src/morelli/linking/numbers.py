@@ -6,12 +6,19 @@ from dataclasses import dataclass
 
 _TOKEN = re.compile(r"(?<![^\W_])(?<![£$€])(?<!\d[.,])[^\W_]++(?:[./+_-][^\W_]++)*+")
 _PREFIX = re.compile(r"\b\d?[A-Z][A-Z.-]{0,5} $")  # NG 1234, 3C 273
+# Agendas and invoices number their items too, and tickets and people have ids.
 _ANNOUNCED = re.compile(
-    r"\b(?:(?:accession|acc|inventory|inv)\b[\W_]{0,3}(?:(?:no|nr|number)\b)?"
-    r"|(?:object|item|museum)[ _](?:no|nr|number|id)\b|id\b|object\**:)[\W_]{0,6}$",
-    re.I,
+    r"""\b(?: (?:acc|inv)\b
+    | (?:accession|acc|inventory|inv|object|museum) [\W_]{1,3} (?:no|nr|number|id)\b
+    | (?:accession|inventory|object) \**:
+    | (?:(?<!\w\ )|(?:item|work|with|its|the)[\ _]) id\b
+    ) [\W_]{0,6}$""",
+    re.I | re.X,
 )
-_MEASURE = re.compile(r" ?(?:%|[×x] ?\d|(?:[kcm]?[gm]|lbs?|oz|ft|inches|per cent|[kMG]?Hz)\b)")
+_MEASURE = re.compile(
+    r" ?(?:[%£$€]|[×x] ?\d|(?:[kcm]?[gm]|lbs?|oz|ft|inches|per cent|[kMG]?Hz"
+    r"|dollars|pounds|euros?|francs|USD|GBP|EUR|CHF)\b)"
+)
 _YEAR = r"(?:1\d|20)\d\d"
 _OLD = r"[A-Z]{0,2}[ .-]?\d{1,4}[a-z]?(?![.,/-]?\d|\w)"
 _LISTED = re.compile(
@@ -35,6 +42,11 @@ class WrittenNumber:
             return True
         plain = rf"[\d,]+(?:[./-]\d+)?(?:st|nd|rd|th|s)?|\d\d?[./-]\d\d?[./-](?:\d\d|{_YEAR})"
         return len(self.text) > 3 and not re.fullmatch(plain, self.text)
+
+    @property
+    def form(self) -> str:
+        """What the numbers of one series share: `P.0` for both P.1888.3 and P.1902.14.1."""
+        return re.sub(r"\d+(?:\.\d+)*(?:[a-z]$)?", "0", self.text)
 
     def is_written_as(self, number: str) -> bool:
         """With figures alone the marks matter: 1931.6 is not June 1931, nor the loan 1931/6."""

@@ -66,12 +66,12 @@ class Prose:
     def is_treatise(self, *, is_numbered: bool) -> bool:
         """Whether it is a work of reference: full of notes, or long and written to no one.
 
-        A long text is still one of the collection's own if it has a work's number.
+        A long text is still one of the collection's own if it has a date or a work's number.
         """
         text = " ".join(paragraph.text for paragraph in self.paragraphs)
         is_listed = 4 * sum(p.is_entry for p in self.paragraphs) > len(self.paragraphs)
-        is_a_file = is_numbered or is_listed or personal_share(text) >= IMPERSONAL
-        is_long = text.count(" ") > TREATISE * (2 if self.is_dated else 1)
+        is_a_file = self.is_dated or is_numbered or is_listed or personal_share(text) >= IMPERSONAL
+        is_long = text.count(" ") > TREATISE
         return len(FOOTNOTE.findall(text)) >= NOTES or (is_long and not is_a_file)
 
 

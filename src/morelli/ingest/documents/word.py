@@ -15,6 +15,8 @@ from morelli.text.hypertext import HtmlText
 _TEXT_PARTS = re.compile(r"word/(?:document\d*|footnotes|endnotes)\.xml")
 _STYLE_MAP = "p[style-name='Title'] => h1"
 _NOTE = re.compile(r'<li id="(?:foot|end)note-[^"<>]*">(?:<p>)?')
+_ROW = re.compile(r"(<tr>(?:<t[dh]\b[^<>]*>|</t[dh]>)+<p>)(.*?</tr>)", re.S)
+_BETWEEN_CELLS = re.compile(r"</p>(?:</t[dh]><t[dh]\b[^<>]*>)+<p>")
 _UNSEEN = ("strike", "dstrike", "vanish")
 _LOOKED_AT = (*_UNSEEN, "vertAlign", "position")
 RAISED_BY = 4  # half points, from which a run that is moved up by hand is a superscript
@@ -31,9 +33,16 @@ def read_docx(path: Path, encoding: str | None) -> Content:
     html = mammoth.convert_to_html(explicit, style_map=_STYLE_MAP, convert_image=lambda _: []).value
     numbers = itertools.count(1)  # Mammoth lists notes in the order of their marks
     html = _NOTE.sub(lambda _: f"<p>[{next(numbers)}] ", html)
+    html = _ROW.sub(_on_one_line, html)
     said = {_name(element): element.text or "" for element in properties}
     text = paragraphs(HtmlText(path).read(html))
     return Content([(None, text)], said.get("title", ""), said.get("creator", ""))
+
+
+def _on_one_line(row: re.Match[str]) -> str:
+    """As in Markdown. A cell on a line of its own would not show which row it belongs to."""
+    cells, joints = _BETWEEN_CELLS.subn(" | ", row[2])
+    return f"{row[1]}| {cells}" if joints else row[0]
 
 
 def _with_explicit_runs(archive: zipfile.ZipFile) -> io.BytesIO:
