@@ -71,7 +71,16 @@ def test_each_row_of_a_table_in_word_has_its_own_work(add, collection):
     assert collection.documents["a.docx"].date == ""
 
 
-def test_a_dated_report_is_no_treatise_however_long(add, collection):
+def test_a_row_without_marks_or_an_email_on_another_subject_has_no_work(add):
+    rows = "Torn 1967.2\nFire bucket\nWet 1923.1\nBench\nDry 1961.8"
+    assert add("a.txt", rows) == [{"1967.2"}, set(), {"1923.1"}, set(), {"1961.8"}]
+    thread = "Subject: Glass\n1967.2 is done.\nSubject: RE: Glass\nGood.\nSubject: Cars\nNo room."
+    assert add("b.txt", thread + "\n1923.1 is next.")[3:6] == [{"1967.2"}, set(), set()]
+
+
+def test_a_long_dated_text_is_a_report_only_if_a_title_heads_it(add, collection):
+    lecture = "4 May 1990" + "\n\nMany have painted the Virgin and Child." * 700
+    assert add("b.txt", lecture)[-1] == set()
     report = "Portrait of a Woman in Black\n\n4 May 1990" + "\n\nThe varnish was thinned." * 1200
     assert add("a.txt", report)[-1] == {"1923.1"}
     assert collection.documents["a.txt"].date == "1990-05-04"
@@ -110,6 +119,8 @@ def test_a_name_that_one_file_gives_links_the_others_in_any_order(add, collectio
 
 def test_what_else_is_named_beside_a_work_is_not_its_name(add, collection):
     add("a.txt", "1967.2 shows a tree called the Pilgrim. The staff call it the Sheep Run.")
+    add("b.txt", "1967.2 came. The donor, nicknamed Old Tom, was thanked.")
+    add("c.txt", 'The lecture on 1967.2 was titled "Rivers of England".')
     assert collection.links.names_of("1967.2") == ["Sheep Run"]
 
 

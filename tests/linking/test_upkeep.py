@@ -118,6 +118,8 @@ def test_undo_keeps_a_correction_and_remove_erases_it(add, collection, write):
     assert [passage.works for passage in collection.passages.of_documents()] == [()]
     morelli.add(collection, *sources, embed=False)
     assert linked(collection, "x") == ["a.txt"]
+    add("less.csv", "id,title\ny,Pot\n", replaces="more.csv")
+    assert linked(collection, "x") == ["a.txt"]
     morelli.remove(collection, "x")
     add("more.csv", "id,title\nx,Another Jug\n")
     assert linked(collection, "x") == []

@@ -197,8 +197,8 @@ def _print_warnings(report: Any) -> None:
         )
     if report.kept:
         say(
-            f"Warning: the new table lacks {some(report.kept)}, which stay: someone has labelled "
-            "or asked about them, or a row was skipped. `morelli remove` takes them out.",
+            f"Warning: the new table lacks {some(report.kept)}, which stay: someone has worked "
+            "on them, or a row was skipped. `morelli remove` takes them out.",
             aside=True,
         )
     if report.imageless:

@@ -76,6 +76,9 @@ class Links:
         """Whether a person has linked or unlinked this document."""
         return bool(self._db.value("SELECT 1 FROM corrected_links WHERE document = ?", source))
 
+    def has_corrections(self, item_id: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM corrected_links WHERE item = ?", item_id))
+
     def forget(self, item_id: str) -> None:
         """The corrections of an item that is removed for good. Another may take its id."""
         with self._db.transaction() as sql:

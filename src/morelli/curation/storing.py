@@ -80,10 +80,12 @@ class Storing:
 
     def drop_the_rest(self, earlier: Sequence[str]) -> list[str]:
         """Take out these items, but for those just read. Gives those that someone has worked on."""
-        kept = []
+        kept, links = [], self.collection.links
         with self.ledger.transaction():
             for item in (self.ledger.item(name) for name in earlier if name not in self.ids):
-                if item and self.collection.is_worked_on(item.id):
+                if item and (
+                    self.collection.is_worked_on(item.id) or links.has_corrections(item.id)
+                ):
                     kept.append(item.id)
                 elif item:
                     self.ledger.remove_item(item)

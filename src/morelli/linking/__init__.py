@@ -5,7 +5,7 @@ from morelli.linking.prose import Paragraph, Prose
 from morelli.linking.queries import called, named_in
 from morelli.linking.works import CitedWork, OtherName, most_holders
 
-RULES = 10  # raise it when the same text gives other links or dates, which are then derived again
+RULES = 11  # raise it when the same text gives other links or dates, which are then derived again
 
 __all__ = [
     "RULES",

@@ -57,6 +57,7 @@ class Linker:
         nouns: Sequence[str],
     ) -> None:
         self._prose, self._index, self._nouns = prose, index, nouns
+        self._noun_keys = set(keys_in(" ".join(nouns)))
         self._refused = {item for item, is_linked in corrected.items() if not is_linked}
         self._given = dict.fromkeys(sorted(declared - self._refused), "listed in a table") | {
             item: "linked by a person" for item, is_linked in corrected.items() if is_linked
@@ -75,8 +76,13 @@ class Linker:
             self._texts.append(paragraph.text)
         numbers = [[n for n in numbers_in(text) if n.is_distinctive] for text in self._texts]
         held = index.works({number_key(n.text) for own in numbers for n in own})
-        self._unheld = _unheld(numbers, held)
-        self.is_article = bool(self._definition) or prose.is_treatise(is_numbered=bool(held))
+        self._turns = _with_unheld_numbers(numbers, held)  # where it turns to something else
+        changes = prose.changes_of_subject()
+        self._turns |= {
+            n for n, p in zip(self._paragraphs, prose.paragraphs, strict=True) if p in changes
+        }
+        is_on_a_work = bool(held) or (prose.is_dated and _has_a_title(prose.head(), index))
+        self.is_article = bool(self._definition) or prose.is_treatise(is_on_a_work=is_on_a_work)
         self._finder = CueFinder(self._texts, index, is_article=self.is_article)
         self._weighed: dict[int, list[Candidate]] = {}
 
@@ -128,11 +134,12 @@ class Linker:
         for place, own in enumerate(cues):
             for cue in (cue for cue in own if cue.kind <= CueKind.OLD_NUMBER):
                 named.setdefault(cue.work, set()).add(place)
-        nouns = set(keys_in(" ".join(self._nouns)))
         headings = {*_TOP, *self._headings.values()}
         for places in _stretches(self._texts):
             texts = {place: self._texts[place] for place in (*_TOP, *places)}
-            stretch = Stretch(texts, cues, named=named, nouns=nouns, is_dated=self._prose.is_dated)
+            stretch = Stretch(
+                texts, cues, named=named, nouns=self._noun_keys, is_dated=self._prose.is_dated
+            )
             for place in places:
                 yield from stretch.candidates(place, is_heading=place in headings)
 
@@ -153,9 +160,10 @@ class Linker:
                 likely=_reasons(likely),
                 sure=_reasons(one for one in sure if one.best.kind <= CueKind.TITLE_WORD),
                 outright=_reasons(one for one in sure if one.best.kind <= CueKind.OLD_NUMBER),
-                possible=frozenset(one.work.id for one in possible) | unheld,
+                possible=frozenset(one.work.id for one in possible),
+                turns=place in self._turns,
             )
-            for unheld, possible, likely, sure in zip(self._unheld, *by_bar, strict=True)
+            for place, (possible, likely, sure) in enumerate(zip(*by_bar, strict=True))
         ]
         file, title = (namings[place] for place in _TOP)
         subjects = {k: why for k, why in self._subjects().items() if k not in self._refused}
@@ -176,7 +184,13 @@ class Linker:
             text, cues = self._texts[place], [cue for one in accepted[place] for cue in one.cues]
             cues = [cue for cue in cues if cue.kind <= CueKind.TITLE_WORD]
             only = works.get(next(iter(reasons))) if len(reasons) == 1 else None
-            yield from names_in(text, sorted(cues, key=lambda cue: cue.start), only, depth)
+            yield from names_in(
+                text,
+                sorted(cues, key=lambda cue: cue.start),
+                about=only,
+                nouns=self._noun_keys,
+                depth=depth,
+            )
 
     def _subjects(self) -> WhyLinked:
         """The work whose id is the file's name, or that the document opens by defining."""
@@ -195,14 +209,22 @@ class Linker:
         return {work.id: "the file's name" for work in holders if name in work.numbers}
 
 
-def _unheld(numbers: Sequence[list[WrittenNumber]], held: Container[str]) -> list[set[str]]:
-    """`NOT_HELD` for each text whose number is of the same series as a work's, but is no work's."""
+def _has_a_title(texts: Sequence[str], index: WorkIndex) -> bool:
+    """One of several words, that only one work has."""
+    finder = CueFinder(texts, index, is_article=True)
+    cues = (cue for text in texts for cue in finder.find(text, depth=0))
+    return any(c.kind == CueKind.TITLE and c.holders == 1 and keys_in(c.text)[1:] for c in cues)
+
+
+def _with_unheld_numbers(numbers: Sequence[list[WrittenNumber]], held: Container[str]) -> set[int]:
+    """The places of the texts whose number is of the same series as a work's, but is no work's."""
     known = [[n for n in own if number_key(n.text) in held] for own in numbers]
     forms = {n.form for own in known for n in own}
-    return [
-        {NOT_HELD} if not ours and any(n.form in forms for n in own) else set()
-        for own, ours in zip(numbers, known, strict=True)
-    ]
+    return {
+        place
+        for place, own in enumerate(numbers)
+        if not known[place] and any(n.form in forms for n in own)
+    }
 
 
 def _is_telling(title: Cue, text: str, *, is_top: bool) -> bool:

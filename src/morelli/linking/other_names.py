@@ -28,6 +28,7 @@ _GIVING = (
     r"""\b[Ff]ormerly(?= ["“‘*_])""",
 )
 _GIVEN = re.compile(rf"(?:{'|'.join(_GIVING)}) {_NAME}")
+_SUBJECT = re.compile(r"(?:The|An?|Our|Its) ((?:[a-z]+ )?[a-z]+)(?:,| (?:on|about|is|was)\b)")
 _EQUATED = re.compile(rf"(?: [a-z]+){{0,4}} (?:was|is|were) {_NAME}(?=[.,;]|$)")
 _EQUATING = re.compile(rf"""["“]?[Tt]he {_PLAIN}["”]? (?:is|was) (?:[\w'’]+ ){{0,2}}$""")
 _ENTRY = re.compile(
@@ -39,12 +40,15 @@ _PAIRED = re.compile(
 
 
 def names_in(
-    text: str, cues: Sequence[Cue], about: CitedWork | None, depth: int
+    text: str, cues: Sequence[Cue], *, about: CitedWork | None, nouns: set[str], depth: int
 ) -> Iterator[OtherName]:
-    """`cues` are those of the works that it is sure to speak of; `about` is its only work."""
+    """`cues` are those of the works that it is sure to speak of; `about` is its only work.
+
+    `nouns` are the keys of the domain's words for a work.
+    """
     for work, number in _old_numbers(text, cues):
         yield OtherName(work.id, f"No. {number}", old_number_key(number), depth)
-    for work, name in _titles(text, cues, about):
+    for work, name in _titles(text, cues, about, nouns):
         words = keys_in(name)
         is_new = not set(words) <= set(keys_in(work.title)) and not set(words) & set(work.surnames)
         if is_new:
@@ -54,7 +58,7 @@ def names_in(
 
 
 def _titles(
-    text: str, cues: Sequence[Cue], about: CitedWork | None
+    text: str, cues: Sequence[Cue], about: CitedWork | None, nouns: set[str]
 ) -> Iterator[tuple[CitedWork, str]]:
     entry = _ENTRY.match(text)
     if entry and entry["plain"] and (work := _only(cues)):
@@ -68,7 +72,8 @@ def _titles(
         if work is None:
             continue
         for given in _GIVEN.finditer(sentence):
-            yield work, given["quoted"] or given["plain"]
+            if not _names_something_else(sentence, given[0], work, nouns):
+                yield work, given["quoted"] or given["plain"]
         for cue in within:
             # "The cow on the stairs was the Mayoress" and "The Landlady is Thrale's portrait"
             after = _EQUATED.match(text, cue.end, end) if cue.kind == CueKind.TITLE_WORD else None
@@ -77,6 +82,14 @@ def _titles(
             before = _EQUATING.match(text, start, cue.start)
             if before and cue.kind in (CueKind.NUMBER, CueKind.TITLE, CueKind.MAKER):
                 yield work, before["plain"]
+
+
+def _names_something_else(sentence: str, giving: str, work: CitedWork, nouns: set[str]) -> bool:
+    """As in "The donor, nicknamed Old Tom" and "The lecture on it was titled Rivers"."""
+    subject = _SUBJECT.match(sentence)
+    if not subject or not re.match(_PASSIVE, giving):
+        return False
+    return not set(keys_in(subject[1])) & (nouns | work.detail_words | set(keys_in(work.title)))
 
 
 def _old_numbers(text: str, cues: Sequence[Cue]) -> Iterator[tuple[CitedWork, str]]:

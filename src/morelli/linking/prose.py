@@ -1,5 +1,6 @@
 """A document as the linker reads it: its words, its entries, and whether it is an article."""
 
+import itertools
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,6 +12,7 @@ from morelli.text.spelling import plain_words
 
 OPENING = 30  # paragraphs in which a document may define its subject
 TREATISE, IMPERSONAL = 1500, 0.005  # its fewest words, and their greatest `personal_share`
+HEAD, SHORT_LINE = 6, 14  # lines of a heading; words of one, or of an interviewer's question
 NOTES = 15  # marks of footnotes
 _PERSONAL = re.compile(r"\b(?:I(?= [a-z])|[Ww]e|[Oo]ur|[Yy]our?|[Mm]y)\b")
 _WORD = re.compile(r"[^\W_]+(?:['’]s\b)?")
@@ -24,6 +26,7 @@ _ENTRY = re.compile(
     """,
     re.X,
 )
+_SUBJECT = re.compile(r"\**Subject:\**(?: (?:re|fwd?|aw):)*(.*)", re.I)
 _DEFINES = re.compile(r"\b(?:is|was|are|were) (?:an?|the|one) ")
 
 
@@ -40,6 +43,15 @@ class Paragraph:
     def is_entry(self) -> bool:
         """Whether it opens a matter of its own, as a numbered minute or a table's row does."""
         return bool(_ENTRY.match(self.text))
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.text.split()) <= SHORT_LINE
+
+    @property
+    def is_bare(self) -> bool:
+        """Neither a sentence nor a label with its value, and so perhaps a row without its marks."""
+        return self.is_short and not re.search(r": |[.!?:]\W*$", self.text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,15 +75,26 @@ class Prose:
                     return sentence
         return ""
 
-    def is_treatise(self, *, is_numbered: bool) -> bool:
+    def head(self) -> list[str]:
+        """Its title, and the short lines that it opens with, unless those are sentences."""
+        lines = itertools.takewhile(lambda paragraph: paragraph.is_short, self.paragraphs[:HEAD])
+        return [self.title, *(line.text for line in lines if not line.text.endswith("."))]
+
+    def changes_of_subject(self) -> set[Paragraph]:
+        """In a thread of emails, the subject lines that share no word with the one before."""
+        lines = [(p, _SUBJECT.match(p.text)) for p in self.paragraphs]
+        subjects = [(p, set(keys_in(found[1]))) for p, found in lines if found]
+        return {p for (_, last), (p, words) in itertools.pairwise(subjects) if not words & last}
+
+    def is_treatise(self, *, is_on_a_work: bool) -> bool:
         """Whether it is a work of reference: full of notes, or long and written to no one.
 
-        A long text is still one of the collection's own if it has a date or a work's number.
+        A long text is still one of the collection's own if it is plainly on one of its works.
         """
         text = " ".join(paragraph.text for paragraph in self.paragraphs)
         is_listed = 4 * sum(p.is_entry for p in self.paragraphs) > len(self.paragraphs)
-        is_a_file = self.is_dated or is_numbered or is_listed or personal_share(text) >= IMPERSONAL
-        is_long = text.count(" ") > TREATISE
+        is_a_file = is_on_a_work or is_listed or personal_share(text) >= IMPERSONAL
+        is_long = text.count(" ") > TREATISE * (2 if self.is_dated else 1)
         return len(FOOTNOTE.findall(text)) >= NOTES or (is_long and not is_a_file)
 
 

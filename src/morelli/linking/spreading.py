@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from morelli.linking.prose import Paragraph
+from morelli.linking.prose import SHORT_LINE, Paragraph
 
 WhyLinked = dict[str, str]  # why each work is linked, by its id
-SHORT_LINE = 14  # words of a line such as "Object: 1967.2", or of an interviewer's question
+ROWS = 3  # bare lines that name works, from which the other bare lines are rows too
 CARRIED = 400  # words after a work was last named, in which a text may still speak of it
 
 
@@ -19,6 +19,7 @@ class Naming:
     sure: WhyLinked = field(default_factory=dict)  # of those, such as may head other paragraphs
     outright: WhyLinked = field(default_factory=dict)  # of those, by a number or a whole name
     possible: frozenset[str] = frozenset()  # too doubtful to link, yet a sign of a new subject
+    turns: bool = False  # to something else, though it names no work that is held
 
 
 Named = tuple[Paragraph, Naming]
@@ -56,13 +57,14 @@ def spread(
 def _carried(section: Sequence[Named], subjects: WhyLinked) -> Iterator[WhyLinked]:
     """An entry or a short line heads what follows it. A plain paragraph may change the subject."""
     last_entry = max((n for n, (p, _) in enumerate(section) if p.is_entry), default=0)
+    is_a_table = sum(p.is_bare and bool(own.outright) for p, own in section) >= ROWS
     carried, left = WhyLinked(), 0
     for n, (paragraph, own) in enumerate(section):
         length = len(paragraph.text.split())
-        is_new = own.likely or paragraph.is_entry or own.possible - carried.keys()
+        is_new = own.likely or paragraph.is_entry or own.turns or own.possible - carried.keys()
         if is_new or left <= 0:
             yield _among(subjects, own.likely)
-            is_heading = length <= SHORT_LINE and not paragraph.is_entry
+            is_heading = paragraph.is_short and not paragraph.is_entry
             heads = is_heading or (paragraph.is_entry and n < last_entry) or own.outright
             is_last_entry = paragraph.is_entry and n == last_entry
             # A long paragraph goes on in the next passage.
@@ -72,7 +74,7 @@ def _carried(section: Sequence[Named], subjects: WhyLinked) -> Iterator[WhyLinke
                 CARRIED if heads and not is_last_entry else int(is_cut and length > 6 * SHORT_LINE)
             )
         else:
-            yield _among(subjects, carried)
+            yield subjects if is_a_table and paragraph.is_bare else _among(subjects, carried)
             left -= length
 
 
@@ -83,22 +85,22 @@ def _among(subjects: WhyLinked, own: WhyLinked) -> WhyLinked:
 
 def _headed_by(paragraphs: Sequence[Named]) -> WhyLinked:
     """What the short lines at the top name, unless such lines go on to name other works."""
-    top = itertools.takewhile(lambda pair: _is_short(pair[0]), paragraphs)
+    top = itertools.takewhile(lambda pair: pair[0].is_short, paragraphs)
     head = next((own.outright for p, own in top if own.outright and not p.heading), {})
-    later = (own.likely for p, own in paragraphs if _is_short(p) or p.is_entry)
+    later = (own.likely for p, own in paragraphs if p.is_short or p.is_entry)
     return {} if any(own and not own.keys() & head.keys() for own in later) else head
 
 
 def _only_work(section: Sequence[Named]) -> WhyLinked:
     """The one work of a short text that is not made of entries, such as a letter."""
     works = {item for _, own in section for item in own.likely}
-    others = [own for p, own in section if p.is_entry or (own.possible - works and not own.likely)]
+    others = [
+        own
+        for p, own in section
+        if p.is_entry or ((own.turns or own.possible - works) and not own.likely)
+    ]
     naming = [own for _, own in section if own.likely]
     length = sum(len(paragraph.text.split()) for paragraph, _ in section)
     if len(works) != 1 or others or length > CARRIED * len(naming):
         return {}
     return next((own.sure for own in naming if own.sure), {})
-
-
-def _is_short(paragraph: Paragraph) -> bool:
-    return len(paragraph.text.split()) <= SHORT_LINE
