@@ -28,11 +28,18 @@ from morelli.answering.checking.statements import StatementChecker
 ARCHIVES = (DATA / "archive", Path(__file__).with_name("archives") / "tuning")
 FOLDS = 5
 SIGNALS = {
-    "borne out": ("entailment", "contradiction", "words held", "name missing", "figure missing"),
-    "contradicted": ("contradiction", "words held"),
+    "borne out": (
+        "entailment",
+        "contradiction",
+        "words held",
+        "nearness",
+        "name missing",
+        "figure missing",
+    ),
+    "contradicted": ("contradiction",),
 }
 # How much worse it is to give a verdict wrongly than to withhold it.
-COSTS = {"borne out": 1.3, "contradicted": 3.0}
+COSTS = {"borne out": 1.15, "contradicted": 1.5}
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from morelli.answering.checking.claims import ClaimChecker
 from morelli.answering.checking.hedges import dropped_qualifier, without_hedged_clauses
 from morelli.answering.checking.picture import PictureCheck
 from morelli.answering.checking.statements import StatementChecker, statements_in
+from morelli.answering.checking.wording import in_order, missing_figures, missing_names
 from morelli.answering.evidence import Evidence, numbered, own_evidence
 from morelli.answering.record import Record
 from morelli.answering.subject import find_subject
@@ -180,6 +181,72 @@ def test_the_command_checks_a_file_of_claims_and_a_wrapped_draft(gallery, comman
     assert (status, printed.count("Borne out"), "Not found" in printed) == (0, 1, False)
     assert "no such file" in command("check", gallery.path, "lost", "missing.docx")[2]
     assert command("check", gallery.path, "lost")[0] == 2
+
+
+@pytest.mark.real
+def test_a_later_file_overturns_an_earlier_one_and_remarks_are_let_be(gallery, write):
+    files = {
+        "notes_1950.txt": "Ship in a Gale, by Pieter Claes, is painted on a walnut panel.",
+        "study_2019.txt": "The panel of Ship in a Gale, by Pieter Claes, is oak and not walnut.",
+    }
+    morelli.add(gallery, *(write(name, text) for name, text in files.items()))
+    draft = (
+        "1. It is painted on a walnut panel. Its panel is oak. What would you do in such a storm? "
+        "Did you know that it was stolen twice? The Rialto Bridge rises behind the ship."
+    )
+    found = morelli.check(gallery, "ship", draft, model=sees_no_dog())
+    assert [(claim.verdict, claim.accepted, claim.support) for claim in found] == [
+        ("no claim", True, "unchecked"),
+        ("contradicted", False, "unsupported"),
+        ("borne out", True, "verified"),
+        ("no claim", True, "unchecked"),
+        ("not found", False, "unsupported"),
+        ("not found", False, "unsupported"),
+    ]
+    assert "oak and not walnut" in found[1].citations[0].quote
+    assert found[4].citations == ()
+    assert found[5].at_fault == ("Rialto Bridge",)
+
+
+@pytest.mark.real
+def test_the_picture_and_the_sources_each_bear_out_their_own_clause(gallery):
+    told = "and the Admiralty of Hoorn commissioned this painting"
+    draft = f"A cow stands on the deck, {told}. A dog stands on the deck, {told}."
+    cow, dog = morelli.check(gallery, "ship", draft, model=sees_no_dog())
+    assert (cow.verdict, cow.support) == ("borne out", "unchecked")
+    assert {piece.kind for piece in cow.evidence} == {"image", "description"}
+    assert (dog.accepted, dog.at_fault) == (False, ("A dog stands on the deck",))
+
+
+@pytest.mark.real
+def test_the_text_before_a_claim_says_who_is_meant_and_proves_nothing(gallery):
+    checker = ClaimChecker(gallery, find_subject(gallery, "mill"))
+    watch, claim = numbered(OTHERS[:1]), "He sold The Night Watch to the militia."
+    assert checker.check("He sold it to the militia.", watch, "Rembrandt saw it.").passed
+    assert not checker.check("He sold it to the militia.", watch, "Vermeer saw it.").passed
+    assert not checker.check(claim, numbered(OTHERS[2:]), context=claim).passed
+
+
+@pytest.mark.parametrize(
+    ("claim", "missing"),
+    [
+        ("An Italian sold it to Duerer.", []),
+        ("It went to Indiana and then to Paris.", ["Indiana", "Paris"]),
+        ("It cost 1850 lire in the 1640s, in the 17th century, for 21 days.", []),
+        ("It cost 185 lire in the 1650s.", ["185", "1650"]),
+    ],
+)
+def test_a_name_or_a_figure_may_stand_in_another_form(claim, missing):
+    source = "In Italy, in 1642, Dürer paid 1,850 lire to Ines after twenty-one days."
+    assert missing_names(claim, source) + missing_figures(claim, source) == missing
+
+
+def test_the_words_at_fault_come_in_order_and_join_where_they_touch():
+    claim = "In 1902 Nell Farrowday painted it."
+    assert in_order(claim, ["painted", "Farrowday", "Nell", "absent"]) == (
+        "Nell Farrowday painted",
+    )
+    assert in_order(claim, ["it", "1902"]) == ("1902", "it")
 
 
 def test_an_empty_or_endless_draft_is_refused(survey):

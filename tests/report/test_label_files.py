@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 import docx
 import pytest
@@ -50,6 +51,14 @@ def test_word_has_the_label_first_and_its_sources_apart():
         ("Source Place", "Not borne out: E1 says otherwise."),
         ("Source Place", "book.pdf, page 4: “Mills pump water.”"),
     ]
+
+
+def test_the_words_at_fault_and_a_sentence_with_no_claim_are_said_to_be_so():
+    wrong = replace(claim("Mills fly.", problem="E1 says otherwise"), at_fault=("fly",))
+    remark = replace(claim("Look!"), verdict="no claim", support="unchecked", citations=())
+    first, second = label(wrong, remark).sentences
+    assert first.remarks[0] == "Not borne out: E1 says otherwise. At fault: “fly”."
+    assert second.remarks == ("No claim: it states nothing that a source could settle.",)
 
 
 def test_text_stays_text_in_every_format():

@@ -28,7 +28,7 @@ def check(
     strict: Strict = False,
     json: Json = False,
 ) -> None:
-    """Fact-check a draft, sentence by sentence: borne out, contradicted or not found."""
+    """Fact-check a draft, sentence by sentence: borne out, contradicted, not found or no claim."""
     from morelli.answering.checking.drafts import text_or_file
     from morelli.ingest import Skipped
 

@@ -62,15 +62,29 @@ class ClaimChecker:
             is_all = bool(foreign) and len(foreign) == len(evidence)
             problem = f"{foreign[0]} is about another work" if is_all else "no source says this"
             return _not_found(grounds, problem, grounds.missing_names)
+        if not grounds.is_verbatim and self._holds("contradicted", grounds):
+            grounds = grounds.without_outranked()  # what denies it may have been overturned
         flaw = _flaw(grounds)
-        if flaw is None and (grounds.is_verbatim or self._holds("borne out", grounds)):
-            rivals = grounds.outranking
-            if rivals.quotes_that_bear and self._holds("contradicted", rivals):
-                return self._contradicted(rivals)
-            return _citing("borne out", grounds.quotes_needed)
-        if grounds.quotes_that_bear and self._holds("contradicted", grounds):
+        is_borne_out = flaw is None and (grounds.is_verbatim or self._is_borne_out(grounds))
+        if is_borne_out or self._is_contradicted(grounds):
+            if self._is_contradicted(grounds.outranking):
+                return self._contradicted(grounds.outranking)
+            if is_borne_out:
+                return _citing("borne out", grounds.quotes_needed)
             return self._contradicted(grounds)
         return flaw or _unproved(grounds)
+
+    def _is_contradicted(self, grounds: ClaimGrounds) -> bool:
+        return bool(grounds.quotes_that_bear) and self._holds("contradicted", grounds)
+
+    def _is_borne_out(self, grounds: ClaimGrounds) -> bool:
+        """Shared words outweigh a doubtful entailment only where the model saw just a part of the
+        sources, and the quote is on the work and has no hedge."""
+        is_own = any(quote.is_own for quote in grounds.quotes_that_bear[:1])
+        is_firm = is_own and not grounds.is_read_whole and not grounds.dropped_hedge
+        if grounds.signals["entailment"] < 0 and not is_firm:
+            return False
+        return self._holds("borne out", grounds)
 
     def _holds(self, verdict: ClaimVerdict, grounds: ClaimGrounds) -> bool:
         weights, signals = (self.weights or fitted_weights())[verdict], grounds.signals

@@ -1,13 +1,20 @@
 """What a claim is judged on, and what can be measured of it there."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from morelli.answering.checking import wording
 from morelli.answering.checking.hedges import hedge_in, without_hedged_clauses
-from morelli.answering.checking.quotes import QuoteRanking, SourceQuote, premise_of, quotes_in
+from morelli.answering.checking.quotes import (
+    MOST_WORDS,
+    QuoteRanking,
+    SourceQuote,
+    premise_of,
+    quotes_in,
+)
 from morelli.answering.evidence import Evidence
 from morelli.answering.grammar import names_in, points_back
 from morelli.answering.subject import Subject
@@ -19,7 +26,7 @@ from morelli.text.sentences import split_sentences
 
 SUREST = 1e-4  # the probability at which log-odds are clipped
 ON_TOPIC = 0.5  # share of a claim's words that a general source must hold
-BEARS = 2  # words of a claim that a quote must add, to be shown beside a refusal
+BEARS = 2  # words of a claim that a quote must add, to be shown
 NEAR = 0.4  # or else its cosine with the claim
 
 
@@ -46,14 +53,30 @@ class ClaimGrounds:
 
     @cached_property
     def quotes_needed(self) -> list[SourceQuote]:
-        """Those to show for a claim that is borne out: each adds some word of it."""
-        return self._adding(1, stems(self.claim)) or self.quotes[:1]
+        """To show for a claim that is borne out: the best, and any that add a name, a figure or
+        several words."""
+        details = stems(" ".join(re.findall(r"\b\d\w*", self.claim))) | names_in(self.claim)
+        needed, wanted = self.quotes[:1], stems(self.claim) - self.quotes[0].words
+        for quote in self.quotes[1:]:
+            if len(wanted & quote.words) >= BEARS or wanted & quote.words & details:
+                needed.append(quote)
+                wanted -= quote.words
+        return needed
 
     @cached_property
     def quotes_that_bear(self) -> list[SourceQuote]:
         """Those that speak of what the claim does, beyond naming the work and its maker."""
-        said = stems(self.claim) - stems(self.subject.identity)
-        return self._adding(BEARS, said) or [q for q in self.quotes[:1] if self._is_near(q)]
+        bearing, wanted = [], stems(self.claim) - stems(self.subject.identity)
+        for quote in self.quotes:
+            if len(wanted & quote.words) >= BEARS:
+                bearing.append(quote)
+                wanted -= quote.words
+        return bearing or [q for q in self.quotes[:1] if self.ranking.cosine(q) >= NEAR]
+
+    @property
+    def is_read_whole(self) -> bool:
+        """Whether the sources are short enough for one premise."""
+        return sum(len(piece.text.split()) for piece in self.evidence) <= MOST_WORDS
 
     @cached_property
     def is_verbatim(self) -> bool:
@@ -66,6 +89,13 @@ class ClaimGrounds:
         """The same claim, on only those sources that outrank its best quote's."""
         best = self.quotes[0].piece
         return replace(self, evidence=[p for p in self.evidence if _outranks(p, best)])
+
+    def without_outranked(self) -> "ClaimGrounds":
+        """The same claim, without the sources that its best quote's outranks."""
+        best = self.quotes[0].piece
+        if not any(_outranks(best, quote.piece) for quote in self.quotes):
+            return self
+        return replace(self, evidence=[p for p in self.evidence if not _outranks(best, p)])
 
     @cached_property
     def premise(self) -> str:
@@ -103,9 +133,9 @@ class ClaimGrounds:
 
     @cached_property
     def dropped_hedge(self) -> tuple[SourceQuote, str] | None:
-        """A quote and its hedge, if the claim states outright what stands only under that hedge."""
+        """A quote and its hedge, if a claim on a work states what stands only under that hedge."""
         hedges = self.collection.domain.ask.hedges
-        if hedge_in(self.claim, hedges):
+        if not self.subject.item.id or hedge_in(self.claim, hedges):
             return None
         outright = {
             quote.text: stems(without_hedged_clauses(quote.prose, hedges)) for quote in self.quotes
@@ -125,9 +155,9 @@ class ClaimGrounds:
         return {
             "constant": 1.0,
             "entailment": entailment,
-            # Only above even odds: that a source does not deny a claim is nothing in its favour.
-            "contradiction": max(contradiction, 0.0),
+            "contradiction": contradiction,
             "words held": len(said & stems(self.premise)) / (len(said) or 1),
+            "nearness": max(map(self.ranking.cosine, self.quotes)),
             "name missing": float(bool(self.missing_names)),
             "figure missing": float(bool(self.missing_figures)),
         }
@@ -136,17 +166,6 @@ class ClaimGrounds:
         """Of entailment, and of contradiction."""
         ((entailed, contradicted),) = inference(self.collection, [(premise, claim)])
         return _log_odds(entailed), _log_odds(contradicted)
-
-    def _adding(self, fewest: int, wanted: set[str]) -> list[SourceQuote]:
-        adding = []
-        for quote in self.quotes:
-            if len(wanted & quote.words) >= fewest:
-                adding.append(quote)
-                wanted = wanted - quote.words
-        return adding
-
-    def _is_near(self, quote: SourceQuote) -> bool:
-        return self.ranking.cosine(quote) >= NEAR
 
     @cached_property
     def _around(self) -> str:

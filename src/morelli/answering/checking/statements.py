@@ -57,10 +57,14 @@ class StatementChecker:
         image = next((piece for piece in cited or self.evidence if piece.kind == "image"), None)
         evidence = cited or self.sources_for(statement.text, is_visual=is_visual)
         found = self.claims.check(statement.text, evidence, statement.context)
-        if found.passed or image is None or found.verdict == "contradicted":
+        if image is None:
             return found
+        if found.passed:
+            return self._with_what_is_unquoted(statement.text, found, image)
         if joined := self._with_picture(statement, evidence, image):
             return joined
+        if found.verdict == "contradicted":
+            return found
         if is_visual or cited == [image]:
             problem = "this cannot be seen in a picture"
             return ClaimCheck("not found", (Citation(image.id),), problem, "image")
@@ -105,6 +109,20 @@ class StatementChecker:
             problems=problems,
         )
 
+    def _with_what_is_unquoted(self, text: str, told: ClaimCheck, image: Evidence) -> ClaimCheck:
+        """Quotes for most of a sentence do not bear out a visible clause that they never touch."""
+        quoted = stems(" ".join(citation.quote or "" for citation in told.citations))
+        clauses = _clauses(text)
+        unquoted = [clause for clause in clauses if not stems(clause) & quoted]
+        seen = [clause for clause in unquoted if can_be_seen(self.claims.collection, clause)]
+        return self._joined(told, seen, image) if seen and seen != clauses else told
+
+    def _joined(self, told: ClaimCheck, seen: Sequence[str], image: Evidence) -> ClaimCheck:
+        shown = self._on_picture(_sentence(seen), image)
+        if not shown.passed:
+            return replace(shown, at_fault=tuple(clause.rstrip(",;:.") for clause in seen))
+        return replace(shown, citations=(*told.citations, *shown.citations))
+
     def _with_picture(
         self, statement: Statement, evidence: Sequence[Evidence], image: Evidence
     ) -> ClaimCheck | None:
@@ -124,16 +142,16 @@ class StatementChecker:
         ]
         if not seen:
             return None
+        visible = statement.text if seen == clauses else _sentence(seen)
+        # The description and the files outrank what a model sees.
+        described = self.claims.check(visible, evidence, statement.context)
+        if described.verdict == "contradicted":
+            return None
         if seen == clauses:
-            return self._on_picture(statement.text, image)
+            return self._on_picture(visible, image)
         rest = _sentence([clause for clause in clauses if clause not in seen])
         told = self.claims.check(rest, evidence, statement.context)
-        if not told.passed:
-            return None
-        shown = self._on_picture(_sentence(seen), image)
-        if not shown.passed:
-            return replace(shown, at_fault=tuple(clause.rstrip(",;:.") for clause in seen))
-        return replace(shown, citations=(*told.citations, *shown.citations))
+        return self._joined(told, seen, image) if told.passed else None
 
     def _on_picture(self, statement: str, image: Evidence) -> ClaimCheck:
         odds = self.picture.statement_odds(statement) if self.picture else math.nan

@@ -12,6 +12,7 @@ from morelli.knowledge.index import Index
 from morelli.text.keywords import stems
 
 LINKED = 0.2  # share of its passages that speak of the collection's works, in a file on them
+LETTER = 10  # passages, up to which a dated document is such a file even with no links
 RARE = 0.25  # share of those files in which a name may stand, and still point to a work
 FEWEST_WORDS = 3  # of the claim, in a paragraph
 MOST_PARAGRAPHS = 3
@@ -61,5 +62,10 @@ def _files(collection: Collection) -> list[_File]:
             names=capitalised(" ".join(passage.text for passage in passages)),
         )
         for passages in documents.values()
-        if sum(bool(passage.works) for passage in passages) >= LINKED * len(passages)
+        if _is_file(passages)
     ]
+
+
+def _is_file(passages: list[Passage]) -> bool:
+    is_letter = bool(passages[0].date) and len(passages) <= LETTER
+    return is_letter or sum(bool(passage.works) for passage in passages) >= LINKED * len(passages)
