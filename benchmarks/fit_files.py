@@ -134,7 +134,7 @@ def fit_answer(cases: list[Case], weights: Weights) -> dict[str, float]:
         chances = regression.predict_proba(table[own] / scale)[:, 1]
         given = {
             limit: [int(np.sum((chances >= limit) & (labels[own] == side))) for side in (1, 0)]
-            for limit in (0, 0.45, 0.55, 0.65)
+            for limit in (0, 0.5, 0.6, 0.7)
         }
         area = roc_auc_score(labels[own], chances)
         print(f"files answer, {archive}: AUC {area:.2f}; steps answered rightly, wrongly {given}")

@@ -1,9 +1,10 @@
 """`ask_collection`: a question that names no item, for the table or the documents."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from morelli.answering.from_documents import ask_documents, is_for_documents
+from morelli.answering.from_documents import ask_documents
 from morelli.answering.options import ROUND_WORDS, WORDS, AskOptions
 from morelli.answering.querying import CollectionAnswer, CollectionQuery
 from morelli.answering.querying.execution import bare_answer, run_query
@@ -73,8 +74,9 @@ def ask_collection(
             tools=tools if is_planner else None,
         )
         return pipeline.run_on_collection()
-    elif is_for_documents(collection, question):
-        options = AskOptions.of(
+    else:
+        reading = partial(
+            AskOptions.of,
             model=model,
             text_model=text_model,
             image_size=image_size,
@@ -82,8 +84,8 @@ def ask_collection(
             words=words,
             evidence_words=evidence_words,
         )
-        return ask_documents(collection, question, options)
-    else:
+        if answer := ask_documents(collection, question, reading):
+            return answer
         try:
             chosen, notes = read_question(question, QueryTable.of(collection))
         except Unanswerable as error:

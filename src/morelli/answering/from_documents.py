@@ -1,6 +1,7 @@
 """With the small models, a question that names no item: is it the documents', and their answer."""
 
 import re
+from collections.abc import Callable
 from dataclasses import fields, replace
 
 from morelli.answering.evidence import EvidencePool, within
@@ -12,6 +13,7 @@ from morelli.answering.planning.plan import PlanStep, intent_of
 from morelli.answering.planning.question import Question
 from morelli.answering.querying import CollectionAnswer
 from morelli.answering.results import Answer
+from morelli.answering.retrieval.files import files_of
 from morelli.answering.retrieval.sources import Sources
 from morelli.answering.subject import find_subject
 from morelli.answering.text_reader import TextReader
@@ -19,28 +21,40 @@ from morelli.answering.writing.composing import compose
 from morelli.answering.writing.from_sources import StepOutcome, from_files
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.collection import Collection, Item
+from morelli.knowledge.index import Index
 
 FOR_DOCUMENTS = 0.6  # the chance from which a question is not put to the table
+FOR_FILES = 0.3  # the same, from which the files get the first try
 _TOPIC = re.compile(r"\b(?:about|on|concerning|regarding|mention) (?!file\b)([^?]+?)[?.]?$", re.I)
 
 
-def is_for_documents(collection: Collection, question: str) -> bool:
-    """The table's reader makes a query of almost anything, so this is decided before it reads."""
-    has_documents = len(collection.documents) > 0
-    return has_documents and 1 - _asked_of(collection, question)["table"] >= FOR_DOCUMENTS
+def ask_documents(
+    collection: Collection, question: str, options: Callable[[], AskOptions]
+) -> CollectionAnswer | None:
+    """None if it is the table's question, whose reader would make a query of almost anything.
+
+    Where the wording leaves that in doubt, an archive's files are read, and the answer decides.
+    """
+    chance = 1 - _asked_of(collection, question)["table"] if len(collection.documents) else 0
+    is_sure = chance >= FOR_DOCUMENTS
+    if not (is_sure or (chance >= FOR_FILES and files_of(Index.of(collection)))):
+        return None
+    answer = _answer(collection, question, options())
+    parts = {field.name: getattr(answer, field.name) for field in fields(answer)}
+    is_filed = any(piece.works for piece in answer.cited)
+    return CollectionAnswer(**parts, query=None) if is_sure or is_filed else None
 
 
-def ask_documents(collection: Collection, question: str, options: AskOptions) -> CollectionAnswer:
+def _answer(collection: Collection, question: str, options: AskOptions) -> Answer:
     """A question that names one work is answered as if it were asked of that work."""
     named = collection.links.named_in(question)
-    answer = None
     if len(named) == 1:
         subject = find_subject(collection, named[0], image_size=options.image_size)
         answer = AnswerPipeline(collection, options, subject, question).run()
-    if answer is None or answer.abstained:  # a title may also be a theme, as "Annunciation" is
-        answer = _from_any_document(collection, question, options)
-    parts = {field.name: getattr(answer, field.name) for field in fields(answer)}
-    return CollectionAnswer(**parts, query=None)
+        # A title may also be a theme, as "Annunciation" is.
+        if not answer.abstained or _plainly(collection, question) == question:
+            return answer
+    return _from_any_document(collection, question, options)
 
 
 def _asked_of(collection: Collection, question: str) -> dict[str, float]:

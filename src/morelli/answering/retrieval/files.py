@@ -81,16 +81,7 @@ class FileReader:
 
     @cached_property
     def files(self) -> set[str]:
-        """The documents that speak of the collection's works throughout, or are short and dated."""
-        documents = defaultdict(list)
-        for passage in self.index.passages:
-            documents[passage.source].append(passage)
-        return {
-            source
-            for source, passages in documents.items()
-            if sum(bool(passage.works) for passage in passages) >= LINKED_SHARE * len(passages)
-            or (passages[0].date and len(passages) <= SHORT)
-        }
+        return files_of(self.index)
 
     def skim(self, need: Need) -> Candidates:
         """Terms that need only the links, vectors and words."""
@@ -202,6 +193,19 @@ class FileReader:
         """All that the files may call the work by."""
         others = self.index.collection.links.names_of(self.subject.item.id)
         return ", ".join(filter(None, (self.subject.identity, *others)))
+
+
+def files_of(index: Index) -> set[str]:
+    """The documents that speak of the collection's works throughout, or are short and dated."""
+    documents = defaultdict(list)
+    for passage in index.passages:
+        documents[passage.source].append(passage)
+    return {
+        source
+        for source, passages in documents.items()
+        if sum(bool(passage.works) for passage in passages) >= LINKED_SHARE * len(passages)
+        or (passages[0].date and len(passages) <= SHORT)
+    }
 
 
 def _as_read(paragraph: Evidence) -> str:

@@ -19,7 +19,7 @@ from morelli.knowledge.index import Index
 
 # The chances from which the files answer a question, and then another step of it.
 # `benchmarks/fit_files.py` prints what other limits decline.
-FILES_ANSWER, FILES_ANSWER_TOO = 0.55, 0.3
+FILES_ANSWER, FILES_ANSWER_TOO = 0.6, 0.15
 
 
 @dataclass

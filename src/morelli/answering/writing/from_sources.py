@@ -82,7 +82,8 @@ def from_files(
 ) -> StepOutcome:
     """The best paragraph, and any that rivals it. A later file on the work has the first word."""
     paragraphs: dict[str, list[Evidence]] = {}
-    for sentence in map(given.pool.holding, ranking.sentences):
+    worded = (piece for piece in ranking.sentences if " " in piece.sentence)  # not an entry's "1."
+    for sentence in map(given.pool.holding, worded):
         paragraphs.setdefault(sentence.id, []).append(sentence)
     if not paragraphs:
         return StepOutcome(need)
@@ -90,7 +91,7 @@ def from_files(
     first = best[0]
 
     def is_tied(piece: Evidence) -> bool:
-        return piece.about == "this" or piece.source == first.source or not given.subject.stored
+        return piece.about == "this" or piece.source == first.source or bool(piece.works)
 
     others = [each for each in others if _chance(each) >= (FURTHER if is_tied(each[0]) else RIVAL)]
     later = [
@@ -109,7 +110,7 @@ def from_files(
     )
     is_clear = ranking.answerable >= DIRECT_FROM_FILE and not later
     statement = None
-    if reader and is_clear and (first.about == "this" or not given.subject.stored):
+    if reader and is_clear and first.works:
         whole = next(piece for piece in given.pool.pieces if piece.id == first.id)
         statement = _direct(given, need, whole, reader)
     return StepOutcome(need, statement, (*leading, *rest), is_filed=True)
@@ -142,7 +143,7 @@ def _direct(given: WriterInput, need: Need, piece: Evidence, reader: TextReader)
         return None
     text = reader.statement(need.asked, answer)
     adds_something = is_verdict or bool((stems(text) - stems(need.asked)) & stems(answer))
-    if not text or text.endswith("?") or not adds_something:
+    if not stems(text) & stems(need.asked) or text.endswith("?") or not adds_something:
         return None
     if piece.about != "this" and given.domain.this_work.search(text):
         return None  # the reader would take it for this work

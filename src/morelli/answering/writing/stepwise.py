@@ -24,7 +24,7 @@ from morelli.answering.writing.from_sources import (
 from morelli.answering.writing.writer_input import WriterInput
 from morelli.models import Model
 
-ANSWERABLE = 0.55  # for a whole question; `benchmarks/fit_ranking.py` prints what limits decline
+ANSWERABLE = 0.6  # for a whole question; `benchmarks/fit_ranking.py` prints what limits decline
 PAID_LOOKS = 2  # with a plan and a reranking, a hosted model is called four times at most
 SURELY_VISUAL = 0.8  # below this, the description gets the first word
 ONLY_VISUAL = 0.97  # from this, the picture is asked even where the files answer
@@ -71,8 +71,8 @@ class StepwiseWriter:
         last_look = [self._picture] if may_look and visual >= MAYBE_VISUAL else []
         if planned == "visual":
             looks = [self._picture] if may_look else []
-            if self._is_visual(need) and need.is_typed:  # no library knows what this picture shows
-                return [*looks, self._description]
+            if self._is_visual(need) and need.is_typed and may_look:
+                return looks  # a text is seldom about the very thing that is pointed at
             if self._is_visual(need):
                 return [*looks, self._texts]
             return [self._description, *looks, self._sources]
