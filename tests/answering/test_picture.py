@@ -109,7 +109,7 @@ def test_a_thing_that_only_says_where_to_look_is_not_doubted(gallery):
     [
         ("There is no mention of people in the image.", "Two.", "two"),
         ("There are no people.", "0", "there are no people."),
-        ("It cannot be determined.", "None.", "the sources do not say."),
+        ("It cannot be determined.", "None.", "cannot tell from the picture"),
     ],
 )
 def test_a_refusal_is_never_given_as_what_the_model_sees(gallery, sentence, phrase, expected):

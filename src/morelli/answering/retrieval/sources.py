@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from morelli.answering.evidence import Evidence, without
-from morelli.answering.planning.needs import Need
+from morelli.answering.planning.needs import SURE, Need
 from morelli.answering.retrieval.answerable import together
 from morelli.answering.retrieval.files import FileReader
 from morelli.answering.retrieval.passages import PassageSearch
@@ -20,6 +20,7 @@ from morelli.knowledge.index import Index
 # The chances from which the files answer a question, and then another step of it.
 # `benchmarks/fit_files.py` prints what other limits decline.
 FILES_ANSWER, FILES_ANSWER_TOO = 0.6, 0.15
+FILES_ADD = 0.45  # where the record gives an answer anyway
 
 
 @dataclass
@@ -41,7 +42,11 @@ class Sources:
         if self._files is None:
             return []
         rankings = {need.goal: self._allowed(self._files.rank(need)) for need in needs}
-        if any(ranking.answerable >= FILES_ANSWER for ranking in rankings.values()):
+        limits = {
+            need.goal: FILES_ADD if need.likelihood("metadata") >= SURE else FILES_ANSWER
+            for need in needs
+        }
+        if any(ranking.answerable >= limits[goal] for goal, ranking in rankings.items()):
             self.filed = {g: r for g, r in rankings.items() if r.answerable >= FILES_ANSWER_TOO}
         holding = (
             paragraph

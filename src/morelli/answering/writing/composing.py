@@ -12,6 +12,7 @@ from morelli.text.keywords import stems
 
 RESTATED = 0.6  # share of a quote's words in the direct answer, from which it is only cited
 MOST_NAMED = 4  # works, in introducing a quote
+UNSEEN = "The sources do not say, and the model cannot tell from the picture."
 AS_SEEN = "That is what the model sees, and is unconfirmed."
 
 
@@ -63,7 +64,8 @@ def compose(
             body += caveats
     if not body:
         is_corrected = any(step.support == "verified" for step in corrections)
-        return Written(" ".join(opening) or SILENT, tuple(steps), abstained=not is_corrected)
+        declined = UNSEEN if all(need.step.evidence == "visual" for need in silent) else SILENT
+        return Written(" ".join(opening) or declined, tuple(steps), abstained=not is_corrected)
     return Written(" ".join([*opening, *body, *closing]), tuple(steps))
 
 

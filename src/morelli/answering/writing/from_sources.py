@@ -23,7 +23,7 @@ READ_WHOLE = 300  # words of a description, which then fits the text model
 HELD = 0.6  # the share of an answer's words that its sentence has
 DIRECT_FROM_FILE = 0.75  # the chance that the files answer, from which the answer is worded
 FURTHER = 0.12  # a paragraph's chance of being the answer, from which it is quoted beside the best
-RIVAL = 0.25  # the same, from which it may overturn the best, or be quoted though it has no link
+RIVAL = 0.25  # the same, for one that has no link and is from another file
 
 
 @dataclass(frozen=True)
@@ -93,21 +93,18 @@ def from_files(
     def is_tied(piece: Evidence) -> bool:
         return piece.about == "this" or piece.source == first.source or bool(piece.works)
 
-    others = [each for each in others if _chance(each) >= (FURTHER if is_tied(each[0]) else RIVAL)]
-    later = [
+    newer = [each for each in others if each[0].about == "this" and each[0].date > first.date > ""]
+    later = [each for each in newer if _chance(each) >= FURTHER]
+    further = [
         each
         for each in others
-        if _chance(each) >= RIVAL and each[0].about == "this" and each[0].date > first.date > ""
+        if each not in later
+        and (each in newer or _chance(each) >= (FURTHER if is_tied(each[0]) else RIVAL))
     ]
-    kept = [*later, best, *(each for each in others if each not in later)]
-    # A question with no subject is often about several works, so each paragraph gets its turn.
-    leading = [
-        each[0] for each in kept if not given.subject.stored or each is best or each in later
-    ]
-    rest = sorted(
-        (sentence for each in kept for sentence in each if sentence not in leading),
-        key=lambda sentence: -sentence.scores["chance"] / len(sentence.sentence.split()),
-    )
+    kept = [*later, best, *further]
+    # Each paragraph gets its best sentence before any gets a second.
+    leading = [each[0] for each in kept]
+    rest = sorted((s for each in kept for s in each[1:]), key=lambda s: -s.scores["chance"])
     is_clear = ranking.answerable >= DIRECT_FROM_FILE and not later
     statement = None
     if reader and is_clear and first.works:

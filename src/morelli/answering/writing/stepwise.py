@@ -137,12 +137,14 @@ class StepwiseWriter:
         return from_description(self.given, need, self.reader)
 
     def _texts(self, need: Need) -> StepOutcome:
-        """The description's answer first. The library may add the background to it."""
+        """The description's answer first, unless the library has the background that is asked."""
         own = self._description(need).sentences
         if not own:
             return self._sources(need)
         found = self._sources(need, in_prose=False).sentences
-        further = (piece for piece in found if piece.sentence != own[0].sentence)
+        further = [piece for piece in found if piece.sentence != own[0].sentence]
+        if need.step.evidence == "kg-background" and further and further[0].about != "this":
+            return StepOutcome(need, sentences=(further[0], own[0], *further[1:]))
         return StepOutcome(need, sentences=(own[0], *further, *own[1:]))
 
     def _overview(self, need: Need) -> StepOutcome:
