@@ -52,7 +52,7 @@ def _answer(collection: Collection, question: str, options: AskOptions) -> Answe
         subject = find_subject(collection, named[0], image_size=options.image_size)
         answer = AnswerPipeline(collection, options, subject, question).run()
         # A title may also be a theme, as "Annunciation" is.
-        if not answer.abstained or _plainly(collection, question) == question:
+        if not answer.abstained or not _topic(collection, question):
             return answer
     return _from_any_document(collection, question, options)
 
@@ -62,28 +62,29 @@ def _asked_of(collection: Collection, question: str) -> dict[str, float]:
     return wording_classifier(collection, "asked_of.tsv", "asked_of").probabilities([question])[0]
 
 
-def _plainly(collection: Collection, question: str) -> str:
-    """No passage says what "our sources" say, so a topic is asked for without them."""
+def _topic(collection: Collection, question: str) -> str:
+    """What the question wants everything about, if it is such a question."""
     topic = _TOPIC.search(question)
-    is_topic = likeliest(_asked_of(collection, question)) == "topic"
-    return f"What is said about {topic[1]}?" if topic and is_topic else question
+    return topic[1] if topic and likeliest(_asked_of(collection, question)) == "topic" else ""
 
 
 def _from_any_document(collection: Collection, question: str, options: AskOptions) -> Answer:
     model = options.models_for(questions=True)["text"].caching(*collection.model_caches(words=True))
     subject, reader = find_subject(collection, Item("")), TextReader(model)
-    plain = _plainly(collection, question)
+    topic = _topic(collection, question)
+    # No passage says what "our sources" say, so a topic is asked for without them.
+    plain = f"What is said about {topic}?" if topic else question
     needs = [
         replace(need, step=PlanStep(need.goal, "kg-background"))
         for need in guided_needs(collection, subject, Question.parse(plain), reader=reader)
     ]
     sources, plan = Sources(collection, subject, plain, reader), tuple(n.step for n in needs)
-    pool = EvidencePool(within(sources.read_files(needs), options.evidence_words))
+    pool = EvidencePool(within(sources.read_files(needs, topic), options.evidence_words))
     given = WriterInput(
         collection, subject, question, plan=plan, pool=pool, words=options.words, may_abstain=True
     )
     findings = [
-        from_files(given, need, sources.filed[need.goal], reader if plain == question else None)
+        from_files(given, need, sources.filed[need.goal], None if topic else reader)
         if need.goal in sources.filed
         else StepOutcome(need)
         for need in needs
