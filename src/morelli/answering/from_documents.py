@@ -78,8 +78,11 @@ def _from_any_document(collection: Collection, question: str, options: AskOption
         replace(need, step=PlanStep(need.goal, "kg-background"))
         for need in guided_needs(collection, subject, Question.parse(plain), reader=reader)
     ]
-    sources, plan = Sources(collection, subject, plain, reader), tuple(n.step for n in needs)
-    pool = EvidencePool(within(sources.read_files(needs, topic), options.evidence_words))
+    sources, plan = (
+        Sources(collection, subject, plain, reader, topic=topic),
+        tuple(n.step for n in needs),
+    )
+    pool = EvidencePool(within(sources.read_files(needs), options.evidence_words))
     given = WriterInput(
         collection, subject, question, plan=plan, pool=pool, words=options.words, may_abstain=True
     )

@@ -42,6 +42,7 @@ class FileReader:
     question: str
     reader: TextReader
     weights: Weights
+    topic: str = ""  # where the question wants whatever is said of it
 
     def rank(self, need: Need) -> Ranking:
         if not self.paragraphs:
@@ -57,7 +58,7 @@ class FileReader:
                 for n in order
             ],
             shares=chances[order].tolist(),
-            answerable=float(expit(odds[0])),
+            answerable=1.0 if self._names_topic(read.pieces[0]) else float(expit(odds[0])),
         )
 
     @cached_property
@@ -77,7 +78,8 @@ class FileReader:
         rows = {
             row for some in searched for row in sorted(some, key=lambda r: -closeness[r])[:PASSAGES]
         }
-        return [piece for row in sorted(rows) for piece in self._paragraphs_of(passages[row])]
+        found = [piece for row in sorted(rows) for piece in self._paragraphs_of(passages[row])]
+        return list(filter(self._names_topic, found)) or found
 
     @cached_property
     def files(self) -> set[str]:
@@ -150,6 +152,9 @@ class FileReader:
         best, score = read.best(self.weights["files read"], 1)
         silence = self.reader.silence_odds(need.as_asked, _as_read(best.pieces[0]))
         return {"bias": np.ones(1), "silence": np.array([silence]), "paragraph": score}
+
+    def _names_topic(self, paragraph: Evidence) -> bool:
+        return set() < stems(self.topic) <= stems(_as_read(paragraph))
 
     def _verdicts(self, need: Need, texts: list[str]) -> Terms:
         collection = self.index.collection

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from morelli.answering.evidence import Evidence
+from morelli.answering.grammar import names_in
 from morelli.answering.planning.needs import Need
 from morelli.answering.retrieval.answerable import answerable_terms, answers_literally
 from morelli.answering.retrieval.passages import PassageSearch
@@ -81,6 +82,8 @@ class Ranker:
         answerable, first = float(expit(odds[0])), read.pieces[int(scores.argmax())]
         if self.reader and answers_literally(need, first, signs["text model"][0]):
             answerable = max(answerable, LITERAL)
+        if first.about != "this" and self._asks_of_strangers(need):
+            answerable = 0.0
         # Those that were read share the chance that the stage before gave them.
         chances = softmax(weighted(judged.terms, self.weights["judged"]))
         best = best_first(chances)[: len(read.pieces)]
@@ -98,6 +101,15 @@ class Ranker:
             shares=[*shares.tolist(), *by_skimming[rest].tolist()],
             answerable=answerable,
         )
+
+    def _asks_of_strangers(self, need: Need) -> bool:
+        """No document has any name that is asked about. One that only sounds alike is no answer."""
+        referent = keywords(need.referent or "")[-1:]
+        named = [word for word in referent if word in keywords(self.search.question)]
+        named += [word for word in keywords(need.asked) if stem(word) in names_in(need.asked)]
+        index = self.search.index
+        rows = np.flatnonzero(index.matching(named)) if named else ()
+        return bool(named) and all(index.passages[row].item for row in rows)
 
     def signs(self, need: Need, judged: Candidates, read: Candidates, scores: Scores) -> Terms:
         """That the step has an answer at all. `scores` are those of the `read` sentences."""

@@ -16,12 +16,10 @@ from morelli.answering.subject import Subject
 from morelli.answering.text_reader import TextReader
 from morelli.collection import Collection
 from morelli.knowledge.index import Index
-from morelli.text.keywords import stems
 
 # The chances from which the files answer a question, and then another step of it.
 # `benchmarks/fit_files.py` prints what other limits decline.
 FILES_ANSWER, FILES_ANSWER_TOO = 0.6, 0.15
-BEST = 3  # sentences
 FILES_ADD = 0.45  # where the record gives an answer anyway
 
 
@@ -36,14 +34,12 @@ class Sources:
     withheld: tuple[str, ...] = ()
     at_hand: Sequence[Evidence] = ()  # ranked beside whatever a search finds
     searches: bool = True  # false where another retrieval has already chosen the evidence
+    topic: str = ""  # where the question wants whatever is said of it
     filed: dict[str, Ranking] = field(default_factory=dict)  # by goal, where the files answer
     _rankings: dict[str, Ranking] = field(default_factory=dict)
 
-    def read_files(self, needs: Sequence[Need], topic: str = "") -> list[Evidence]:
-        """The paragraphs that answer. A step that they answer is not put to the library.
-
-        Where only a `topic` is asked for, it is enough that one of the best sentences names it.
-        """
+    def read_files(self, needs: Sequence[Need]) -> list[Evidence]:
+        """The paragraphs that answer. A step that they answer is not put to the library."""
         if self._files is None:
             return []
         rankings = {need.goal: self._allowed(self._files.rank(need)) for need in needs}
@@ -53,9 +49,6 @@ class Sources:
         }
         if any(ranking.answerable >= limits[goal] for goal, ranking in rankings.items()):
             self.filed = {g: r for g, r in rankings.items() if r.answerable >= FILES_ANSWER_TOO}
-        for goal, ranking in rankings.items() if stems(topic) else ():
-            if any(stems(topic) <= stems(f"{s.title} {s.text}") for s in ranking.sentences[:BEST]):
-                self.filed[goal] = ranking
         holding = (
             paragraph
             for ranking in self.filed.values()
@@ -104,7 +97,9 @@ class Sources:
         if self.reader is None or not self.searches or is_outside:
             return None
         index = Index.of(self.collection)
-        return FileReader(index, self.subject, self.question, self.reader, fitted_weights())
+        return FileReader(
+            index, self.subject, self.question, self.reader, fitted_weights(), self.topic
+        )
 
     @cached_property
     def _ranker(self) -> Ranker:

@@ -70,7 +70,7 @@ class StepwiseWriter:
         may_look = may_look and (self._is_visual(need) or not is_yes_or_no(need.asked))
         last_look = [self._picture] if may_look and visual >= MAYBE_VISUAL else []
         if planned == "visual":
-            looks = [self._picture] if may_look else []
+            looks: list[Attempt] = [self._picture] if may_look else []
             if self._is_visual(need) and need.is_typed and may_look:
                 return looks  # a text is seldom about the very thing that is pointed at
             if self._is_visual(need):
