@@ -83,6 +83,7 @@ def ask_collection(
             exact=exact,
             words=words,
             evidence_words=evidence_words,
+            sources_only=sources_only,
         )
         if answer := ask_documents(collection, question, reading):
             return answer

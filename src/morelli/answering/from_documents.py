@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 from morelli.answering.evidence import EvidencePool, within
 from morelli.answering.labelled import likeliest, wording_classifier
 from morelli.answering.options import AskOptions
-from morelli.answering.pipeline import AnswerPipeline
+from morelli.answering.pipelines import pipeline_for
 from morelli.answering.planning.guided import guided_needs
 from morelli.answering.planning.plan import PlanStep, intent_of
 from morelli.answering.planning.question import Question
@@ -50,7 +50,7 @@ def _answer(collection: Collection, question: str, options: AskOptions) -> Answe
     named = collection.links.named_in(question)
     if len(named) == 1:
         subject = find_subject(collection, named[0], image_size=options.image_size)
-        answer = AnswerPipeline(collection, options, subject, question).run()
+        answer = pipeline_for(collection, options, subject, question).run()
         # A title may also be a theme, as "Annunciation" is.
         if not answer.abstained or not _topic(collection, question):
             return answer
