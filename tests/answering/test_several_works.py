@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 
 import morelli
-from morelli.answering.checking import claims, statements
+from morelli.answering.checking import statements
 from morelli.answering.comparing import method
 from morelli.answering.comparing.questions import for_one_work
 from morelli.answering.touring import choosing
 from morelli.answering.writing import from_picture
 from morelli.errors import CallError, InputError, UsageError
 from morelli.models import Reply
-from morelli.text.keywords import stems
 from tests.fakes import colour_of, pictures, scripted, speckled, words
 
 TABLE = """\
@@ -32,16 +31,11 @@ COLOURS = {"mill": "green", "gale": "blue", "calm": "blue", "last": "red", "quay
 
 @pytest.fixture
 def museum(collection, write, monkeypatch):
-    """A claim is entailed here when the premise has all its words."""
-
-    def inference(_, pairs):
-        plain = {"paint", "work"}
-        return np.array([[stems(claim) - plain <= stems(text), 0] for text, claim in pairs], float)
+    """The entailment model and the classifier of what can be seen are scripted."""
 
     def is_about(_, pairs):
         return np.array([["is about" in text, 0] for text, _ in pairs], float)
 
-    monkeypatch.setattr(claims, "inference", inference)
     monkeypatch.setattr(choosing, "inference", is_about)
     monkeypatch.setattr(choosing, "can_be_seen", lambda _, text: text != "grief")
     monkeypatch.setattr(from_picture, "can_be_seen", lambda *_: True)

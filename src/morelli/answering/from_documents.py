@@ -87,7 +87,7 @@ def _from_any_document(collection: Collection, question: str, options: AskOption
         collection, subject, question, plan=plan, pool=pool, words=options.words, may_abstain=True
     )
     findings = [
-        from_files(given, need, sources.filed[need.goal], None if topic else reader)
+        from_files(given, need, sources.filed[need.goal])
         if need.goal in sources.filed
         else StepOutcome(need)
         for need in needs

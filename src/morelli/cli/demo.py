@@ -35,7 +35,7 @@ def demo(
     write_sample(sample)
     if files_only:
         return
-    say("The first run also downloads about 5.9 GB of models.", aside=json)
+    say("The first run also downloads about 6.4 GB of models.", aside=json)
     vlm = ["--model", model] if model else []
     commands: list[list[str | Path]] = [
         ["add", museum, sample / "paintings.csv", sample / "notes/art", "--domain", "art"],

@@ -21,7 +21,6 @@ WORTH_QUOTING = 0.04  # the same, for a further quote
 MOST_QUOTES = 4
 READ_WHOLE = 300  # words of a description, which then fits the text model
 HELD = 0.6  # the share of an answer's words that its sentence has
-DIRECT_FROM_FILE = 0.75  # the chance that the files answer, from which the answer is worded
 FURTHER = 0.12  # a paragraph's chance of being the answer, from which it is quoted beside the best
 RIVAL = 0.25  # the same, for one that has no link and is from another file
 
@@ -77,10 +76,11 @@ def from_description(given: WriterInput, need: Need, reader: TextReader) -> Step
     return StepOutcome(need, sentences=tuple(sentences[first : first + 2]))
 
 
-def from_files(
-    given: WriterInput, need: Need, ranking: Ranking, reader: TextReader | None
-) -> StepOutcome:
-    """The best paragraph, and any that rivals it. A later file on the work has the first word."""
+def from_files(given: WriterInput, need: Need, ranking: Ranking) -> StepOutcome:
+    """The best paragraph, and any that rivals it. A later file on the work has the first word.
+
+    Files are only quoted: a small model's rewording of a letter is as often false as true.
+    """
     paragraphs: dict[str, list[Evidence]] = {}
     worded = (piece for piece in ranking.sentences if " " in piece.sentence)  # not an entry's "1."
     for sentence in map(given.pool.holding, worded):
@@ -105,12 +105,7 @@ def from_files(
     # Each paragraph gets its best sentence before any gets a second.
     leading = [each[0] for each in kept]
     rest = sorted((s for each in kept for s in each[1:]), key=lambda s: -s.scores["chance"])
-    is_clear = ranking.answerable >= DIRECT_FROM_FILE and not later
-    statement = None
-    if reader and is_clear and first.works:
-        whole = next(piece for piece in given.pool.pieces if piece.id == first.id)
-        statement = _direct(given, need, whole, reader)
-    return StepOutcome(need, statement, (*leading, *rest), is_filed=True)
+    return StepOutcome(need, None, (*leading, *rest), is_filed=True)
 
 
 def _chance(sentences: list[Evidence]) -> float:

@@ -97,9 +97,8 @@ class StepwiseWriter:
             first = self._picture(need)
         elif need.likelihood("metadata") >= SURE:
             first = self._record(need)
-        reader = self.reader if self.in_prose and not first else None
-        found = from_files(self.given, need, self.sources.filed[need.goal], reader)
-        return replace(found, statement=first.statement or found.statement)
+        found = from_files(self.given, need, self.sources.filed[need.goal])
+        return replace(found, statement=first.statement)
 
     def _picture(self, need: Need) -> StepOutcome:
         self.looks += 1
