@@ -52,8 +52,8 @@ STREAMING = """
 import sys
 from pathlib import Path
 from morelli import Collection
-from morelli.classify.catalogue import save_predictions
-from morelli.classify.inputs import Inputs
+from morelli.estimator.table import save_predictions
+from morelli.estimator.inputs import Inputs
 from morelli.classify.prediction import Prediction
 from morelli.ingest import Reading
 inputs = Inputs(Collection(sys.argv[1]), [sys.argv[2]], Reading(mosaic=sys.argv[3]))

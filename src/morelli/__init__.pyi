@@ -18,11 +18,6 @@ from .answering.querying import CollectionQuery as CollectionQuery
 from .auditing import audit as audit
 from .auditing import audit_method as audit_method
 from .auditing import audit_questions as audit_questions
-from .classify.classifier import Classifier as Classifier
-from .classify.curve import learning_curve as learning_curve
-from .classify.results import Classification as Classification
-from .classify.review import review as review
-from .classify.tuning.tune import tune as tune
 from .collection import Collection as Collection
 from .comparisons import compare as compare
 from .curation.add.steps import add as add
@@ -40,6 +35,11 @@ from .curation.upkeep.backup import backup as backup
 from .curation.upkeep.doctor import check_collection as check_collection
 from .curation.upkeep.restore import restore as restore
 from .errors import MorelliError as MorelliError
+from .estimator.classifier import Classifier as Classifier
+from .estimator.curve import learning_curve as learning_curve
+from .estimator.results import Classification as Classification
+from .estimator.review import review as review
+from .estimator.tune import tune as tune
 from .knowledge.graph.extraction import build_graph as build_graph
 from .knowledge.graph.graphml import export_graph as export_graph
 from .knowledge.graph.graphml import import_graph as import_graph

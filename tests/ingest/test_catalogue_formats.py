@@ -6,8 +6,8 @@ from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from astropy.table import Table
 
-from morelli.classify.catalogue import SourceColumns, save_predictions
 from morelli.classify.prediction import Prediction
+from morelli.estimator.table import SourceColumns, save_predictions
 from morelli.ingest import Reading, find
 from morelli.ingest.tables import is_table, read_tables
 from morelli.sheets import write_table

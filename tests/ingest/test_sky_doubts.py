@@ -4,8 +4,8 @@ import pytest
 from astropy.table import Table
 
 import morelli
-from morelli.classify.inputs import Inputs
 from morelli.errors import UsageError
+from morelli.estimator.inputs import Inputs
 from tests.skies import cutout
 
 BARE = "id,RA,Dec\na,12.0,30.0\nb,12.0001,30.001\n"

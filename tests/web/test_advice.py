@@ -19,7 +19,7 @@ TERMINAL_ONLY = (
     *("cli/", "evaluating/", "auditing/", "batch/", "labels/explanations", "curation/add/steps"),
     *("curation/upkeep/", "curation/export"),
     *("collection/database_copy", "collection/outline", "collection/stale_journal"),
-    *("classify/classifier", "classify/model_folder", "classify/portable"),
+    *("estimator/classifier", "estimator/model_folder", "estimator/portable"),
 )
 
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from morelli.auditing.results import AuditResult
 from morelli.batch import batches, track
-from morelli.classify.classifier import Classifier
 from morelli.classify.fitting import blind_labeller
-from morelli.classify.inputs import Inputs, InputSource
 from morelli.classify.labeller import Labeller
 from morelli.classify.prediction import Prediction
 from morelli.collection import Collection
 from morelli.domains import Domain
 from morelli.errors import InputError, UsageError
+from morelli.estimator.classifier import Classifier
+from morelli.estimator.inputs import Inputs, InputSource
 from morelli.images import WorkingCopy, copy_of, degrading, render
 from morelli.ingest import Reading, Skipped
 from morelli.options import takes

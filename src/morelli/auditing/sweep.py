@@ -16,7 +16,6 @@ from morelli.auditing.summary import AuditedImage, VariantRun, summarise, vote_n
 from morelli.auditing.verdict import verdict
 from morelli.batch import Failure, Ray, Work, Worker, track
 from morelli.batch.journal import Journal, Piece
-from morelli.classify.inputs import Inputs
 from morelli.classify.methods.baselines import BASELINES
 from morelli.classify.methods.vote import Vote
 from morelli.classify.preparation import portable_task, prepare_task
@@ -26,6 +25,7 @@ from morelli.classify.prompting.strategy import Strategy
 from morelli.classify.task import Verdict
 from morelli.collection import Collection
 from morelli.errors import InputError, UsageError
+from morelli.estimator.inputs import Inputs
 from morelli.hashing import digest
 from morelli.images import WorkingCopy
 from morelli.ingest import Reading, Skipped

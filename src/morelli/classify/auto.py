@@ -123,14 +123,16 @@ def _train(
     if deadline - time.monotonic() < LEAST_SECONDS:
         notes.append(advised(f"There was no time to tune {WITH_ARTICLE[method]}.", _MORE_TIME))
         return True
-    from morelli.classify.tuning.tune import TRAINERS
+    from morelli.classify.tuning.encoder import Trainer
+    from morelli.classify.tuning.finder_trainer import FinderTrainer
 
+    kind = FinderTrainer if method == "finder" else Trainer
     store, rival = TunedModelStore(labels.collection, method), scores[_best(scores, labels)]
     minutes = (deadline - time.monotonic()) / 60
     log.info("Tuning %s, for at most %.1f minutes.", WITH_ARTICLE[method], minutes)
     try:
         base = card.base if (card := store.card()) else None
-        trainer = TRAINERS[method](labels, seed, store.checkpoints, deadline, model=base)
+        trainer = kind(labels, seed, store.checkpoints, deadline, model=base)
         trainer.measure(go_on=lambda: not _clearly_worse(trainer.scores, rival, labels))
         if trainer.scores:
             scores[method] = trainer.scores

@@ -17,10 +17,10 @@ from morelli.errors import Stopped, UsageError
 from morelli.options.classifier import ClassifierOptions
 
 if TYPE_CHECKING:
-    from morelli.classify.classifier import Classifier
     from morelli.classify.prediction import Prediction
-    from morelli.classify.results import Classification
-    from morelli.classify.run import ClassificationRun
+    from morelli.estimator.classifier import Classifier
+    from morelli.estimator.results import Classification
+    from morelli.estimator.run import ClassificationRun
 
 
 @spread(
@@ -54,7 +54,7 @@ def classify(
     json: Json = False,
 ) -> None:
     """Label images from the collection's labelled ones."""
-    from morelli.classify.model_folder import is_model_folder
+    from morelli.estimator.model_folder import is_model_folder
     from morelli.sheets import FORMATS
 
     purities = shares("--purity", purity)
@@ -136,7 +136,7 @@ def _print_labels(predictions: list[Prediction]) -> None:
 
 
 def _print_summary(run: ClassificationRun, result: Classification, aside: bool) -> None:
-    from morelli.classify.results import listed
+    from morelli.estimator.results import listed
 
     given = listed(run.labels)
     total, unsure = count(run.labels.total(), "image"), run.counts["unsure"]

@@ -80,7 +80,7 @@ def curve(
     json: Json = False,
 ) -> None:
     """Measure how the error falls as labels are added. Run again, it resumes."""
-    from morelli.classify.curve import PLOTS, USUAL
+    from morelli.estimator.curve import PLOTS, USUAL
 
     check_output(plot, PLOTS, sources)
     with opened(folder) as collection:
@@ -145,7 +145,7 @@ def export(
     json: Json = False,
 ) -> None:
     """Write a model that `classify FOLDER` uses without the collection, and its card."""
-    from morelli.classify.model_folder import CARD, check_destination
+    from morelli.estimator.model_folder import CARD, check_destination
 
     check_destination(destination)
     with_images = chosen.pop("with_images", False)

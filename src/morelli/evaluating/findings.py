@@ -6,8 +6,8 @@ from html import escape
 from typing import Any, TypeVar
 
 from morelli.auditing import Audit
-from morelli.classify.curve import Curve
 from morelli.errors import UsageError
+from morelli.estimator.curve import Curve
 from morelli.hashing import digest
 from morelli.ingest import Skipped
 from morelli.stats.performance import paired_interval

@@ -13,14 +13,14 @@ from morelli.auditing.summary import vote_name
 from morelli.auditing.sweep import Sweep
 from morelli.batch import Worker, track
 from morelli.batch.journal import Journal, Piece
-from morelli.classify.curve import USUAL, learning_curve
-from morelli.classify.inputs import Inputs
 from morelli.classify.methods.lora import load_adapter
 from morelli.classify.prompting.prompter import Prompter, Request
 from morelli.classify.prompting.strategy import LAYOUTS, STRATEGIES, Strategy, wordings
 from morelli.classify.task import ClassificationTask, Query
 from morelli.collection import Collection
 from morelli.errors import InputError
+from morelli.estimator.curve import USUAL, learning_curve
+from morelli.estimator.inputs import Inputs
 from morelli.evaluating import published
 from morelli.evaluating.findings import Cell, Findings, FindingsTable, difference, sample
 from morelli.hashing import digest

@@ -12,8 +12,8 @@ from PIL.Image import Image
 from morelli.answering import Answer
 from morelli.auditing import AnswerAudit, Audit, MethodAudit
 from morelli.batch import track
-from morelli.classify.curve import Curve
-from morelli.classify.results import Classification
+from morelli.estimator.curve import Curve
+from morelli.estimator.results import Classification
 from morelli.evaluating import Findings
 from morelli.files import check_suffix, write_atomically
 from morelli.images import file_bytes

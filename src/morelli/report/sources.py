@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
 from morelli.astronomy.emission import OUTLINE, RadioMap
-from morelli.classify.results import Reasons
+from morelli.estimator.results import Reasons
 from morelli.files import check_suffix, write_atomically
 from morelli.report.figures import STYLE
 

@@ -10,11 +10,11 @@ from fastapi import Depends, HTTPException, Request
 
 import morelli
 from morelli.classify.examples import are_enough, labelled
-from morelli.classify.review import Doubt, worklist
 from morelli.collection import Collection, Item
 from morelli.curation.corrections import present_name
 from morelli.curation.erasure import finish_erasing
 from morelli.curation.erasure.traces import erasure_mark
+from morelli.estimator.review import Doubt, worklist
 from morelli.ingest.labels import class_named
 from morelli.models import Model, as_model
 from morelli.models.model import is_small_by_default

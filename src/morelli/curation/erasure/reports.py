@@ -204,7 +204,7 @@ class RunFolder:
 
     def _write_catalogue(self, kept: _Json) -> None:
         from morelli.classify.prediction import Prediction
-        from morelli.classify.results import Classification
+        from morelli.estimator.results import Classification
 
         predictions = TypeAdapter(list[Prediction]).validate_python(kept["predictions"])
         result = Classification(kept["method"], predictions, model=kept["model"])

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from morelli.classify.review import Doubt
+from morelli.estimator.review import Doubt
 from morelli.web.bodies import RequestBody, examples
 from morelli.web.rendering import page
 from morelli.web.routes.items import public_item

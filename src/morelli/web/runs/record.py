@@ -12,10 +12,10 @@ from morelli.auditing.sweep import preset
 from morelli.classify.prediction import Prediction
 from morelli.classify.prompting.strategy import STRATEGIES
 from morelli.classify.registry import NAMES
-from morelli.classify.results import Classification
 from morelli.collection import Collection
 from morelli.curation.erasure.reports import FIGURES, MOSAICS, RECORD, RESULTS, SOURCES
 from morelli.errors import InputError, UsageError
+from morelli.estimator.results import Classification
 from morelli.files import write_atomically
 from morelli.hashing import digest
 from morelli.web.jobs import LIVE, JobStatus

@@ -11,11 +11,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from morelli.classify.inputs import Inputs
 from morelli.classify.prediction import SET_ASIDE, Prediction
 from morelli.collection import Collection, Item
 from morelli.curation.erasure.reports import SOURCES
 from morelli.errors import InputError
+from morelli.estimator.inputs import Inputs
 from morelli.images import WorkingCopy
 from morelli.ingest import Entry, Reading
 from morelli.web.paths import each_without_paths

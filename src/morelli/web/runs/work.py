@@ -14,10 +14,10 @@ from morelli.auditing.sweep import Cost, Sweep
 from morelli.batch import track
 from morelli.classify.prediction import Prediction
 from morelli.classify.registry import method_named
-from morelli.classify.results import Classification
-from morelli.classify.run import ClassificationRun
 from morelli.collection import Collection
 from morelli.errors import InputError, ModelError, MorelliError, Stopped
+from morelli.estimator.results import Classification
+from morelli.estimator.run import ClassificationRun
 from morelli.ingest import Skipped
 from morelli.models import Model
 from morelli.options.classifier import AUTO

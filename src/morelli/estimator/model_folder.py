@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from morelli.classify.portable import EXAMPLES, MANIFEST, Fits, ModelFiles
 from morelli.errors import InputError
+from morelli.estimator.portable import EXAMPLES, MANIFEST, Fits, ModelFiles
 from morelli.ingest.options import declared_for
 from morelli.options.classifier import HOST, ClassifierOptions
 from morelli.version import __version__

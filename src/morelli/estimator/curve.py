@@ -12,9 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from morelli.classify.classifier import Classifier
 from morelli.classify.examples import labelled
-from morelli.classify.inputs import Inputs
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.registry import NAMES, method_named
 from morelli.classify.splits import draw
@@ -22,6 +20,8 @@ from morelli.classify.tuning.store import TunedModelStore
 from morelli.collection import Collection
 from morelli.collection.cache import DiskCache
 from morelli.errors import InputError, UsageError
+from morelli.estimator.classifier import Classifier
+from morelli.estimator.inputs import Inputs
 from morelli.files import check_suffix
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, render
@@ -203,7 +203,7 @@ def _keep_labels(scratch: Collection, drawn: LabelledImages) -> None:
 def _label(
     scratch: Collection, copies: list[WorkingCopy], options: ClassifierOptions
 ) -> tuple[str, list[str | None]]:
-    from morelli.classify.tuning.tune import tune
+    from morelli.estimator.tune import tune
 
     method, seed, model = options.method, options.seed, options.model
     if method == SCRATCH:

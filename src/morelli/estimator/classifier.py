@@ -13,19 +13,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from morelli.batch import Ray, batches
-from morelli.classify import model_folder, portable
 from morelli.classify.calibration import check_purity
 from morelli.classify.examples import are_enough, labelled
 from morelli.classify.fitting import fit_labeller
-from morelli.classify.inputs import Inputs, InputSource, gathered
 from morelli.classify.labeller import Judged, Labeller
 from morelli.classify.prediction import Prediction
 from morelli.classify.registry import NAMES, check_options, method_named, warn_of_idle_settings
-from morelli.classify.results import Classification
-from morelli.classify.run import ClassificationRun
 from morelli.collection import Collection
 from morelli.collection.privacy import is_private
 from morelli.errors import InputError, ModelError, UsageError
+from morelli.estimator import model_folder, portable
+from morelli.estimator.inputs import Inputs, InputSource, gathered
+from morelli.estimator.results import Classification
+from morelli.estimator.run import ClassificationRun
 from morelli.files import reading as reading_file
 from morelli.images import WorkingCopy, copy_of, is_in_memory
 from morelli.ingest import Reading

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from morelli.astronomy.emission import Island, RadioMap
-from morelli.classify.catalogue import SourceColumns, save_predictions
 from morelli.classify.prediction import Prediction
 from morelli.errors import UsageError
+from morelli.estimator.table import SourceColumns, save_predictions
 from morelli.ingest import Skipped
 from morelli.notebook import html_table
 from morelli.options.classifier import ROUGH

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from morelli.batch import batches, track
-from morelli.classify.classifier import BATCH, Classifier
 from morelli.classify.examples import unlabelled
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.labeller import Labeller
 from morelli.classify.tuning.store import TunedModelStore
 from morelli.collection import Collection
 from morelli.errors import InputError, ModelError, UsageError
+from morelli.estimator.classifier import BATCH, Classifier
 from morelli.notebook import html_table
 
 LOOKED_AT = 5000  # unlabelled images, at most

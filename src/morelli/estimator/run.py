@@ -17,16 +17,16 @@ from morelli.astronomy.sky import Sky
 from morelli.batch import Failure, Ray, Worker, track
 from morelli.batch.journal import Journal, Piece
 from morelli.classify.calibration import check_purity
-from morelli.classify.catalogue import save_predictions
 from morelli.classify.cutter import Uncut, cutting_first
 from morelli.classify.fitting import portable_work
-from morelli.classify.inputs import Inputs
 from morelli.classify.labeller import UNSTEADY, Labeller
 from morelli.classify.prediction import SET_ASIDE, Prediction
-from morelli.classify.reasons import reasons_for
-from morelli.classify.results import Classification, Reasons
 from morelli.classify.surveyor import sky_of_copy
 from morelli.errors import Advice, InputError, Stopped, advised
+from morelli.estimator.inputs import Inputs
+from morelli.estimator.reasons import reasons_for
+from morelli.estimator.results import Classification, Reasons
+from morelli.estimator.table import save_predictions
 from morelli.images import WorkingCopy
 from morelli.ingest import Entry, Skipped
 from morelli.ingest.options import declared_for

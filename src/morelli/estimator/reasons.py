@@ -9,8 +9,8 @@ from scipy.special import logit
 from morelli.classify.labeller import Labeller
 from morelli.classify.locating.centres import peaks_of
 from morelli.classify.prediction import NOVEL, SET_ASIDE, Prediction
-from morelli.classify.results import Neighbour, Reasons
 from morelli.classify.surveyor import Declared
+from morelli.estimator.results import Neighbour, Reasons
 from morelli.images import WorkingCopy, copy_of, render
 
 PARTS = 8  # of an isolated source, each about one of its brightest peaks

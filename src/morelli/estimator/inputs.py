@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from morelli.classify.catalogue import SourceColumns
 from morelli.classify.cutter import Cutter, Uncut, inspected
 from morelli.collection import Collection, Item, View
 from morelli.collection.privacy import concealed_id, has_private_position, tells_position
 from morelli.collection.snapshot import temporary_collection
 from morelli.collection.splits import is_held_out
 from morelli.errors import InputError, UsageError
+from morelli.estimator.table import SourceColumns
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, copy_of, is_fits, is_in_memory, unplaced
 from morelli.ingest import Entry, Layout, Loader, Reading, Skipped, scan, unify_labels
