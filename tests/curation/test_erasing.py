@@ -6,8 +6,10 @@ import io
 import json
 import re
 import shutil
+import sqlite3
 import time
 import zipfile
+from contextlib import closing
 
 import pyarrow.parquet as parquet
 import pytest
@@ -16,6 +18,7 @@ from fastapi.testclient import TestClient
 
 import morelli
 from morelli import web
+from morelli.collection import withheld_files
 from morelli.curation import erasure
 from morelli.ingest import Reading, scan
 from morelli.sheets import write_table
@@ -359,3 +362,29 @@ def test_a_sign_tells_two_columns_apart_and_case_does_not(collection, write):
     morelli.add(collection, file, private=["Value (£)", "valuation"], embed=False)
     item = collection.items["1"]
     assert (item.metadata, set(item.private)) == ({"Value ($)": "13"}, {"Value (£)", "Valuation"})
+
+
+def test_no_vector_of_a_removed_picture_stays_in_the_cache(collection, write):
+    files = [write(f"own/{('reds', 'blues')[n % 2]}/w{n}.png", png(n)) for n in range(7)]
+    morelli.add(collection, files[0].parents[1], embed=False)
+    morelli.remove(collection, "w6")
+    morelli.Classifier("vote", k=1).fit(collection).classify(files[6])
+    with closing(sqlite3.connect(collection.cache / "vectors.sqlite")) as cache:
+        ((vector,),) = cache.execute("SELECT value FROM entries")
+    morelli.add(collection, files[6], embed=False)
+    morelli.remove(collection, "w6")
+    assert holding(collection.path, vector[:32]) == []
+
+
+@pytest.mark.parametrize("size", [0, 7, 8, 30])
+def test_a_file_of_any_size_comes_back_whole(collection, monkeypatch, size):
+    monkeypatch.setattr(withheld_files, "PIECE", 8)
+    file, withheld = collection.path / "large.fits", collection.withheld_files
+    for data in (bytes(range(size)), b"a later state, which is not kept" * 2):
+        file.write_bytes(data)
+        withheld.keep([file], ["ra"])
+    file.unlink()
+    withheld.release(["ra"])
+    assert (withheld.names(""), file.exists()) == (["large.fits"], False)
+    withheld.release([])
+    assert (withheld.names(""), file.read_bytes()) == ([], bytes(range(size)))

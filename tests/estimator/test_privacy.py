@@ -362,3 +362,25 @@ def test_test_images_are_judged_and_never_learnt_from(collection, write, caplog)
     assert (review.checked, review.to_label) == (12, [])
     (point,) = morelli.learning_curve(collection, methods=["vote"], sizes=[12], seeds=1).points
     assert point.rate.total == 3
+
+
+def test_a_mosaic_is_never_served_and_goes_only_if_it_is_an_items_own_picture(sky, field):
+    morelli.add(sky, field.table())
+    sent = [("mosaics", (n, (field.folder / n).read_bytes())) for n in ("mosaic.fits", "s7.fits")]
+    sent.append(("files", ("sent.csv", field.table("ra,dec", "sent.csv").read_bytes())))
+    with TestClient(web.create_app(sky), "http://localhost") as client:
+        client.post("/api/runs/catalogue", files=sent, data={"method": "vote", "size": str(SIDE)})
+        while client.get("/api/runs/1").json()["status"] in ("waiting", "running"):
+            time.sleep(0.01)
+        for name in ("mosaic.fits", ".mosaics/mosaic.fits", ".mosaics%2Fmosaic.fits"):
+            assert client.get(f"/runs/1/{name}").status_code == 404
+
+    def kept():
+        return sorted(file.name for file in sky.path.glob("reports/run-1/.mosaics/*"))
+
+    morelli.add(sky, private=["ra", "dec"])
+    assert kept() == ["mosaic.fits"]
+    morelli.add(sky, public=["ra", "dec"])
+    assert kept() == ["mosaic.fits", "s7.fits"]
+    morelli.remove(sky, "s7")
+    assert kept() == ["mosaic.fits"]

@@ -123,3 +123,19 @@ def test_the_preview_counts_the_cells_read_until_they_are_made_private(client):
     settled(client, address, "add")
     settled(client, begun(client, {"v.csv": "id,floor\n9,2"}, private=["date"]), "add")
     assert "soon" not in client.get(address).text + client.get(page).text
+
+
+def test_files_are_added_in_one_request(client, collection):
+    table = "id,image,valuation\na,a.png,SECRET1\n"
+    files = parts({"t.csv": table, "a.png": png("red", 1)})
+    reply = client.post("/api/items", files=files, data={"private": "valuation"})
+    assert (reply.status_code, reply.json()["added"]) == (200, 1)
+    assert collection.items["a"].private == {"valuation": "SECRET1"}
+    assert "SECRET1" not in reply.text
+    for bad in (
+        {"files": files, "data": {"private": "nothing"}},
+        {"files": parts({"x" * 300: ""})},
+    ):
+        assert client.post("/api/items", **bad).status_code == 400
+    left = [file.name for file in collection.path.glob("uploads/**/*") if file.is_file()]
+    assert left == ["a.png"]

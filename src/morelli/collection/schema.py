@@ -369,7 +369,13 @@ CREATE TABLE withheld_results (
     image TEXT NOT NULL,
     value TEXT NOT NULL
 );
-CREATE TABLE withheld_files (name TEXT PRIMARY KEY, columns TEXT NOT NULL, data BLOB NOT NULL);
+CREATE TABLE withheld_files (
+    name TEXT NOT NULL,
+    piece INTEGER NOT NULL,
+    columns TEXT NOT NULL,
+    data BLOB NOT NULL,
+    PRIMARY KEY (name, piece)
+);
 -- Earlier formats left private values in uploads/ and reports/.
 INSERT INTO settings SELECT 'erasing', '{}'
 WHERE EXISTS (SELECT 1 FROM private_documents) OR EXISTS (

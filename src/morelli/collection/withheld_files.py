@@ -7,43 +7,48 @@ from pathlib import Path
 from morelli.collection.database import ANY_OF, StorePart, listed
 from morelli.collection.privacy import are_public
 from morelli.collection.provenance import MORE_COLUMNS
-from morelli.files import write_atomically
+from morelli.files import drafting
 
-LARGEST = 2**29  # bytes; SQLite takes no value above 10**9
+PIECE = 2**26  # bytes; SQLite takes no value above 10**9
 
 
 class WithheldFiles(StorePart):
     """A name is a path within the collection's folder."""
 
     def names(self, prefix: str) -> list[str]:
-        return self._db.column("SELECT name FROM withheld_files WHERE instr(name, ?) = 1", prefix)
+        sql = "SELECT name FROM withheld_files WHERE instr(name, ?) = 1 AND piece = 0"
+        return self._db.column(sql, prefix)
 
     def name_of(self, file: Path) -> str:
         return file.relative_to(self._db.path.parent).as_posix()
 
     def keep(self, files: Iterable[Path], columns: Iterable[str]) -> None:
         """Until the columns are public. Call before a change: a file is kept as it first stood."""
-        files = [file for file in files if not file.is_symlink() and file.stat().st_size <= LARGEST]
+        named = {self.name_of(file): file for file in files if not file.is_symlink()}
         with self._db.transaction() as sql:
-            rows = ((self.name_of(file), file.read_bytes()) for file in files)
-            sql.executemany("INSERT OR IGNORE INTO withheld_files VALUES (?, '[]', ?)", rows)
-            self.bind(map(self.name_of, files), columns)
+            for name in named.keys() - self.names(""):
+                with named[name].open("rb") as file:
+                    for piece in range(named[name].stat().st_size // PIECE + 1):
+                        row = name, piece, file.read(PIECE)
+                        sql.execute("INSERT INTO withheld_files VALUES (?, ?, '[]', ?)", row)
+            self.bind(named, columns)
 
     def bind(self, names: Iterable[str], columns: Iterable[str]) -> None:
         """These stay withheld for as long as one of these columns is private, too."""
-        sql = f"UPDATE withheld_files SET {MORE_COLUMNS} WHERE name IN {ANY_OF}"
+        sql = f"UPDATE withheld_files SET {MORE_COLUMNS} WHERE name IN {ANY_OF} AND piece = 0"
         self._db.write(sql, listed(columns), listed(names))
 
     def release(self, private: Sequence[str]) -> None:
         """Write back those that hold none of the columns that are still `private`."""
-        folder = self._db.path.parent
-        rows = self._db.rows("SELECT name, columns FROM withheld_files")
+        folder, own = self._db.path.parent, "FROM withheld_files WHERE name = ?"
+        rows = self._db.rows("SELECT name, columns FROM withheld_files WHERE piece = 0")
         names = [name for name, columns in rows if are_public(json.loads(columns), private)]
         for name in names:
             if (folder / name).resolve().is_relative_to(folder.resolve()):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                data = self._db.value("SELECT data FROM withheld_files WHERE name = ?", name)
-                write_atomically(folder / name, data)
+                with drafting(folder / name) as draft, draft.open("wb") as file:
+                    for piece in range(self._db.value(f"SELECT count(*) {own}", name)):
+                        file.write(self._db.value(f"SELECT data {own} AND piece = ?", name, piece))
         self.forget(names)
 
     def forget(self, names: Iterable[str]) -> None:

@@ -123,7 +123,7 @@ def _terms(text: str) -> list[str]:
 def _cached(
     collection: Collection, encoder: TextEncoder, examples: list[LabelledText]
 ) -> WordingClassifier:
-    cache = DiskCache(collection.cache / "vectors.sqlite")
+    cache = DiskCache(collection.cache / "wording.sqlite")
     key = digest(encoder.stamp, INVERSE_PENALTY, [(e.text, e.label) for e in examples])
     if kept := cache.get([key]).get(key):
         return WordingClassifier.from_bytes(encoder, kept)
@@ -134,7 +134,7 @@ def _cached(
 
 
 def _vectors(collection: Collection, encoder: TextEncoder, texts: list[str]) -> Matrix:
-    cache, key = DiskCache(collection.cache / "vectors.sqlite"), digest(encoder.stamp, texts)
+    cache, key = DiskCache(collection.cache / "wording.sqlite"), digest(encoder.stamp, texts)
     found = cache.get([key])
     if not found:
         found = pack([key], [encoder.encode(texts)])

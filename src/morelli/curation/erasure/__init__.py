@@ -23,7 +23,7 @@ from morelli.text.sentences import some_of
 log = logging.getLogger(__name__)
 
 _LOCK = ".erasing.lock"
-_OF_NO_ITEM = "vectors.sqlite"  # in the cache; the items' own vectors are in the database
+_OF_NO_ITEM = "wording.sqlite"  # in the cache: what was fitted on Morelli's own examples
 CARD = "morelli.json"  # of a tuned model
 
 

@@ -76,9 +76,13 @@ class RunFolder:
         self._keep_record()
         return True
 
+    def _sent(self) -> list[Path]:
+        """What was sent as a mosaic may be one item's own picture."""
+        return [file for part in (SOURCES, MOSAICS) for file in files_in(self._folder / part)]
+
     def _strip_sources(self) -> bool:
         is_changed = False
-        for file in files_in(self._folder / SOURCES):
+        for file in self._sent():
             if self._traces.files and file_sha256(file) in self._traces.files:
                 file.unlink()
                 is_changed = True
@@ -86,7 +90,7 @@ class RunFolder:
                 self._withheld.keep([file], self._traces.private)
                 file.unlink()
                 is_changed = True
-            elif may_be_a_table(file):
+            elif file.parent.name != MOSAICS and may_be_a_table(file):
                 id_column = self._given.get("id_column")
                 is_changed |= strip_catalogue(file, self._traces, id_column, self._withhold)
         return is_changed
@@ -243,7 +247,7 @@ class RunFolder:
         if self._is_withheld or not self._traces.causes:
             return
         self._is_withheld = True
-        sent = {file for part in (SOURCES, MOSAICS) for file in files_in(self._folder / part)}
+        sent = set(self._sent())
         files = [f for f in files_in(self._folder) if f not in sent or may_be_a_table(f)]
         earlier = self._withheld.names(f"{self._withheld.name_of(self._folder)}/")
         with self._traces.collection.database.transaction():

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, File, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Body, File, Form, Query, Request, Response, UploadFile
 from fastapi.routing import APIRoute
 
 from morelli.curation.add.report import AddReport
@@ -65,6 +65,19 @@ class UploadState:
     warnings: list[str]
     error: str | None
     addition: int | None  # for `POST /api/undo`, while this is the latest
+
+
+@router.post("/api/items")
+def add(
+    state: State,
+    files: Files,
+    private: Annotated[list[str] | None, Form(description="A column to keep private.")] = None,
+) -> dict[str, Any]:
+    """Add images, tables and documents in one request, with no preview.
+
+    The reply is an `AddReport`. Send a table together with the pictures that it names.
+    """
+    return state.uploads.add_at_once(files, UploadChoices(private=private or [])).to_dict()
 
 
 @router.post("/api/uploads", status_code=201)

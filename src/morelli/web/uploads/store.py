@@ -182,6 +182,20 @@ class Uploads:
             self._start(upload, "addition", self._add)
             return upload
 
+    def add_at_once(self, files: Sequence[UploadFile], choices: UploadChoices) -> AddReport:
+        upload = self.begin(choices)
+        try:
+            if refused := self.receive(upload, files, "both").refused:
+                raise InputError(" ".join(refused))
+            job = self.add(upload, None).job
+            assert job
+            self._jobs.wait(job)
+        finally:
+            self.discard(upload)
+        if not isinstance(job.result, AddReport):
+            raise InputError(job.error or SERVER_ENDED)
+        return job.result
+
     def discard(self, upload: Upload) -> None:
         """Any of its pictures and documents that have been added stay."""
         with self._lock:
