@@ -133,6 +133,26 @@ def test_the_catalogue_keeps_the_users_columns_and_says_what_made_it(finder, sky
     assert json.loads(about["SETTINGS"])["positions"] == "rough"
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".fits"])
+def test_every_row_is_written_whatever_its_id_and_position(finder, sky, tmp_path, suffix):
+    table = Table(Table.read(sky / "catalogue.fits")[[0, 1, 2, 6, 3, 7]], masked=True)
+    table["Source_Name"] = ["a", "a", "a", "a", "", "b"]
+    table["RA"].mask[2], table["DEC"][5] = True, -40
+    table.write(given := tmp_path / f"in{suffix}")
+    result = finder.classify(given, mosaic=sky / "mosaic.fits")
+    result.save(tmp_path / f"out{suffix}")
+    written = Table.read(tmp_path / f"out{suffix}")
+    assert list(written["id"]) == ["a", "a", "a", "a", "in-row-5", "b"]
+    assert list(written["Gaia"]) == list(table["Gaia"])
+    found = result.predictions
+    outcomes = ["FR-I", "FR-II", "no position", "unresolved", "FR-II", "no image"]
+    assert [(p.row, p.label or p.outcome) for p in found] == list(enumerate(outcomes))
+    assert ("RA" in found[2].warnings[0], "outside" in found[5].warnings[0]) == (True, True)
+    cut_at = {r.prediction.row: r.radio_map.given[0] for r in result.reasons("a")}
+    assert cut_at == pytest.approx({row: table["RA"][row] for row in (0, 1, 3)})
+    assert [reasons.prediction.row for reasons in result.reasons(found[3])] == [3]
+
+
 def test_a_spreadsheet_keeps_them_as_text(result, tmp_path):
     result.save(tmp_path / "out.csv")
     second = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))[1]

@@ -8,6 +8,7 @@ from morelli.astronomy.triage import ARTEFACT, NO_DETECTION, UNRESOLVED
 
 NOVEL = "novel"
 SET_ASIDE = (UNRESOLVED, NO_DETECTION, ARTEFACT, NOVEL)  # findings, where other outcomes are faults
+NO_IMAGE, NO_POSITION = IMAGELESS = "no image", "no position"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,12 @@ class Prediction:
     selected: bool | None = None  # for a sample of the purity that was asked for
     row: int | None = None  # of its table, from 0
     columns: dict[str, str] | None = field(default=None, repr=False)  # that row's cells
+    repeat: int = 0  # how many earlier rows have its id
+
+    @property
+    def key(self) -> tuple[str, int]:
+        """Its own, where rows share an id."""
+        return self.id, self.repeat
 
     @property
     def share(self) -> str:

@@ -54,6 +54,7 @@ def classify(
     json: Json = False,
 ) -> None:
     """Label images from the collection's labelled ones."""
+    from morelli.classify.prediction import IMAGELESS
     from morelli.estimator.model_folder import is_model_folder
     from morelli.sheets import FORMATS
 
@@ -83,7 +84,7 @@ def classify(
             end_if_dry(json)
         result = _carry_out(run, out, json=json, keeps=bool(report))
         answered = run.labels.total() + run.set_aside.total()
-        done = answered + run.failures.total() - run.failures["no image"]
+        done = answered + sum(n for why, n in run.failures.items() if why not in IMAGELESS)
         if done:
             _print_summary(run, result, aside=json)
         if done and report:
@@ -109,6 +110,8 @@ def _loaded(folder: Path, asked: Classifier, sources: list[Path] | None) -> Clas
 def _carry_out(
     run: ClassificationRun, out: Path | None, *, json: bool, keeps: bool
 ) -> Classification:
+    from morelli.classify.prediction import IMAGELESS
+
     kept: list[Prediction] = []
     is_printed = not (out or json)
 
@@ -124,7 +127,7 @@ def _carry_out(
         run.save(out, shown())
     else:
         sum(1 for _ in shown())
-    if is_printed and any(prediction.outcome != "no image" for prediction in kept):
+    if is_printed and any(prediction.outcome not in IMAGELESS for prediction in kept):
         _print_labels(kept)
     return run.summary(kept)
 

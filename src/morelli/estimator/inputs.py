@@ -1,5 +1,6 @@
 """The images that a job is to label, read from files or from the collection as a stream."""
 
+from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -62,7 +63,7 @@ class Inputs:
         self._pictures: dict[str, Entry] = {}  # lone images, by the ids of rows that name none
         self.total, self.placed = 0, False  # whether any may have sky coordinates
         self.labelled = False
-        self.reasons: dict[str, str] = {}  # by id: why it has no image
+        self.reasons: dict[tuple[str, int], str] = {}  # by `Entry.key`: why it has no image
         self.columns = SourceColumns()
         self._survey()
 
@@ -93,8 +94,9 @@ class Inputs:
                 yield entry, self._copy(entry, loader)
 
     def read_mixed(self, classes: Sequence[str]) -> Iterator[tuple[Entry, WorkingCopy]]:
-        """In an order that depends on the ids alone, so that the first few are a fair sample."""
-        mixed = sorted(self.entries(classes), key=lambda entry: digest(entry.id))
+        """One for each id, in an order of the ids alone, so that the first few are a sample."""
+        firsts = (entry for entry in self.entries(classes) if not entry.repeat)
+        mixed = sorted(firsts, key=lambda entry: digest(entry.id))
         return ((entry, copy) for entry, copy in self.read(iter(mixed)) if copy)
 
     def read_on_workers(
@@ -147,7 +149,7 @@ class Inputs:
                 return loader.load(place)
             if own and (item := items.get(entry.id)) and item.views:
                 return items.copy(item.views[0].copy)
-            self._skip(entry, Skipped(entry.origin, "it has no image."))
+            self._skip(entry, Skipped(entry.origin, entry.no_position or "it has no image."))
         except InputError as error:
             where = place if isinstance(place, Path) else entry.origin
             self._skip(entry, Skipped.because(where, error))
@@ -155,7 +157,7 @@ class Inputs:
 
     def _skip(self, entry: Entry, why: Skipped) -> None:
         self.skipped.append(why)
-        self.reasons[entry.id] = why.reason
+        self.reasons[entry.key] = why.reason
 
     def _as_file(self, source: InputSource) -> InputSource:
         is_file = isinstance(source, str | Path)
@@ -203,13 +205,16 @@ class Inputs:
             return
         yield from (Entry(name, f"image {name}", IN_MEMORY) for name in self._held)
         seen = SeenIds()  # with whether each has an image
+        repeats = Counter[str]()
         for name in self._held:
             seen.add(name)
         for found in scan(self._sources, self.options):
             if isinstance(found, Entry) and seen.get(found.id) is None:
                 seen.add(found.id, bool(found.images))
-                picture = self._pictures.get(found.id)
-                yield replace(found, images=picture.images) if picture else found
+                yield self._pictured(found)
+            elif isinstance(found, Entry) and found.row:
+                repeats[found.id] += 1
+                yield self._pictured(replace(found, repeat=repeats[found.id]))
             elif isinstance(found, Entry) and found.table is None and not seen.get(found.id):
                 self._pictures[found.id] = found
             elif isinstance(found, Entry):
@@ -218,6 +223,10 @@ class Inputs:
                 layouts.append(found)
             elif isinstance(found, Skipped):
                 skipped.append(found)
+
+    def _pictured(self, entry: Entry) -> Entry:
+        picture = None if entry.images else self._pictures.get(entry.id)
+        return replace(entry, images=picture.images) if picture else entry
 
 
 def _each(sources: Iterable[InputSource]) -> Iterator[InputSource]:

@@ -121,14 +121,20 @@ class Classification:
                 )
         return lines
 
-    def reasons(self, *ids: str) -> Iterator[Reasons]:
-        """The evidence for these images' labels, or for all. The images are read again."""
+    def reasons(self, *ids: str | Prediction) -> Iterator[Reasons]:
+        """The evidence for these predictions, for each with one of these ids, or else for all.
+
+        The images are read again.
+        """
         if self.explainer is None:
             raise UsageError("A stored result has no images. Classify again: nothing is redone.")
-        by_id = {prediction.id: prediction for prediction in self.predictions}
-        if unknown := [name for name in ids if name not in by_id]:
+        by_id: dict[str, list[Prediction]] = {}
+        for prediction in self.predictions:
+            by_id.setdefault(prediction.id, []).append(prediction)
+        if unknown := [one for one in ids if not isinstance(one, Prediction) and one not in by_id]:
             raise UsageError(f"This run has no image {unknown[0]!r}.")
-        return self.explainer([by_id[name] for name in ids] or self.predictions)
+        wanted = [p for one in ids for p in ([one] if isinstance(one, Prediction) else by_id[one])]
+        return self.explainer(wanted or self.predictions)
 
     def save(self, path: str | Path) -> None:
         """Write the predictions as a table or as DS9 regions, as the suffix says."""

@@ -20,7 +20,7 @@ from morelli.classify.calibration import check_purity
 from morelli.classify.cutter import Uncut, cutting_first
 from morelli.classify.fitting import portable_work
 from morelli.classify.labeller import UNSTEADY, Labeller
-from morelli.classify.prediction import SET_ASIDE, Prediction
+from morelli.classify.prediction import IMAGELESS, NO_IMAGE, NO_POSITION, SET_ASIDE, Prediction
 from morelli.classify.surveyor import sky_of_copy
 from morelli.errors import Advice, InputError, Stopped, advised
 from morelli.estimator.inputs import Inputs
@@ -111,7 +111,7 @@ class ClassificationRun:
 
         def checked() -> Iterator[Prediction]:
             yield from predictions or self
-            were_judged = self.failures.keys() - {"no image", "failed"}
+            were_judged = self.failures.keys() - {*IMAGELESS, "failed"}
             if not (self.labels or self.set_aside or were_judged):
                 causes = " ".join(f"{s.source}: {s.reason}" for s in self._inputs.skipped[:3])
                 raise InputError(f"{path} is not written: {self._stopped or causes or 'no label.'}")
@@ -191,10 +191,10 @@ class ClassificationRun:
         return stack.enter_context(closing(results))
 
     def _reasons(self, predictions: Sequence[Prediction]) -> Iterator[Reasons]:
-        inputs, wanted = self._inputs, {p.id for p in predictions if p.outcome != "no image"}
-        entries = {e.id: e for e in inputs.entries(self._labeller.task.classes) if e.id in wanted}
-        found = [prediction for prediction in predictions if prediction.id in entries]
-        read = inputs.read(entries[prediction.id] for prediction in found)
+        inputs, wanted = self._inputs, {p.key for p in predictions if p.outcome not in IMAGELESS}
+        entries = {e.key: e for e in inputs.entries(self._labeller.task.classes) if e.key in wanted}
+        found = [prediction for prediction in predictions if prediction.key in entries]
+        read = inputs.read(entries[prediction.key] for prediction in found)
         for prediction, (_, copy) in zip(found, read, strict=True):
             if copy:
                 yield reasons_for(self._labeller, prediction, copy, inputs.declared)
@@ -203,8 +203,9 @@ class ClassificationRun:
         if isinstance(value, Failure):
             self._inputs.skipped.append(Skipped(entry.origin, value.reason))
         if not isinstance(value, dict):
-            why = () if value else (self._inputs.reasons.pop(entry.id, ""),)
-            unjudged = {"id": "", "outcome": "failed" if value else "no image", "warnings": why}
+            why = () if value else (self._inputs.reasons.pop(entry.key, ""),)
+            lack = NO_POSITION if entry.no_position else NO_IMAGE
+            unjudged = {"id": "", "outcome": "failed" if value else lack, "warnings": why}
             value = {"prediction": unjudged, "rivals": {}}
         sky = Sky()
         if image:
@@ -212,13 +213,13 @@ class ClassificationRun:
         ra, dec = entry.position or sky.position or (None, None)
         known: dict[str, Any] = {"id": entry.id, "truth": entry.label, "ra": ra, "dec": dec}
         if entry.row:
-            known |= {"row": entry.row.index, "columns": entry.row.cells}
+            known |= {"row": entry.row.index, "columns": entry.row.cells, "repeat": entry.repeat}
         p = replace(_prediction.validate_python(value["prediction"]), **known)
         if self._selections:
             p = replace(p, selected=_is_selected(p, self._selections))
         self._count(p, sky)
         self.counts.update(name for name in ("twin", "learned") if value.get(name))
-        if entry.label:
+        if entry.label and p.outcome != NO_POSITION:
             others = [value["rivals"].get(name) for name in self._labeller.rival_names]
             first, *labels = (x and sys.intern(x) for x in (entry.label, p.label, *others))
             self._known.append((first, labels[0], p.candidates or (), *labels[1:]))

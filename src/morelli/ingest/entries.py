@@ -93,7 +93,14 @@ class Entry:
     table: int | None = None  # its table's number among those read together; a lone image has none
     unnamed: bool = False  # its id is only its image's name
     made_up: bool = False  # its id is only a digest of what it says
-    row: SourceRow | None = None  # where `Reading.keeps_rows`
+    row: SourceRow | None = None  # where `Reading.keeps_rows`, as are the next two
+    repeat: int = 0  # how many earlier rows have its id
+    no_position: str = ""  # why it cannot be cut from a mosaic
+
+    @property
+    def key(self) -> tuple[str, int]:
+        """Its own, where rows share an id."""
+        return self.id, self.repeat
 
     def __reduce__(self) -> tuple[type["Entry"], tuple[object, ...]]:
         """A frozen dataclass is otherwise pickled field by field, which is slow."""

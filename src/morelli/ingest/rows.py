@@ -109,7 +109,8 @@ class RowReader:
                 entry = replace(
                     entry, row=SourceRow(self._table.path, index, cells, self._hides_position)
                 )
-                if self._hides_position and self._options.mosaics and "id" not in self._columns:
+                is_cut = self._options.mosaics and "id" not in self._columns
+                if not entry.id or (is_cut and self._hides_position):
                     entry = replace(entry, id=f"{self._prefix}-row-{index + 1}")
             yield entry
         if row is None:
@@ -128,8 +129,11 @@ class RowReader:
         if (image := fields.get("image")) and (is_missing(image) or _NOTHING.fullmatch(image)):
             del fields["image"]
         images, place = self._images(fields) | row.images, self._place(row, cells)
-        if isinstance(place, Skipped):
+        if isinstance(place, Skipped) and not self._options.keeps_rows:
             return place
+        no_position = ""
+        if isinstance(place, Skipped):
+            images, no_position, place = {}, place.reason, (None, self._origins)
         position, origins = place
         if self._prepared.class_columns:
             origins = origins | self._take_class(row, fields)
@@ -138,11 +142,11 @@ class RowReader:
             images = {"image": Cutout(*position, private_as=name)}
         is_named = "id" in columns or "image" in fields or bool(self._options.mosaics)
         item_id = self._id(fields, images) if is_named else self._made_up_id(fields, cells)
-        if not item_id:
+        if not item_id and not self._options.keeps_rows:
             column = columns.get("id") or columns["image"]
             return Skipped(row.place, f"the row has no id: its {column!r} cell is empty.")
         first = item_id if "id" in columns or "title" in fields else next(iter(cells.values()), "")
-        if says_total(first) and not (images or "label" in fields):
+        if says_total(first or "") and not (images or "label" in fields):
             return Skipped(row.place, "it is a row of totals.")
         text = next((n for n in self._texts if not _NOTHING.fullmatch(cells.get(n, ""))), None)
         used = {text, *(name for name in self._texts if _NOTHING.fullmatch(cells.get(name, "")))}
@@ -158,7 +162,7 @@ class RowReader:
             origins = origins | {"description": text or ""}
         names = filter(None, map(str.strip, fields.get("document", "").split(";")))
         return Entry(
-            id=item_id,
+            id=item_id or "",
             origin=row.place,
             source=self._name,
             label=self._label(fields["label"]) if "label" in fields else None,
@@ -173,6 +177,7 @@ class RowReader:
             table=self._number,
             made_up=not is_named,
             unnamed="id" not in columns and "image" in fields,
+            no_position=no_position,
         )
 
     def _place(

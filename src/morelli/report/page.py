@@ -87,12 +87,12 @@ def answer_as_html(answer: Answer) -> str:
 def _write_classification(result: Classification, path: Path, most_figures: int) -> None:
     ranked = result.doubtful_first()
     # A survey is mostly point sources, which must not crowd out the sure labels.
-    aside = {p.id for p in [p for p in ranked if not p.label][most_figures // 4 :]}
+    aside = {p.key for p in [p for p in ranked if not p.label][most_figures // 4 :]}
     crowded = len(ranked) > most_figures
-    ids = [p.id for p in ranked if not (crowded and p.id in aside)][:most_figures]
+    chosen = [p for p in ranked if not (crowded and p.key in aside)][:most_figures]
     plates = [
         (reasons.prediction, base64.b64encode(drawn(reasons)).decode())
-        for reasons in track(result.reasons(*ids) if ids else (), "Drawing", len(ids))
+        for reasons in track(result.reasons(*chosen) if chosen else (), "Drawing", len(chosen))
     ]
     _write(
         path,
@@ -100,7 +100,7 @@ def _write_classification(result: Classification, path: Path, most_figures: int)
         result=result,
         ranked=ranked,
         plates=plates,
-        numbers={prediction.id: n for n, (prediction, _) in enumerate(plates, start=1)},
+        numbers={prediction.key: n for n, (prediction, _) in enumerate(plates, start=1)},
         most=SOURCES_LISTED,
         measured=MEASURED if any(p.measurements for p in ranked) else {},
         verdict=result.findings(),

@@ -25,7 +25,7 @@ def related(tables: Sequence[Table], options: Reading, finder: Finder) -> list[P
     prepared = [PreparedTable(table, assign(table, options)) for table in tables]
     prepared = [_with_subsets_apart(table, finder) for table in prepared]
     if options.keeps_rows:  # they are written out again, one for one
-        return [with_better_key(table, repeats_in(table), options) for table in prepared]
+        return prepared
     people = [found for table in prepared if (found := People.of(table, options))]
     listings = {id(found.prepared) for found in people}
     others = [table for table in prepared if id(table) not in listings]

@@ -186,6 +186,7 @@ def read_results(collection: Collection, run: RunRecord) -> KeptResults:
         raise InputError(f"The results of run {run.id} are lost. Run it again.") from error
 
 
-def figure_file(folder: Path, name: str) -> Path:
+def figure_file(folder: Path, prediction: Prediction) -> Path:
     """Named by a digest, since an id may hold anything."""
-    return folder / FIGURES / f"{digest(name)}.png"
+    repeat = f"-{prediction.repeat}" if prediction.repeat else ""
+    return folder / FIGURES / f"{digest(prediction.id)}{repeat}.png"

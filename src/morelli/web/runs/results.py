@@ -119,7 +119,7 @@ class RunResults:
         return self._row(*found) if found else None
 
     def figure(self, row: ResultRow) -> Path | None:
-        file = figure_file(run_folder(self._collection.path, row.run), row.prediction.id)
+        file = figure_file(run_folder(self._collection.path, row.run), row.prediction)
         is_gone = not self._runs[row.run].given and not self.judged_item(row)
         return file if file.is_file() and not is_gone else None
 
@@ -127,7 +127,7 @@ class RunResults:
         """Of an upload. It is cut again when it is wanted, since most are never looked at."""
         with self._cutting:
             inputs, entries = self._uploads(row.run)
-            entry = entries.get(row.prediction.id)
+            entry = entries.get(row.prediction.key)
             copies = [copy for _, copy in inputs.read(iter([entry] if entry else [])) if copy]
         if not copies:
             raise InputError("There is no such picture.")
@@ -171,12 +171,12 @@ class RunResults:
         kept = read_results(self._collection, self._runs[number])
         return kept, kept.classification().doubtful_first()
 
-    def _uploads_anew(self, number: int) -> tuple[Inputs, dict[str, Entry]]:
+    def _uploads_anew(self, number: int) -> tuple[Inputs, dict[tuple[str, int], Entry]]:
         given, path = self._runs[number].given, self._collection.path
         if not given:
             raise InputError(f"Run {number} was given no files.")
         inputs = Inputs(self._collection, given.paths(path), Reading(**given.reading(path)))
-        return inputs, {entry.id: entry for entry in inputs.entries(())}
+        return inputs, {entry.key: entry for entry in inputs.entries(())}
 
     def _latest_anew(
         self, numbers: tuple[int, ...]

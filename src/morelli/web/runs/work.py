@@ -12,7 +12,7 @@ from pydantic import Field
 import morelli
 from morelli.auditing.sweep import Cost, Sweep
 from morelli.batch import track
-from morelli.classify.prediction import Prediction
+from morelli.classify.prediction import IMAGELESS, NO_IMAGE, NO_POSITION, Prediction
 from morelli.classify.registry import method_named
 from morelli.collection import Collection
 from morelli.errors import InputError, ModelError, MorelliError, Stopped
@@ -35,7 +35,8 @@ FAULTS = {
     "cut-off": "the reply was cut off",
     "unparsed": "the reply named no class",
     "malformed": "the reply could not be read",
-    "no image": "there is no usable picture",
+    NO_IMAGE: "there is no usable picture",
+    NO_POSITION: "there is no usable position",
 }
 FEWEST_IMAGES = 4  # that are offered
 
@@ -92,7 +93,7 @@ class RunWork:
         if odd := run.counts["odd"]:
             self._job.warn(f"{_images(odd)} may not be like the labelled ones.")
         if run.labels or run.set_aside:
-            record.partial = reached < total or bool(run.failures.keys() - {"no image"})
+            record.partial = reached < total or bool(run.failures.keys() - set(IMAGELESS))
             result.save(self._folder / record.file_name("labels", "csv"))
             keep_results(self._collection, record, result)
             record.results = reached
@@ -102,11 +103,11 @@ class RunWork:
         self._say(*_faults(run.failures, "image"))
 
     def _draw(self, result: Classification) -> None:
-        doubtful = [p.id for p in result.doubtful_first() if p.outcome not in FAULTS][:FIGURES]
+        doubtful = [p for p in result.doubtful_first() if p.outcome not in FAULTS][:FIGURES]
         # The labels are complete, so neither a cancel nor a figure that fails takes from them.
         with suppress(MorelliError):
             for reasons in track(result.reasons(*doubtful), "Drawing the reasons", len(doubtful)):
-                file = figure_file(self._folder, reasons.prediction.id)
+                file = figure_file(self._folder, reasons.prediction)
                 file.parent.mkdir(exist_ok=True)
                 file.write_bytes(drawn(reasons))
 
