@@ -78,11 +78,11 @@ def portable_work(
     if labeller.spec.takes_any_vlm:
         options = replace(options, model=labeller.model)
     make_task, method = portable_task(labeller.task, options), labeller.spec.name
-    calibration = labeller.calibration
+    calibration, scorers = labeller.calibration, labeller.scorers
 
     def make_work() -> Work:  # Ray pickles it with what it names, and so without the labeller
         remade = build_labeller(method_named(method), make_task(), options)
-        remade.calibration = calibration
+        remade.calibration, remade.scorers = calibration, scorers
         return partial(remade.work, declared)
 
     return make_work

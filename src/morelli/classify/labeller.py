@@ -12,6 +12,7 @@ from morelli.astronomy.sky import Sky
 from morelli.classify.auto import Choice
 from morelli.classify.calibration import Calibration
 from morelli.classify.examples import NEIGHBOURS, Examples
+from morelli.classify.likeness import Scorers
 from morelli.classify.locating.scene import Scene
 from morelli.classify.method_spec import FittedMethod, MethodSpec
 from morelli.classify.methods.baselines import BASELINES
@@ -50,6 +51,7 @@ class Labeller:
     doubts_all: bool = False  # where nothing is known of the method's error
     calibration: Calibration = field(default_factory=Calibration)
     choice: Choice | None = None  # where `auto` chose the method
+    scorers: Scorers = field(default_factory=Scorers)
 
     def __post_init__(self) -> None:
         self.method, self.model = self.fitted.method, self.fitted.model
@@ -106,6 +108,8 @@ class Labeller:
         for n, verdict in enumerate(verdicts):
             prediction = self._classed(verdict, sky_of_copy(copies[n]), declared)
             prediction = self._placed(prediction, vectors[n], forced)
+            if not outcomes[n]:
+                prediction = replace(prediction, **self.scorers(vectors[n]))
             if surveyed := maps[n]:
                 measured = surveyed.measure(verdict.centre, outcomes[n])
                 prediction = replace(prediction, measurements=measured)

@@ -29,6 +29,8 @@ class Prediction:
     ra: float | None = None  # ICRS, in degrees
     dec: float | None = None
     novelty: float | None = None  # 1 is as far from the labelled images as they lie from each other
+    likeness: float | None = None  # to the examples that were given as `like`, from -1 to 1
+    tags: dict[str, float] | None = None  # the probability of each that many labelled images have
     measurements: Measurements | None = None  # of a source on noise
     centre: tuple[float, float] | None = None  # where it was found: row and column, from the top
     edge: bool = False  # its cutout reaches past the mosaic's edge

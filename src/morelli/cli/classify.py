@@ -49,6 +49,13 @@ def classify(
         list[str] | None,
         typer.Option(metavar="CLASS=SHARE", help="Select a sample that is so pure; repeats."),
     ] = None,
+    like: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="EXAMPLE",
+            help="Give each row its likeness to this file, item, row or tag; repeats.",
+        ),
+    ] = None,
     ray: RayOption = None,
     strict: Strict = False,
     json: Json = False,
@@ -68,7 +75,7 @@ def classify(
     with classifier.labeller.task.collection if is_exported else opened(folder) as collection:
         collection.protect(report)
         inputs = classifier.check_inputs(
-            collection, *sources or [], out=out, purity=purities, **options
+            collection, *sources or [], out=out, purity=purities, like=like, **options
         )
         print_layouts(inputs.layouts)
         if not inputs.has_an_image():
@@ -78,7 +85,7 @@ def classify(
         if not is_exported:
             classifier.positions = classifier.positions or inputs.positions
             classifier.fit(collection, ray=ray)
-        run = classifier.labelling(inputs, ray, purity=purities)
+        run = classifier.labelling(inputs, ray, purity=purities, like=like)
         if is_dry():
             sum(1 for _ in run)
             end_if_dry(json)
@@ -133,8 +140,16 @@ def _carry_out(
 
 
 def _print_labels(predictions: list[Prediction]) -> None:
-    rows = [(p.id, p.label or "(none)", p.share, ", ".join(p.doubts)) for p in predictions]
-    table([("id", "label", "probability", ""), *rows])
+    """With a likeness, the most alike come first."""
+    header = ["id", "label", "probability"]
+    header += ["likeness"] if any(p.likeness is not None for p in predictions) else []
+    header += next(([f"p({tag})" for tag in p.tags] for p in predictions if p.tags), [])
+    rows = []
+    for p in sorted(predictions, key=lambda p: 2 if p.likeness is None else -p.likeness):
+        scores = [f"{x:.2f}" for x in (p.likeness, *(p.tags or {}).values()) if x is not None]
+        cells = [p.id, p.label or "(none)", p.share, *scores]
+        rows.append([*cells, *[""] * (len(header) - len(cells)), ", ".join(p.doubts)])
+    table([[*header, ""], *rows])
     say()
 
 

@@ -1,15 +1,17 @@
 """Subjects that a model has suggested for items, and what people have made of them."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
 
 from morelli.collection.database import ANY_OF, StorePart, listed
-from morelli.collection.records import Item
+from morelli.collection.records import Item, column_key
 
 ACCEPTED = "accepted tags"  # the column in which they are searched, queried and exported
+TAGS = "tags"  # the column of those that a table gives
 TagStatus = Literal["suggested", "accepted", "rejected"]
 
 
@@ -23,6 +25,12 @@ class Tag:
     model: str
     score: float  # the log-odds that the picture shows it
     region: tuple[float, ...]  # X, Y, W and H, in fractions of the picture
+
+
+def tags_of(item: Item, columns: Sequence[str] = (TAGS, ACCEPTED)) -> set[str]:
+    keys = set(map(column_key, columns))
+    cells = (cell for name, cell in item.metadata.items() if column_key(name) in keys)
+    return {tag.strip() for cell in cells for tag in re.split(r"[;|\n]", cell)} - {""}
 
 
 def with_accepted_tags(item: Item, own: Sequence[Tag]) -> Item:

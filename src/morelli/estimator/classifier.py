@@ -23,6 +23,7 @@ from morelli.collection import Collection
 from morelli.collection.privacy import is_private
 from morelli.errors import InputError, ModelError, UsageError
 from morelli.estimator import model_folder, portable
+from morelli.estimator.alike import Like, examples_named, with_scorers
 from morelli.estimator.inputs import Inputs, InputSource, gathered
 from morelli.estimator.results import Classification
 from morelli.estimator.run import ClassificationRun
@@ -109,6 +110,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         *sources: InputSource,
         ray: Ray = None,
         purity: Mapping[str, float] | None = None,
+        like: Like = None,
         **reading: Any,
     ) -> Classification:
         """Label images, folders and tables without adding them, or else the collection's own items.
@@ -116,9 +118,10 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         Those are the unlabelled ones and the test images. A source or a `mosaic` may also be in
         memory: an array, an HDU or an astropy table. Labels in the sources are used only to report
         the error, beside the cheap baselines'. `purity` selects a sample of each class that it
-        names. Run again, it does only what is left.
+        names. `like` gives each image a `likeness` to some examples: ids, tags, files or images.
+        Run again, it does only what is left.
         """
-        run = self.stream(*sources, ray=ray, purity=purity, **reading)
+        run = self.stream(*sources, ray=ray, purity=purity, like=like, **reading)
         result = run.summary(list(run))
         if result.stopped:
             log.warning("%s", result.stopped)
@@ -130,12 +133,13 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         *sources: InputSource,
         ray: Ray = None,
         purity: Mapping[str, float] | None = None,
+        like: Like = None,
         **reading: Any,
     ) -> ClassificationRun:
         """As `classify`, for more images than memory holds: iterate over it, or `save` it."""
         options = Reading(**reading)
         inputs = Inputs(self.labeller.task.collection, sources, options)
-        return self.labelling(inputs, ray, purity=purity)
+        return self.labelling(inputs, ray, purity=purity, like=like)
 
     @takes(ReadingOptions)
     def check_inputs(
@@ -144,6 +148,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         *sources: InputSource,
         out: str | Path | None = None,
         purity: Mapping[str, float] | None = None,
+        like: Like = None,
         **reading: Any,
     ) -> Inputs:
         """Find faults in the options, the sources and the file `out` before a long `fit`.
@@ -159,13 +164,21 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
             raise InputError(
                 "Regions need RA and Dec, and no source has public ones. Write a table."
             )
+        examples_named(collection, like, inputs)
         return inputs
 
     def labelling(
-        self, inputs: Inputs, ray: Ray = None, *, purity: Mapping[str, float] | None = None
+        self,
+        inputs: Inputs,
+        ray: Ray = None,
+        *,
+        purity: Mapping[str, float] | None = None,
+        like: Like = None,
     ) -> ClassificationRun:
         """As `stream`, for inputs that have been checked already."""
-        labeller = self._labeller_for(self.positions or inputs.positions)
+        labeller = with_scorers(
+            self._labeller_for(self.positions or inputs.positions), like, inputs
+        )
         options = replace(self._options(), positions=ROUGH if labeller.is_rough else HOST)
         return ClassificationRun(labeller, inputs, options, ray=ray, purity=purity or {})
 

@@ -143,9 +143,10 @@ class Classification:
             source.note(prediction.id, prediction.columns or {})
         optional = [
             name
-            for name in ("truth", "ra", "dec", "selected", "measurements")
+            for name in ("truth", "ra", "dec", "selected", "measurements", "likeness")
             if any(getattr(p, name) is not None for p in predictions)
         ]
+        optional += next(([f"p({tag})" for tag in p.tags] for p in predictions if p.tags), [])
         save_predictions(
             Path(path),
             predictions,

@@ -118,6 +118,8 @@ class ClassificationRun:
 
         wanted = {"truth": inputs.labelled, "selected": self._selections}
         wanted |= dict.fromkeys(("ra", "dec", "edge"), inputs.placed)
+        wanted["likeness"] = self._labeller.scorers.likeness
+        wanted |= {f"p({tag})": True for tag in self._labeller.scorers.tags}
         wanted["measurements"] = task.domain.is_surveyed
         save_predictions(
             Path(path),
@@ -272,6 +274,7 @@ def _settings(labeller: Labeller, options: ClassifierOptions) -> dict[str, Any]:
         "labels declared": declared_for(labeller.task.collection),
         "tuned": None,
         **labeller.fitted.record,
+        **({"scorers": labeller.scorers.stamp} if labeller.scorers.stamp else {}),
         "thresholds": None if thresholds is None else thresholds.round(4).tolist(),
     }
 

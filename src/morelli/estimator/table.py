@@ -49,7 +49,7 @@ def save_predictions(
     source: SourceColumns,
     table: Path | None,  # where every prediction is of a row of this one table
     classes: Sequence[str] = (),
-    optional: Sequence[str] = (),  # those of truth, ra, dec, edge, selected and measurements
+    optional: Sequence[str] = (),  # truth, ra, dec, edge, selected, measurements, likeness, p(TAG)
     model: str = "",
 ) -> None:
     columns = _own_columns(classes, optional)
@@ -108,6 +108,7 @@ def _own_columns(classes: Sequence[str], optional: Sequence[str]) -> dict[str, t
     columns |= dict.fromkeys((*LISTS, "outcome", "basis"), str)
     kinds = {"truth": str, "ra": float, "dec": float, "edge": bool, "selected": bool}
     columns |= {name: kind for name, kind in kinds.items() if name in optional}
+    columns |= {name: float for name in optional if name == "likeness" or name.startswith("p(")}
     columns |= {"novelty": float, "model": str}
     if "measurements" in optional:
         columns |= dict.fromkeys(MEASURED, float) | {"components": int}
@@ -116,6 +117,7 @@ def _own_columns(classes: Sequence[str], optional: Sequence[str]) -> dict[str, t
 
 def _flat(prediction: Prediction) -> dict[str, Any]:
     row = prediction.to_dict()
-    shares = {f"p({name})": round(p, 4) for name, p in (prediction.probabilities or {}).items()}
+    probabilities = (prediction.tags or {}) | (prediction.probabilities or {})
+    shares = {f"p({name})": round(p, 4) for name, p in probabilities.items()}
     lists = {name: ";".join(row[name] or ()) for name in LISTS}
     return row | shares | lists | (row["measurements"] or {})
