@@ -17,14 +17,12 @@ import sys
 import time
 from pathlib import Path
 
-import torch
 from shared import DATA, collection, hardware, training_folds
 
 import morelli
 from morelli.stats.performance import error_rate, paired_test
 
 TEST = DATA / "mirabest/test.csv"
-BUDGET = 10 * 2 / min(2, torch.get_num_threads())  # minutes: ten on two cores, or twenty on one
 
 
 def copied(source: morelli.Collection, folder: Path) -> morelli.Collection:
@@ -61,7 +59,7 @@ def folds(work: Path, name: str, wanted: list[int]) -> None:
             labels = {}
             for method in ("auto", "probe"):
                 start = time.monotonic()
-                classifier = morelli.Classifier(method, time_budget=BUDGET).fit(part)
+                classifier = morelli.Classifier(method).fit(part)
                 print(f"fold {fold}, {method}: fitted in {time.monotonic() - start:.0f} s")
                 predicted = (p.label for p in classifier.classify(images).predictions)
                 labels[method] = dict(zip(names, predicted, strict=True))
@@ -81,9 +79,7 @@ def test(work: Path, size: int, seeds: list[int]) -> None:
     survey = with_unlabelled(work)
     for seed in seeds:
         start = time.monotonic()
-        curve = morelli.learning_curve(
-            survey, TEST, methods=["auto"], sizes=[size], seeds=[seed], time_budget=BUDGET
-        )
+        curve = morelli.learning_curve(survey, TEST, methods=["auto"], sizes=[size], seeds=[seed])
         print(*curve.points, f"{time.monotonic() - start:.0f} s")
 
 

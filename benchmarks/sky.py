@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 from astropy.io import fits
-from auto import BUDGET, copied
+from auto import copied
 from scipy.ndimage import gaussian_filter
 from shared import DATA, SHARED, collection, hardware, training_folds
 
@@ -89,7 +89,7 @@ def folds(work: Path, wanted: list[int], method: str) -> None:
             part = copied(whole, folder)
             for n in held:
                 part.items.remove(table[n]["id"])
-        classifier = morelli.Classifier(method, positions="rough", time_budget=BUDGET)
+        classifier = morelli.Classifier(method, positions="rough")
         print(classifier.fit(morelli.Collection(folder)).choice_, flush=True)
         for name, rows in scored.items():
             mosaic, catalogue = sky / f"{name}.fits", sky / "catalogue.fits"

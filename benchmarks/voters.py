@@ -41,7 +41,7 @@ def errors(work: Path, size: int, seed: int) -> dict[str, float]:
     labels = LabelledImages.of(survey)
     trainer = encoder.Trainer(labels, seed, checkpoints=work / "voters-checkpoints")
     pixels = squares(map(whole.image, rest), trainer.side, trainer.grey)
-    scores = {name: trainer.train(r, None)[0].scores(pixels) for name, r in RECIPES.items()}
+    scores = {name: trainer.train(r, None).scores(pixels) for name, r in RECIPES.items()}
     voter = exemplars.Exemplars(exemplars.design_for(size), 2, survey.domain.symmetries)
     voter.fit(trainer.pixels, encoder.smoothed(torch.from_numpy(labels.targets), classes=2))
     scores["exemplars"] = voter.scores(pixels)

@@ -19,7 +19,7 @@ from PIL import Image
 import morelli
 from morelli import Classifier
 from morelli.classify.labelled_images import LabelledImages
-from morelli.classify.tuning import finder_trainer
+from morelli.classify.tuning import work
 from morelli.classify.tuning.finder_trainer import FinderTrainer
 from morelli.errors import InputError, UsageError
 from morelli.ingest import Reading
@@ -329,16 +329,16 @@ def test_a_trained_method_is_audited_under_changes_to_the_image(trained, command
 
 def test_folds_trained_in_other_processes_are_those_trained_here(trained, tmp_path, monkeypatch):
     def scores(name, threads):
-        monkeypatch.setattr(finder_trainer.torch, "get_num_threads", lambda: threads)
+        monkeypatch.setattr(work.torch, "get_num_threads", lambda: threads)
         brief = {"epochs": 1, "least_epoch": 32}
         trainer = FinderTrainer(LabelledImages.of(trained), 0, tmp_path / name, overrides=brief)
         trainer.measure(go_on=lambda: len(trainer.scores) < 16)
         return np.array(list(trainer.scores.values()))
 
-    monkeypatch.setattr(finder_trainer, "WORTH_A_PROCESS", 0)
+    monkeypatch.setattr(work, "WORTH_PROCESSES", 0)
     here = scores("here", threads=1)
     assert here.shape == (16, 2)
-    assert scores("elsewhere", threads=2) == pytest.approx(here, abs=1e-3)
+    assert scores("elsewhere", threads=2) == pytest.approx(here, abs=0, rel=0)
 
 
 def test_private_columns_stay_so_in_an_export_and_under_another_name(survey, new, write, tmp_path):

@@ -1,7 +1,6 @@
 """`auto`: compare methods on held-out labels, train where that pays, and remember the winner."""
 
 import logging
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -26,8 +25,7 @@ from morelli.stats.performance import ErrorRate
 log = logging.getLogger(__name__)
 
 HeldOutScores = Mapping[int, Floats]  # by row: log-scores from a method that never saw its label
-SPARE = 0.05  # of the budget, kept for saving and calibrating
-LEAST_SECONDS = 20  # below which no training is begun
+LEAST_MINUTES = 1 / 3  # of budget, below which no training is begun
 _MORE_TIME = Advice("A larger {} would allow that.", "time_budget")
 MARGIN = 0.95  # a method displaces a simpler one only below this share of its Brier score
 # By the model that may be trained: the tuned models that compete, and where the choice is kept.
@@ -57,8 +55,7 @@ class Choice:
         return " ".join([*parts, *self.notes])
 
 
-def choose(task: ClassificationTask, options: ClassifierOptions, start: float) -> Choice:
-    """The time budget is counted from `start`, on the monotonic clock."""
+def choose(task: ClassificationTask, options: ClassifierOptions) -> Choice:
     labels, budget = LabelledImages.of(task.collection), options.time_budget
     trained = "finder" if options.positions == ROUGH and task.domain.has_hosts else "encoder"
     former = _remembered(task, trained)
@@ -81,8 +78,7 @@ def choose(task: ClassificationTask, options: ClassifierOptions, start: float) -
     if card := tuned[trained]:
         scores[trained], hurried = _stored_scores(card, labels), card.settings["hurried"]
     elif _wrong(scores[_best(scores, labels)], labels):
-        deadline = start + 60 * budget * (1 - SPARE)
-        hurried = _train(trained, labels, scores, seed=seed, deadline=deadline, notes=notes)
+        hurried = _train(trained, labels, scores, seed=seed, minutes=budget, notes=notes)
     else:
         notes.append("With no error left to remove, nothing was trained.")
     if card := tuned.get("lora"):
@@ -116,11 +112,11 @@ def _train(
     scores: dict[str, HeldOutScores],
     *,
     seed: int,
-    deadline: float,
+    minutes: float,
     notes: list[str],
 ) -> bool:
-    """Adds the model's scores, and keeps it if it wins. True if time ran short."""
-    if deadline - time.monotonic() < LEAST_SECONDS:
+    """Adds the model's scores, and keeps it if it wins. True if the budget fell short."""
+    if minutes < LEAST_MINUTES:
         notes.append(advised(f"There was no time to tune {WITH_ARTICLE[method]}.", _MORE_TIME))
         return True
     from morelli.classify.tuning.encoder import Trainer
@@ -128,11 +124,10 @@ def _train(
 
     kind = FinderTrainer if method == "finder" else Trainer
     store, rival = TunedModelStore(labels.collection, method), scores[_best(scores, labels)]
-    minutes = (deadline - time.monotonic()) / 60
-    log.info("Tuning %s, for at most %.1f minutes.", WITH_ARTICLE[method], minutes)
+    log.info("Tuning %s.", WITH_ARTICLE[method])
     try:
         base = card.base if (card := store.card()) else None
-        trainer = kind(labels, seed, store.checkpoints, deadline, model=base)
+        trainer = kind(labels, seed, store.checkpoints, minutes, model=base)
         trainer.measure(go_on=lambda: not _clearly_worse(trainer.scores, rival, labels))
         if trainer.scores:
             scores[method] = trainer.scores

@@ -1,7 +1,6 @@
 """From a collection and options to a calibrated labeller."""
 
 import logging
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -39,14 +38,13 @@ UNMEASURED = (
 
 
 def fit_labeller(collection: Collection, options: ClassifierOptions) -> Labeller:
-    start = time.monotonic()
     task = prepare_task(collection, options)
     if not task.known and options.method != AUTO and method_named(options.method).needs_labels:
         raise too_few_labels(collection)
     note_test_images(collection)
     if task.known and (options.k or 0) > len(task.examples.members):
         log.warning("Only %d images are labelled, so k is lower.", len(task.examples.members))
-    choice = _choose(task, options, start) if options.method == AUTO else None
+    choice = _choose(task, options) if options.method == AUTO else None
     spec = method_named(choice.method if choice else options.method)
     if options.model and not spec.uses_vlm:
         log.warning("%s uses no VLM, so the model that was given has no effect.", spec.name)
@@ -97,13 +95,13 @@ def _as_measured(spec: MethodSpec, options: ClassifierOptions) -> ClassifierOpti
     return replace(options, model=None, image_size=None) if spec.is_tuned else options
 
 
-def _choose(task: ClassificationTask, options: ClassifierOptions, start: float) -> Choice:
+def _choose(task: ClassificationTask, options: ClassifierOptions) -> Choice:
     if not task.known:
         advice = Advice("`add` takes a column of any name with {}.", "columns", {"label": "COLUMN"})
         choice = Choice("text", {}, [advised(UNMEASURED, advice)])
         log.warning("%s", choice)
         return choice
-    choice = choose(task, options, start)
+    choice = choose(task, options)
     log.info("%s", choice)
     return choice
 

@@ -228,7 +228,7 @@ def _label_from_scratch(
 
     labels = LabelledImages.of(scratch)
     trainer = Trainer(labels, seed, TunedModelStore(scratch, SCRATCH).checkpoints)
-    network, _ = trainer.train(from_scratch(trainer.folded), None)
+    network = trainer.train(from_scratch(trainer.folded), None)
     images = (render(copy, scratch.domain.fits) for copy in copies)
     scores = network.scores(squares(images, trainer.side, trainer.grey))
     return [labels.classes[n] for n in scores.argmax(1).tolist()]

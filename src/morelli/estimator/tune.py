@@ -123,7 +123,7 @@ def _train_networks(
         labels,
         options.seed,
         checkpoints,
-        deadline=time.monotonic() + 60 * (options.time_budget or math.inf),
+        minutes=options.time_budget or math.inf,
         overrides=options.given("epochs", "rate", "batch"),
         model=options.model,
     )

@@ -50,7 +50,9 @@ class ClassifierOptions(OptionSet):
     )
     domain: str | Path | None = option(None, "Where `fit` is given images, and no collection.")
     exact: bool = option(False, EXACT)
-    time_budget: float = option(10, "Minutes that `auto` may take.")
+    time_budget: float = option(
+        10, "How much `auto` may train, in minutes of the reference laptop."
+    )
     group: str | None = option(None, GROUP)
     positions: str | None = option(
         None,

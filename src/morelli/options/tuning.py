@@ -29,7 +29,11 @@ class TuneOptions(OptionSet):
     batch: int | None = option(None, "Images a step, on each device.")
     force: bool = option(False, "Replace even a better model.")
     ensemble: int | None = _only_for("encoder", about="Networks to train on every label.")
-    time_budget: float | None = _only_for("encoder", "finder", about="Minutes that it may take.")
+    time_budget: float | None = _only_for(
+        "encoder",
+        "finder",
+        about="As much training as the reference laptop does in so many minutes.",
+    )
     preset: str | None = _only_for("lora", about="`paper` or `cpu`. Else it follows the hardware.")
     rank: int | None = _only_for("lora", about="Of the adapter's matrices.")
     alpha: int | None = _only_for("lora", about="The adapter is scaled by this over the rank.")

@@ -21,13 +21,13 @@ from tests.fakes import scripted, speckled
 @pytest.fixture
 def trained(monkeypatch):
     """The fold of each network that is trained."""
-    folds, train = [], encoder.Trainer.train
+    folds, score = [], encoder.Trainer._score
 
-    def counting(trainer, recipe, fold):
+    def counting(trainer, network, fold):
         folds.append(fold)
-        return train(trainer, recipe, fold)
+        score(trainer, network, fold)
 
-    monkeypatch.setattr(encoder.Trainer, "train", counting)
+    monkeypatch.setattr(encoder.Trainer, "_score", counting)
     return folds
 
 
@@ -66,23 +66,12 @@ def test_without_time_it_trains_nothing_until_it_is_given_more(radio, blind, tra
     assert Classifier().fit(radio).method_ == "encoder"
 
 
-def test_the_deadline_drops_the_networks_that_do_not_fit(radio, blind, monkeypatch):
-    finish = encoder.Trainer.finish
-
-    def late(trainer):
-        trainer.deadline = 0
-        finish(trainer)
-
-    monkeypatch.setattr(encoder.Trainer, "finish", late)
-    choice = Classifier().fit(radio).choice_
-    assert (choice.method, choice.hurried) == ("encoder", 10)
-    assert [member.fold for member in TunedModelStore(radio, "encoder").card().members] == [
-        0,
-        1,
-        2,
-        3,
-        4,
-    ]
+def test_the_budget_drops_the_networks_that_do_not_fit(radio):
+    # A fold is 4 epochs of 96 views at 1 ms, and so is the first final network: 2.3 s for six.
+    morelli.tune(radio, time_budget=2.5 / 2 / 60)
+    card = TunedModelStore(radio, "encoder").card()
+    assert [member.fold for member in card.members] == [0, 1, 2, 3, 4, None, None]
+    assert (card.members[-1].design.body, card.settings["hurried"]) == ("exemplars", True)
 
 
 def test_where_a_probe_makes_no_error_nothing_is_trained(survey, trained):
@@ -170,15 +159,17 @@ def test_the_next_to_label_are_doubtful_and_unlike_one_another(survey, write):
 
 
 def test_a_learning_curve_resumes_and_leaves_the_collection_alone(
-    radio, galaxies, trained, command, tmp_path
+    radio, galaxies, command, tmp_path, monkeypatch
 ):
+    jobs, train = [], encoder.Trainer.train
+    monkeypatch.setattr(encoder.Trainer, "train", lambda *job: jobs.append(job) or train(*job))
     arguments = ["curve", radio.path, galaxies / "new.csv", "--size=6", "--size=30", "--seeds=2"]
     arguments += ["--method=probe", "--method=scratch"]
     status, output, _ = command(*arguments, "--json")
     points = [json.loads(line) for line in output.splitlines()]
     assert (status, len(points), {p["rate"]["total"] for p in points}) == (0, 8, {10})
     status, output, _ = command(*arguments, "--plot", tmp_path / "curve.png")
-    assert (status, len(trained)) == (0, 4)
+    assert (status, len(jobs)) == (0, 4)
     assert output.splitlines()[1].split() == ["labels", "probe", "scratch"]
     assert Image.open(tmp_path / "curve.png").width > 500
     assert (radio.info().labelled, TunedModelStore(radio, "encoder").find()) == (30, None)

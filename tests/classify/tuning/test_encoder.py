@@ -1,6 +1,8 @@
+import itertools
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,11 +12,12 @@ from PIL import Image
 import morelli
 from morelli import Classifier
 from morelli.classify.labelled_images import LabelledImages
-from morelli.classify.tuning import backbones, encoder, loop
+from morelli.classify.tuning import backbones, encoder, finder_trainer, loop, recipes, work
 from morelli.classify.tuning.cards import Card
 from morelli.classify.tuning.store import TunedModelStore
 from morelli.classify.tuning.views import Viewer, squares
 from morelli.errors import ModelError
+from morelli.estimator import tune
 from morelli.models.hub import locate
 from tests.fakes import COLOURS, seeing, speckled
 
@@ -83,6 +86,32 @@ def test_an_interrupted_run_resumes_to_the_same_weights(radio, monkeypatch):
     assert stored(morelli.tune(radio, ensemble=1)) == whole
     assert len(epochs) == 5 * 4 + 1
     assert stored(morelli.tune(radio, ensemble=1, seed=1, force=True)) != whole
+
+
+def test_neither_a_racing_clock_nor_more_threads_change_the_model(radio, monkeypatch):
+    def tuned():
+        return stored(morelli.tune(radio, epochs=1, ensemble=1, time_budget=1, force=True))
+
+    with work.one_thread():
+        calm = tuned()
+    hours = itertools.count(step=3600)
+    for module in (loop, tune):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=hours.__next__))
+    with work.one_thread():  # which puts the number of threads back
+        torch.set_num_threads(3)
+        assert tuned() == calm
+
+
+def test_the_default_budget_covers_729_labels(monkeypatch):
+    monkeypatch.undo()  # the recipes at their whole length
+
+    def seconds(recipe, labels):
+        return recipe.cost * recipe.schedule(labels).views(labels)
+
+    quick, *finals = recipes.recipes_for({"config": backbones.TIMM["resnet18"]}, True, True, False)
+    allowed = work.Allowance(Classifier().time_budget).left
+    assert 5 * seconds(quick, 584) + sum(seconds(recipe, 729) for recipe in finals) < allowed
+    assert 5 * seconds(finder_trainer.RECIPE, 584) < allowed
 
 
 def test_a_failed_run_never_replaces_a_good_model(radio, command):

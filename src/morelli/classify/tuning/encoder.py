@@ -1,9 +1,10 @@
 """Training an ensemble of encoders: one for each fold, to measure, then some on every label."""
 
-import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import asdict, replace
-from itertools import cycle, islice
+from functools import cached_property, partial
+from itertools import cycle, islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -13,18 +14,18 @@ from PIL import Image
 from morelli.classify.tuning import exemplars, pretraining
 from morelli.classify.tuning.backbones import describe
 from morelli.classify.tuning.cards import Card, Member, TrainingRun
-from morelli.classify.tuning.loop import OutOfTime, accelerator, seeded, train
+from morelli.classify.tuning.loop import Schedule, accelerator, seeded, train
 from morelli.classify.tuning.networks import BATCH, Network
-from morelli.classify.tuning.recipes import FEW_LABELS, Recipe, recipes_for
+from morelli.classify.tuning.recipes import FEW_LABELS, TRANSFORMER_COST, Recipe, recipes_for
 from morelli.classify.tuning.trainer import SAMPLE, FoldTrainer, own_side
 from morelli.classify.tuning.views import squares
+from morelli.classify.tuning.work import TrainingJob, one_thread, side_by_side
 from morelli.errors import UsageError
 from morelli.hashing import digest
 from morelli.models.hardware import best_device
 from morelli.models.hub import locate
 
 SMOOTHING = 0.05
-PRETRAINING_SHARE = 0.4  # of the time that is left; the labels need the rest
 
 
 def smoothed(targets: torch.Tensor, classes: int) -> torch.Tensor:
@@ -73,33 +74,40 @@ class Trainer(FoldTrainer):
         super().__post_init__()
 
     def measure(self, go_on: Callable[[], bool] = lambda: True) -> None:
-        for fold in range(self.folds.max() + 1):
-            if not self._add(self.folded, fold) or not go_on():
-                return
+        self._add([(self.folded, fold) for fold in self._granted_folds(self.folded)], go_on)
 
     def finish(self, size: int | None = None) -> None:
         """Train `size` networks on every label; by default one of each kind.
 
         With few labels, the exemplars then vote beside them.
         """
-        for recipe in islice(cycle(self.finals), size or len(self.finals)):
-            if not self._add(recipe, None):
-                break
+        wanted = islice(cycle(self.finals), size or len(self.finals))
+        granted = takewhile(lambda r: self.allowance.grants(self._seconds(r, None)), wanted)
+        self._add([(recipe, None) for recipe in granted])
         has_finals = any(member.fold is None for member, _ in self._trained)
         if has_finals and len(self.pixels) <= FEW_LABELS:
             labels, design = self.labels, exemplars.design_for(len(self.pixels))
             symmetries = labels.collection.domain.symmetries
             voter = exemplars.Exemplars(design, len(labels.classes), symmetries)
-            voter.fit(self.pixels, smoothed(torch.from_numpy(labels.targets), len(labels.classes)))
+            aims = smoothed(torch.from_numpy(labels.targets), len(labels.classes))
+            with one_thread():
+                voter.fit(self.pixels, aims)
             self._trained.append((Member(design, None), voter))
 
     def save(self, folder: Path) -> Card:
         settings = {"backbone": self.backbone, "side": self.side, "grey": self.grey}
         return self._save(folder, settings, method="encoder", base=self.base.portable_name)
 
-    def train(self, recipe: Recipe, fold: int | None) -> tuple[Network, TrainingRun]:
-        """A network that never sees `fold`."""
-        labels, number = self.labels, len(self._trained)
+    def train(self, recipe: Recipe, fold: int | None) -> Network:
+        """One network that never sees `fold`, outside the ensemble."""
+        with one_thread():
+            return self.job(recipe, fold, number=0).run()[0]
+
+    def job(
+        self, recipe: Recipe, fold: int | None, number: int
+    ) -> TrainingJob[tuple[Network, list[TrainingRun]]]:
+        """The training of the ensemble's network of that number, which never sees `fold`."""
+        labels = self.labels
         rows, held = self._sides(fold)
         symmetries = labels.collection.domain.symmetries
         with seeded(self.seed, number):
@@ -110,15 +118,19 @@ class Trainer(FoldTrainer):
                 symmetries=symmetries,
                 base=self.base,
             )
-        start = self._pretrain(network, number) if recipe.after_pretraining else None
-        if start and recipe.after_pretraining:
-            recipe = recipe.after_pretraining
+        lessons, seconds, start = list[Callable[[], TrainingRun]](), 0.0, None
+        if recipe.after_pretraining and self._pretraining_copies:
+            seconds = pretraining.COST * self._pretraining.views(len(self._pretraining_copies))
+            if self.allowance.grants(seconds):
+                start, first = self._pretraining_lesson(network, number)
+                lessons, recipe = [first], recipe.after_pretraining
         learner = EncoderLearner(network, self.pixels, torch.from_numpy(labels.targets))
-        schedule = replace(recipe.schedule(len(rows)), **self.overrides)
+        schedule = self._schedule(recipe, fold)
         name = f"{recipe.design}, {'every label' if fold is None else f'fold {fold + 1}'}"
         setting = [self.base.revision, asdict(recipe), asdict(schedule), start]
         key = digest(labels.digest, setting, rows)
-        run = train(
+        lesson = partial(
+            train,
             learner,
             rows,
             schedule,
@@ -126,63 +138,73 @@ class Trainer(FoldTrainer):
             checkpoint=self.checkpoints / f"{key}-{self.seed}-{number}.safetensors",
             name=name,
             validate=(lambda: learner.loss(held)) if held else None,
-            deadline=self.deadline,
         )
-        if fold == 0:  # the one that retrieves
-            network.centre = network.features(self.pixels[rows[: 8 * BATCH]], poses=1).mean(0)
-        return network, run
+        lessons.append(lesson)
+        return TrainingJob(
+            lambda: (network, [run() for run in lessons]),
+            seconds + self._seconds(recipe, fold),
+        )
 
-    def _pretrain(self, network: Network, number: int) -> str | None:
-        """Teach its body the images alone, where that helps and time allows. Gives their digest."""
+    @cached_property
+    def _pretraining_copies(self) -> list[str]:
+        """The images that a body first learns from without labels. Empty where that is no help."""
         labels = self.labels
         if len(labels.members) > FEW_LABELS:
-            return None
+            return []
         others = labels.unlabelled(pretraining.MOST - len(labels.members))
         copies = [*(member.copy for member in labels.members), *others]
-        if len(copies) < pretraining.FEWEST:
-            return None
+        return copies if len(copies) >= pretraining.FEWEST else []
+
+    @cached_property
+    def _pretraining(self) -> Schedule:
+        schedule = pretraining.schedule_for(len(self._pretraining_copies))
+        return replace(schedule, epochs=self.overrides.get("epochs", schedule.epochs))
+
+    def _pretraining_lesson(
+        self, network: Network, number: int
+    ) -> tuple[str, Callable[[], TrainingRun]]:
+        """With the digest of all that it depends on."""
+        labels, copies = self.labels, self._pretraining_copies
         pixels = squares(map(labels.rendered, copies), self.side, self.grey)
-        schedule = pretraining.schedule_for(len(copies))
-        if "epochs" in self.overrides:
-            schedule = replace(schedule, epochs=self.overrides["epochs"])
-        key = digest(copies, labels.digest, asdict(schedule), self.seed, number)
+        key = digest(copies, labels.digest, asdict(self._pretraining), self.seed, number)
         name = f"pre-training on {len(copies)} images without labels"
         with seeded(self.seed, number, name):
             learner = pretraining.ContrastLearner(network, pixels)
-        now = time.monotonic()
-        try:
-            run = train(
-                learner,
-                range(len(copies)),
-                schedule,
-                seed=(self.seed, number, name),
-                checkpoint=self.checkpoints / f"{key}.safetensors",
-                name=name,
-                deadline=now + (self.deadline - now) * PRETRAINING_SHARE,
-            )
-        except OutOfTime:
-            self.hurried = True
-            return None
-        self._runs.append(run)
-        return key
+        return key, partial(
+            train,
+            learner,
+            range(len(copies)),
+            self._pretraining,
+            seed=(self.seed, number, name),
+            checkpoint=self.checkpoints / f"{key}.safetensors",
+            name=name,
+        )
 
-    def _add(self, recipe: Recipe, fold: int | None) -> bool:
-        try:
-            network, run = self.train(recipe, fold)
-        except OutOfTime:
-            self.hurried = True
-            return False
-        self._trained.append((Member(recipe.design, fold), network))
-        self._runs.append(run)
-        if held := self._sides(fold)[1]:
-            self.scores |= zip(
-                held, network.scores(self.pixels[held]).double().numpy(), strict=True
-            )
-        return True
+    def _add(
+        self, plan: list[tuple[Recipe, int | None]], go_on: Callable[[], bool] = lambda: True
+    ) -> None:
+        with one_thread():
+            jobs = [self.job(*part, number) for number, part in enumerate(plan, len(self._trained))]
+        if self.folded.cost >= TRANSFORMER_COST:  # too large to have several in memory
+            results = (job.run() for job in jobs)
+        else:
+            results = side_by_side(jobs, "Networks of the encoder")
+        with closing(results):
+            for (recipe, fold), (network, runs) in zip(plan, results, strict=True):
+                self._trained.append((Member(recipe.design, fold), network))
+                self._runs += runs
+                self._score(network, fold)
+                if not go_on():
+                    return
 
-    def _sides(self, fold: int | None) -> tuple[list[int], list[int]]:
-        held = self.folds == (-1 if fold is None else fold)
-        return np.flatnonzero(~held).tolist(), np.flatnonzero(held).tolist()
+    @one_thread()
+    def _score(self, network: Network, fold: int | None) -> None:
+        rows, held = self._sides(fold)
+        if fold == 0:  # the one that retrieves
+            network.centre = network.features(self.pixels[rows[: 8 * BATCH]], poses=1).mean(0)
+        if held:
+            scores = network.scores(self.pixels[held]).double().numpy()
+            self.scores |= zip(held, scores, strict=True)
 
 
 def _is_grey(image: Image.Image) -> bool:

@@ -1,45 +1,38 @@
 """Training a finder: a network for each fold, which together predict."""
 
-import warnings
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from joblib import Parallel, delayed
 from torch import Tensor
 
 from morelli.astronomy.emission import OUTLINE
-from morelli.batch import track
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.locating.centres import candidates_for
 from morelli.classify.locating.rehearsal import beam_noise, displaced, rough_position
 from morelli.classify.locating.scene import Scene
 from morelli.classify.tuning.cards import Card, Member, TrainingRun
 from morelli.classify.tuning.finder import DESIGN, HostNetwork, find_host, rings_about
-from morelli.classify.tuning.loop import OutOfTime, Schedule, seeded, train
+from morelli.classify.tuning.loop import seeded, train
 from morelli.classify.tuning.recipes import Recipe
 from morelli.classify.tuning.trainer import FoldTrainer, own_side
 from morelli.classify.tuning.views import squares
+from morelli.classify.tuning.work import TrainingJob, one_thread, side_by_side
 from morelli.errors import UsageError
 from morelli.hashing import digest
 from morelli.images import copy_of
-from morelli.models.hardware import best_device
 
-RECIPE = Recipe(DESIGN, epochs=70, images=(8_000, 120_000), rate=4e-3, decay=0.1)
+RECIPE = Recipe(DESIGN, epochs=70, images=(8_000, 120_000), rate=4e-3, decay=0.1, cost=1.5e-3)
 POSITIONS = 3  # rough ones for each image, from which its candidates come
 SAME_PLACE, JITTER = 0.027, 0.0033  # of the field: a candidate so near is the host, and its scatter
 HOSTS = 0.45  # the share of views that are from the host
 NOISY, NOISIEST = 0.5, 2.5  # the share given more noise, and the most, in their own noise
 NOISE_FIELDS = 64
 SMOOTHING = 0.02
-WORTH_A_PROCESS = 20_000  # views, below which starting one takes longer than it saves
-
-Trained = tuple[HostNetwork, TrainingRun]
 
 
 @dataclass(frozen=True)
@@ -108,67 +101,39 @@ class FinderTrainer(FoldTrainer):
 
     def measure(self, go_on: Callable[[], bool] = lambda: True) -> None:
         collection = self.labels.collection
-        folds = range(self.folds.max() + 1)
-        with closing(self._results(folds)) as results:
-            for fold, result in enumerate(results):
-                if result is None:
-                    self.hurried = True
-                    return
-                network, run = result
+        jobs = [self._job(fold) for fold in self._granted_folds(RECIPE)]
+        with closing(side_by_side(jobs, "Folds of the finder")) as results:
+            for fold, (network, run) in enumerate(results):
                 self._trained.append((Member(DESIGN, fold), network))
                 self._runs.append(run)
-                for row in np.flatnonzero(self.folds == fold).tolist():
+                for row in self._sides(fold)[1]:
                     copy = collection.items.copy(self.labels.members[row].copy)
                     moved = displaced(copy, collection.domain.fits)
                     scene = Scene.of(moved, collection.domain.fits)
-                    self.scores[row] = find_host([network], scene, self.side).scores
+                    with one_thread():
+                        self.scores[row] = find_host([network], scene, self.side).scores
                 if not go_on():
                     return
 
     def save(self, folder: Path) -> Card:
         return self._save(folder, {"side": self.side}, method="finder", base="")
 
-    def _results(self, folds: range) -> Generator[Trained | None, None, None]:
-        """So small a network gains nothing from a second thread, so each core trains its own."""
-        schedule = self._schedule(len(self.labels.members))
-        views = schedule.epochs * max(len(self.labels.members), schedule.least_epoch)
-        cores = min(torch.get_num_threads(), len(folds))
-        if cores == 1 or views < WORTH_A_PROCESS or best_device().type != "cpu":
-            yield from (self._job(fold)() for fold in folds)
-            return
-        parallel = Parallel(cores, backend="loky", return_as="generator", max_nbytes=None)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="joblib")  # of folds that are given up
-            with closing(parallel(delayed(self._job(fold))() for fold in folds)) as results:
-                yield from track(results, "Folds of the finder", len(folds))
-
-    def _schedule(self, labels: int) -> Schedule:
-        return replace(RECIPE.schedule(labels), **self.overrides)
-
-    def _job(self, fold: int) -> Callable[[], Trained | None]:
-        labels, rows = self.labels, np.flatnonzero(self.folds != fold).tolist()
+    def _job(self, fold: int) -> TrainingJob[tuple[HostNetwork, TrainingRun]]:
+        labels, rows = self.labels, self._sides(fold)[0]
         with seeded(self.seed, fold):
             network = HostNetwork(len(labels.classes), labels.collection.domain.symmetries)
-        schedule = self._schedule(len(rows))
+        schedule = self._schedule(RECIPE, fold)
         key = digest(labels.digest, asdict(schedule), rows)
-        return partial(
-            _train_in_time,
+        lesson = partial(
+            train,
             FinderLearner(network, self),
             rows,
             schedule,
             name=f"finder, fold {fold + 1}",
             seed=(self.seed, fold),
             checkpoint=self.checkpoints / f"{key}-{self.seed}.safetensors",
-            deadline=self.deadline,
         )
-
-
-def _train_in_time(learner: FinderLearner, *arguments: Any, **options: Any) -> Trained | None:
-    """As `train`, but None if it would not be done by the deadline."""
-    try:
-        return learner.network, train(learner, *arguments, **options)
-    except OutOfTime:
-        return None
+        return TrainingJob(lambda: (network, lesson()), self._seconds(RECIPE, fold))
 
 
 def _places_in(pixels: np.ndarray, labels: LabelledImages, random: np.random.Generator) -> _Places:

@@ -43,9 +43,9 @@ class Schedule:
     patience: int = 10  # epochs without a lower validation loss, after which training ends
     least_epoch: int = 0  # images; a smaller set is gone through several times in an epoch
 
-
-class OutOfTime(Exception):
-    """Training would not be done by the deadline."""
+    def views(self, images: int) -> int:
+        """How many are shown in all, at most."""
+        return self.epochs * max(images, self.least_epoch)
 
 
 def accelerator() -> Any:
@@ -75,7 +75,6 @@ def train(
     checkpoint: Path,
     name: str,
     validate: Callable[[], float] | None = None,
-    deadline: float = math.inf,
     classes: Sequence[int] | None = None,
 ) -> TrainingRun:
     """`learner(rows)` gives a batch's loss. It is left with the weights that the schedule keeps.
@@ -90,7 +89,7 @@ def train(
     wrapped, optimiser = runner.prepare(learner, plain)
     size = schedule.batch * runner.num_processes
     steps = math.ceil(max(len(rows), schedule.least_epoch) / size)
-    saved, ends = time.monotonic(), []
+    saved = time.monotonic()
 
     def run_epoch(epoch: int) -> Iterator[torch.Tensor]:
         with seeded(seed, epoch):
@@ -129,11 +128,7 @@ def train(
         if schedule.stop != "last" and best_epoch(history, schedule.stop) == epoch:
             kept = _state(learner)
         done = epoch + 1 == schedule.epochs or _should_stop(history, schedule)
-        # A first epoch is slow, so the pace is known from the second on.
-        ends.append(time.monotonic())
-        pace = (ends[-1] - ends[0]) / (len(ends) - 1) if len(ends) > 2 else 0
-        late = ends[-1] + pace * (schedule.epochs - epoch - 1) > deadline
-        due = done or late or time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS
+        due = done or time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS
         if due and runner.is_main_process:
             _save(
                 file=checkpoint,
@@ -145,8 +140,6 @@ def train(
             saved = time.monotonic()
         if done:
             break
-        if late:
-            raise OutOfTime
     runner.unwrap_model(wrapped, keep_fp32_wrapper=False)
     learner.load_state_dict(kept, strict=False)
     learner.eval()

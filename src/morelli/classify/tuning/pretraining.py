@@ -10,6 +10,7 @@ from morelli.classify.tuning.networks import Network
 
 FEWEST, MOST = 256, 4000  # images, labelled or not; fewer teach nothing that their labels do not
 PAIRS = 60_000  # of views, to learn from
+COST = 1.5e-3  # nominal seconds to learn from one pair
 BATCH = 128
 TEMPERATURE = 0.2
 

@@ -11,6 +11,8 @@ BATCH = 32
 LEAST_EPOCH = 256  # images
 # Up to so many, pre-training and the exemplars help. On MiraBest they do at 145, and not at 583.
 FEW_LABELS = 400
+# Nominal seconds for a view of 224 px, which a GPU's recipes and a transformer's have.
+GPU_COST, TRANSFORMER_COST = 2e-3, 1.5
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Recipe:
     images: tuple[int, int]  # the fewest and the most to learn from, counting repeats
     rate: float
     decay: float = 0.05
+    cost: float = 1e-3  # nominal seconds to learn from one view, as `work.py` counts them
     # What takes its place once its body has been pre-trained on the images without their labels.
     after_pretraining: "Recipe | None" = None
 
@@ -41,9 +44,13 @@ RINGS = Recipe(
     decay=0.1,
     after_pretraining=Recipe(_RINGS, epochs=80, images=(5_000, 300_000), rate=1.5e-3, decay=0.1),
 )
-RESNET_RINGS = Recipe(Design("rings", (48, 32), "pretrained", (1, 1, 1)), 40, (5_000, 90_000), 2e-3)
-RESNET_ZOOM = Recipe(Design("zoom", (56, 56), "pretrained", (1, 1, 1)), 35, (4_000, 60_000), 1e-3)
-PHOTO = Recipe(Design("photo", (128, 128), "pretrained"), 10, (1_000, 30_000), 5e-4)
+RESNET_RINGS = Recipe(
+    Design("rings", (48, 32), "pretrained", (1, 1, 1)), 40, (5_000, 90_000), 2e-3, cost=3e-3
+)
+RESNET_ZOOM = Recipe(
+    Design("zoom", (56, 56), "pretrained", (1, 1, 1)), 35, (4_000, 60_000), 1e-3, cost=5.5e-3
+)
+PHOTO = Recipe(Design("photo", (128, 128), "pretrained"), 10, (1_000, 30_000), 5e-4, cost=0.06)
 
 
 def from_scratch(like: Recipe) -> Recipe:
@@ -65,10 +72,11 @@ def recipes_for(
         # A transformer forgets at a ResNet's rate, and its new head has to learn much faster.
         side = 224 if config["model_type"] == "dinov2" else config.get("image_size", 224)
         design = Design("photo", (side, side), "pretrained", gain=30)
-        return [replace(PHOTO, design=design, rate=2e-5)]
+        cost = GPU_COST if accelerated else TRANSFORMER_COST
+        return [replace(PHOTO, design=design, rate=2e-5, cost=cost)]
     if not isolated:
         larger = replace(PHOTO, design=replace(PHOTO.design, shape=(224, 224)), epochs=30)
-        return [larger if accelerated else PHOTO]
+        return [replace(larger, cost=GPU_COST) if accelerated else PHOTO]
     if not turns:
         return [replace(RESNET_ZOOM, epochs=20)]
     return [QUICK, RINGS, RESNET_RINGS, RESNET_ZOOM]

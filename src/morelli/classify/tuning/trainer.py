@@ -4,7 +4,8 @@ import math
 import statistics
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ from torch import nn
 
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.tuning.cards import WEIGHTS, Card, Member, TrainingRun
+from morelli.classify.tuning.loop import Schedule
+from morelli.classify.tuning.recipes import Recipe
+from morelli.classify.tuning.work import Allowance
 from morelli.stats.calibration import Floats
 
 SAMPLE = 64  # images that show the usual size, and whether there is colour
@@ -27,20 +31,25 @@ class FoldTrainer(ABC):
     labels: LabelledImages
     seed: int
     checkpoints: Path
-    deadline: float = math.inf  # on the monotonic clock
+    minutes: float = math.inf  # of the reference laptop
     overrides: dict[str, Any] = field(default_factory=dict)  # of each schedule
     model: str | Path | None = None  # to start from, in place of the domain's
 
     def __post_init__(self) -> None:
         self.folds = self.labels.folds(self.seed)
         self.scores: dict[int, Floats] = {}  # by row, each from the network that never saw it
-        self.hurried = False  # whether the deadline cut the training short
+        self.allowance = Allowance(self.minutes)
         self._trained: list[tuple[Member, nn.Module]] = []
         self._runs: list[TrainingRun] = []
 
+    @property
+    def hurried(self) -> bool:
+        """Whether the allowance left something out."""
+        return self.allowance.fell_short
+
     @abstractmethod
     def measure(self, go_on: Callable[[], bool] = lambda: True) -> None:
-        """Train a network for each fold, for as long as there is time and `go_on` says so."""
+        """Train a network for each fold that the allowance covers, while `go_on` says so."""
 
     def finish(self, size: int | None = None) -> None:  # noqa: B027
         """Train `size` networks on every label, unless the folds' own are the ones that predict."""
@@ -48,6 +57,21 @@ class FoldTrainer(ABC):
     @abstractmethod
     def save(self, folder: Path) -> Card:
         """Write the weights. The card is the caller's to write."""
+
+    def _sides(self, fold: int | None) -> tuple[list[int], list[int]]:
+        """The rows that a network learns from, and those that it never sees."""
+        held = self.folds == (-1 if fold is None else fold)
+        return np.flatnonzero(~held).tolist(), np.flatnonzero(held).tolist()
+
+    def _schedule(self, recipe: Recipe, fold: int | None) -> Schedule:
+        return replace(recipe.schedule(len(self._sides(fold)[0])), **self.overrides)
+
+    def _seconds(self, recipe: Recipe, fold: int | None) -> float:
+        return recipe.cost * self._schedule(recipe, fold).views(len(self._sides(fold)[0]))
+
+    def _granted_folds(self, recipe: Recipe) -> list[int]:
+        folds = range(self.folds.max() + 1)
+        return list(takewhile(lambda n: self.allowance.grants(self._seconds(recipe, n)), folds))
 
     def _save(self, folder: Path, settings: dict[str, Any], **about: Any) -> Card:
         members, networks = zip(*self._trained, strict=True)
