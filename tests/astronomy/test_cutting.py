@@ -5,18 +5,23 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from astropy import units as u
 from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from astropy.stats import sigma_clipped_stats
 from astropy.wcs import WCS
 
+from morelli.astronomy.emission import RadioMap
 from morelli.astronomy.fits import copy_astropy_image, recentred
+from morelli.astronomy.measurements import measure
 from morelli.astronomy.mosaic import Mosaic
 from morelli.astronomy.noise import clipped_statistics
 from morelli.astronomy.plane import Plane
 from morelli.astronomy.projection import Projection, position_angle
 from morelli.astronomy.sky import unpacked
 from morelli.errors import InputError
+from morelli.ingest import Loader, Reading
+from morelli.ingest.entries import Cutout
 from tests import skies
 
 CUBE = np.arange(1, 2401).reshape(2, 30, 40)
@@ -37,6 +42,63 @@ def test_a_cutout_holds_the_pixels_about_its_place(tmp_path, name, kind):
     corner = cut(tmp_path / name, 39, 29)
     assert (corner[:3, :3] == CUBE[1, 27:, 37:]).all()
     assert np.isnan(corner).sum() == 25 - 9
+
+
+def test_a_cutout_may_have_a_width_of_its_own(tmp_path):
+    skies.cutout(side=41).writeto(path := tmp_path / "m.fits")
+    with Loader(Reading(mosaic=path, size=18)) as loader:
+        copies = [loader.load(Cutout(180, 30, width=width)) for width in (None, 54)]
+    assert [unpacked(copy.data)[1].shape for copy in copies] == [(10, 10), (30, 30)]
+
+
+def far_double(axes, reference, place):
+    """Of 200 mJy and 60″, at a position angle of 70° in ICRS, far from the reference point."""
+    wcs = WCS(naxis=2)
+    wcs.wcs.ctype, wcs.wcs.crval, wcs.wcs.cdelt = axes, reference, np.array([-1.8, 1.8]) / 3600
+    wcs.wcs.crpix = 80.3 - np.array(wcs.world_to_pixel_values(*place))
+    sky, host = wcs.pixel_to_world(*np.indices((161, 161))[::-1]), wcs.pixel_to_world(80, 80)
+    lobes = host.icrs.directional_offset_by([70, 250] * u.deg, 30 * u.arcsec)
+    gaps = np.array([lobe.separation(sky).arcsec for lobe in lobes.transform_to(host)])
+    pixels = 0.1 * np.exp(-4 * np.log(2) * (gaps / skies.BEAM) ** 2).sum(axis=0)
+    header = wcs.to_header()
+    header.update(BUNIT="Jy/beam", BMAJ=skies.BEAM / 3600)
+    return fits.PrimaryHDU(pixels + skies.noise(pixels.shape), header), host.icrs
+
+
+@pytest.mark.parametrize(
+    ("axes", "reference", "place"),
+    [
+        (("RA---CAR", "DEC--CAR"), (180, 0), (185, -60)),
+        (("GLON-CAR", "GLAT-CAR"), (0, 0), (0, -30)),
+        (("DEC--TAN", "RA---TAN"), (30, 180), (45, 197)),
+        (("RA---TAN", "DEC--TAN"), (180, 30), (197, 45)),
+        (("RA---SIN", "DEC--SIN"), (180, 30), (197, 45)),
+        (("RA---ZEA", "DEC--ZEA"), (0, -90), (40, -50)),
+    ],
+)
+def test_a_source_is_measured_at_its_own_pixel_scale(tmp_path, axes, reference, place):
+    hdu, host = far_double(axes, reference, place)
+    hdu.writeto(path := tmp_path / "m.fits")
+    with Loader(Reading(mosaic=path, size=110)) as loader:
+        copies = loader.load(Cutout(float(host.ra.deg), float(host.dec.deg))), loader.load(path)
+    for radio_map in (RadioMap.of_fits(copy.data) for copy in copies):
+        found = measure(radio_map, radio_map.position, radio_map.islands, radius=50)
+        assert (found.total_flux, found.noise) == (
+            pytest.approx(200, rel=0.015),
+            pytest.approx(0.15, rel=0.15),
+        )
+        assert (found.size, found.position_angle) == pytest.approx((60, 70), abs=2)
+        assert SkyCoord(found.centre_ra, found.centre_dec, unit="deg").separation(host).arcsec < 0.1
+
+
+def test_a_resampled_cutout_is_blank_past_the_edge_and_in_a_border_of_zeros(tmp_path):
+    hdu, host = far_double(("RA---CAR", "DEC--CAR"), (180, 0), (185, -60))
+    hdu.data[120:] = 0
+    hdu.writeto(path := tmp_path / "m.fits")
+    with Loader(Reading(mosaic=path, size=180)) as loader:
+        header, pixels = unpacked(loader.load(Cutout(float(host.ra.deg), float(host.dec.deg))).data)
+    rows, columns = np.isfinite(pixels[:, 50]).sum(), np.isfinite(pixels[50]).sum()
+    assert (header["EDGE"], pixels.shape, rows, columns) == (True, (100, 100), 90, 81)
 
 
 def test_a_mosaic_that_is_cut_short_says_so(tmp_path):

@@ -16,13 +16,14 @@ from morelli.astronomy.frames import FRAME_CARDS
 from morelli.astronomy.observing import BEAM, beam_cards, frequency
 from morelli.astronomy.plane import Plane
 from morelli.astronomy.sky import KEPT_CARDS, unpacked
-from morelli.astronomy.square_grid import SquareGrid
+from morelli.astronomy.tangent_grid import TangentGrid, is_even, jacobians, square_scale
 from morelli.errors import Advice, InputError, advised
 from morelli.limits import PIXELS
 
 log = logging.getLogger(__name__)
 
 LONGEST_SIDE = 4096  # px; a larger image is binned
+WIDEST_FIELD = 20  # degrees; no tangent plane is true of a wider image
 IMAGE_HDUS = (fits.PrimaryHDU, fits.ImageHDU, fits.CompImageHDU)
 _warn_once = cache(log.warning)
 
@@ -76,14 +77,26 @@ def _copy_hdus(path: Path, hdus: Any, plane: Plane) -> bytes:
         blocks = pixels[: rows * step, : columns * step].reshape(rows, step, columns, step)
         pixels, wcs = np.nanmean(blocks, axis=(1, 3)), wcs and wcs[::step, ::step]
     if wcs:
-        grid = SquareGrid(wcs, pixels.shape, longest=LONGEST_SIDE)
-        pixels, wcs = grid.read(pixels.__getitem__, np.zeros(2, int), grid.shape), grid.wcs
+        pixels, wcs = _evened(pixels, wcs)
     header = header_of(wcs, cards)
     if wcs:
         centre = wcs.pixel_to_world(*((side - 1) / 2 for side in pixels.shape[::-1]))
         if hasattr(centre, "icrs") and np.isfinite(centre.icrs.ra.deg):
             header.update(CEN_RA=float(centre.icrs.ra.deg), CEN_DEC=float(centre.icrs.dec.deg))
     return packed(path, pixels, cards_of(header))
+
+
+def _evened(pixels: NDArray[np.float32], wcs: Any) -> tuple[NDArray[np.float32], Any]:
+    """The image on a tangent grid, unless its pixels are as the header says in the middle."""
+    own = np.array(pixels.shape)
+    middle = (own - 1) / 2
+    extent = own * np.hypot(*jacobians(wcs, middle[None])[0])[::-1]  # NaN off the sky
+    if not extent.max() <= WIDEST_FIELD or is_even(wcs, middle[None]):
+        return pixels, wcs
+    scale = max(square_scale(wcs), extent.max() / LONGEST_SIDE)
+    shape = np.maximum(np.round(extent / scale), 1).astype(int)
+    grid = TangentGrid(wcs, middle, scale=scale, at=(shape - 1) / 2)
+    return grid.resampled(pixels.__getitem__, within=own, shape=shape)[0], grid.wcs
 
 
 def image_hdu(path: Path, hdus: Any, plane: Plane) -> Any:

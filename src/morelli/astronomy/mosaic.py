@@ -19,18 +19,19 @@ from morelli.astronomy.fits import (
 from morelli.astronomy.plain_plane import PlainPlane, is_plain
 from morelli.astronomy.plane import Plane
 from morelli.astronomy.projection import Projection
-from morelli.astronomy.square_grid import SquareGrid
+from morelli.astronomy.tangent_grid import Box, TangentGrid, box_of, is_even, square_scale
 from morelli.errors import Advice, InputError
 from morelli.files import reading
 
 PATCH = 5  # px
+LATTICE = 9  # places along each side, at which a mosaic's pixels are compared with its header
 
 
 class Mosaic:
     """An open survey image, from which squares of `arcseconds` are cut. Close it after use."""
 
     def __init__(self, path: Path, plane: Plane, arcseconds: float) -> None:
-        self.path = path
+        self.path, self._arcseconds = path, arcseconds
         self._plain: PlainPlane | None = None
         with reading(path, "a FITS mosaic"), lenient():
             # Mapped into memory, every page that a cutout touched would stay resident.
@@ -38,18 +39,14 @@ class Mosaic:
             try:
                 self._hdu = image_hdu(path, self._hdus, plane)
                 self._index = plane_index(path, self._hdu.shape, plane)
-                wcs, cards = sky_of(self._hdus, self._hdu, self._index)
+                wcs, self._kept = sky_of(self._hdus, self._hdu, self._index)
                 if wcs is None:
                     raise InputError(f"{path}: its header has no sky coordinates to cut by.")
-                self._grid = SquareGrid(wcs, self._hdu.shape[-2:])
-                self._wcs, self._shape = self._grid.wcs, self._grid.shape
-                self._header = header_of(self._wcs, cards)
-                self._side = round(arcseconds / self._header["PIXSCALE"])
-                if not 2 <= self._side <= LONGEST_SIDE:
-                    raise InputError(
-                        f"{path}: a cutout of {arcseconds:g}″ would be {self._side} pixels wide.",
-                        Advice(f"Give a {{}} of 2 to {LONGEST_SIDE} pixels.", "size"),
-                    )
+                self._wcs, self._shape = wcs, np.array(self._hdu.shape[-2:])
+                self._header, self._scale = header_of(wcs, self._kept), square_scale(wcs)
+                self._side(arcseconds)
+                lattice = np.indices((LATTICE, LATTICE)).reshape(2, -1).T / (LATTICE - 1)
+                self._is_even = is_even(wcs, lattice * (self._shape - 1))
                 if is_plain(path, self._hdu):
                     self._plain = PlainPlane(path, self._hdu, self._index)
                 self._projection = Projection(self._wcs)
@@ -74,33 +71,53 @@ class Mosaic:
         margin = min(*(place + 0.5), *(self._shape - 0.5 - place))
         return (margin if np.isfinite(place).all() else -1), place
 
-    def cut(self, place: np.ndarray, ra: float, dec: float) -> bytes:
-        """A small FITS file. What lies beyond the edge is blank."""
-        # Rounded, so that a place on a pixel's centre is cut alike from any frame.
-        corner = np.ceil(place.round(5) - self._side / 2).astype(int)
-        start, end = corner.clip(0), np.minimum(corner + self._side, self._shape)
-        pixels = np.full((self._side, self._side), np.nan, dtype=np.float32)
+    def cut(self, place: np.ndarray, ra: float, dec: float, width: float | None = None) -> bytes:
+        """A small FITS file, of the usual `width` or so many arcseconds. Past the edge it is blank.
+
+        Its pixels are square on the sky, and of the scale that it states.
+        """
+        side = self._side(self._arcseconds if width is None else width)
         with reading(self.path, "a FITS mosaic"), lenient():
-            part = self._grid.read(self._box, start, end)
-            pixels[tuple(map(slice, start - corner, end - corner))] = part
-        _blank_padding(pixels)
-        x, y = (self._reference - corner[::-1]).tolist()
-        own = {
-            "CRPIX1": x,
-            "CRPIX2": y,
-            "CEN_RA": ra,
-            "CEN_DEC": dec,
-            "EDGE": part.size < pixels.size,
-        }
-        return packed(self.path, pixels, self._cards + numbers(own))
+            is_true = self._is_even or is_even(self._wcs, place[None])
+            pixels, cards, is_at_edge = (self._copied if is_true else self._resampled)(place, side)
+        own = {"CEN_RA": ra, "CEN_DEC": dec, "EDGE": is_at_edge}
+        return packed(self.path, pixels, cards + numbers(own))
 
     def close(self) -> None:
         self._hdus.close()
         if self._plain:
             self._plain.close()
 
-    def _box(self, box: tuple[slice, ...]) -> Any:
-        return self._plain.read(box) if self._plain else self._hdu.section[(*self._index, *box)]
+    def _side(self, arcseconds: float) -> int:
+        side = round(arcseconds / (3600 * self._scale))
+        if not 2 <= side <= LONGEST_SIDE:
+            raise InputError(
+                f"{self.path}: a cutout of {arcseconds:g}″ would be {side} pixels wide.",
+                Advice(f"Give a {{}} of 2 to {LONGEST_SIDE} pixels.", "size"),
+            )
+        return side
+
+    def _copied(self, place: np.ndarray, side: int) -> tuple[np.ndarray, str, bool]:
+        """The pixels, their cards, and whether they reach past the edge."""
+        # Rounded, so that a place on a pixel's centre is cut alike from any frame.
+        corner = np.ceil(place.round(5) - side / 2).astype(int)
+        start, end = corner.clip(0), np.minimum(corner + side, self._shape)
+        pixels, part = np.full((side, side), np.nan, np.float32), self._read(box_of(start, end))
+        pixels[box_of(start - corner, end - corner)] = part
+        x, y = (self._reference - corner[::-1]).tolist()
+        return pixels, self._cards + numbers({"CRPIX1": x, "CRPIX2": y}), part.size < pixels.size
+
+    def _resampled(self, place: np.ndarray, side: int) -> tuple[np.ndarray, str, bool]:
+        shape = np.array([side, side])
+        grid = TangentGrid(self._wcs, place, scale=self._scale, at=shape // 2)
+        pixels, is_at_edge = grid.resampled(self._read, within=self._shape, shape=shape)
+        return pixels, cards_of(header_of(grid.wcs, self._kept)), is_at_edge
+
+    def _read(self, box: Box) -> np.ndarray:
+        part: Any = self._plain.read(box) if self._plain else self._hdu.section[*self._index, *box]
+        pixels = np.array(part, dtype=np.float32)
+        _blank_padding(pixels)
+        return pixels
 
 
 def _blank_padding(pixels: np.ndarray) -> None:

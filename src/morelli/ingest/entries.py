@@ -27,6 +27,7 @@ class Cutout:
     ra: float
     dec: float
     private_as: str = ""  # what messages call it, if its position is private
+    width: float | None = None  # arcsec, if not the usual
 
     @property
     def at(self) -> str:

@@ -74,7 +74,7 @@ class Loader(ExitStack):
         if isinstance(place, Cutout):
             mosaic, copy = self._cut(place)
             sha256 = hashlib.sha256(copy.data).hexdigest()
-            part = f"{place.at}, {self._size:g}″ wide"
+            part = f"{place.at}, {place.width or self._size:g}″ wide"
             return View(name, str(mosaic.resolve()), sha256, copy.digest, part), copy
         if isinstance(place, Url):
             if known and known.path == place.address:
@@ -125,7 +125,8 @@ class Loader(ExitStack):
         for margin, pixel, mosaic in sorted(located, key=lambda found: -found[0]):
             try:
                 if margin >= 0:
-                    return mosaic.path, WorkingCopy("fits", mosaic.cut(pixel, place.ra, place.dec))
+                    data = mosaic.cut(pixel, place.ra, place.dec, place.width)
+                    return mosaic.path, WorkingCopy("fits", data)
             except InputError as error:
                 problem = str(error).removeprefix(f"{mosaic.path}: ")
         raise InputError(f"{place}: {problem}")
