@@ -31,9 +31,23 @@ def double(angle, apart=80, flux=0.02, width=0):
     return [{"flux": flux, "east": s * east, "north": s * north, "width": width} for s in (1, -1)]
 
 
-@pytest.mark.parametrize(("unit", "factor"), [("JY/BEAM", 1), ("mJy/beam", 1e3), ("beam-1 Jy", 1)])
+@pytest.mark.parametrize(
+    ("unit", "factor"),
+    [
+        ("JY/BEAM", 1),
+        ("mJy/beam", 1e3),
+        ("MJY/BEAM", 1e3),
+        ("beam-1 Jy", 1),
+        ("10**-3 Jy/beam", 1e3),
+        ("uJy beam-1", 1e6),
+        ("microJy/Beam", 1e6),
+        ("JY/PIXEL", 1 / 10.198),  # a beam has 1.1331 × 3² pixels
+        ("MJy/sr", 1e-6 / 7.766e-10),
+        ("K", 1.222e6 / (1.4**2 * 5.4**2)),
+    ],
+)
 def test_a_point_has_its_peak_as_its_flux_and_no_size(unit, factor):
-    hdu = cutout({"flux": 0.03}, BUNIT=unit)
+    hdu = cutout({"flux": 0.03}, BUNIT=unit, FREQ=1.4e9)
     hdu.data *= factor
     found = measured(hdu)
     assert (found.peak_flux, found.total_flux) == pytest.approx((30, 30), rel=0.03)
@@ -41,6 +55,20 @@ def test_a_point_has_its_peak_as_its_flux_and_no_size(unit, factor):
     assert found.size < skies.BEAM / 2
     assert (found.components, found.position_angle, found.fr_ratio) == (1, None, None)
     assert (found.centre_ra, found.centre_dec) == pytest.approx((180, 30), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "unit", ["Jy/beam.km/s", "JY/BEAM*M/S", "K km/s", "K", "Jy", "ADU", "(", ""]
+)
+def test_a_unit_that_is_no_known_brightness_gives_no_flux(unit):
+    found = measured(cutout({"flux": 0.03}, side=61, BUNIT=unit))
+    assert (found.peak_flux, found.total_flux, found.noise) == (None, None, None)
+    assert found.signal_to_noise > 150
+
+
+def test_flux_per_pixel_is_kept_when_oblong_pixels_are_made_square():
+    hdu = cutout({"flux": 0.1, "width": 10}, side=81, BUNIT="Jy/pixel", CDELT2=3.6 / 3600)
+    assert measured(hdu).total_flux == pytest.approx(100 * 10.198, rel=0.03)
 
 
 def test_a_resolved_source_has_more_flux_than_its_peak():

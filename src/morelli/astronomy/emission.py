@@ -4,7 +4,6 @@ Places are (row, column) in pixels, with the top row first, as in a picture.
 """
 
 import math
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from morelli.astronomy.brightness import millijanskys_per_beam
 from morelli.astronomy.projection import Degrees, Projection
 from morelli.astronomy.sky import UNPLACED, background_of, beam_of, unpacked
 
@@ -24,7 +24,6 @@ SPIKE, DIFFUSE = 0.25, 3  # beams of area: below which no island is real, and fr
 SIDELOBES = 0.02  # of a source's peak; a snapshot's imaging errors reach about this
 USUAL_SAMPLING = 3  # pixels across a beam, where nothing says otherwise
 FWHM = math.sqrt(8 * math.log(2))  # of a Gaussian, in standard deviations
-_MILLIJANSKYS = {"": 1e3, "m": 1, "u": 1e-3}
 
 
 @dataclass(frozen=True)
@@ -99,15 +98,19 @@ class RadioMap:
         pixels = np.where(finite, pixels - level, 0).astype(np.float32)
         projection = Projection.of_copy(data)
         scale = header.get("PIXSCALE", pixel_scale)
-        unit = re.search(r"\b([mu]?)jy\b", str(header.get("BUNIT", "")).lower())
-        is_per_beam = "beam" in str(header.get("BUNIT", "")).lower()
         major, minor, angle = beam_of(header) or (beam, beam, 0)
+        millijanskys = millijanskys_per_beam(
+            str(header.get("BUNIT", "")),
+            beam=Beam(major, minor).area if major and minor else None,
+            pixel=scale and scale**2,
+            hertz=header.get("FREQ"),
+        )
         return cls(
             pixels,
             noise=noise or _noise_of_clipped(pixels),
             beam=_in_pixels(major, minor, scale, _turned(projection, angle)),
             pixel_scale=scale,
-            millijanskys=_MILLIJANSKYS[unit[1]] if unit and is_per_beam else None,
+            millijanskys=millijanskys,
             projection=projection,
             given=(header["CEN_RA"], header["CEN_DEC"]) if "EDGE" in header else None,
             is_placed=UNPLACED not in header,

@@ -11,6 +11,7 @@ from astropy.wcs import WCS
 from astropy.wcs.utils import proj_plane_pixel_scales
 from numpy.typing import NDArray
 
+from morelli.astronomy.brightness import is_per_pixel
 from morelli.astronomy.cards import BLOCK, STRUCTURE, cards_in, lenient, numbers, without
 from morelli.astronomy.frames import FRAME_CARDS
 from morelli.astronomy.observing import BEAM, beam_cards, frequency
@@ -76,8 +77,10 @@ def _copy_hdus(path: Path, hdus: Any, plane: Plane) -> bytes:
         rows, columns = (side // step for side in pixels.shape)
         blocks = pixels[: rows * step, : columns * step].reshape(rows, step, columns, step)
         pixels, wcs = np.nanmean(blocks, axis=(1, 3)), wcs and wcs[::step, ::step]
+        if is_per_pixel(cards.get("BUNIT")):
+            pixels *= step**2
     if wcs:
-        pixels, wcs = _evened(pixels, wcs)
+        pixels, wcs = _evened(pixels, wcs, cards.get("BUNIT"))
     header = header_of(wcs, cards)
     if wcs:
         centre = wcs.pixel_to_world(*((side - 1) / 2 for side in pixels.shape[::-1]))
@@ -86,7 +89,7 @@ def _copy_hdus(path: Path, hdus: Any, plane: Plane) -> bytes:
     return packed(path, pixels, cards_of(header))
 
 
-def _evened(pixels: NDArray[np.float32], wcs: Any) -> tuple[NDArray[np.float32], Any]:
+def _evened(pixels: NDArray[np.float32], wcs: Any, unit: object) -> tuple[NDArray[np.float32], Any]:
     """The image on a tangent grid, unless its pixels are as the header says in the middle."""
     own = np.array(pixels.shape)
     middle = (own - 1) / 2
@@ -96,7 +99,7 @@ def _evened(pixels: NDArray[np.float32], wcs: Any) -> tuple[NDArray[np.float32],
     scale = max(square_scale(wcs), extent.max() / LONGEST_SIDE)
     shape = np.maximum(np.round(extent / scale), 1).astype(int)
     grid = TangentGrid(wcs, middle, scale=scale, at=(shape - 1) / 2)
-    return grid.resampled(pixels.__getitem__, within=own, shape=shape)[0], grid.wcs
+    return grid.resampled(pixels.__getitem__, within=own, shape=shape, unit=unit)[0], grid.wcs
 
 
 def image_hdu(path: Path, hdus: Any, plane: Plane) -> Any:

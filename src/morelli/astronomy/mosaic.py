@@ -110,7 +110,9 @@ class Mosaic:
     def _resampled(self, place: np.ndarray, side: int) -> tuple[np.ndarray, str, bool]:
         shape = np.array([side, side])
         grid = TangentGrid(self._wcs, place, scale=self._scale, at=shape // 2)
-        pixels, is_at_edge = grid.resampled(self._read, within=self._shape, shape=shape)
+        pixels, is_at_edge = grid.resampled(
+            self._read, within=self._shape, shape=shape, unit=self._kept.get("BUNIT")
+        )
         return pixels, cards_of(header_of(grid.wcs, self._kept)), is_at_edge
 
     def _read(self, box: Box) -> np.ndarray:

@@ -12,6 +12,8 @@ from astropy.wcs import WCS
 from astropy.wcs.utils import proj_plane_pixel_scales
 from numpy.typing import NDArray
 
+from morelli.astronomy.brightness import is_per_pixel
+
 UNEVEN = 0.01  # the share by which a pixel's side may differ from the scale
 MARGIN = 6  # px that are read beyond a grid, by when a spline has forgotten the border
 AT_ONCE = 2**18  # pixels whose coordinates are worked out together
@@ -51,7 +53,8 @@ class TangentGrid:
     def __init__(self, image: Any, place: NDArray[Any], *, scale: float, at: NDArray[Any]) -> None:
         """It touches at `place` of the `image`'s WCS, which is `at` this grid. In degrees."""
         self._image, own = image, image.wcs
-        left, _, right = np.linalg.svd(jacobians(image, place[None])[0])
+        left, sides, right = np.linalg.svd(jacobians(image, place[None])[0])
+        self._area = float(scale**2 / sides.prod())  # of its pixels, in the image's
         self.wcs = WCS(naxis=2)
         self.wcs.wcs.ctype = [f"{name[:5]}TAN" for name in own.ctype]
         self.wcs.wcs.radesys, self.wcs.wcs.equinox = own.radesys, own.equinox
@@ -60,12 +63,17 @@ class TangentGrid:
         self.wcs.wcs.pc = (left @ right)[[own.lng, own.lat]]
 
     def resampled(
-        self, read: Callable[[Box], NDArray[Any]], *, within: NDArray[Any], shape: NDArray[Any]
+        self,
+        read: Callable[[Box], NDArray[Any]],
+        *,
+        within: NDArray[Any],
+        shape: NDArray[Any],
+        unit: object,
     ) -> tuple[NDArray[np.float32], bool]:
         """Its pixels, and whether any lie outside the image, whose shape is `within`.
 
-        Values are interpolated, so brightness, such as flux per beam, is kept. So are blanks, and
-        the zeros of an image whose noise was cut away.
+        Values are interpolated, and scaled only if their `unit` is per pixel. Blanks are kept, and
+        so are the zeros of an image whose noise was cut away.
         """
         from scipy.ndimage import map_coordinates
 
@@ -85,6 +93,8 @@ class TangentGrid:
         smooth = map_coordinates(filled, wanted, order=3, mode="nearest").clip(filled.min())
         pixels = np.full(shape, np.nan, dtype=np.float32)
         pixels[inside] = np.where(np.isfinite(nearest) & (nearest != 0), smooth, nearest)
+        if is_per_pixel(unit):
+            pixels *= self._area
         return pixels, not inside.all()
 
 
