@@ -26,7 +26,7 @@ def error(pixels: torch.Tensor, targets: np.ndarray, size: int, seed: int) -> fl
     known = draw(targets, size, seed)
     rest = np.setdiff1d(range(len(targets)), known)
     voter = exemplars.Exemplars(exemplars.design_for(size), 2, ("mirror", "rotate"))
-    voter.fit(pixels[known], smoothed(torch.from_numpy(targets[known]), classes=2))
+    voter.fit(pixels[known], smoothed(torch.eye(2)[targets[known]]))
     return float((voter.scores(pixels[rest]).argmax(1).numpy() != targets[rest]).mean())
 
 

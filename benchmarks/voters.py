@@ -43,7 +43,7 @@ def errors(work: Path, size: int, seed: int) -> dict[str, float]:
     pixels = squares(map(whole.image, rest), trainer.side, trainer.grey)
     scores = {name: trainer.train(r, None).scores(pixels) for name, r in RECIPES.items()}
     voter = exemplars.Exemplars(exemplars.design_for(size), 2, survey.domain.symmetries)
-    voter.fit(trainer.pixels, encoder.smoothed(torch.from_numpy(labels.targets), classes=2))
+    voter.fit(trainer.pixels, encoder.smoothed(torch.from_numpy(labels.shares)))
     scores["exemplars"] = voter.scores(pixels)
     return {
         name: whole.error(rest, torch.stack([scores[v] for v in voters]).mean(0).numpy()).error

@@ -14,7 +14,7 @@ from morelli.errors import Advice, InputError
 from morelli.knowledge.vectors import SAME_IMAGE
 from morelli.limits import CLASSES
 from morelli.models.encoders import Matrix
-from morelli.stats.calibration import Targets
+from morelli.stats.calibration import Floats, Targets
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +81,7 @@ class Examples:
     """`members` are in no meaningful order, so the first few of any class are a fair sample.
 
     `groups` numbers each member's group, as `splits.py` forms them. A labelled image that is
-    judged gets no example from its own group.
+    judged gets no example from its own group. `shares` are as `LabelledImages` has them.
     """
 
     def __init__(
@@ -91,15 +91,21 @@ class Examples:
         classes: Sequence[str] = (),
         *,
         groups: Targets | None = None,
+        shares: Floats | None = None,
         whole: "Examples | None" = None,
     ) -> None:
         self.members = members
         self.vectors = vectors
         self.classes = list(classes) or sorted({member.label for member in members})
-        self.targets = np.array([self.classes.index(member.label) for member in members])
+        self.targets = np.array([self.classes.index(member.label) for member in members], int)
         self.counts = np.bincount(self.targets, minlength=len(self.classes))
         self.groups = np.arange(len(members)) if groups is None else groups
+        self.shares = np.eye(len(self.classes))[self.targets] if shares is None else shares
         self._whole = whole or self  # of which these are a part
+
+    @property
+    def are_soft(self) -> bool:
+        return bool((self.shares.max(1) < 1).any())
 
     def duplicates(self, vector: Matrix) -> list[int]:
         """The examples that are the query image itself, under whatever name."""
@@ -142,7 +148,14 @@ class Examples:
 
     def only(self, rows: list[int]) -> "Examples":
         members, groups = [self.members[n] for n in rows], self.groups[rows]
-        return Examples(members, self.vectors[rows], self.classes, groups=groups, whole=self._whole)
+        return Examples(
+            members,
+            self.vectors[rows],
+            self.classes,
+            groups=groups,
+            shares=self.shares[rows],
+            whole=self._whole,
+        )
 
     def ids(self, indices: Iterable[int]) -> tuple[str, ...]:
         return tuple(self.members[index].id for index in indices)

@@ -1,5 +1,6 @@
 """The labelled images with their groups, as tuning and every split see them."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,9 +19,12 @@ from morelli.classify.examples import (
 from morelli.classify.splits import assign_folds, joined_groups
 from morelli.collection import Collection
 from morelli.errors import UsageError
+from morelli.fields.understanding import JOINED
 from morelli.hashing import digest
 from morelli.images import render
 from morelli.images.duplicates import originals, pixel_digest, thumbprint
+from morelli.ingest.labels import class_named, present_class
+from morelli.ingest.votes import VOTES, votes_in
 from morelli.stats.calibration import Floats, Targets
 from morelli.stats.performance import ErrorRate, error_rate
 
@@ -56,11 +60,34 @@ class LabelledImages:
         return np.array([self.classes.index(member.label) for member in self.members])
 
     @cached_property
+    def shares(self) -> Floats:
+        """(images, classes): each class's share of the votes, or else 1 for the label.
+
+        Votes do not count where the label is not the class with the most, as after a correction.
+        """
+        shares = np.eye(len(self.classes))[self.targets]
+        items = self.collection.items.among(member.id for member in self.members)
+        renamed = json.loads(self.collection.setting("renamed") or "{}")
+        for row, member in enumerate(self.members):
+            item, counts = items.get(member.id), np.zeros(len(self.classes))
+            if not item or VOTES not in item.origins:
+                continue
+            for name, votes in votes_in(item.metadata, item.origins[VOTES].split(JOINED)).items():
+                if own := class_named(
+                    present_class(name, self.classes, renamed) or name, self.classes
+                ):
+                    counts[self.classes.index(own)] += votes
+            if counts[self.targets[row]] == counts.max() > 0:
+                shares[row] = counts / counts.sum()
+        return shares
+
+    @cached_property
     def digest(self) -> str:
-        """Changes with any label, picture or group, but not with ids or the order of rows."""
+        """Changes with any label, vote, picture or group, but not with ids or the order of rows."""
         domain = self.collection.domain
         showing = [domain.fits.model_dump(), domain.symmetries, domain.isolated]
-        return digest([(m.copy, m.label) for m in self.members], self.group_values, showing)
+        soft = [self.shares.round(6).tolist()] if (self.shares.max(1) < 1).any() else []
+        return digest([(m.copy, m.label) for m in self.members], self.group_values, showing, *soft)
 
     @cached_property
     def pixels(self) -> list[str]:

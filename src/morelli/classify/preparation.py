@@ -9,13 +9,16 @@ from morelli.classify.tuning.store import TunedModelStore
 from morelli.collection import Collection
 from morelli.collection.snapshot import Snapshot, packed, unpacked
 from morelli.options.classifier import ClassifierOptions
-from morelli.stats.calibration import Targets
+from morelli.stats.calibration import Floats, Targets
 
 TUNED = "tuned"  # as the name of an encoder
 
 
 def prepare_task(
-    collection: Collection, options: ClassifierOptions, groups: Targets | None = None
+    collection: Collection,
+    options: ClassifierOptions,
+    groups: Targets | None = None,
+    shares: Floats | None = None,
 ) -> ClassificationTask:
     """As `ClassificationTask.of`, where the encoder may also be the collection's tuned one."""
     ensemble = None
@@ -23,7 +26,9 @@ def prepare_task(
         from morelli.classify.tuning.ensemble import Ensemble
 
         ensemble = Ensemble(TunedModelStore(collection, "encoder").folder())
-    task = ClassificationTask.of(collection, options, encoder=ensemble, groups=groups)
+    task = ClassificationTask.of(
+        collection, options, encoder=ensemble, groups=groups, shares=shares
+    )
     if ensemble and task.known and task.has_images:
         images = (task.shot(member.copy).image for member in task.known.members)
         task.unseen = [n for n, image in enumerate(images) if not ensemble.has_learned(image)]
@@ -35,12 +40,13 @@ def portable_task(
 ) -> Callable[[], ClassificationTask]:
     """What makes it again on another machine."""
     files = packed(task.collection, words=False, diagram=task.diagram_file)
-    return partial(_unpacked_task, files, options, task.known.groups if task.known else None)
+    groups, shares = (task.known.groups, task.known.shares) if task.known else (None, None)
+    return partial(_unpacked_task, files, options, groups, shares)
 
 
 def _unpacked_task(
-    files: Snapshot, options: ClassifierOptions, groups: Targets | None
+    files: Snapshot, options: ClassifierOptions, groups: Targets | None, shares: Floats | None
 ) -> ClassificationTask:
     collection = unpacked(files)
     diagram = next(collection.path.glob("diagram*"), None)
-    return prepare_task(collection, replace(options, diagram=diagram), groups)
+    return prepare_task(collection, replace(options, diagram=diagram), groups, shares)

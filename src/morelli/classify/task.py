@@ -100,10 +100,11 @@ class ClassificationTask:
         *,
         encoder: Encodes | None = None,
         groups: Targets | None = None,
+        shares: Floats | None = None,
     ) -> "ClassificationTask":
         """The domain's classes serve where there are too few labels.
 
-        A worker has no columns to group by, and is given the `groups`.
+        A worker has no columns of groups or votes, and is given the `groups` and the `shares`.
         """
         options = options or ClassifierOptions()
         check_size(options.image_size)
@@ -114,9 +115,10 @@ class ClassificationTask:
         encoder = encoder or image_encoder_of(collection, options.encoder, options.exact)
         if are_enough(members):
             if groups is None:
-                groups = LabelledImages.of(collection, options.group).groups
+                labelled_images = LabelledImages.of(collection, options.group)
+                groups, shares = labelled_images.groups, labelled_images.shares
             vectors = stored_image_vectors(collection, encoder, [m.copy for m in members])
-            known = Examples(members, vectors, groups=groups)
+            known = Examples(members, vectors, groups=groups, shares=shares)
         elif len(classes) < 2:
             raise too_few_labels(collection)
         return cls(
@@ -140,6 +142,8 @@ class ClassificationTask:
         }
         if known and len(set(known.groups.tolist())) < len(known.members):
             record["groups"] = digest(known.groups.tolist())
+        if known and known.are_soft:
+            record["shares"] = digest(known.shares.round(6).tolist())
         return record
 
     @property

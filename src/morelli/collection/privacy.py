@@ -8,6 +8,7 @@ from functools import lru_cache
 from morelli.astronomy.coordinate_names import is_own_coordinate
 from morelli.astronomy.positions import spells_a_position
 from morelli.collection.records import Item, cell_key, column_key
+from morelli.collection.tags import TAGS
 from morelli.fields import Fields
 from morelli.hashing import digest
 
@@ -52,6 +53,8 @@ def hidden(item: Item, private: Sequence[str]) -> Item:
     roles = {r: item.origins[r] for r in _ROLES if is_private(item.origins.get(r, ""), names)}
     said = {"description": item.description, "label": item.listed}
     apart = {roles[role]: text for role, text in said.items() if role in roles and text} | apart
+    if is_private(item.origins.get(TAGS, ""), names):  # the labels, of which these were parts
+        apart |= {k: v for k, v in item.metadata.items() if column_key(k) == TAGS}
     gone = {*apart, *(["title"] if "title" in roles else [])}
     # The fields that were read from private cells go too. Storing the item reads the others again.
     item = replace(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from morelli.collection import Collection, DocumentLink, Item
 from morelli.errors import InputError
+from morelli.ingest.label_tags import divided
 from morelli.ingest.labels import class_named, classes_of, present_class, warn_of_slips
 from morelli.knowledge.graph.derivation import refresh_graph
 from morelli.knowledge.records import record_passages
@@ -57,6 +58,11 @@ def _as_known(collection: Collection, label: str) -> str:
     if not typed:
         raise InputError("The label is empty.")
     known, defined = collection.items.classes(), collection.domain.classes
+    if divided([typed], [*known, *defined]):
+        raise InputError(
+            f"{typed!r} has several parts, and a correction gives one class. "
+            "To give tags too, add a table of id and label."
+        )
     spelt = classes_of([{typed: 1}], known, defined=defined, warns=False)[typed]
     warn_of_slips([spelt], [*known, *defined])
     return spelt

@@ -77,6 +77,7 @@ def pack(fits: Fits, options: ClassifierOptions, about: Mapping[str, Any]) -> Mo
     spaces = {}
     if task.known:
         tensors |= {"vectors": task.known.vectors, "groups": task.known.groups}
+        tensors |= {"shares": task.known.shares} if task.known.are_soft else {}
     for positions, labeller in fits.items():
         if labeller.fitted.space and labeller.space:
             spaces[positions] = image_stamp(collection, labeller.fitted.space)
@@ -209,7 +210,7 @@ def unpack(files: ModelFiles, options: ClassifierOptions) -> Fits:
     if all(spec.is_tuned and not spec.uses_vlm for spec in specs.values()) and not options.encoder:
         task = ClassificationTask.of(collection, encoder=encoder, groups=tensors["groups"])
     else:
-        task = prepare_task(collection, options, tensors.get("groups"))
+        task = prepare_task(collection, options, tensors.get("groups"), tensors.get("shares"))
     task.classes = manifest["task classes"]
     fits: Fits = {}
     for positions, fit in manifest["fits"].items():

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from morelli.collection.splits import split_words
@@ -13,8 +13,8 @@ from morelli.ingest.labels import is_missing
 from morelli.ingest.tables import Table
 from morelli.text.classes import label_key
 
-_YES = re.compile(r"1(?:[.,]0+)?|true|t|yes|y|x|[✓✔]|ja|oui|wahr|vrai", re.I)
-_NO = re.compile(r"0(?:[.,]0+)?|-1|false|f|no|n|nein|nee|non|falsch|faux", re.I)
+YES = re.compile(r"1(?:[.,]0+)?|true|t|yes|y|x|[✓✔]|ja|oui|wahr|vrai", re.I)
+NO = re.compile(r"0(?:[.,]0+)?|-1|false|f|no|n|nein|nee|non|falsch|faux", re.I)
 _OF_A_CLASS = "class|label|category|type|morph(?:ology)?|target"
 _PREFIX = re.compile(rf"(?i:(?P<telling>{_OF_A_CLASS})s?|is|flag)(?:[\W_]+|(?<=[a-z])(?=[A-Z]))")
 _SUFFIX = re.compile(rf"[\W_](?:{_OF_A_CLASS}|flag)$|\?$", re.I)
@@ -55,10 +55,6 @@ def advice_on_classes(table: Table, free: Sequence[str]) -> list[str]:
     return [advised(f"The columns {', '.join(flags)} look like classes.", advice)]
 
 
-def ticked(cells: Mapping[str, str], columns: Sequence[str]) -> list[str]:
-    return [name for name in columns if _YES.fullmatch(cells.get(name, ""))]
-
-
 @lru_cache(maxsize=1024)
 def class_of(column: str) -> str:
     """`is_spiral`, `class_spiral` and `spiral_flag` stand for `spiral`."""
@@ -74,7 +70,7 @@ def _is_called_one(column: str) -> bool:
 def _yes_or_no(table: Table, columns: Sequence[str]) -> list[str]:
     def holds_only_those(values: set[str] | None) -> bool:
         said = [value for value in values or () if not is_missing(value)]
-        return bool(said) and all(_YES.fullmatch(value) or _NO.fullmatch(value) for value in said)
+        return bool(said) and all(YES.fullmatch(value) or NO.fullmatch(value) for value in said)
 
     return [
         name
@@ -87,7 +83,10 @@ def _yes_or_no(table: Table, columns: Sequence[str]) -> list[str]:
 
 def _ticks(table: Table, flags: Sequence[str]) -> Counter[frozenset[str]]:
     """How many rows have each combination."""
-    return Counter(frozenset(ticked(cells, flags)) for cells in table.cells())
+    return Counter(
+        frozenset(name for name in flags if YES.fullmatch(cells.get(name, "")))
+        for cells in table.cells()
+    )
 
 
 def _stands_alone(name: str, sets: Sequence[frozenset[str]], named: Sequence[str]) -> bool:

@@ -17,6 +17,7 @@ from morelli.ingest.sky_columns import position_columns
 from morelli.ingest.splits import holds_splits
 from morelli.ingest.tables import Table
 from morelli.ingest.views import URL, names_an_image
+from morelli.ingest.votes import vote_columns
 
 LONGEST_LABEL = 8  # words; a museum's "label" is the text on the wall
 _REFERENCES = {
@@ -122,7 +123,10 @@ def _guessed(
         unused = [name for name in free if all(name not in own for own in found.values())]
         titles = [name for name in found["title"] if column_key(name) != "name"]
         is_described = bool(titles or "title" in chosen or named("maker", free))
-        classes = class_columns(table, unused, options.classes, is_described=is_described)
+        classes = vote_columns(table, unused, options.classes, are_new=not is_described)
+        classes = classes or class_columns(
+            table, unused, options.classes, is_described=is_described
+        )
         found["label"] = [JOINED.join(classes)] if classes else []
     if not found["id"] and not found["image"] and "image" not in chosen:
         found["id"] = _unusual_ids(table, free, found, cutting=bool(options.mosaics))

@@ -14,6 +14,7 @@ from morelli.collection.splits import SPLIT, split_words
 from morelli.errors import first_line
 from morelli.images import image_stem, is_image
 from morelli.ingest.entries import Entry, Skipped
+from morelli.ingest.label_tags import TaggedLabel, divided, notes_on_tags, with_tags
 from morelli.ingest.labels import is_missing
 from morelli.ingest.options import NO_COLUMN, Reading
 from morelli.ingest.splits import SplitFinder, is_plain_split, splits_among
@@ -101,16 +102,23 @@ def lone_images(
         base: {} if "label" in unwanted else _classes(base, found, options.classes)
         for base, found in subfolders.items()
     }
+    given = (
+        classes[base].get(parts) for base, found in subfolders.items() for parts in found.elements()
+    )
+    tagged = divided(filter(None, given), options.classes)
+    for note in notes_on_tags(tagged):
+        log.warning("Of the folders' names: %s", note)
     for (name, root), parts in zip(images, folders, strict=True):
         file, own = root / name, classes[bases[root]]
         stem, longer = image_stem(file), name if names[name] == 1 else file.as_posix()
         split = "" if SPLIT in unwanted else splits.of_picture(file, labelled=bool(own))
+        label, tags = tagged.get(own.get(parts, ""), TaggedLabel(own.get(parts)))
         yield Entry(
             id=unicodedata.normalize("NFC", stem if stems[stem] == 1 else longer),
             origin=str(file),
             source=file.name,
-            label=own.get(parts),
-            metadata={SPLIT: split} if split else {},
+            label=label,
+            metadata=with_tags({SPLIT: split} if split else {}, tags),
             images={"image": file} if options.keeps_rows else with_frames({"image": file}),
             unnamed=True,
         )

@@ -10,6 +10,7 @@ from typing import Self
 from morelli.astronomy.plane import Plane
 from morelli.collection import Collection, Item
 from morelli.collection.privacy import is_private
+from morelli.collection.query.fields import parts_of
 from morelli.domains import Domain
 from morelli.errors import Advice, UsageError
 from morelli.fields import Vocabulary
@@ -93,6 +94,11 @@ class Reading(SourceOptions):
         kept = json.loads(collection.setting("reading") or "{}")
         own = [self.private] if isinstance(self.private, str) else self.private
         domain = domain or collection.domain
+        # A class with a semicolon in its name stays whole, also once it has another name.
+        renamed = json.loads(collection.setting("renamed") or "{}")
+        whole = [
+            old for old, new in renamed.items() if parts_of(old)[1:] and new not in parts_of(old)
+        ]
         field_of_view = domain.fits.field_arcsec
         # Twice the field leaves sky in which to measure the noise.
         usual = kept.get("size") or (field_of_view and 2 * field_of_view)
@@ -111,7 +117,7 @@ class Reading(SourceOptions):
             exclude=collection.path,
             salt=collection.setting("salt") or "",
             vocabulary=Vocabulary.of(domain),
-            classes=[*collection.items.classes(), *domain.classes],
+            classes=[*collection.items.classes(), *domain.classes, *whole],
             stored=collection.items.get,
         )
 

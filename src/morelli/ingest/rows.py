@@ -11,16 +11,18 @@ from urllib.parse import urlsplit
 from morelli.collection import TITLE_FIELDS, column_key
 from morelli.collection.privacy import concealed_id, is_position_private
 from morelli.collection.splits import SPLIT, is_held_out_split, is_split_column
+from morelli.collection.tags import TAGS
 from morelli.errors import Advice, InputError, advised
 from morelli.fields import DESCRIPTIVE
 from morelli.fields.column_names import named
 from morelli.fields.personal_names import puts_surnames_first
-from morelli.fields.understanding import INVERTED
+from morelli.fields.understanding import INVERTED, JOINED
 from morelli.hashing import digest
 from morelli.images import image_stem
-from morelli.ingest.class_columns import advice_on_classes, class_of, ticked
+from morelli.ingest.class_columns import advice_on_classes
 from morelli.ingest.entries import Credit, Cutout, Entry, Layout, Location, Skipped, SourceRow, Url
 from morelli.ingest.folders import Finder
+from morelli.ingest.label_tags import BETWEEN, TaggedLabel, divided, notes_on_tags, with_tags
 from morelli.ingest.labels import is_missing, label_in
 from morelli.ingest.numbers import says_total, with_decimal_commas, with_point
 from morelli.ingest.options import NO_COLUMN, VIEW, Reading, Unsettled
@@ -30,6 +32,14 @@ from morelli.ingest.splits import is_plain_split, split_in_cell
 from morelli.ingest.tables import Row, Table
 from morelli.ingest.tables.table import CREDITS, column_among
 from morelli.ingest.views import URL, images_named, with_frames
+from morelli.ingest.votes import (
+    VOTES,
+    are_votes,
+    classes_of_columns,
+    vote_columns,
+    votes_in,
+    winner,
+)
 from morelli.text.markup import plain
 
 _NO_LABEL = "Taken as no label: "
@@ -74,6 +84,13 @@ class RowReader:
         notes += ["Commas in numbers are read as decimal points."] if self._commas else []
         if "label" not in assigned and not options.keeps_rows:
             notes += advice_on_classes(table, [name for name in table.header if name not in taken])
+        self._tagged, votes = _tagged(prepared, options), _votes(prepared, options)
+        notes += notes_on_tags(self._tagged)
+        notes += (
+            [f"Votes, whose shares are learned from: {', '.join(votes)}."]
+            if votes and not options.keeps_rows
+            else []
+        )
         self._position = None
         if {"ra", "dec"} <= columns.keys():
             self._position = SettledPositions(prepared, options, finder)
@@ -92,7 +109,7 @@ class RowReader:
             units=table.units,
             kind=prepared.kind,
         )
-        self._origins = _origins(prepared)
+        self._origins = _origins(prepared) | ({VOTES: JOINED.join(votes)} if votes else {})
         self._marks: list[str] = []
         self._repeats: Counter[str] = Counter()
         # A column of that name which means something else is not overwritten.
@@ -136,7 +153,7 @@ class RowReader:
             images, no_position, place = {}, place.reason, (None, self._origins)
         position, origins = place
         if self._prepared.class_columns:
-            origins = origins | self._take_class(row, fields)
+            origins = origins | self._take_class(row, cells, fields)
         if position and self._options.mosaics:
             name = f"the cutout of {row.place}" if self._hides_position else ""
             images = {"image": Cutout(*position, private_as=name)}
@@ -160,12 +177,16 @@ class RowReader:
             rest[self._split_column] = split
         if text not in (None, *self._texts[:1]):
             origins = origins | {"description": text or ""}
+        label = self._label(fields["label"]) if "label" in fields else None
+        if label in self._tagged:
+            label, tags = self._tagged[label]
+            rest, origins = with_tags(rest, tags), origins | {TAGS: columns["label"]}
         names = filter(None, map(str.strip, fields.get("document", "").split(";")))
         return Entry(
             id=item_id or "",
             origin=row.place,
             source=self._name,
-            label=self._label(fields["label"]) if "label" in fields else None,
+            label=label,
             description=plain(cells[text]) or None if text else None,
             metadata={name: v for name, v in rest.items() if v and name not in self._private},
             private={name: v for name, v in rest.items() if v and name in self._private},
@@ -202,14 +223,20 @@ class RowReader:
         self._note_once("Where those fail, positions are from ", "{ra} and {dec}.".format(**others))
         return position, self._origins | others
 
-    def _take_class(self, row: Row, fields: dict[str, str]) -> dict[str, str]:
-        """Puts among the `fields` the one class that the row ticks, and gives its origin."""
-        own = ticked(row.cells, self._prepared.class_columns)
-        if len(own) == 1:
-            fields["label"] = class_of(own[0])
-        elif own:
+    def _take_class(
+        self, row: Row, cells: dict[str, str], fields: dict[str, str]
+    ) -> dict[str, str]:
+        """Puts among the `fields` the class that has most of the row's votes. Gives its origin."""
+        columns = self._prepared.class_columns
+        votes = votes_in(cells, columns)
+        if label := winner(votes):
+            fields["label"] = label
+            return {"label": columns[classes_of_columns(tuple(columns)).index(label)]}
+        if VOTES in self._origins and cells.keys() & {*columns}:
+            self._note_once("Rows in which no class leads get no label", f", as {row.place}.")
+        elif votes:
             self._note_once("Rows with several classes get no label", f", as {row.place}.")
-        return {"label": (own or self._prepared.class_columns)[0]}
+        return {"label": columns[0]}
 
     def _note_once(self, opening: str, rest: str) -> None:
         if not any(note.startswith(opening) for note in self.layout.notes):
@@ -285,6 +312,28 @@ class RowReader:
     def _stems(self) -> Counter[str]:
         names = self._table.values(self._columns["image"])
         return Counter(map(_stem, {name.replace("\\", "/") for name in names}))
+
+
+def _tagged(prepared: PreparedTable, options: Reading) -> dict[str, TaggedLabel]:
+    table, column = prepared.table, prepared.column("label") or ""
+    values = table.column(column).values if column in table.header else ()
+    if values is not None and not any(map(BETWEEN.search, values)):
+        return {}
+    labels = (label_in(cells.get(column, "")) for cells in table.cells())
+    return divided((one for one in labels if not is_missing(one, options.classes)), options.classes)
+
+
+def _votes(prepared: PreparedTable, options: Reading) -> list[str]:
+    """The columns that give the label by their votes, or that stand beside a column of labels."""
+    table, label = prepared.table, prepared.column("label")
+    if prepared.class_columns or not label:
+        return prepared.class_columns if are_votes(table, prepared.class_columns) else []
+    free = [
+        n for n in table.header if n not in prepared.columns.values() and not options.is_private(n)
+    ]
+    return vote_columns(
+        table, free, [*options.classes, *(table.column(label).values or ())], are_new=False
+    )
 
 
 def _garbled(table: Table, private: set[str]) -> list[str]:

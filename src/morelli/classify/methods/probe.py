@@ -23,9 +23,8 @@ class Probe:
         self._examples = examples
         self._folds = assign_folds(examples.targets, examples.groups)
         self._fitted: dict[tuple[float, frozenset[int]], Any] = {}
-        rows = np.arange(len(examples.targets))
         losses = {
-            c: -np.log(self._held_out(c)[rows, examples.targets].clip(1e-6)).mean()
+            c: -(examples.shares * np.log(self._held_out(c).clip(1e-6))).sum()
             for c in self.PENALTIES
         }
         self._penalty = min(losses, key=lambda c: losses[c])
@@ -67,8 +66,12 @@ class Probe:
         if len(set(targets[rows])) < 2:
             return DummyClassifier().fit(vectors, targets)
         model = make_pipeline(StandardScaler(), LogisticRegression(C=penalty, max_iter=1000))
+        # An image is given once for each class that has votes, and weighs as much as their share.
+        images, classes = np.nonzero(self._examples.shares[rows])
+        weights = self._examples.shares[rows][images, classes]
+        weighing = {f"{step}__sample_weight": weights for step in model.named_steps}
         with threadpool_limits(1):  # NumPy's and SciPy's thread pools fight over small products
-            return model.fit(vectors[rows], targets[rows])
+            return model.fit(vectors[rows][images], classes, **weighing)
 
 
 PROBE = MethodSpec("probe", lambda task, _: FittedMethod(Probe(task.examples)), needs_images=False)

@@ -28,28 +28,28 @@ from morelli.models.hub import locate
 SMOOTHING = 0.05
 
 
-def smoothed(targets: torch.Tensor, classes: int) -> torch.Tensor:
+def smoothed(shares: torch.Tensor) -> torch.Tensor:
     """(images, classes) of the probabilities that training aims at."""
-    return torch.nn.functional.one_hot(targets, classes) * (1 - SMOOTHING) + SMOOTHING / classes
+    return shares.float() * (1 - SMOOTHING) + SMOOTHING / shares.shape[1]
 
 
 class EncoderLearner(torch.nn.Module):
     """A network with its training images, as the loop needs it: rows in, loss out."""
 
-    def __init__(self, network: Network, pixels: torch.Tensor, targets: torch.Tensor) -> None:
+    def __init__(self, network: Network, pixels: torch.Tensor, shares: torch.Tensor) -> None:
         super().__init__()
         self.network = network
-        self._pixels, self._targets = pixels, targets
+        self._pixels, self._shares = pixels, shares.float()
         self._reach = torch.cat([network.viewer.reach(batch) for batch in pixels.split(BATCH)])
 
     def forward(self, rows: Sequence[int]) -> torch.Tensor:
         logits = self.network(self._pixels[rows], self._reach[rows], None)
-        targets = self._targets[rows].to(logits.device)
-        return torch.nn.functional.cross_entropy(logits, targets, label_smoothing=SMOOTHING)
+        shares = self._shares[rows].to(logits.device)
+        return torch.nn.functional.cross_entropy(logits, shares, label_smoothing=SMOOTHING)
 
     def loss(self, rows: Sequence[int]) -> float:
         scores = self.network.scores(self._pixels[rows], poses=1)
-        return float(torch.nn.functional.nll_loss(scores, self._targets[rows]))
+        return float(torch.nn.functional.cross_entropy(scores, self._shares[rows]))
 
 
 class Trainer(FoldTrainer):
@@ -89,7 +89,7 @@ class Trainer(FoldTrainer):
             labels, design = self.labels, exemplars.design_for(len(self.pixels))
             symmetries = labels.collection.domain.symmetries
             voter = exemplars.Exemplars(design, len(labels.classes), symmetries)
-            aims = smoothed(torch.from_numpy(labels.targets), len(labels.classes))
+            aims = smoothed(torch.from_numpy(labels.shares))
             with one_thread():
                 voter.fit(self.pixels, aims)
             self._trained.append((Member(design, None), voter))
@@ -124,7 +124,7 @@ class Trainer(FoldTrainer):
             if self.allowance.grants(seconds):
                 start, first = self._pretraining_lesson(network, number)
                 lessons, recipe = [first], recipe.after_pretraining
-        learner = EncoderLearner(network, self.pixels, torch.from_numpy(labels.targets))
+        learner = EncoderLearner(network, self.pixels, torch.from_numpy(labels.shares))
         schedule = self._schedule(recipe, fold)
         name = f"{recipe.design}, {'every label' if fold is None else f'fold {fold + 1}'}"
         setting = [self.base.revision, asdict(recipe), asdict(schedule), start]

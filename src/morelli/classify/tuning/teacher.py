@@ -49,12 +49,12 @@ def lessons_from(
     symmetries = labels.collection.domain.symmetries
     copies = [labels.members[row].copy for row in rows] + labels.unlabelled(POOL - len(rows))
     pixels = squares(map(labels.rendered, copies), own_side(labels), isolated=True)
-    targets, schedule = torch.from_numpy(labels.targets[rows]), RINGS.schedule(len(rows))
+    shares, schedule = torch.from_numpy(labels.shares[rows]), RINGS.schedule(len(rows))
     with seeded(seed, "teacher"):
         teacher = Network(RINGS.design, {}, len(labels.classes), symmetries)
     key = digest(labels.digest, copies, asdict(schedule), seed)
     run = train(
-        EncoderLearner(teacher, pixels[: len(rows)], targets),
+        EncoderLearner(teacher, pixels[: len(rows)], shares),
         range(len(rows)),
         schedule,
         seed=(seed, "teacher"),
@@ -62,7 +62,7 @@ def lessons_from(
         name="the teacher",
     )
     classes = teacher.scores(pixels).exp()
-    classes[: len(rows)] = smoothed(targets, len(labels.classes))
+    classes[: len(rows)] = smoothed(shares)
     return Lessons(
         LevelViews.of(pixels, symmetries),
         classes=classes,

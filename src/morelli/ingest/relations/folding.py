@@ -9,8 +9,8 @@ from functools import partial
 from morelli.collection import column_key
 from morelli.fields.column_names import named, words_of
 from morelli.fields.vocabulary import LISTS
-from morelli.ingest.class_columns import class_of
 from morelli.ingest.entries import Skipped
+from morelli.ingest.label_tags import TaggedLabel, divided
 from morelli.ingest.labels import classes_of, is_missing, label_in
 from morelli.ingest.options import Reading
 from morelli.ingest.relations.keys import repeated_keys, repeats_in
@@ -18,6 +18,7 @@ from morelli.ingest.relations.prepared import PreparedTable
 from morelli.ingest.tables import Row
 from morelli.ingest.tables.profile import Cells
 from morelli.ingest.tables.table import listing
+from morelli.ingest.votes import classes_of_columns
 from morelli.text.classes import label_key
 from morelli.text.sentences import some_of
 
@@ -70,8 +71,9 @@ def folded(prepared: PreparedTable, keys: Collection[str], options: Reading) -> 
     for cells in prepared.table.cells():
         if (key := prepared.key(cells)) in keys:
             groups.setdefault(key, []).append(cells)
-    votes = _votes(prepared, groups, options)
-    rows = {key: _one_row(prepared, group, votes[key]) for key, group in groups.items()}
+    given = _labels(prepared, groups, options)
+    votes = _votes(given, options)
+    rows = {key: _one_row(prepared, group, votes[key], given[key]) for key, group in groups.items()}
 
     def read() -> Iterator[Row | Skipped]:
         waiting = set(rows)
@@ -163,7 +165,10 @@ def _with_prefixes(prepared: PreparedTable) -> PreparedTable:
 
 
 def _one_row(
-    prepared: PreparedTable, group: Sequence[Cells], votes: Counter[str]
+    prepared: PreparedTable,
+    group: Sequence[Cells],
+    votes: Counter[str],
+    given: Sequence[TaggedLabel],
 ) -> dict[str, str]:
     rows = sorted(group, key=partial(_place, prepared))
     cells = {name: listing(row.get(name) for row in rows) for name in prepared.table.header}
@@ -171,9 +176,13 @@ def _one_row(
         cells[image] = listing((row.get(image) for row in rows), "\n")
     if prepared.class_columns:
         winner = label_key(_majority(votes))
-        cells |= {n: str(int(label_key(class_of(n)) == winner)) for n in prepared.class_columns}
+        pairs = zip(
+            prepared.class_columns, classes_of_columns(tuple(prepared.class_columns)), strict=True
+        )
+        cells |= {column: str(int(label_key(name) == winner)) for column, name in pairs}
     elif label := prepared.column("label"):
-        cells[label] = _majority(votes)
+        tags = (tag for one in given for tag in one.tags)
+        cells[label] = _majority(votes) and listing([_majority(votes), *tags])
     in_step = [name for field in _IN_STEP if (name := prepared.column(field))]
     makers = Counter(tuple(row.get(name, "") for name in in_step) for row in rows)
     for place, name in enumerate(in_step):
@@ -193,18 +202,25 @@ def _place(prepared: PreparedTable, cells: Mapping[str, str]) -> tuple[bool, flo
     return primary not in _YES and view != "primary", number, view not in _FRONTS
 
 
-def _votes(
+def _labels(
     prepared: PreparedTable, groups: Mapping[str, Sequence[Cells]], options: Reading
-) -> dict[str, Counter[str]]:
-    """By key, how many rows give each class."""
+) -> dict[str, list[TaggedLabel]]:
+    """By key, each row's. One with several classes stays whole, as a vote for none of them."""
     given = {
         key: [label_in(prepared.value("label", cells)) for cells in rows]
         for key, rows in groups.items()
     }
-    every = (label for labels in given.values() for label in labels)
+    parts = divided((label for labels in given.values() for label in labels), options.classes)
+    parts = {label: own for label, own in parts.items() if own.label}
+    return {key: [parts.get(one, TaggedLabel(one)) for one in own] for key, own in given.items()}
+
+
+def _votes(given: Mapping[str, Sequence[TaggedLabel]], options: Reading) -> dict[str, Counter[str]]:
+    """By key, how many rows give each class."""
+    every = (one.label or "" for labels in given.values() for one in labels)
     counts = Counter(label for label in every if not is_missing(label, options.classes))
     spelt = classes_of([counts], (), defined=options.classes, case=options.label_case, warns=False)
     return {
-        key: Counter(spelt[label] for label in labels if label in spelt)
+        key: Counter(spelt[label] for label, _ in labels if label in spelt)
         for key, labels in given.items()
     }

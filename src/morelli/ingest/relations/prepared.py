@@ -8,10 +8,10 @@ from typing import Literal, Self
 from morelli.fields.column_names import words_of
 from morelli.fields.understanding import JOINED, cell
 from morelli.fields.vocabulary import LISTS
-from morelli.ingest.class_columns import class_of, ticked
 from morelli.ingest.labels import is_missing
 from morelli.ingest.options import NO_COLUMN
 from morelli.ingest.tables import Table
+from morelli.ingest.votes import votes_in, winner
 
 BETWEEN_KEYS = "-"  # in an id that several columns make
 
@@ -39,14 +39,13 @@ class PreparedTable:
 
     @cached_property
     def class_columns(self) -> list[str]:
-        """Where each class has a column of yes and no."""
+        """Where each class has a column: of yes and no, or of votes."""
         label = self.column("label") or ""
         return label.split(JOINED) if JOINED in label and label not in self.table.header else []
 
     def value(self, field: str, cells: Mapping[str, str]) -> str:
         if field == "label" and self.class_columns:
-            own = ticked(cells, self.class_columns)
-            return class_of(own[0]) if len(own) == 1 else ""
+            return winner(votes_in(cells, self.class_columns)) or ""
         between = BETWEEN_KEYS if field == "id" else " "
         return cell(cells, self.column(field) or "", between)
 
