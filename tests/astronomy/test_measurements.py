@@ -9,6 +9,7 @@ from morelli.astronomy.measurements import measure, members
 from morelli.astronomy.triage import triage
 from morelli.images import copy_of, read_image
 from tests import skies
+from tests.astronomy.trials import trials
 from tests.skies import cutout
 
 
@@ -83,7 +84,7 @@ def test_a_doubles_size_and_angle_do_not_depend_on_its_brightness(angle, flux):
     found = measured(cutout(*double(angle, flux=flux)))
     assert found.size == pytest.approx(80, abs=4)
     assert found.position_angle == pytest.approx(angle, abs=1.5)
-    assert found.total_flux == pytest.approx(2000 * flux, rel=0.1)
+    assert found.total_flux == pytest.approx(2000 * flux, abs=2 * found.total_flux_error)
     assert (found.components, found.fr_ratio > 0.9) == (2, True)
 
 
@@ -98,6 +99,42 @@ def test_the_fr_ratio_leaves_out_the_core(apart, ratio):
     found = measured(cutout({"flux": 0.1}, *jets, *double(0, apart=apart)))
     assert found.size == pytest.approx(120, abs=skies.BEAM)
     assert found.fr_ratio == pytest.approx(ratio, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("source", "is_smoothed", "figures"),
+    [
+        ("faint point", True, ["peak_flux", "total_flux"]),
+        ("faint disc", False, ["peak_flux", "total_flux", "size"]),
+        ("bridged double", True, ["total_flux"]),
+        ("faint lobes", False, ["total_flux", "size", "position_angle", "fr_ratio"]),
+    ],
+)
+def test_about_two_truths_in_three_lie_within_one_error(source, is_smoothed, figures):
+    found = trials(source, 50, is_smoothed=is_smoothed)
+    for misses, errors in map(found.get, figures):
+        assert 0.5 <= np.mean(abs(misses) <= errors) <= 0.86
+    misses, errors = found["total_flux"]
+    assert abs(np.median(misses)) < 0.75 * np.median(errors)
+
+
+def test_a_peak_between_pixels_is_found_and_shown_with_its_error():
+    found = measured(cutout({"flux": 0.03, "east": 0.9, "north": 0.9}))
+    assert found.peak_flux == pytest.approx(30, abs=0.4)
+    assert dict(found.described())["peak flux"] == f"{found.peak_flux:.3g} ± 0.15 mJy/beam"
+
+
+def test_the_aperture_does_not_grow_over_another_island():
+    radio_map = mapped(cutout({"flux": 0.05, "width": 15}, {"flux": 0.1, "east": 33}))
+    own = [island for island in radio_map.islands if island.distance(radio_map.middle) < 1]
+    assert own[0].peak < 0.01  # the bright one is apart
+    assert measure(radio_map, radio_map.middle, own, 75).total_flux == pytest.approx(50, abs=3)
+
+
+def test_a_stranger_between_two_lobes_is_left_out_of_their_flux():
+    radio_map = mapped(cutout(*double(0), {"flux": 0.1, "north": 10}))
+    lobes = [island for island in radio_map.islands if 0.01 < island.peak < 0.05]
+    assert measure(radio_map, radio_map.middle, lobes, 75).total_flux == pytest.approx(40, abs=3)
 
 
 def test_an_unrelated_neighbour_is_not_measured():
