@@ -18,7 +18,7 @@ from morelli.options import UnknownOption
         (lambda: morelli.tune(None, epoch=1), "'epoch'. Is it 'epochs'"),
         (lambda: morelli.ask(None, "0", "Why?", word=30), "'word'. Is it 'words'"),
         (lambda: morelli.ask_all(None, "a.json", rays=True), "'rays'. Is it 'ray'"),
-        (lambda: morelli.add("c", "a.csv", salt="x"), "'salt'"),
+        (lambda: morelli.add("c", "a.csv", exclude="x"), "'exclude'"),
         (lambda: morelli.Classifier(levl=0.8), "'levl'. Is it 'level'"),
         (lambda: morelli.Model(max_call=1), "'max_call'. Is it 'max_calls'"),
         (lambda: morelli.evaluating.reasoning(None, "a.json", mode="static"), "Is it 'modes'"),

@@ -127,7 +127,7 @@ def _outside_item(collection: Collection, path: Path, metadata: Mapping[str, str
 
 def _stored(collection: Collection, name: str) -> Item | None:
     """By its id, or else by a title that only one item has."""
-    item = collection.items.get(name)
+    item = collection.items.get(collection.items.id_of(name))
     if item or is_image(Path(name)):
         return item
     titled = [

@@ -31,12 +31,13 @@ from morelli.collection.documents import Documents
 from morelli.collection.folder import FILE
 from morelli.collection.graph import Graph
 from morelli.collection.history import HELD_COPIES, History
-from morelli.collection.items import Items
+from morelli.collection.items import UNPLACING, Items
 from morelli.collection.links import Links
 from morelli.collection.listings import LISTED_COPIES, Listings, Tables
 from morelli.collection.lookup import Lookup
 from morelli.collection.passages import Passages
-from morelli.collection.private_positions import UNPLACING, set_positions_apart
+from morelli.collection.privacy import is_position_private
+from morelli.collection.private_positions import set_positions_apart
 from morelli.collection.records import Info, Item
 from morelli.collection.runs import Runs
 from morelli.collection.tags import Tags
@@ -234,8 +235,14 @@ class Collection:
         reading = json.loads(self.setting("reading") or "{}")
         self.set("reading", json.dumps(reading | {"private": names}))
 
+    def hides_positions(self) -> bool:
+        """Whether any column that may give a position is private. It reads no item."""
+        private = self.items.private_columns()
+        tables = (table.columns for table in (self.tables.all() if private else ()))
+        return any(is_position_private(columns, private, private) for columns in ({}, *tables))
+
     def set_positions_apart(self) -> None:
-        """Call once a column has been made private."""
+        """Call once a column has been made private, or the setting `UNPLACING` asks for it."""
         set_positions_apart(self.database, self.items)
 
     def mark_unswept(self) -> None:

@@ -4,8 +4,10 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
+from morelli.astronomy.positions import spells_a_position
 from morelli.collection.copies import PRIVATE_COLUMNS, Copies
 from morelli.collection.database import ANY_OF, PAGE, Database, listed
 from morelli.collection.derivation import mark_changed
@@ -13,8 +15,18 @@ from morelli.collection.field_words import Exactness, expressions, put_words
 from morelli.collection.fields import SELECT_FIELDS, put_fields, read_fields
 from morelli.collection.link_keys import changing_works, put_keys, unkeyed
 from morelli.collection.passages import insert_passages, replace_passages
-from morelli.collection.privacy import has_private_position, hidden
+from morelli.collection.privacy import (
+    CONCEALED,
+    PRIVATE,
+    concealed_id,
+    due_id,
+    has_private_position,
+    hidden,
+    own_id,
+    possible_ids,
+)
 from morelli.collection.records import (
+    FILE_OF,
     Item,
     Passage,
     View,
@@ -27,6 +39,7 @@ from morelli.errors import Advice, CollectionError, InputError
 from morelli.fields import Fields, Vocabulary
 from morelli.images import WorkingCopy
 
+UNPLACING = "unplacing"  # the setting that asks for `set_positions_apart`
 NewPictures = Sequence[tuple[WorkingCopy, bytes | None]]  # each with its thumbprint
 _ITEM_IDS = (
     ("items", "id"),
@@ -49,7 +62,7 @@ class Items:
         return bool(self._db.value("SELECT 1 FROM items WHERE id = ?", item_id))
 
     def __getitem__(self, item_id: str) -> Item:
-        if item := self.get(item_id):
+        if item := self.get(item_id) or self.get(self.id_of(item_id)):
             return item
         raise InputError(
             f"{self._db.path.parent} has no item {item_id!r}.",
@@ -65,6 +78,22 @@ class Items:
 
     def get(self, item_id: str) -> Item | None:
         return next(iter(self._select("id = ?", item_id)), None)
+
+    @cached_property
+    def salt(self) -> str:
+        return str(self._db.value("SELECT value FROM settings WHERE key = 'salt'"))
+
+    def id_of(self, name: str) -> str:
+        """The id of the item that the user calls so, even where that name is concealed."""
+        if spells_a_position(name) and name not in self:
+            return next(iter(self.present([concealed_id(name, self.salt)])), name)
+        return name
+
+    def present_ids(self) -> dict[str, str]:
+        """By the id that an item had before its position was made private, or public."""
+        pairs = ((i.id, possible_ids(i.id, own_id(i), self.salt)) for i in self)
+        found = {other: name for name, both in pairs for other in both if other != name}
+        return {other: found[other] for other in found.keys() - self.present(found)}
 
     def among(self, ids: Iterable[str]) -> dict[str, Item]:
         """Those of the ids that there are."""
@@ -171,7 +200,7 @@ class Items:
             sql.executemany(
                 "INSERT INTO views VALUES (?, ?, ?, ?, ?, ?, ?)",
                 [
-                    (item.id, n, view.name, view.path, view.sha256, view.copy, view.part)
+                    (item.id, n, view.name, item.path_of(view), view.sha256, view.copy, view.part)
                     for item in items
                     for n, view in enumerate(item.views)
                 ],
@@ -245,6 +274,10 @@ class Items:
         items = [
             replace(i, fields=fields_in(i.id, i.metadata, i.origins, vocabulary)) for i in items
         ]
+        named = [i for i in items if spells_a_position(i.id) or CONCEALED.search(i.id)]
+        private = self.private_columns() if named else []
+        if any(due_id(item, private, self.salt) != item.id for item in named):
+            sql.execute("INSERT OR REPLACE INTO settings VALUES (?, 'due')", (UNPLACING,))
         put_fields(sql, {item.id: item.fields for item in items})
         is_linking = self._db.value("SELECT 1 FROM documents LIMIT 1") and not unkeyed(sql, 1)
         put_words(sql, items)
@@ -273,14 +306,20 @@ def _row(item: Item) -> tuple[object, ...]:
 def _item(*row: Any) -> Item:
     item_id, label, description, metadata, source, private, ra, dec, given, *rest = row
     origins, views, *understood = rest
+    apart = {} if private == "{}" else json.loads(private)
+    # The table of views has every path, by which `add` knows a file again.
+    shown = (
+        View(name, PRIVATE if apart.get(name + FILE_OF) == path else path, *more)
+        for _, name, path, *more in (() if views == "[]" else sorted(json.loads(views)))
+    )
     return Item(
         item_id,
         label=label,
         description=description,
         metadata=json.loads(metadata),
-        views=() if views == "[]" else tuple(View(*v[1:]) for v in sorted(json.loads(views))),
+        views=tuple(shown),
         source=source,
-        private={} if private == "{}" else json.loads(private),
+        private=apart,
         position=None if ra is None else (ra, dec),
         listed=given,
         origins=dict(unpacked_columns(origins)),

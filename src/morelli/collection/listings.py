@@ -75,7 +75,8 @@ class Listings(StorePart):
 
     def accessions(self) -> dict[str, str | None]:
         """The accession number of each item that a table lists, by id."""
-        sql = "SELECT item, accession FROM listings LEFT JOIN fields USING (item) WHERE source"
+        number = "iif(item LIKE 'cutout-%', id, accession)"  # a concealed id is no file's name
+        sql = f"SELECT item, {number} FROM listings LEFT JOIN fields USING (item) WHERE source"
         return dict(self._db.rows(sql))
 
     def put(self, listings: Mapping[str, Sequence[Listing]]) -> None:

@@ -1,19 +1,22 @@
 """Private columns, and an item with those set apart. Every write of an item passes here."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from morelli.astronomy.coordinate_names import is_own_coordinate
+from morelli.astronomy.coordinate_names import is_own_coordinate, read_name
 from morelli.astronomy.positions import spells_a_position
-from morelli.collection.records import Item, cell_key, column_key
+from morelli.collection.records import FILE_OF, OWN_ID, Item, cell_key, column_key
 from morelli.collection.tags import TAGS
 from morelli.fields import Fields
 from morelli.hashing import digest
 
 _ROLES = ("description", "label", "title")  # whose values are kept apart from the metadata
-_VEILED = "digest:"
+PRIVATE = "(private)"  # shown in the place of a value
+CONCEALED = re.compile(r"cutout-[0-9a-f]{12}")
+_ALL_BUT = "all but: "
 _CUTOUT_AT = re.compile(r" at [-+\d. ]+")
 
 
@@ -28,8 +31,10 @@ def is_private(column: str, private: tuple[str, ...]) -> bool:
         parts = written.split(".")
         ends = range(len(parts) + 1)
         names |= {".".join(parts[start:end]) for end in ends for start in range(end)}
-    if any(veiled(name) in private for name in names):
-        return True
+    for rule in (name for name in private if name.startswith(_ALL_BUT)):
+        public, are_placed = json.loads(rule.removeprefix(_ALL_BUT))
+        if column and not (column_key(column) in public or (are_placed and read_name(column).axis)):
+            return True
     return any(_are_one(name, other) for name in private for other in names)
 
 
@@ -96,20 +101,63 @@ def concealed_id(position_id: str, salt: str) -> str:
     return f"cutout-{digest(salt, position_id)[:12]}"
 
 
-def veiled(name: str) -> str:
-    """Stands for a private column's name, where that must not be read."""
-    return name if name.startswith(_VEILED) else _VEILED + digest(column_key(name))[:16]
+def possible_ids(name: str, own: str | None, salt: str) -> tuple[str, str]:
+    """An item's id while its position is public, and while that is private.
+
+    `name` is either of them. `own` is the id that its table gives it, if that is not `name`.
+    """
+    name = CONCEALED.sub(lambda _: own, name) if own else name
+    if not spells_a_position(name):
+        return name, name
+    prefixed = name.replace(own, concealed_id(own, salt)) if own else name
+    return name, concealed_id(name, salt) if spells_a_position(prefixed) else prefixed
+
+
+def own_id(item: Item) -> str | None:
+    return item.origins.get(OWN_ID) or item.private.get(OWN_ID)
+
+
+def due_id(item: Item, private: Sequence[str], salt: str) -> str:
+    public, concealed = possible_ids(item.id, own_id(item), salt)
+    return concealed if has_private_position(item, private) else public
+
+
+def without_positions(text: str, salt: str) -> str:
+    """For a message. A file that is named after its item is given by that item's id."""
+
+    def concealed(word: re.Match[str]) -> str:
+        stem = re.sub(r"(\.[a-z]+)+$", "", word[0])
+        return concealed_id(stem, salt) if spells_a_position(word[0]) else word[0]
+
+    text = re.sub(r"""[^\s'"/\\]+""", concealed, text)
+    return PRIVATE if spells_a_position(text) else text
+
+
+def all_but(public: Iterable[str], *, coordinates: bool) -> str:
+    """Stands for every other column, since any form of their own names would confirm a guess."""
+    return _ALL_BUT + json.dumps([sorted(set(map(column_key, public))), coordinates])
 
 
 def _unplaced(item: Item) -> Item:
     given = {item.origins.get("ra"), item.origins.get("dec")}
     telling = {k: v for k, v in item.metadata.items() if k in given or tells_position(k, v)}
     is_in_fields = telling.keys() & {"title", *item.fields.columns.values()}
+    others = {OWN_ID: item.origins.get(OWN_ID, ""), "description": item.description or ""}
+    views = []
+    for number, view in enumerate(item.views, start=1):
+        name = f"view {number}" if spells_a_position(view.name) else view.name
+        others[name + FILE_OF] = view.path
+        path = PRIVATE if spells_a_position(view.path) else view.path
+        views.append(replace(view, name=name, path=path, part=_CUTOUT_AT.sub("", view.part)))
+    others = {name: value for name, value in others.items() if spells_a_position(value)}
     return replace(
         item,
+        description=None if "description" in others else item.description,
         position=None,
-        views=tuple(replace(view, part=_CUTOUT_AT.sub("", view.part)) for view in item.views),
+        views=tuple(views),
+        source=PRIVATE if spells_a_position(item.source) else item.source,
         metadata={name: value for name, value in item.metadata.items() if name not in telling},
-        private=item.private | telling,
-        fields=Fields() if is_in_fields else item.fields,
+        private=item.private | telling | others,
+        origins={role: name for role, name in item.origins.items() if role not in others},
+        fields=Fields() if is_in_fields or OWN_ID in others else item.fields,
     )

@@ -1,80 +1,100 @@
-"""What was stored while a position was public, or by a format that left it in the open."""
+"""What was stored while a position was public, or private, and no longer fits."""
 
 import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import PurePath
 
 from morelli.astronomy.coordinate_names import read_name
+from morelli.astronomy.positions import spells_a_position
 from morelli.collection.database import Database
-from morelli.collection.items import Items
+from morelli.collection.items import UNPLACING, Items
 from morelli.collection.passages import Passages
-from morelli.collection.privacy import concealed_id, hidden
-from morelli.collection.records import Item, Passage
+from morelli.collection.privacy import PRIVATE, due_id, hidden, own_id
+from morelli.collection.records import OWN_ID, Item, Passage, as_json
 
-UNPLACING = "unplacing"  # the setting by which a migration asks for this
 POSITION_ID = re.compile(r"(?<![\d.])\d{1,3}\.\d{5}[-+]\d\d?\.\d{5}(?!\d)")
+_WORD = re.compile(r"[^\W_]+")
 # The texts that may cite an item by its id, besides those which `Items.move` follows.
 _CITING = (
-    *((table, column) for table in ("results", "withheld_results") for column in ("name", "value")),
-    *(("replaced", column) for column in ("name", "before", "successor")),
-    ("answers", "answer"),
-    ("withheld_answers", "original"),
+    *((table, "name", "renamed") for table in ("results", "withheld_results", "replaced")),
+    *((table, "value", "in_json") for table in ("results", "withheld_results")),
+    ("replaced", "successor", "renamed"),
+    ("answers", "answer", "in_json"),
+    ("withheld_answers", "original", "in_json"),
 )
 
 
 def set_positions_apart(database: Database, items: Items) -> None:
-    """Take every private position out of the items, their ids and the kept runs."""
+    """Take every private position out of the items, their ids and the kept runs.
+
+    An item whose position is public again gets its id back, which its listings have kept.
+    """
     with database.transaction() as sql:
         private, unplaced = items.private_columns(), list(items.unplaced())
         passages = Passages(database)
         for item in unplaced:
             if (public := hidden(item, private)) != item:
                 items.put(public, _without_values(passages.of_item(item.id), public))
-        cutouts = (item for item in unplaced if any(view.is_cutout for view in item.views))
-        _conceal_ids(database, items, [item.id for item in cutouts])
+        _settle_ids(database, items)
         if unplaced or any(read_name(name).axis for name in private):
             _forget_centres(database)
         sql.execute("DELETE FROM settings WHERE key = ?", (UNPLACING,))
 
 
-def with_concealed_ids(text: str, salt: str) -> str:
-    return POSITION_ID.sub(lambda found: concealed_id(found[0], salt), text)
+def renaming(names: Mapping[str, str]) -> Callable[[str], str]:
+    """Replaces whole names in a text. Each is sought only where its rarest word stands."""
+    counts = Counter(word for name in names for word in _WORD.findall(name))
+    by_word = defaultdict(list)
+    for name in names:
+        by_word[min(_WORD.findall(name) or [""], key=counts.__getitem__)].append(name)
+
+    def renamed(text: str) -> str:
+        found = (n for word in by_word.keys() & _WORD.findall(text) for n in by_word[word])
+        choice = "|".join(map(re.escape, sorted(found, key=len, reverse=True)))
+        whole = rf"(?<![^\W_])(?:{choice})(?![^\W_])"
+        return re.sub(whole, lambda name: names[name[0]], text) if choice else text
+
+    return renamed
 
 
-def _conceal_ids(database: Database, items: Items, ids: list[str]) -> None:
-    """They become those that `add` now gives the same rows, as some may have done already."""
-    if not ids:
+def _settle_ids(database: Database, items: Items) -> None:
+    private, moves, taken = items.private_columns(), {}, set[str]()
+    files: dict[str, str] = {}
+    for item in items:
+        names = (PurePath(item.path_of(v)).name for v in item.views if v.path == PRIVATE)
+        files |= {n: PRIVATE for n in names if spells_a_position(n) and item.id not in n}
+        new = due_id(item, private, items.salt)
+        # The same source may have come from another table, and have that id already.
+        while new != item.id and (new in items or new in taken):
+            new = f"{new} (2)" if spells_a_position(item.id) else item.id
+        if new != item.id:
+            moves[item.id] = new
+            taken.add(new)
+    if not (moves or files):
         return
-    salt = database.value("SELECT value FROM settings WHERE key = 'salt'")
-    moves = {old: with_concealed_ids(old, salt) for old in ids if POSITION_ID.search(old)}
-    # The same source may have come from another table, and have that id already.
-    moves = {old: f"{new} (2)" if new in items else new for old, new in moves.items()}
-    own = {with_concealed_ids(name, salt).rpartition(":")[2] for name in ids}
-
-    def concealed(text: str | None) -> str | None:
-        if text is None or text in moves:
-            return text and moves[text]
-        for name in POSITION_ID.findall(text):
-            if concealed_id(name, salt) in own:
-                text = re.sub(rf"(?<![\d.]){re.escape(name)}", concealed_id(name, salt), text)
-        return text
-
-    database.define("concealed", concealed)
+    renamed = renaming(moves)
+    # Within JSON, where a name must stay one text.
+    in_json = renaming({as_json(k)[1:-1]: as_json(v)[1:-1] for k, v in (files | moves).items()})
+    database.define("renamed", lambda text: text and renamed(text))
+    database.define("in_json", in_json)
     with database.transaction() as sql:
-        for item in items.among(moves).values():
-            told = Passages(database).of_item(item.id)
-            if any(item.id in passage.context for passage in told):
-                items.put(item, [replace(p, context=concealed(p.context) or "") for p in told])
         items.move(moves)
-        for table, column in _CITING:
+        for old, new in moves.items():
+            item, told = items[new], Passages(database).of_item(new)
+            origins = {role: name for role, name in item.origins.items() if role != OWN_ID}
+            origins |= {OWN_ID: own} if (own := own_id(item) or old) != new else {}
+            item = hidden(replace(item, origins=origins), private)
+            items.put(item, [replace(p, context=renamed(p.context)) for p in told])
+        for table, column, rename in _CITING:
             sql.execute(
-                f"UPDATE OR REPLACE {table} SET {column} = concealed({column})"
-                f" WHERE {column} != concealed({column})"
+                f"UPDATE OR REPLACE {table} SET {column} = {rename}({column})"
+                f" WHERE {column} != {rename}({column})"
             )
-        sql.execute(
-            "UPDATE listings SET id = concealed(id)"
-            " WHERE json_extract(columns, '$.id') IS NULL AND id != concealed(id)"
-        )
+        sql.execute("UPDATE replaced SET before = in_json(before) WHERE kind = 'id'")
         sql.execute("INSERT OR REPLACE INTO settings VALUES ('unswept', 'yes')")
+        sql.execute("INSERT OR IGNORE INTO settings VALUES ('erasing', '{}')")  # for reports/
 
 
 def _without_values(passages: list[Passage], item: Item) -> list[Passage]:

@@ -13,6 +13,7 @@ from morelli.fields import Fields, Vocabulary, understand
 
 # Among an item's origins: the id that its table gave it, where it is stored under another.
 OWN_ID = "own id"
+FILE_OF = " (file)"  # after a view's name: the key of its path, where that is a private value
 TITLE_FIELDS = ("title", "object title", "object name", "name")
 Page = int | str | None  # as printed: 12 or "xii"
 
@@ -107,6 +108,10 @@ class Item:
     @property
     def title(self) -> str | None:
         return title_in(self.metadata) or self.fields.title
+
+    def path_of(self, view: View) -> str:
+        """Even where that spells a private position, and so is not in the view."""
+        return self.private.get(view.name + FILE_OF, view.path)
 
 
 @dataclass(frozen=True, slots=True)

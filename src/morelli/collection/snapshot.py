@@ -8,17 +8,23 @@ from tempfile import TemporaryDirectory, mkdtemp
 from morelli.collection.collection import Collection
 from morelli.collection.database import listed
 from morelli.collection.folder import FILE
+from morelli.collection.privacy import PRIVATE
+from morelli.collection.records import FILE_OF
 from morelli.collection.splits import is_held_out
 
 Snapshot = dict[str, bytes]  # files, by their path in the folder
 _SETTINGS = (
     "settings SELECT * FROM whole.settings WHERE key NOT IN ('reading', 'group', 'fields', 'salt')"
 )
+_VIEWS = (
+    f"views SELECT item, position, name, iif((SELECT instr(private, name || '{FILE_OF}')"
+    f" FROM whole.items WHERE id = item), '{PRIVATE}', path), sha256, copy, part FROM whole.views"
+)
 _LABELLED = (
     _SETTINGS,
     "items SELECT id, label, NULL, '{}', source, '{}', ra, dec, listed, '{}'"
     " FROM whole.items WHERE label NOT NULL AND id NOT IN (SELECT id FROM temp.held_out)",
-    "views SELECT * FROM whole.views WHERE position = 0 AND item IN (SELECT id FROM main.items)",
+    f"{_VIEWS} WHERE position = 0 AND item IN (SELECT id FROM main.items)",
     "copies SELECT * FROM whole.copies WHERE digest IN (SELECT copy FROM main.views)",
     "vectors SELECT * FROM whole.vectors WHERE digest IN (SELECT copy FROM main.views)",
 )
@@ -26,11 +32,12 @@ _WORDS = (
     _SETTINGS,
     "items SELECT id, label, description, metadata, source, '{}', ra, dec, listed,"
     " origins FROM whole.items",
+    _VIEWS,
     "copies SELECT digest, format, x'' FROM whole.copies",
     *(
         f"{table} SELECT * FROM whole.{table}"
         for table in (
-            *("views", "documents", "links", "passages", "mentions", "relations", "vectors"),
+            *("documents", "links", "passages", "mentions", "relations", "vectors"),
             *("corrected_links", "link_sources", "link_paragraphs", "link_names"),
         )
     ),

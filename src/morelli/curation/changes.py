@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from morelli.collection import Document, Item, Passage
+from morelli.collection.privacy import PRIVATE
+from morelli.collection.records import FILE_OF
 
-PRIVATE = "(private)"
 Values = dict[str, tuple[str | None, str | None]]
 
 
@@ -78,7 +79,7 @@ def item_change(old: Item | None, new: Item | None, successor: str | None) -> St
         if before.get(name) != after.get(name)
     }
     for name in old.private | new.private:
-        if old.private.get(name) != new.private.get(name):
+        if old.private.get(name) != new.private.get(name) and not name.endswith(FILE_OF):
             was = name in old.private or name in old.metadata
             values[name] = (PRIVATE if was else None, PRIVATE if name in new.private else None)
     views = [{view.name: view for view in item.views} for item in (old, new)]

@@ -22,10 +22,10 @@ def correct(collection: Collection, item_id: str, label: str | None) -> Item:
     with collection.database.transaction():
         item = collection.items[item_id]
         if label is not None:
-            corrections.add(item_id, _as_known(collection, label))
-        elif not corrections.undo(item_id):
+            corrections.add(item.id, _as_known(collection, label))
+        elif not corrections.undo(item.id):
             raise InputError(f"No one has labelled {item_id!r}, so there is nothing to undo.")
-        changed = replace(item, label=corrections.latest(item_id) or item.listed)
+        changed = replace(item, label=corrections.latest(item.id) or item.listed)
         if changed != item:
             collection.items.put(changed, record_passages(changed))
     refresh_graph(collection)

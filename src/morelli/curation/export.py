@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from morelli.batch import batches, track
 from morelli.collection import Collection, Item, column_key
+from morelli.collection.privacy import PRIVATE
 from morelli.collection.table_records import StoredTable
 from morelli.curation.add.export_edits import LISTED
 from morelli.curation.merge import IMAGE_FLAGS
@@ -112,7 +113,8 @@ def contact_sheet(
 def _row(item: Item, private: bool) -> dict[str, Any]:
     ra, dec = item.position or (None, None)
     row = {"id": item.id, "label": item.label, "ra": ra, "dec": dec}
-    row |= {_column(view.name): view.path for view in item.views if not view.is_cutout}
+    whole = (view for view in item.views if not view.is_cutout)
+    row |= {_column(view.name): view.path for view in whole if view.path != PRIVATE}
     for name, value in (item.metadata | (item.private if private else {})).items():
         # The coordinates as they were typed are in `ra` and `dec` already.
         if not (item.position and column_key(name) in ("ra", "dec")):

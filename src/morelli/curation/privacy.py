@@ -2,25 +2,30 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
+from morelli.astronomy.coordinate_names import is_own_coordinate
+from morelli.astronomy.positions import spells_a_position
 from morelli.batch import batches
 from morelli.collection import Collection, Item
-from morelli.collection.privacy import hidden, is_private
+from morelli.collection.privacy import CONCEALED, PRIVATE, hidden, is_private, without_positions
 from morelli.collection.provenance import Withdrawn
 from morelli.curation.add.identity.replaced import paths_meant
-from morelli.curation.changes import PRIVATE, StoredChange, Values
+from morelli.curation.changes import StoredChange, Values
 from morelli.curation.erasure.traces import Erasure
 from morelli.curation.ledger import Ledger, Revision, shown_item
 from morelli.errors import UsageError
-from morelli.ingest import Credit, Found, Reading, read_document
+from morelli.ingest import Credit, Found, Reading, Skipped, read_document
 from morelli.ingest.documents import is_document
 from morelli.knowledge.records import record_passages
 
 log = logging.getLogger(__name__)
 
 PUBLIC = "(public)"
+T = TypeVar("T")
 
 
 def check_private(collection: Collection, options: Reading, found: Found) -> None:
@@ -124,6 +129,36 @@ def hide(
     return Hiding(
         [*found, *(StoredChange("document", n, "updated", moved) for n in hidden_names)], forgotten
     )
+
+
+def as_now_shown(
+    collection: Collection, report: T, *, private: Sequence[str] = (), public: Sequence[str] = ()
+) -> T:
+    """With the ids that its items have by now, and no name that spells a private position.
+
+    `private` are the columns that a dry run would make so, and `public` those just opened.
+    """
+    items = collection.items
+    is_hiding = collection.hides_positions() or any(map(is_own_coordinate, private))
+    if not (is_hiding or public):
+        return report
+    present_ids = cache(items.present_ids)
+
+    def shown(part: Any) -> Any:
+        if isinstance(part, str):
+            if not (spells_a_position(part) or CONCEALED.search(part)) or part in items:
+                return part
+            told = without_positions(part, items.salt) if is_hiding else part
+            return present_ids().get(part, told)
+        if isinstance(part, dict):
+            return {shown(name): shown(value) for name, value in part.items()}
+        if isinstance(part, list | tuple):
+            return type(part)(map(shown, part))
+        if type(part) in (StoredChange, Skipped, type(report)):
+            return replace(part, **{f.name: shown(getattr(part, f.name)) for f in fields(part)})
+        return part
+
+    return cast(T, shown(report))
 
 
 def _change(item: Item, public: Item) -> StoredChange:

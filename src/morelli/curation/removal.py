@@ -34,8 +34,8 @@ def remove(collection: Collection, *names: str | Path, history: bool = False) ->
     found: dict[str, tuple[str, str]] = {}
     with collection.database.transaction():
         for name in map(str, names):
-            if name in collection.items:
-                found[name] = "item", name
+            if (item_id := collection.items.id_of(name)) in collection.items:
+                found[name] = "item", item_id
             else:
                 found[name] = begun.get(name) or ("document", _document(collection, name))
         items, documents = (

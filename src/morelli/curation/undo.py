@@ -17,7 +17,7 @@ from morelli.curation.changes import StoredChange
 from morelli.curation.corrections import present_name
 from morelli.curation.erasure import erase
 from morelli.curation.ledger import HeldItem, Ledger, Revision, locked, state_of
-from morelli.curation.privacy import hide
+from morelli.curation.privacy import as_now_shown, hide
 from morelli.curation.renamed_columns import former_names
 from morelli.errors import InputError
 from morelli.ingest import Reading
@@ -67,7 +67,8 @@ def turning(
 ) -> Iterator[UndoReport]:
     """Until the block has ended, the user may not know of it, so repeating it does nothing more."""
     if dry_run:
-        yield _exchanged(collection, number, is_undo=is_undo, dry_run=True)
+        report = _exchanged(collection, number, is_undo=is_undo, dry_run=True)
+        yield as_now_shown(collection, report)
         return
     with locked(collection):
         with collection.database.transaction():
@@ -77,7 +78,7 @@ def turning(
             collection.mark_unswept()
         refresh_graph(collection)
         erase(collection)
-        yield report
+        yield as_now_shown(collection, report)
         collection.unset(UNREPORTED)
 
 

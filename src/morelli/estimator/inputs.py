@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from morelli.astronomy.positions import spells_a_position
 from morelli.classify.cutter import Cutter, Uncut, inspected
 from morelli.collection import Collection, Item, View
-from morelli.collection.privacy import concealed_id, has_private_position, tells_position
+from morelli.collection.privacy import has_private_position, tells_position, without_positions
 from morelli.collection.snapshot import temporary_collection
 from morelli.collection.splits import is_held_out
 from morelli.errors import InputError, UsageError
@@ -130,9 +131,20 @@ class Inputs:
         return not entry.position and self._has_private_positions
 
     def _is_of_unplaced_item(self, entry: Entry) -> bool:
-        private, ids = self.options.private, (entry.id, concealed_id(entry.id, self.options.salt))
-        items = self._collection.items.among(ids).values() if private else ()
-        return any(has_private_position(item, private) for item in items)
+        item = self._collection.items.get(entry.id) if self.options.private else None
+        return bool(item and has_private_position(item, self.options.private))
+
+    def _concealed(self, entry: Entry) -> Entry:
+        """Under its item's id or its row's number, if its own spells a private position."""
+        if not (self.options.private and spells_a_position(entry.id)):
+            return entry
+        items, file = self._collection.items, Path(str(entry.images.get("image"))).resolve()
+        for name in (items.id_of(entry.id), items.owner(str(file))):
+            if name and self._is_of_unplaced_item(replace(entry, id=name)):
+                return replace(entry, id=name)
+        if entry.row and entry.row.hides_position:
+            return replace(entry, id=f"{entry.row.table.stem}-row-{entry.row.index + 1}")
+        return entry
 
     @cached_property
     def _has_private_positions(self) -> bool:
@@ -156,6 +168,9 @@ class Inputs:
         return None
 
     def _skip(self, entry: Entry, why: Skipped) -> None:
+        if self._hides_position(entry):
+            salt = self._collection.items.salt
+            why = Skipped(without_positions(why.source, salt), without_positions(why.reason, salt))
         self.skipped.append(why)
         self.reasons[entry.key] = why.reason
 
@@ -194,7 +209,7 @@ class Inputs:
         secrets = set(item.private.values()) if item else set()
         found = {name for name, value in entry.metadata.items() if value in secrets}
         if entry.row.hides_position or self._is_of_unplaced_item(entry):
-            found |= {name for name, value in entry.metadata.items() if tells_position(name, value)}
+            found |= {name for name, text in entry.row.cells.items() if tells_position(name, text)}
             found |= {entry.columns[axis] for axis in ("ra", "dec") if axis in entry.columns}
         return found
 
@@ -218,7 +233,8 @@ class Inputs:
             elif isinstance(found, Entry) and found.table is None and not seen.get(found.id):
                 self._pictures[found.id] = found
             elif isinstance(found, Entry):
-                skipped.append(Skipped(found.origin, f"the id {found.id!r} is already used."))
+                name = self._concealed(found).id
+                skipped.append(Skipped(found.origin, f"the id {name!r} is already used."))
             elif isinstance(found, Layout):
                 layouts.append(found)
             elif isinstance(found, Skipped):
@@ -226,7 +242,7 @@ class Inputs:
 
     def _pictured(self, entry: Entry) -> Entry:
         picture = None if entry.images else self._pictures.get(entry.id)
-        return replace(entry, images=picture.images) if picture else entry
+        return self._concealed(replace(entry, images=picture.images) if picture else entry)
 
 
 def _each(sources: Iterable[InputSource]) -> Iterator[InputSource]:

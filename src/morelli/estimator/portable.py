@@ -11,7 +11,6 @@ from PIL.Image import Image
 from pydantic import TypeAdapter
 from safetensors.numpy import load, save
 
-from morelli.astronomy.positions import spells_a_position
 from morelli.classify.auto import Choice
 from morelli.classify.calibration import Calibration
 from morelli.classify.fitting import build_labeller
@@ -23,7 +22,7 @@ from morelli.classify.task import OBSERVED, ClassificationTask
 from morelli.classify.tuning.cards import FILE, Card
 from morelli.classify.tuning.store import TunedModelStore
 from morelli.collection import Collection, Item, View
-from morelli.collection.privacy import has_private_position, veiled
+from morelli.collection.privacy import all_but, is_private
 from morelli.collection.snapshot import temporary_collection
 from morelli.errors import ModelError, UsageError
 from morelli.images import WorkingCopy, bare
@@ -140,25 +139,29 @@ def _tuned_folders(fits: Fits, options: ClassifierOptions) -> dict[str, Path]:
 
 
 def _names(task: ClassificationTask) -> list[str]:
-    """By which predictions cite the examples: their ids, less any folder or private position."""
+    """By which predictions cite the examples: their ids, less any folder."""
     ids = [member.id for member in task.known.members] if task.known else []
-    items, private = task.collection.items.among(ids), task.collection.items.private_columns()
+    items = task.collection.items.among(ids)
     names: dict[str, None] = {}
     for number, name in enumerate(ids, start=1):
         item = items.get(name)
         is_path = PurePath(name).is_absolute() or (item and item.views[0].path == name)
         own = PurePath(name).name if is_path else name
-        is_telling = spells_a_position(own) and item and has_private_position(item, private)
-        names[f"example {number}" if is_telling or own in names or not item else own] = None
+        names[f"example {number}" if own in names or not item else own] = None
     return list(names)
 
 
 def _settings(collection: Collection) -> dict[str, str]:
-    """How sources are read goes along. Private columns are known by digests of their names."""
+    """How sources are read goes along. If any column is private, only the public are named."""
     settings = {key: value for key in SETTINGS if (value := collection.setting(key))}
     kept = json.loads(collection.setting("reading") or "{}")
     reading = {key: kept[key] for key in ("hdu", "plane", "size") if key in kept}
-    reading["private"] = list(map(veiled, collection.items.private_columns()))
+    private, tables = tuple(collection.items.private_columns()), collection.tables.in_use()
+    if private and not collection.is_temporary:  # a loaded model's is such a rule already
+        apart = {name for item in collection.items for name in item.private}
+        public = (n for t in tables for n in t.header if not (n in apart or is_private(n, private)))
+        private = (all_but(public, coordinates=not collection.hides_positions()),)
+    reading["private"] = private
     grouping = {"group": GROUP} if collection.setting("group") else {}
     return settings | {"reading": json.dumps(reading)} | grouping
 
@@ -199,9 +202,9 @@ def unpack(files: ModelFiles, options: ClassifierOptions) -> Fits:
     options = replace(options, diagram=next(collection.path.glob("diagram*"), None), group=None)
     encoder = _DeferredEncoder(manifest["encoder"] or "", collection, options)
     with collection.database.transaction():
+        digests = _put_examples(collection, manifest["examples"], tensors)
         for key, value in manifest["settings"].items():
             collection.set(key, value)
-        digests = _put_examples(collection, manifest["examples"], tensors)
         stamps = {f"vectors.{name}": stamp for name, stamp in manifest.get("spaces", {}).items()}
         stamps |= {"vectors": image_stamp(collection, encoder)} if digests else {}
         for name, stamp in stamps.items():

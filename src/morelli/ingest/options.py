@@ -49,7 +49,6 @@ class Reading(SourceOptions):
     keeps_rows: bool = field(default=False, repr=False)  # in the entries, to be written out again
     vocabulary: Vocabulary = field(default_factory=Vocabulary, repr=False)  # the domain's
     classes: Sequence[str] = field(default=(), repr=False)  # that the collection or its domain has
-    salt: str = field(default="", repr=False)  # the collection's, for the ids of private positions
     stored: Callable[[str], Item | None] | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -115,7 +114,6 @@ class Reading(SourceOptions):
                 for table in collection.tables.latest(LAYOUTS_KEPT)
             ],
             exclude=collection.path,
-            salt=collection.setting("salt") or "",
             vocabulary=Vocabulary.of(domain),
             classes=[*collection.items.classes(), *domain.classes, *whole],
             stored=collection.items.get,

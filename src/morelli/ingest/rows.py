@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from urllib.parse import urlsplit
 
 from morelli.collection import TITLE_FIELDS, column_key
-from morelli.collection.privacy import concealed_id, is_position_private
+from morelli.collection.privacy import is_position_private
 from morelli.collection.splits import SPLIT, is_held_out_split, is_split_column
 from morelli.collection.tags import TAGS
 from morelli.errors import Advice, InputError, advised
@@ -295,8 +295,7 @@ class RowReader:
             return fields.get("id")
         place = images.get("image")
         if isinstance(place, Cutout):
-            name = f"{place.ra:.5f}{place.dec:+.5f}"
-            return concealed_id(name, self._options.salt) if place.private_as else name
+            return f"{place.ra:.5f}{place.dec:+.5f}"
         if "image" not in fields:
             return None
         stem = _stem(fields["image"])

@@ -124,8 +124,8 @@ def similar_items(collection: Collection, vector: Matrix, k: int) -> list[tuple[
 
 def look_alikes(collection: Collection, item_id: str, k: int = 6) -> list[tuple[Item, float]]:
     """The other items whose images are most like this one's."""
-    views = collection.items[item_id].views
-    if not views:
+    item_id = collection.items.id_of(item_id)
+    if not (views := collection.items[item_id].views):
         return []
     (vector,) = stored_image_vectors(collection, image_encoder_of(collection), [views[0].copy])
     return [pair for pair in similar_items(collection, vector, k + 1) if pair[0].id != item_id][:k]

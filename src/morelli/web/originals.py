@@ -48,6 +48,8 @@ def original(collection: Collection, key: str) -> tuple[OriginalFile, str, str |
             return next(file for file in files if file.key == key), path, None
     for item_id, path in collection.items.originals():
         if file_key(path, item_id) == key:
-            about = f"the picture of {collection.items[item_id].title or item_id}"
-            return OriginalFile(key, "picture", Path(path).name, about), path, item_id
+            item = collection.items[item_id]
+            name = next(Path(view.path).name for view in item.views if item.path_of(view) == path)
+            about = f"the picture of {item.title or item_id}"
+            return OriginalFile(key, "picture", name, about), path, item_id
     raise InputError("The file that was to be replaced is no longer in the collection.")

@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from morelli.batch import Ray
 from morelli.collection import Collection
-from morelli.collection.private_positions import POSITION_ID, with_concealed_ids
 from morelli.collection.snapshot import temporary_collection
 from morelli.curation.add.pictures import duplicates
 from morelli.curation.add.plan import AddPlan, plan
@@ -20,7 +18,7 @@ from morelli.curation.add.settings import SettingsChange, encoder_settings, scal
 from morelli.curation.add.writes import Applied, apply
 from morelli.curation.erasure import erase
 from morelli.curation.ledger import LOCK, Ledger, locked
-from morelli.curation.privacy import Hiding, hide, publish
+from morelli.curation.privacy import Hiding, as_now_shown, hide, publish
 from morelli.domains import domain_source, load_domain
 from morelli.errors import UsageError
 from morelli.ingest import Loader, Reading, find
@@ -84,38 +82,12 @@ def _add(
         report = _read_plan_apply(collection, sources, reading, given)
         has_loaded = report.items or report.documents or report.changes or not sources
         if given.dry_run or not has_loaded:
-            return report
+            return as_now_shown(collection, report, private=reading.private)
         refresh_graph(collection)
         erase(collection)
     if given.embed:
         embed_all(collection, ray)
-    return _with_present_ids(collection, report) if reading.private else report
-
-
-def _with_present_ids(collection: Collection, report: AddReport) -> AddReport:
-    """A cutout that was named by its position has another id, now that this is private."""
-    present = partial(_present_id, collection)
-    # Its former id is the position.
-    changes = [
-        replace(change, values={k: v for k, v in change.values.items() if k != "id"})
-        if present(change.values.get("id", ("",))[0] or "") == change.name
-        else change
-        for change in report.changes
-    ]
-    return replace(
-        report,
-        ids=list(map(present, report.ids)),
-        changes=[replace(change, name=present(change.name)) for change in changes],
-        flagged={present(name): flags for name, flags in report.flagged.items()},
-        duplicates=[list(map(present, ids)) for ids in report.duplicates],
-    )
-
-
-def _present_id(collection: Collection, name: str) -> str:
-    if not POSITION_ID.search(name):
-        return name
-    other = with_concealed_ids(name, collection.setting("salt") or "")
-    return other if name not in collection.items and other in collection.items else name
+    return as_now_shown(collection, report, public=given.public)
 
 
 def _read_plan_apply(
@@ -154,7 +126,7 @@ def _report(
     collection: Collection, planned: AddPlan, applied: Applied, ledger: Ledger, hiding: Hiding
 ) -> AddReport:
     pictures, documents, placement = applied.pictures, applied.documents, planned.placement
-    marked = {_present_id(collection, c.name) for c in hiding.changes if c.kind == "item"}
+    marked = {c.name for c in hiding.changes if c.kind == "item"}
     outcomes = Counter(ledger.changes.outcome("item", name) for name in applied.ids)
     if marked:
         unchanged = {n for n in applied.ids if ledger.changes.outcome("item", n) == "unchanged"}

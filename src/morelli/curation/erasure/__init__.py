@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from morelli.collection import Collection, column_key
+from morelli.collection.items import UNPLACING
 from morelli.collection.provenance import Withdrawn
 from morelli.curation.erasure.reports import RunFolder, erase_other_reports, erase_reports
 from morelli.curation.erasure.traces import DUE, MARK, Erasure, Traces, erasure_mark, files_in
@@ -29,6 +30,9 @@ CARD = "morelli.json"  # of a tuned model
 
 def erase(collection: Collection) -> list[str]:
     """Finish whatever is due, also from a job that was killed. Gives the paths that it changed."""
+    if collection.setting(UNPLACING):
+        collection.set_positions_apart()
+        refresh_graph(collection)
     collection.sweep()
     changed: list[str] = []
     # Outside any transaction, so that a long table keeps no one waiting.

@@ -15,9 +15,10 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from morelli.astronomy.coordinate_names import is_own_coordinate, read_name
+from morelli.astronomy.positions import spells_a_position
 from morelli.collection import Item, column_key
-from morelli.collection.privacy import has_private_position, tells_position
-from morelli.collection.private_positions import POSITION_ID
+from morelli.collection.privacy import PRIVATE, has_private_position, tells_position
+from morelli.collection.private_positions import renaming
 from morelli.curation.erasure.catalogues import SUFFIXES, rewritten, strip_catalogue
 from morelli.curation.erasure.traces import Traces, delete, files_in, holds, may_be_a_table
 from morelli.errors import InputError
@@ -105,6 +106,12 @@ class RunFolder:
             found = (next((file for file in own if file.is_file()), None) for own in places)
             # With nothing left, the names stay, so that running it again says what is missing.
             self._given["sources"] = [f.name for f in found if f] or self._given["sources"]
+            for kind, part in (("sources", SOURCES), ("mosaics", MOSAICS)):
+                files = map(folder.with_name(part).joinpath, self._given[kind])
+                self._given[kind] = [
+                    PRIVATE if spells_a_position(f.name) and not f.exists() else f.name
+                    for f in files
+                ]
 
     def _strip_results(self) -> bool:
         kept = _read(self._folder / RESULTS)
@@ -120,7 +127,8 @@ class RunFolder:
             return False
         self._delete("labels*", FIGURES)
         ids = {prediction["id"] for prediction in predictions}
-        copies = {name: copy for name, copy in kept["copies"].items() if name in ids}
+        now = self._traces.present_ids
+        copies = {now.get(k, k): copy for k, copy in kept["copies"].items() if now.get(k, k) in ids}
         kept |= {"predictions": predictions, "copies": copies, "table": None}
         self._record |= {"results": len(predictions), "summary": []} if self._record else {}
         self._keep_record()
@@ -158,6 +166,12 @@ class RunFolder:
         if self._erasure.hides_labels:
             return []
         traces, stripped = self._traces, []
+        now = traces.present_ids
+        predictions = [
+            p
+            | {"id": now.get(p["id"], p["id"]), "examples": [now.get(n, n) for n in p["examples"]]}
+            for p in predictions
+        ]
         named_ids = {name for p in predictions for name in (p["id"], *p["examples"])}
         items = traces.collection.items.among(named_ids)
         columns = self._columns_left()
@@ -226,7 +240,9 @@ class RunFolder:
             self._record |= {"summary": []} if self._record else {}
             return self._delete("report*", "variants*")
         pages = self._folder.glob("report*") if self._traces.unplaced_pictures else ()
-        is_placing = any(POSITION_ID.search(page.read_text("utf-8", "replace")) for page in pages)
+        concealed = renaming(self._traces.present_ids)
+        texts = (page.read_text("utf-8", "replace") for page in pages)
+        is_placing = any(concealed(text) != text for text in texts)
         return (self._erasure.has_examples or is_placing) and self._delete("report*")
 
     def _names_one(self, warning: str) -> bool:
@@ -262,9 +278,9 @@ class RunFolder:
 
 def _unplaced(p: _Json) -> _Json:
     cells = {k: v for k, v in (p.get("columns") or {}).items() if not tells_position(k, v)}
-    measured = p.get("measurements")
+    measured, is_telling = p.get("measurements"), spells_a_position(p["id"])
     return p | {
-        "id": POSITION_ID.sub(f"row-{(p.get('row') or 0) + 1}", p["id"]),
+        "id": f"row-{p['row'] + 1}" if is_telling and p.get("row") is not None else p["id"],
         "ra": None,
         "dec": None,
         "columns": cells if p.get("columns") else p.get("columns"),

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path, PurePath
 
 from morelli.astronomy.coordinate_names import is_own_coordinate
-from morelli.collection import OWN_ID, Collection, Item, column_key
-from morelli.collection.privacy import is_private, tells_position
+from morelli.collection import Collection, Item, column_key
+from morelli.collection.privacy import is_private, own_id, tells_position
 from morelli.errors import InputError
 from morelli.hashing import digest, file_sha256
 from morelli.images import is_image
@@ -39,7 +39,7 @@ class Erasure:
         """`documents` are their files' SHA-256."""
         items = list(items)
         return cls(
-            items=[name for item in items for name in {item.id, item.origins.get(OWN_ID)} if name],
+            items=[name for item in items for name in {item.id, own_id(item)} if name],
             values=[digest(value) for item in items for value in _said(item)],
             files=[*documents, *(view.sha256 for item in items for view in item.views)],
             has_pictures=any(item.views for item in items),
@@ -115,6 +115,10 @@ class Traces:
         return {view.sha256 for item in self.collection.items.unplaced() for view in item.views}
 
     @cached_property
+    def present_ids(self) -> dict[str, str]:
+        return self.collection.items.present_ids()
+
+    @cached_property
     def _removed_values(self) -> set[str]:
         values = set(self.erasure.values)
         for item in self.collection.items if values else ():
@@ -178,6 +182,6 @@ def delete(file: Path, collection: Collection, deleted: list[str]) -> None:
 
 
 def _said(item: Item) -> set[str]:
-    pictures = (PurePath(view.path).name for view in item.views)
+    pictures = (PurePath(item.path_of(view)).name for view in item.views)
     values = (item.id, item.description, *item.metadata.values(), *item.private.values(), *pictures)
     return {value for value in values if value and len(value) >= TELLING}

@@ -143,7 +143,7 @@ def public_item(state: AppState, item: Item) -> dict[str, Any]:
         {
             "name": view.name,
             "address": picture_address(view, scaling),
-            "key": file_key(view.path, item.id),
+            "key": file_key(item.path_of(view), item.id),
         }
         for view in item.views
     ]

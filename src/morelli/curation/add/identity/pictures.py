@@ -62,7 +62,8 @@ def _as_told(roster: Roster, pictures: Pictures, replaced: Replaced) -> None:
     if replaced.item and replaced.item not in showing:
         raise InputError(f"Item {replaced.item!r} does not show {replaced.picture}.")
     for item_id in [replaced.item] if replaced.item else sorted(showing):
-        for view in (view for view in items[item_id].views if view.path == replaced.picture):
+        item = items[item_id]
+        for view in (view for view in item.views if item.path_of(view) == replaced.picture):
             roster.attach(item_id, Attachment(next(iter(pictures)), view.name))
 
 
@@ -139,7 +140,7 @@ def _named_after_records(roster: Roster, pictures: Pictures) -> None:
     for item_id, entries in roster.placement.rows.items():
         for row in map(roster.found.entries.__getitem__, entries):
             accession = row.metadata.get(row.columns.get("accession", ""))
-            records[item_id] = accession or records.get(item_id)
+            records[item_id] = accession or records.get(item_id) or row.id
             for column, value in () if row.images else row.metadata.items():
                 if 3 < len(value) < 80 and not value.isdecimal() and _words(value) in stems:
                     by_column[column][item_id] = value

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from morelli.batch import batches
 from morelli.collection import Collection, View
+from morelli.collection.privacy import is_position_private, possible_ids
 from morelli.collection.table_records import NO_TABLE, Listing, StoredTable
 from morelli.curation.add.identity.likeness import Agreement, ComparedRecord, continuity
 from morelli.curation.merge import as_listing
@@ -114,7 +115,9 @@ class Roster:
 
     def is_reissued(self, row_id: str) -> bool:
         """Whether a table of this `add` has this id for another thing than the item that has it."""
-        return row_id in self._aliases and row_id not in self.placement.rows
+        bearers = self._aliases.get(row_id)
+        is_taken = bearers and self._concealed(row_id, row_id) not in bearers
+        return bool(is_taken) and row_id not in self.placement.rows
 
     def numbered(self, accessions: Sequence[str]) -> dict[str, list[str]]:
         """The items that have each accession number."""
@@ -143,8 +146,9 @@ class Roster:
 
     def note_renamed(self, number: int, item_id: str) -> None:
         """An entry's id was taken. That goes unremarked if its folder tells it apart."""
-        if not item_id.endswith(f"/{self.found.entries[number].id}"):
-            self.placement.renamed[item_id] = self.found.entries[number].id
+        own = self.found.entries[number].id
+        if not (item_id.endswith(f"/{own}") or item_id == self._concealed(own, own)):
+            self.placement.renamed[item_id] = own
 
     def attach(self, item_id: str, picture: Attachment) -> None:
         self.placement.pictures.setdefault(item_id, []).append(picture)
@@ -154,10 +158,13 @@ class Roster:
 
         Place each before asking for the next.
         """
+        if self.options.private:
+            wanted = {number: self._as_stored(number, own) for number, own in wanted.items()}
         stored = self.collection.items.present(wanted.values())
         for number, own in wanted.items():
             if own in stored or self._is_planned(own):
-                others = self._longer_ids(self.found.entries[number])
+                longer = self._longer_ids(self.found.entries[number])
+                others = (self._as_stored(number, name) for name in longer)
                 is_stored = self.collection.items.__contains__
                 yield number, next(n for n in others if not (self._is_planned(n) or is_stored(n)))
             else:
@@ -191,6 +198,14 @@ class Roster:
             if (old := blocked.pop()) in moves:
                 renamed[old] = moves.pop(old)
                 blocked += [takers[old]] if old in takers else []
+
+    def _as_stored(self, number: int, name: str) -> str:
+        entry = self.found.entries[number]
+        is_private = is_position_private(entry.columns, entry.private, self.options.private)
+        return self._concealed(name, entry.id) if is_private else name
+
+    def _concealed(self, name: str, own: str) -> str:
+        return possible_ids(name, own, self.collection.items.salt)[1]
 
     def _is_planned(self, item_id: str) -> bool:
         return item_id in self.placement.rows or item_id in self.placement.pictures
