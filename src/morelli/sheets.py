@@ -6,13 +6,13 @@ import io
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from morelli.astronomy.catalogues import Original, write_catalogue, write_regions
+from morelli.astronomy.catalogues import Original, OutputColumn, write_catalogue, write_regions
 from morelli.errors import InputError
 from morelli.extras import require
 from morelli.files import check_suffix, drafting
@@ -30,19 +30,26 @@ def write_table(
     rows: TableRows,
     about: HeaderValues = dict,
     *,
+    declared: Sequence[OutputColumn] = (),
     units: Mapping[str, str] | None = None,
     original: Original | None = None,
     bom: bool = False,
 ) -> None:
     """In the format that the suffix names.
 
-    Only the astronomical formats hold `about` and `units`, and copy columns from an `original`.
-    The others are written as a stream. With `bom`, CSV and TSV begin with a byte order mark.
+    Only the astronomical formats hold `about`, what is `declared` of some columns and the `units`
+    of others, and copy columns from an `original`. The others are written as a stream. With `bom`,
+    CSV and TSV begin with a byte order mark.
     """
     check_suffix(path, FORMATS)
     with drafting(path) as draft:
         if path.suffix.lower() in ASTRONOMICAL:
-            write_catalogue(draft, columns, rows, about, units=units or {}, original=original)
+            known = {column.name: column for column in declared}
+            described = [
+                known.get(name) or OutputColumn(name, kind, (units or {}).get(name))
+                for name, kind in columns.items()
+            ]
+            write_catalogue(draft, described, rows, about, original=original)
         elif bom and path.suffix.lower() in DELIMITED:
             _delimited(draft, columns, rows, "utf-8-sig")
         else:

@@ -120,8 +120,8 @@ def test_the_catalogue_keeps_the_users_columns_and_says_what_made_it(finder, sky
         out := tmp_path / f"out{suffix}"
     )
     written = Table.read(out)
-    for name in ("Source_Name", "RA", "DEC", "Gaia"):
-        assert list(written[name]) == list(given[name])
+    for name in ("Source_Name", "RA_input", "DEC_input", "Gaia"):
+        assert list(written[name]) == list(given[name.removesuffix("_input")])
     assert (written["Flux"].unit, written["Flux"].dtype.itemsize) == ("mJy", 4)
     assert written["Flux"].tolist() == [None, *given["Flux"][1:]]
     assert (written["novelty_input"][0], written["novelty"].dtype.kind) == ("=theirs", "f")
@@ -179,7 +179,7 @@ def test_b1950_positions_find_their_sources_and_keep_their_frame(finder, result,
     document = votable.parse(tmp_path / "old.vot")
     frames = {system.ID: system.system for system in document.iter_coosys()}
     columns = {field.name: field.ref for field in document.get_first_table().fields}
-    assert (frames[columns["RA"]], frames[columns["ra"]]) == ("eq_FK4", "ICRS")
+    assert (frames[columns["RA_input"]], frames[columns["ra"]]) == ("eq_FK4", "ICRS")
 
 
 def test_tables_and_mosaics_in_memory_give_what_their_files_do(finder, result, sky):

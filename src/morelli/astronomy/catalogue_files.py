@@ -8,8 +8,9 @@ from typing import Any
 
 from morelli.astronomy.cards import lenient
 from morelli.astronomy.coordinate_names import column_frame, read_name
-from morelli.astronomy.fits_rows import FitsRows
+from morelli.astronomy.fits_rows import ESCAPED, FitsRows, unescaped
 from morelli.astronomy.frames import (
+    FRAME,
     FRAME_CARDS,
     ICRS,
     Frame,
@@ -19,7 +20,6 @@ from morelli.astronomy.frames import (
 )
 
 OWN_POSITIONS = ("ra", "dec", "centre_ra", "centre_dec")  # always ICRS, in degrees
-FRAME = "frame"  # in a column's `meta`
 HEADER_TABLE = "LDAC_IMHEAD"  # in which SExtractor keeps its image's header
 LONG = 2000  # rows, beyond which a FITS table stays on disk
 
@@ -150,13 +150,21 @@ def _rows_on_disk(path: Path, hdu: Any) -> FitsRows | None:
 
 
 def _describe_columns(table: Any, header: Any) -> None:
-    """From the cards in which TOPCAT and VizieR keep what a VOTable says."""
+    """From the cards in which TOPCAT and VizieR keep what a VOTable says. Texts are unescaped."""
+    import numpy as np
+
     for number in range(1, header["TFIELDS"] + 1):
         name = header.get(f"TTYPE{number}")
         if name in table.colnames and hasattr(table[name], "meta"):
             column = table[name]
             if ucd := header.get(f"TUCD{number}") or header.get(f"TBUCD{number}"):
                 column.meta["ucd"] = str(ucd)
+            if system := header.get(f"RADE{number}"):
+                column.meta[FRAME] = declared_frame(system, header.get(f"EQUI{number}"))
+            if header.get(ESCAPED) and column.dtype.kind == "S" and column.ndim == 1:
+                texts = np.asarray(column)
+                for row in np.flatnonzero(np.char.find(texts, b"\\") >= 0):
+                    texts[row] = unescaped(texts[row])
             said = header.get(f"TCOMM{number}")
             if not said and read_name(name).axis:
                 said = header.comments[f"TTYPE{number}"]

@@ -1,24 +1,36 @@
 """Catalogues out: FITS tables, VOTables, ECSV and DS9 regions."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from morelli.astronomy.cards import lenient
-from morelli.astronomy.catalogue_files import FRAME, OWN_POSITIONS, Catalogue, frame_of, kind_of
+from morelli.astronomy.catalogue_files import OWN_POSITIONS, Catalogue, frame_of, kind_of
 from morelli.astronomy.coordinate_names import read_name, read_ucd
-from morelli.astronomy.fits_rows import write_fits_blocks
-from morelli.astronomy.frames import ICRS, SYSTEMS, Frame, is_equatorial
+from morelli.astronomy.fits_rows import escaped, write_fits_blocks
+from morelli.astronomy.frames import FRAME, ICRS, SYSTEMS, Frame, is_equatorial
 from morelli.errors import InputError
 from morelli.text.cells import Columns, HeaderValues, TableRows, xml_safe
 
 ROWS_AT_ONCE = 5000  # of a FITS table
 COLOURS = ("green", "cyan", "magenta", "yellow", "red", "blue", "white")
-MEANINGS = {"id": "meta.id", "ra": "pos.eq.ra", "dec": "pos.eq.dec"}
+MEANINGS = {"id": "meta.id;meta.main", "ra": "pos.eq.ra;meta.main", "dec": "pos.eq.dec;meta.main"}
+
+
+@dataclass(frozen=True)
+class OutputColumn:
+    """A column of a table that is written."""
+
+    name: str
+    kind: type
+    unit: str | None = None
+    _: KW_ONLY
+    ucd: str = ""  # what it means, in the IVOA's words
+    meaning: str = ""
 
 
 @dataclass(frozen=True)
@@ -32,17 +44,16 @@ class Original:
 
 def write_catalogue(
     file: Path,
-    columns: Columns,
+    columns: Sequence[OutputColumn],
     rows: TableRows,
     about: HeaderValues,
     *,
-    units: Mapping[str, str],
     original: Original | None,
 ) -> None:
     """A FITS table, a VOTable or ECSV, as the suffix says. The last two are held whole."""
 
     kind, rest = kind_of(file), iter(rows)
-    as_table = partial(_as_table, columns=columns, kind=kind, units=units, original=original)
+    as_table = partial(_as_table, columns=columns, kind=kind, original=original)
 
     def blocks() -> Iterator[Any]:
         yield as_table(list(islice(rest, ROWS_AT_ONCE)))[0]
@@ -68,9 +79,8 @@ def write_catalogue(
 def _as_table(
     rows: list[Mapping[str, Any]],
     *,
-    columns: Columns,
+    columns: Sequence[OutputColumn],
     kind: str | None,
-    units: Mapping[str, str],
     original: Original | None,
 ) -> tuple[Any, dict[str, Frame]]:
     """An astropy table, and the frame of each column that holds a position."""
@@ -78,15 +88,14 @@ def _as_table(
 
     table = Table()
     copied = set(original.names.values()) if original else set()
-    for name in (name for name in columns if name not in copied):
-        column = _column([row.get(name) for row in rows], columns[name], kind == "fits")
-        if name in OWN_POSITIONS and columns[name] is float:
-            column.unit = "deg"
-        elif units.get(name):
-            column.unit = units[name]
-        if name in MEANINGS and kind == "votable":
-            column.meta["ucd"] = f"{MEANINGS[name]};meta.main"
-        table[_free_name(name, table)] = column
+    for own in (own for own in columns if own.name not in copied):
+        column = _column([row.get(own.name) for row in rows], own.kind, kind == "fits")
+        is_position = own.name in OWN_POSITIONS and own.kind is float
+        column.unit = "deg" if is_position else own.unit or None
+        column.description = own.meaning or None
+        if ucd := own.ucd or MEANINGS.get(own.name):
+            column.meta["ucd"] = ucd
+        table[_free_name(own.name, table, kind)] = column
     frames = dict.fromkeys(set(OWN_POSITIONS) & set(table.colnames), ICRS)
     if frames:
         table.meta["RADESYS"] = "ICRS"
@@ -101,7 +110,7 @@ def _column(values: list[Any], kind: type, as_bytes: bool) -> Any:
 
     if kind is str:
         texts = [xml_safe(value or "") for value in values]
-        return Column(np.array([t.encode() for t in texts], "S") if as_bytes else texts, dtype=None)
+        return Column(np.array([escaped(t) for t in texts], "S") if as_bytes else texts, dtype=None)
     if kind is int and None in values:
         return MaskedColumn([value or 0 for value in values], mask=[v is None for v in values])
     return Column(np.array(values, dtype=kind))
@@ -112,20 +121,27 @@ def plain_name(name: str) -> str:
     return re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")[:60] or "column"
 
 
-def _free_name(name: str, table: Any) -> str:
+def _free_name(name: str, table: Any, kind: str | None) -> str:
     plain = plain_name(name)
-    while plain in table.colnames:
+    while _is_taken(plain, table, kind):
         plain += "_"
     return plain
 
 
+def _is_taken(name: str, table: Any, kind: str | None) -> bool:
+    """FITS compares names without case."""
+    return (
+        name.lower() in map(str.lower, table.colnames) if kind == "fits" else name in table.colnames
+    )
+
+
 def _copy_columns(original: Original, table: Any, kind: str | None) -> dict[str, Frame]:
-    """Gives the frame of each that holds a position. The header gets the original's."""
+    """Gives the frame of each that holds a position. The header's stays ours, which is ICRS."""
     source, frames = original.table.take(original.rows), {}
     original.rows.clear()
     for theirs, ours in original.names.items():
-        is_fit = ours not in table.colnames and (ours.isascii() or kind != "fits")
-        name = ours if is_fit else _free_name(ours, table)
+        is_fit = not _is_taken(ours, table, kind) and (ours.isascii() or kind != "fits")
+        name = ours if is_fit else _free_name(ours, table, kind)
         table[name] = _writable(source[theirs], kind)
         meta = table[name].meta
         meta.pop(FRAME, None)
@@ -133,8 +149,8 @@ def _copy_columns(original: Original, table: Any, kind: str | None) -> dict[str,
             meta["ucd"] = meta["ucd"].removesuffix(";meta.main")
         if read_ucd(meta.get("ucd", ""))[0] or _is_named_as_position(theirs):
             frames[name] = frame_of(original.table.head, theirs)
-    for name, equinox in filter(is_equatorial, set(frames.values()) - {ICRS}):
-        table.meta.update(RADESYS=name, EQUINOX=equinox)
+            if kind != "votable" and is_equatorial(frames[name]):
+                meta[FRAME] = list(frames[name])
     return frames
 
 

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,26 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from morelli.astronomy.cards import BLOCK, lenient
+from morelli.astronomy.frames import FRAME
+
+ESCAPED = "ESCAPED"  # the card of a table whose texts are
+_UNFIT = re.compile(r"[^ -~]|\\(?=[uU])")  # the standard allows only printable ASCII
+_ESCAPE = re.compile(rb"\\u[0-9a-f]{4}|\\U00(?:0[0-9a-f]|10)[0-9a-f]{4}")
+
+
+def escaped(text: str) -> bytes:
+    """In ASCII, with `\\u00e9` for é."""
+
+    def escape(found: re.Match[str]) -> str:
+        code = ord(found[0])
+        return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
+
+    return _UNFIT.sub(escape, text).encode()
+
+
+def unescaped(text: bytes) -> bytes:
+    """In UTF-8."""
+    return _ESCAPE.sub(lambda found: chr(int(found[0][2:], 16)).encode(errors="replace"), text)
 
 
 @dataclass(frozen=True)
@@ -69,9 +90,21 @@ def write_fits_blocks(
             primary, header, data = _parts(block)
             if number == 0:
                 header["NAXIS2"] = sum(lengths)
+                _describe(block, header)
                 out.write(primary + header.tostring().encode())
             out.write(data)
         out.write(bytes(-out.tell() % BLOCK))
+
+
+def _describe(table: Any, header: Any) -> None:
+    """In the cards that TOPCAT reads, and the standard's for the frame of one column."""
+    header[ESCAPED] = True, r"in text, \uXXXX is a character beyond ASCII"
+    for number, column in enumerate(table.itercols(), start=1):
+        system, equinox = column.meta.get(FRAME) or ("", 0)
+        cards = {"TUCD": column.meta.get("ucd"), "TCOMM": column.description, "RADE": system}
+        header.update({f"{key}{number}": escaped(v).decode() for key, v in cards.items() if v})
+        if system in ("FK4", "FK5"):
+            header[f"EQUI{number}"] = float(equinox)
 
 
 def _widened(block: Any, kinds: dict[str, Any], nulls: dict[str, Any]) -> Any:

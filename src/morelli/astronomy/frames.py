@@ -13,6 +13,7 @@ B1950 = ("FK4", 1950.0)
 GALACTIC = ("galactic", 2000.0)
 SUPERGALACTIC = ("supergalactic", 2000.0)
 ECLIPTIC = ("ecliptic", 2000.0)
+FRAME = "frame"  # in a column's `meta`
 FRAME_CARDS = ("RADESYS", "RADECSYS", "EQUINOX", "EPOCH")
 FIRST_JULIAN = 1984  # by the FITS standard, an earlier equinox is FK4's
 # A VOTable's name for each frame.

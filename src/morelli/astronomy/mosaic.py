@@ -19,7 +19,7 @@ from morelli.astronomy.fits import (
 from morelli.astronomy.plain_plane import PlainPlane, is_plain
 from morelli.astronomy.plane import Plane
 from morelli.astronomy.projection import Projection
-from morelli.astronomy.tangent_grid import Box, TangentGrid, box_of, is_even, square_scale
+from morelli.astronomy.tangent_grid import Slices, TangentGrid, box_of, is_even, square_scale
 from morelli.errors import Advice, InputError
 from morelli.files import reading
 
@@ -115,7 +115,7 @@ class Mosaic:
         )
         return pixels, cards_of(header_of(grid.wcs, self._kept)), is_at_edge
 
-    def _read(self, box: Box) -> np.ndarray:
+    def _read(self, box: Slices) -> np.ndarray:
         part: Any = self._plain.read(box) if self._plain else self._hdu.section[*self._index, *box]
         pixels = np.array(part, dtype=np.float32)
         _blank_padding(pixels)

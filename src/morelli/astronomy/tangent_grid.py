@@ -18,7 +18,7 @@ UNEVEN = 0.01  # the share by which a pixel's side may differ from the scale
 MARGIN = 6  # px that are read beyond a grid, by when a spline has forgotten the border
 AT_ONCE = 2**18  # pixels whose coordinates are worked out together
 
-Box = tuple[slice, ...]
+Slices = tuple[slice, ...]
 
 
 def square_scale(wcs: Any) -> float:
@@ -64,7 +64,7 @@ class TangentGrid:
 
     def resampled(
         self,
-        read: Callable[[Box], NDArray[Any]],
+        read: Callable[[Slices], NDArray[Any]],
         *,
         within: NDArray[Any],
         shape: NDArray[Any],
@@ -98,5 +98,5 @@ class TangentGrid:
         return pixels, not inside.all()
 
 
-def box_of(start: NDArray[Any], end: NDArray[Any]) -> Box:
+def box_of(start: NDArray[Any], end: NDArray[Any]) -> Slices:
     return tuple(map(slice, start.tolist(), end.tolist()))

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from morelli.astronomy.catalogue_files import kind_in, read_catalogues
-from morelli.astronomy.catalogues import Original
+from morelli.astronomy.catalogues import Original, OutputColumn
 from morelli.astronomy.measurements import Measurements
 from morelli.classify.prediction import Prediction
 from morelli.ingest.options import Reading
@@ -16,7 +16,37 @@ from morelli.sheets import ASTRONOMICAL, write_table
 from morelli.text.cells import HeaderValues, kind_of_cell
 
 LISTS = ("examples", "candidates", "warnings")
-MEASURED = {column.name: column.metadata["unit"] for column in fields(Measurements)}
+CLASS, TAG = "p(CLASS)", "p(TAG)"  # each stands for as many columns as there are of those
+MEASURED = tuple(
+    OutputColumn(column.name, int if column.name == "components" else float, **column.metadata)
+    for column in fields(Measurements)
+)
+COLUMNS = (
+    OutputColumn("id", str, ucd="meta.id;meta.main", meaning="the row's id, which may repeat"),
+    OutputColumn("label", str, ucd="src.class", meaning="the class that was given"),
+    OutputColumn(CLASS, float, ucd="stat.probability", meaning="probability of the class"),
+    OutputColumn("unsure", bool, ucd="meta.code.qual", meaning="the label is in doubt"),
+    OutputColumn("examples", str, ucd="meta.id.assoc", meaning="the nearest labelled images"),
+    OutputColumn("candidates", str, ucd="src.class", meaning="classes that are not ruled out"),
+    OutputColumn("warnings", str, ucd="meta.note", meaning="reasons to look at it again"),
+    OutputColumn(
+        "outcome", str, ucd="meta.code.status", meaning="complete, or why it has no label"
+    ),
+    OutputColumn("basis", str, ucd="meta.code", meaning="scores, a reply or votes"),
+    OutputColumn("truth", str, ucd="src.class", meaning="the class that the input gave"),
+    OutputColumn("ra", float, "deg", ucd="pos.eq.ra;meta.main", meaning="right ascension (ICRS)"),
+    OutputColumn("dec", float, "deg", ucd="pos.eq.dec;meta.main", meaning="declination (ICRS)"),
+    OutputColumn("edge", bool, ucd="meta.code.qual", meaning="the cutout reaches past the mosaic"),
+    OutputColumn("selected", bool, ucd="meta.code.member", meaning="in the sample of given purity"),
+    OutputColumn("likeness", float, ucd="stat.value", meaning="likeness to the given examples"),
+    OutputColumn(TAG, float, ucd="stat.probability", meaning="probability of the tag"),
+    OutputColumn("novelty", float, ucd="stat.value", meaning="distance from the labelled images"),
+    OutputColumn("model", str, ucd="meta.id", meaning="the model that decided"),
+    *MEASURED,
+)
+# The columns that are written only if they are asked for, each with the name that asks for it.
+OPTIONAL = {name: name for name in ("truth", "ra", "dec", "edge", "selected", "likeness")}
+OPTIONAL |= {column.name: "measurements" for column in MEASURED}
 
 
 @dataclass
@@ -49,28 +79,27 @@ def save_predictions(
     source: SourceColumns,
     table: Path | None,  # where every prediction is of a row of this one table
     classes: Sequence[str] = (),
-    optional: Sequence[str] = (),  # truth, ra, dec, edge, selected, measurements, likeness, p(TAG)
+    optional: Sequence[str] = (),  # values of `OPTIONAL`, and p(TAG) for each tag
     model: str = "",
 ) -> None:
-    columns = _own_columns(classes, optional)
-    # Our names are kept for us, since scripts rely on them.
-    names = {
-        name: f"{name}_input" if name in columns else name
-        for name in source.kinds
-        if name != "id" or name not in source.ids
-    }
-    columns |= {ours: source.kind(theirs) for theirs, ours in names.items()}
+    declared = list(own_columns(classes, optional))
+    columns = {column.name: column.kind for column in declared}
+    theirs = [name for name in source.kinds if name != "id" or name not in source.ids]
+    names = names_beside(columns, theirs, suffix="_input")
+    columns |= {ours: source.kind(name) for name, ours in names.items()}
     suffix = path.suffix.lower()
-    original, units = None, {name: unit for name, unit in MEASURED.items() if unit}
+    original, units = None, {}
     if table and suffix in ASTRONOMICAL and is_catalogue(table):
         original = _original(table, names)
         if not original:
-            units |= {names[name]: unit for name, unit in _units(table) if name in names}
+            units = {names[name]: unit for name, unit in _units(table) if name in names}
     is_text = suffix in (".csv", ".tsv", ".xlsx")  # which keep each number as it was written
 
     def rows() -> Iterator[dict[str, Any]]:
         for prediction in predictions:
             row = _flat(prediction) | {"model": model} | dict.fromkeys(names.values())
+            if suffix == ".fits":  # whose text is ASCII
+                row["warnings"] = str(row["warnings"]).replace("″", " arcsec")
             for name, text in (prediction.columns or {}).items():
                 if name in names and text:
                     row[names[name]] = text if is_text else source.kind(name)(text)
@@ -83,6 +112,7 @@ def save_predictions(
         columns,
         map(Prediction.to_dict, predictions) if suffix == ".jsonl" else rows(),
         about,
+        declared=declared,
         units=units,
         original=original,
     )
@@ -102,17 +132,30 @@ def _units(path: Path) -> list[tuple[str, str]]:
     return [(name, unit) for name, unit in given if counts[name] == 1]
 
 
-def _own_columns(classes: Sequence[str], optional: Sequence[str]) -> dict[str, type]:
-    columns: dict[str, type] = {"id": str, "label": str}
-    columns |= {f"p({name})": float for name in classes} | {"unsure": bool}
-    columns |= dict.fromkeys((*LISTS, "outcome", "basis"), str)
-    kinds = {"truth": str, "ra": float, "dec": float, "edge": bool, "selected": bool}
-    columns |= {name: kind for name, kind in kinds.items() if name in optional}
-    columns |= {name: float for name in optional if name == "likeness" or name.startswith("p(")}
-    columns |= {"novelty": float, "model": str}
-    if "measurements" in optional:
-        columns |= dict.fromkeys(MEASURED, float) | {"components": int}
-    return columns
+def own_columns(classes: Sequence[str], optional: Sequence[str]) -> Iterator[OutputColumn]:
+    """Those of `COLUMNS` that a table has."""
+    several = {
+        CLASS: [f"p({name})" for name in classes],
+        TAG: [name for name in optional if name.startswith("p(")],
+    }
+    for column in COLUMNS:
+        if column.name in several:
+            for name in several[column.name]:
+                yield replace(column, name=name, meaning=f"{column.meaning} {name[2:-1]}")
+        elif column.name not in OPTIONAL or OPTIONAL[column.name] in optional:
+            yield column
+
+
+def names_beside(ours: Iterable[str], theirs: Sequence[str], *, suffix: str) -> dict[str, str]:
+    """What each of `theirs` is called. Our names stay ours, in any case, as FITS compares them."""
+    reserved, names = {name.casefold() for name in ours}, {}
+    taken = reserved | {name.casefold() for name in theirs}
+    for name in theirs:
+        names[name] = name
+        while name.casefold() in reserved and names[name].casefold() in taken:
+            names[name] += suffix
+        taken.add(names[name].casefold())
+    return names
 
 
 def _flat(prediction: Prediction) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from morelli.astronomy.catalogue_files import FRAME
+from morelli.astronomy.frames import FRAME
 from morelli.curation.erasure.traces import Traces, id_columns
 from morelli.errors import InputError
 from morelli.files import drafting
