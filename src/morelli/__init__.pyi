@@ -39,11 +39,11 @@ from .estimator.classifier import Classifier as Classifier
 from .estimator.curve import learning_curve as learning_curve
 from .estimator.results import Classification as Classification
 from .estimator.review import review as review
+from .estimator.search import search as search
 from .estimator.tune import tune as tune
 from .knowledge.graph.extraction import build_graph as build_graph
 from .knowledge.graph.graphml import export_graph as export_graph
 from .knowledge.graph.graphml import import_graph as import_graph
-from .knowledge.search import search as search
 from .labels import explain as explain
 from .labels import explain_all as explain_all
 from .models import Model as Model

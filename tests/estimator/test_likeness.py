@@ -1,12 +1,16 @@
 import csv
+import json
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import morelli
 from morelli import Classifier
+from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.likeness import LikenessScorer, Scorers
+from morelli.estimator.look_alikes import look_alikes
 from tests.fakes import speckled
 
 
@@ -64,3 +68,62 @@ def test_a_row_of_the_run_can_be_the_example(survey, new, write):
     assert all(other.likeness < 0.99 for other in others)
     with pytest.raises(morelli.MorelliError, match="'even' is not a file, nor a row"):
         classifier.check_inputs(survey, odd, like=["odd", "even"])
+
+
+def test_search_takes_several_examples_and_leaves_out_the_items_that_are_named(
+    survey, new, command
+):
+    hits = morelli.search(survey, like=["0", "3"], k=2)
+    assert ({hit.item for hit in hits}, hits.likeness) == ({"6", "9"}, "general encoder")
+    assert {hit.item for hit in morelli.search(survey, like="0", k=3)} == {"3", "6", "9"}
+    hits = morelli.search(survey, image=new[:2], where="label=green|blue", k=5)
+    assert [hit.text for hit in hits] == [*["green"] * 4, "blue"]
+    status, out, _ = command("search", survey.path, "--image", new[2], "--like", "2", "--json")
+    found = json.loads(out)
+    assert (status, found["likeness"]) == (0, "general encoder")
+    assert {hit["item"] for hit in found["hits"][:3]} == {"5", "8", "11"}
+
+
+def test_a_common_tag_gets_a_column_and_serves_as_examples(collection, write, new, tmp_path):
+    rows = ["image,label"]
+    for seed in range(24):
+        write(f"{seed}.png", speckled("red" if seed < 12 else "blue", seed))
+        rows.append(f"{seed}.png,{'ab'[seed % 2]}{';warm' if seed < 12 else ''}")
+    morelli.add(collection, write("t.csv", "\n".join(rows)))
+    result = Classifier("vote").fit(collection).classify(new[0], new[2], like="warm")
+    result.save(tmp_path / "out.csv")
+    red, blue = csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines())
+    assert float(red["p(warm)"]) > 0.5 > float(blue["p(warm)"])
+    assert float(red["likeness"]) > 0 > float(blue["likeness"])
+
+
+def test_search_and_review_go_by_a_tuned_model_while_it_is_current(survey, new, write, monkeypatch):
+    class Redness:
+        """To it, only whether a picture is red counts, and by how much."""
+
+        stamp = "redness"
+
+        def encode(self, images):
+            reds = np.array([np.asarray(image)[..., 0].mean() for image in images]) / 255
+            return np.stack([np.cos(reds), np.sin(reds)], 1).astype(np.float32)
+
+    morelli.add(survey, write("grey.png", speckled("#c8c8c8")))
+    assert morelli.search(survey, image=new[0]).likeness == "general encoder"
+    card = SimpleNamespace(labels=LabelledImages.of(survey).digest)
+    (survey.path / "tuned/encoder").mkdir(parents=True)
+    (survey.path / "tuned/encoder/morelli.json").touch()
+    monkeypatch.setattr("morelli.classify.tuning.store.check_tuned", lambda folder: card)
+    monkeypatch.setattr("morelli.classify.tuning.ensemble.Ensemble", lambda folder: None)
+    monkeypatch.setattr("morelli.classify.tuning.ensemble.DecidingSpace", lambda _: Redness())
+    hits = morelli.search(survey, image=new[2], k=13)
+    assert hits.notes == ("The likeness is the tuned encoder's.",)
+    assert [hit.score > 0.9 for hit in hits] == [True] * 8 + [False] * 5
+    assert look_alikes(survey, "2", k=7)[-1][1] > 0.9
+    assert morelli.search(survey, image=new[2], tuned=False).likeness == "general encoder"
+    review = morelli.review(survey, Classifier("vote"))
+    (doubt,) = review.to_label
+    assert review.likeness == "tuned encoder"
+    assert {survey.items[name].label for name in doubt.examples[:4]} == {"red"}
+    morelli.correct(survey, "1", "red")
+    (note,) = morelli.search(survey, image=new[2]).notes
+    assert "general encoder's. The labels have changed since the encoder was tuned." in note

@@ -23,11 +23,11 @@ PENALTY = 0.01  # the inverse strength of a tag's, on standardised features
 class LikenessScorer:
     """The cosine to the examples' mean, once what all images have in common is taken out."""
 
-    def __init__(self, examples: Matrix, background: Matrix) -> None:
+    def __init__(self, examples: Matrix, background: Matrix, shrinkage: float = SHRINKAGE) -> None:
         self._centre = background.mean(0)
         centred = (background - self._centre).astype(np.float64)
         variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
-        floor = max(SHRINKAGE * variances.mean(), 1e-12)
+        floor = max(shrinkage * variances.mean(), 1e-12)
         self._whitening = (axes / np.sqrt(variances.clip(0) + floor)).astype(np.float32)
         self._direction = _unit(self._whitened(examples).mean(0))
         self.stamp = digest(examples.tobytes(), background.tobytes())

@@ -19,7 +19,16 @@ if TYPE_CHECKING:
 def search(
     folder: Folder,
     text: Annotated[str | None, typer.Argument(help="Words to look for.")] = None,
-    image: Annotated[Path | None, typer.Option(help="Find the items that look like it.")] = None,
+    image: Annotated[
+        list[Path] | None, typer.Option(help="Find the items that look like it; repeats.")
+    ] = None,
+    like: Annotated[
+        list[str] | None,
+        typer.Option(metavar="EXAMPLE", help="Find more like this item, tag or file; repeats."),
+    ] = None,
+    tuned: Annotated[
+        bool, typer.Option(help="Go by a tuned model's likeness, where there is one.")
+    ] = True,
     queries: Annotated[Path | None, typer.Option(help="A file with one query a line.")] = None,
     k: Annotated[
         int | None,
@@ -47,9 +56,10 @@ def search(
     from morelli.batch import track
     from morelli.text.decoding import read_text
 
-    given = 3 - [text, image, queries].count(None)
+    examples = ", ".join(map(str, [*(image or ()), *(like or ())])) or None
+    given = 3 - [text, examples, queries].count(None)
     if given > 1 or not (given or where or sort):
-        raise UsageError("Give one of TEXT, --image and --queries, or just --where.")
+        raise UsageError("Give one of TEXT, --image or --like, and --queries, or just --where.")
     texts = [text]
     if queries:
         texts = [line.strip() for line in read_text(queries).split("\n") if line.strip()]
@@ -58,11 +68,20 @@ def search(
     page: dict[str, Any] = {"where": where, "sort": sort, "start": start, "k": k}
     with opened(folder) as collection:
         for query in track(texts, "Searching", len(texts)):
-            hits = morelli.search(collection, query, image=image, images=images, **page)
+            hits = morelli.search(
+                collection,
+                query,
+                image=image or None,
+                like=like or None,
+                tuned=tuned,
+                images=images,
+                **page,
+            )
             if json:
-                found = {"hits": list(map(asdict, hits)), "total": hits.total}
+                found: dict[str, Any] = {"hits": list(map(asdict, hits)), "total": hits.total}
                 said = {"left_out": list(map(asdict, hits.left_out)), "notes": list(hits.notes)}
-                emit({"query": query or str(image or ""), **found, **(said if where else {})})
+                found |= {"likeness": hits.likeness} if examples else {}
+                emit({"query": query or examples or "", **found, **(said if where else {})})
                 continue
             if queries:
                 say(f"\n{query}")

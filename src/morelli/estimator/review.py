@@ -1,18 +1,22 @@
 """`review`: the labels most likely to be wrong, and the images most worth labelling next."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from morelli.batch import batches, track
-from morelli.classify.examples import unlabelled
+from morelli.classify.examples import NEIGHBOURS, Examples, unlabelled
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.labeller import Labeller
 from morelli.classify.tuning.store import TunedModelStore
 from morelli.collection import Collection
 from morelli.errors import InputError, ModelError, UsageError
 from morelli.estimator.classifier import BATCH, Classifier
+from morelli.estimator.look_alikes import GENERAL, PictureSpace
+from morelli.knowledge.vectors import stored_image_vectors
+from morelli.models.encoders import Encodes, Matrix
 from morelli.notebook import html_table
 
 LOOKED_AT = 5000  # unlabelled images, at most
@@ -38,6 +42,7 @@ class Review:
     checked: int  # labels that could be judged by a model which had not learned them
     mistakes: list[Doubt]  # the likeliest first
     to_label: list[Doubt]
+    likeness: str = GENERAL  # the model by which images are near to each other, or unlike
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -68,14 +73,21 @@ def review(collection: Collection, classifier: Classifier | None = None, count: 
     labelled = _judged(labeller, [(m.id, m.label, m.copy) for m in members], "Checking labels")
     seen = collection.corrections.item_ids()  # a person has looked at these already
     mistakes = sorted(
-        (d for d, _ in labelled if d.suggested != d.label and d.id not in seen),
-        key=lambda doubt: doubt.probabilities[doubt.label or ""],
-    )
+        ((d, vector) for d, vector in labelled if d.suggested != d.label and d.id not in seen),
+        key=lambda pair: pair[0].probabilities[pair[0].label or ""],
+    )[:count]
     rest = [(i.id, None, i.views[0].copy) for i in unlabelled(collection)]
     rest = sorted(rest, key=lambda item: item[2])[:LOOKED_AT]  # a fair sample, by their digests
     doubtful = sorted(_judged(labeller, rest, "Classifying"), key=lambda pair: _margin(pair[0]))
-    to_label = _varied(doubtful[: POOL * count], count)
-    return Review(fitted.method_, len(members), mistakes[:count], to_label)
+    pool, space = doubtful[: POOL * count], PictureSpace.of(collection)
+    if labeller.fitted.space:
+        space = PictureSpace(f"tuned {fitted.method_}")
+    elif fitted.encoder:
+        space = PictureSpace(f"{fitted.encoder} encoder")
+    elif space.tuned:
+        mistakes, pool = (_seen_by(space.tuned, labeller, own) for own in (mistakes, pool))
+    likeliest = [doubt for doubt, _ in mistakes]
+    return Review(fitted.method_, len(members), likeliest, _varied(pool, count), space.name)
 
 
 def worklist(collection: Collection, count: int = 30) -> list[Doubt]:
@@ -96,9 +108,7 @@ def worklist(collection: Collection, count: int = 30) -> list[Doubt]:
     return found.mistakes + found.to_label
 
 
-def _judged(
-    labeller: Labeller, items: list[Any], title: str
-) -> list[tuple[Doubt, np.ndarray[Any, Any]]]:
+def _judged(labeller: Labeller, items: list[Any], title: str) -> list[tuple[Doubt, Matrix]]:
     task, judged = labeller.task, []
     for batch in batches(track(items, title, len(items)), BATCH):
         copies = [task.collection.items.copy(digest) for _, _, digest in batch]
@@ -115,12 +125,26 @@ def _judged(
     return judged
 
 
+def _seen_by(
+    encoder: Encodes, labeller: Labeller, judged: list[tuple[Doubt, Matrix]]
+) -> list[tuple[Doubt, Matrix]]:
+    """With their vectors and their nearest labelled items in that encoder's space."""
+    collection, known = labeller.task.collection, labeller.task.examples
+    vectors = partial(stored_image_vectors, collection, encoder)
+    space = Examples(known.members, vectors([m.copy for m in known.members]), groups=known.groups)
+    own = vectors([collection.items[doubt.id].views[0].copy for doubt, _ in judged])
+    return [
+        (replace(doubt, examples=space.ids(space.nearest(vector, NEIGHBOURS))), vector)
+        for (doubt, _), vector in zip(judged, own, strict=True)
+    ]
+
+
 def _margin(doubt: Doubt) -> float:
     *_, second, first = sorted(doubt.probabilities.values())
     return first - second
 
 
-def _varied(pool: list[tuple[Doubt, np.ndarray[Any, Any]]], count: int) -> list[Doubt]:
+def _varied(pool: list[tuple[Doubt, Matrix]], count: int) -> list[Doubt]:
     """Each is the most doubtful, weighed by how unlike it is to those already picked."""
     if not pool:
         return []

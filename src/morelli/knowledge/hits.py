@@ -42,7 +42,7 @@ class Hits(list[Hit]):
     """A page of hits. `total` counts the works that match exactly, on all pages.
 
     `left_out` has the works that nearly meet the filters, and `notes` says of a filter's value
-    how it was taken, or that nothing has it.
+    how it was taken, or that nothing has it. After a search by image, `likeness` names the model.
     """
 
     def __init__(
@@ -54,6 +54,7 @@ class Hits(list[Hit]):
     ) -> None:
         super().__init__(hits)
         self.total, self.left_out, self.notes = total, tuple(left_out), tuple(notes)
+        self.likeness: str | None = None
 
 
 def passage_hit(passage: Passage, score: float, matched: str) -> Hit:

@@ -1,11 +1,10 @@
-"""`search`: records by their fields, passages by their words, and images by a text or an image."""
+"""`search`: records by their fields, passages by their words, and images by a text or a vector."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from morelli.batch import batches
 from morelli.collection import Collection, Item
@@ -17,14 +16,12 @@ from morelli.collection.query.results import in_order
 from morelli.collection.query.selection import ItemSelection
 from morelli.collection.query.table import QueryTable
 from morelli.errors import InputError, UsageError
-from morelli.images import copy_of
 from morelli.knowledge.hits import Hit, Hits, exact_hit, makers_sought, passage_hit, qualifier_of
 from morelli.knowledge.nearest import BLOCK, Nearest
 from morelli.knowledge.passage_search import PICTURE_FLOORS, candidates, passage_hits
 from morelli.knowledge.vectors import (
     embed_images,
     image_encoder_of,
-    image_vectors,
     stored_image_vectors,
 )
 from morelli.limits import QUESTION_LENGTH
@@ -67,42 +64,33 @@ def search(
     collection: Collection,
     text: str | None = None,
     *,
-    image: Any = None,
     k: int | None = None,
     images: bool = False,
     where: SearchConditions | None = None,
     sort: str | None = None,
     start: int = 0,
 ) -> Hits:
-    """The hits for a text, or for an image: a file, a PIL image or an array.
-
-    A text gives every work whose fields match it, and then ten passages of records and documents.
-    With `images` it is matched against what images show. The result is a list, whose `total`
-    counts the exact matches. `k` is the most hits to give, after passing over `start`.
-
-    `where` keeps the works that pass every filter, as in `["maker=Monet", "date=1880..1889"]` or
-    `{"medium": "oil"}`, and needs no text. The result's `left_out` has those that nearly pass,
-    which `~=` takes in. `sort` is a field or column, as in `"-date"`.
-    """
-    if k is not None and k < 1:
-        raise UsageError(f"k is {k}. Ask for at least one hit.")
-    if start < 0:
-        raise UsageError(f"start is {start}. The first hit is at 0.")
+    """`morelli.search` for a text or filters. It has no tuned model, which lies above this."""
+    check_page(k, start)
     sifting = Sifting(collection, where, sort)
-    if image is not None and text is not None:
-        raise UsageError("Search for either a text or an image.")
     text = (text or "").strip()
     QUESTION_LENGTH.check(len(text), "The query")
-    if image is None and not text and (images or not (sifting.conditions or sort)):
+    if not text and (images or not (sifting.conditions or sort)):
         raise UsageError("The query is empty. Search for a text or an image, or give a filter.")
-    if image is None and not images:
+    if not images:
         hits = find_records(collection, text, sifting, start=start, k=k)
         if hits.total or not text or _has_passages(collection) or not collection.items.has_images():
             return hits
         log.info("This collection holds no text, so its images are searched.")
-    pictures = _pictures(collection, text, sifting, image=image, k=start + (k or RANKED))
-    page = _finished(collection, pictures[start:], sifting)
-    return Hits(page, left_out=sifting.selection.left_out, notes=sifting.notes)
+    found = _showing(collection, text, sifting, start + (k or RANKED))
+    return picture_hits(collection, found[start:], sifting)
+
+
+def check_page(k: int | None, start: int) -> None:
+    if k is not None and k < 1:
+        raise UsageError(f"k is {k}. Ask for at least one hit.")
+    if start < 0:
+        raise UsageError(f"start is {start}. The first hit is at 0.")
 
 
 def similar_items(collection: Collection, vector: Matrix, k: int) -> list[tuple[Item, float]]:
@@ -120,15 +108,6 @@ def similar_items(collection: Collection, vector: Matrix, k: int) -> list[tuple[
         found = [(item, scores[item.views[0].copy]) for item in collection.items.showing(scores)]
         if len(found) >= k or len(scores) < wanted:
             return sorted(found, key=lambda pair: -pair[1])[:k]
-
-
-def look_alikes(collection: Collection, item_id: str, k: int = 6) -> list[tuple[Item, float]]:
-    """The other items whose images are most like this one's."""
-    item_id = collection.items.id_of(item_id)
-    if not (views := collection.items[item_id].views):
-        return []
-    (vector,) = stored_image_vectors(collection, image_encoder_of(collection), [views[0].copy])
-    return [pair for pair in similar_items(collection, vector, k + 1) if pair[0].id != item_id][:k]
 
 
 def find_records(
@@ -183,25 +162,21 @@ def _has_passages(collection: Collection) -> bool:
     return bool(collection.derived("passages", lambda: len(collection.passages)))
 
 
-def _pictures(
-    collection: Collection, text: str, sifting: Sifting, *, image: Any, k: int
-) -> list[Hit]:
+def _showing(
+    collection: Collection, text: str, sifting: Sifting, k: int
+) -> list[tuple[Item, float]]:
     encoder = image_encoder_of(collection)
-    if image is None:
-        (vector,) = encoder.encode_text([text])
-        floor = PICTURE_FLOORS.get((encoder.checkpoint.name, collection.domain.name))
-        if floor and all(cosine < floor for _, cosine in similar_items(collection, vector, 1)):
-            return []
-    else:
-        from morelli.ingest import Reading
+    (vector,) = encoder.encode_text([text])
+    floor = PICTURE_FLOORS.get((encoder.checkpoint.name, collection.domain.name))
+    if floor and all(cosine < floor for _, cosine in similar_items(collection, vector, 1)):
+        return []
+    return nearest_items(collection, vector, sifting, k)
 
-        copy = copy_of(image, Reading().within(collection).image_plane)
-        (vector,) = image_vectors(collection, encoder, [copy])
-    if sifting.conditions:
-        found = _similar_among(collection, vector, sifting, k)
-    else:
-        found = similar_items(collection, vector, k)
-    return [
+
+def picture_hits(
+    collection: Collection, found: Sequence[tuple[Item, float]], sifting: Sifting
+) -> Hits:
+    hits = [
         Hit(
             item.id,
             Path(item.views[0].path).name,
@@ -211,12 +186,16 @@ def _pictures(
         )
         for item, score in found
     ]
+    page = _finished(collection, hits, sifting)
+    return Hits(page, left_out=sifting.selection.left_out, notes=sifting.notes)
 
 
-def _similar_among(
+def nearest_items(
     collection: Collection, vector: Matrix, sifting: Sifting, k: int
 ) -> list[tuple[Item, float]]:
     """Every picture that passes is scored, so that a narrow filter loses nothing to an index."""
+    if not sifting.conditions:
+        return similar_items(collection, vector, k)
     copies = collection.lookup.pictures(sifting.selection.ids)
     encoder = image_encoder_of(collection)
     scores: dict[str, float] = {}

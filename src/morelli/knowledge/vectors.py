@@ -55,11 +55,12 @@ def text_encoder_of(collection: Collection) -> TextEncoder:
 def stored_image_vectors(collection: Collection, encoder: Encodes, copies: Sequence[str]) -> Matrix:
     """One row for each digest of a working copy in the collection."""
     if not isinstance(encoder, ImageEncoder):  # a tuned one changes often, so its vectors are cache
-        brought = collection.vectors.get("image", image_stamp(collection, encoder), copies)
-        if brought.keys() >= set(copies):  # by an exported model
-            return unpack([brought[copy] for copy in copies])
-        parts = (list(map(collection.items.copy, part)) for part in batches(copies, 64))
-        return np.vstack([image_vectors(collection, encoder, part) for part in parts])
+        found = _known_vectors(collection, image_stamp(collection, encoder), copies)
+        missing = [copy for copy in copies if copy not in found]
+        for part in batches(track(missing, "Encoding by the tuned model", len(missing)), 64):
+            own = list(map(collection.items.copy, part))
+            found |= pack(part, image_vectors(collection, encoder, own))
+        return unpack([found[copy] for copy in copies])
 
     encode = partial(_encode_copies, collection, encoder)
     return _kept(collection, "image", image_stamp(collection, encoder), copies, encode)
@@ -70,16 +71,23 @@ def image_vectors(
 ) -> Matrix:
     """One row for each image, which need not be in the collection, and is not added to it."""
     stamp = image_stamp(collection, encoder)
-    cache = DiskCache(collection.cache / "vectors.sqlite")
-    by_key = {digest(stamp, copy.digest): copy for copy in copies}
-    stored = collection.vectors.get("image", stamp, [copy.digest for copy in copies])
-    found = {digest(stamp, copy): vector for copy, vector in stored.items()} | cache.get(by_key)
-    if missing := [key for key in by_key if key not in found]:
-        rows = encoder.encode([render(by_key[key], collection.domain.fits) for key in missing])
-        new = pack(missing, rows)
-        found |= new
-        cache.put(new)
-    return unpack([found[digest(stamp, copy.digest)] for copy in copies])
+    found = _known_vectors(collection, stamp, [copy.digest for copy in copies])
+    if missing := {copy.digest: copy for copy in copies if copy.digest not in found}:
+        rows = encoder.encode([render(copy, collection.domain.fits) for copy in missing.values()])
+        found |= pack(list(missing), rows)
+        _image_cache(collection).put({digest(stamp, copy): found[copy] for copy in missing})
+    return unpack([found[copy.digest] for copy in copies])
+
+
+def _known_vectors(collection: Collection, stamp: str, copies: Sequence[str]) -> dict[str, bytes]:
+    """By the copies' digests: those that are stored, as an exported model's are, or cached."""
+    keys = {digest(stamp, copy): copy for copy in copies}
+    cached = {keys[key]: vector for key, vector in _image_cache(collection).get(keys).items()}
+    return cached | collection.vectors.get("image", stamp, copies)
+
+
+def _image_cache(collection: Collection) -> DiskCache:
+    return DiskCache(collection.cache / "vectors.sqlite")
 
 
 def passage_vectors(collection: Collection, passages: Sequence[Passage]) -> Matrix:

@@ -11,7 +11,7 @@ from morelli.collection import Collection, Item
 from morelli.comparisons.comparison import WorkComparison
 from morelli.comparisons.method import MOST_WORKS
 from morelli.errors import InputError
-from morelli.knowledge.search import look_alikes
+from morelli.estimator.look_alikes import look_alikes
 from morelli.limits import QUESTION_LENGTH
 from morelli.web.bodies import RequestBody, examples
 from morelli.web.jobs import Job

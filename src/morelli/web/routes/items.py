@@ -13,9 +13,10 @@ from morelli.collection.query import Condition
 from morelli.collection.query.table import QueryTable
 from morelli.curation.merge import givers_of
 from morelli.errors import InputError, UsageError
+from morelli.estimator.look_alikes import PictureSpace, look_alikes
 from morelli.knowledge.graph.mentions import work_key
 from morelli.knowledge.records import readable
-from morelli.knowledge.search import Sifting, find_records, look_alikes
+from morelli.knowledge.search import Sifting, find_records
 from morelli.web.originals import file_key
 from morelli.web.rendering import page, picture_address, picture_reply
 from morelli.web.routes.activities import about
@@ -125,7 +126,8 @@ def item_page(request: Request, state: State, item_id: str, view: str | None = N
 def similar_page(request: Request, state: State, item_id: str) -> Response:
     """A page of its own, which the item's page draws in, since vectors may have to be computed."""
     found = [other for other, _ in look_alikes(state.collection, item_id)]
-    return page(request, "similar.html", item=state.collection.items[item_id], items=found)
+    item, space = state.collection.items[item_id], PictureSpace.of(state.collection)
+    return page(request, "similar.html", item=item, items=found, space=space)
 
 
 @router.get("/pictures/{copy}")

@@ -129,15 +129,18 @@ def search(
 @router.post("/api/search")
 def search_by_image(
     state: State,
+    response: Response,
     image: UploadFile,
     k: Count = 10,
     where: Filters = None,
     sort: Sorting = None,
     start: Start = 0,
 ) -> list[Hit]:
-    """Find the items that look like an image."""
+    """Find the items that look like an image. The header `X-Likeness` says by which model."""
     file = _keep_sought(state.collection, image)
-    return morelli.search(state.collection, image=file, k=k, where=where, sort=sort, start=start)
+    hits = morelli.search(state.collection, image=file, k=k, where=where, sort=sort, start=start)
+    response.headers["X-Likeness"] = hits.likeness or ""
+    return hits
 
 
 @router.get("/")
