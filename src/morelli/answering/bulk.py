@@ -15,11 +15,12 @@ from morelli.answering.results import Answer
 from morelli.answering.subject import Subject, find_subject
 from morelli.answering.task import AnswerTask
 from morelli.batch import Failure, Ray, Work, Worker, track
-from morelli.batch.journal import Journal, Piece
+from morelli.batch.journal import JobInputs, Journal, Piece
 from morelli.batch.mapping import mapped
 from morelli.collection import Collection
 from morelli.collection.snapshot import Snapshot, packed, unpacked
 from morelli.errors import InputError
+from morelli.hashing import digest
 from morelli.ingest import Skipped
 from morelli.knowledge.graph.derivation import graph_of
 from morelli.knowledge.vectors import embed
@@ -93,7 +94,8 @@ def answer_all(
     settings = options.describe() | {"collection": collection.content(), "method": METHOD}
     settings |= variant or {}
     models = options.models_for(questions=any(row.question for row in asked))
-    journal = Journal(collection, "ask", settings, models)
+    inputs = JobInputs(digest([(str(row.id), row.question) for row in asked]))
+    journal = Journal(collection, "ask", settings, models, inputs)
 
     def pieces() -> Iterator[Piece[Asked | Skipped]]:
         for row in asked:

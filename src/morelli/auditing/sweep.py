@@ -15,7 +15,7 @@ from morelli.auditing.results import Audit
 from morelli.auditing.summary import AuditedImage, VariantRun, summarise, vote_name
 from morelli.auditing.verdict import verdict
 from morelli.batch import Failure, Ray, Work, Worker, track
-from morelli.batch.journal import Journal, Piece
+from morelli.batch.journal import JobInputs, Journal, Piece
 from morelli.classify.methods.baselines import BASELINES
 from morelli.classify.methods.vote import Vote
 from morelli.classify.preparation import portable_task, prepare_task
@@ -117,6 +117,7 @@ class Sweep:
         self._models = {model: self._possible(model) for model in loaded}
         self.skipped: list[Skipped] = []
         self.available = 0
+        self._inputs = JobInputs()
         held_out = self._held_out() if task.known and (grid.validate or not sources) else []
         self.cases = self._read(sources, reading) if sources or not held_out else held_out
         self.validation = held_out
@@ -239,7 +240,7 @@ class Sweep:
         task = self.task
         grid = asdict(self.grid) | {"images": None}
         settings = task.record() | {"image_size": task.image_size, "grid": grid}
-        return Journal(task.collection, "audit", settings, {"model": model})
+        return Journal(task.collection, "audit", settings, {"model": model}, self._inputs)
 
     def _portable(self, model: Model) -> Callable[[], Work]:
         make_task = portable_task(self.task, self._options)
@@ -272,7 +273,7 @@ class Sweep:
 
     def _read(self, sources: Sequence[Source], reading: Reading | None) -> list[AuditedImage]:
         inputs = Inputs(self.task.collection, sources, reading)
-        self.skipped, self.available = inputs.skipped, inputs.total
+        self.skipped, self.available, self._inputs = inputs.skipped, inputs.total, inputs.record
         return [
             AuditedImage(entry.id, entry.label, self.task.queries([copy])[0])
             for entry, copy in islice(inputs.read_mixed(self.task.classes), self.grid.images)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from morelli.batch.mapping import Ray, mapped
@@ -43,6 +43,14 @@ class Piece(Generic[T]):
     payload: Any = None
 
 
+@dataclass(frozen=True)
+class JobInputs:
+    """What a job was given. Other inputs make another run, which reuses the results that it can."""
+
+    digest: str = ""
+    names: Mapping[str, list[str]] = field(default_factory=dict)  # for the run's record, by kind
+
+
 class Journal:
     """`settings` are all that the results depend on, beside the pieces. `models` are added."""
 
@@ -52,11 +60,15 @@ class Journal:
         job: str,
         settings: Mapping[str, Any],
         models: Mapping[str, Model] | None = None,
+        inputs: JobInputs | None = None,
     ) -> None:
         self._runs, self._job, self._models = collection.runs, job, list((models or {}).values())
         revisions = {role: model.backend.identity for role, model in (models or {}).items()}
         self._settings = {"morelli": __version__, **settings, **revisions}
         self._basis = digest(job, self._settings)
+        inputs = inputs or JobInputs()
+        self._key = digest(job, self._settings, inputs.digest) if inputs.digest else self._basis
+        self._settings |= {"inputs": dict(inputs.names)} if inputs.names else {}
         self._keeping = not any(model.budget.dry for model in self._models)
         self._run: int | None = None
         self._unwritten: list[StoredResult] = []
@@ -70,7 +82,7 @@ class Journal:
     @property
     def number(self) -> int | None:
         """Of the run, once it has a result."""
-        return self._runs.number(self._job, self._settings)
+        return self._runs.number(self._key)
 
     def key(self, piece: Piece[Any]) -> str:
         return digest(self._basis, piece.image, piece.basis)
@@ -106,7 +118,7 @@ class Journal:
                         fresh = key and key not in found
                         value = next(new) if fresh else found.get(key)
                         done.append((piece, value))
-                        if fresh and not isinstance(value, Failure) and lasting(value):
+                        if key and not isinstance(value, Failure) and lasting(value):
                             self._unwritten.append(
                                 StoredResult(key, piece.name, piece.image, value)
                             )
@@ -117,8 +129,6 @@ class Journal:
         finally:
             self._write()
             with suppress(CollectionError):
-                if self._run is None and self._keeping and self.resumed:
-                    self._adopt(self.number)  # it wrote nothing, and may still have finished it
                 if self._run is not None:
                     self._runs.end(self._run, status)
         if self.resumed:
@@ -134,7 +144,7 @@ class Journal:
         if not results or not self._keeping:
             return
         try:
-            run = self._run or self._runs.begin(self._job, self._settings)
+            run = self._run or self._runs.begin(self._job, self._settings, self._key)
             self._adopt(run)
             self._runs.put(run, results)
         except CollectionError as error:

@@ -123,11 +123,14 @@ def runs(
         if (number is not None and not found) or (forget and number is None):
             raise InputError(f"Give the number of a run. `morelli runs {folder}` lists them.")
         if number is None:
-            rows = [(run.id, run.job, run.status, f"{run.results:,}", run.updated) for run in found]
+            rows = [
+                (r.id, r.job, r.status, f"{r.results:,}", r.updated, ", ".join(r.inputs))
+                for r in found
+            ]
             for run in found if json else ():
                 emit(asdict(run))
             if not json:
-                table([("run", "job", "status", "results", "updated"), *rows])
+                table([("run", "job", "status", "results", "updated", "inputs"), *rows])
         elif forget:
             collection.runs.forget(number)
             emit({"forgotten": number}) if json else say(f"Run {number} is forgotten.")

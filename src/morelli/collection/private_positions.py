@@ -113,13 +113,20 @@ def _forget_centres(database: Database) -> None:
     centre = "$.prediction.measurements.centre"
     placed = "SELECT copy FROM views JOIN items ON id = item WHERE ra NOT NULL"
     database.define("is_position_id", lambda name: bool(POSITION_ID.search(name)))
+    database.define("spells_a_position", spells_a_position)
     with database.transaction() as sql:
+        for table in ("runs", "withheld_runs"):
+            sql.execute(
+                f"UPDATE {table} SET settings = json_remove(settings, '$.inputs')"
+                " WHERE spells_a_position(coalesce(json_extract(settings, '$.inputs'), ''))"
+            )
         sql.execute(
-            f"UPDATE results SET key = key || '-', value = json_set(value, '{centre}_ra', NULL,"
+            "UPDATE OR REPLACE results SET key = key || '-',"
+            f" value = json_set(value, '{centre}_ra', NULL,"
             f" '{centre}_dec', NULL) WHERE json_extract(value, '{centre}_ra') NOT NULL"
             f" AND image NOT IN ({placed})"
         )
         sql.execute(
-            "UPDATE results SET name = 'cutout' WHERE is_position_id(name)"
+            "UPDATE OR REPLACE results SET name = 'cutout' WHERE is_position_id(name)"
             " AND name NOT IN (SELECT id FROM items)"
         )

@@ -17,16 +17,23 @@ _EVERY_RESULT = "(SELECT * FROM results UNION ALL SELECT * FROM withheld_results
 
 @dataclass(frozen=True)
 class Run:
-    """One batch job with one set of settings."""
+    """One batch job with one set of settings and inputs."""
 
     id: int
     job: str
-    settings: dict[str, Any]  # all that its results depend on, but the images
+    settings: dict[
+        str, Any
+    ]  # all that its results depend on but the images, and any `inputs` by name
     # running, done, stopped, withheld, stripped; from the web app also cancelled, failed, partial
     status: str
     started: str
     updated: str
     results: int
+
+    @property
+    def inputs(self) -> list[str]:
+        """The names of its sources and mosaics."""
+        return [name for names in self.settings.get("inputs", {}).values() for name in names]
 
 
 @dataclass(frozen=True)
@@ -50,25 +57,26 @@ class Runs(StorePart):
         )
         return [Run(row[0], row[1], json.loads(row[2]), *row[3:]) for row in rows]
 
-    def begin(self, job: str, settings: Mapping[str, Any]) -> int:
-        """A job with the same settings as an earlier one continues it."""
+    def begin(self, job: str, settings: Mapping[str, Any], key: str | None = None) -> int:
+        """A job with the key of an earlier one continues it. By default that is its settings."""
         with self._db.transaction() as sql:
             (number,) = sql.execute(
                 f"INSERT INTO runs VALUES (NULL, ?, ?, ?, 'running', {NOW}, {NOW})"
                 f" ON CONFLICT (key) DO UPDATE SET status = 'running', updated = {NOW}"
                 " RETURNING id",
-                (digest(job, settings), job, json.dumps(settings)),
+                (key or digest(job, settings), job, json.dumps(settings)),
             ).fetchall()[0]
             return int(number)
 
-    def number(self, job: str, settings: Mapping[str, Any]) -> int | None:
+    def number(self, key: str) -> int | None:
         sql = "SELECT id FROM runs WHERE key = ?"
-        return next(iter(self._db.column(sql, digest(job, settings))), None)
+        return next(iter(self._db.column(sql, key)), None)
 
     def end(self, run: int, status: str) -> None:
         self._db.write(f"UPDATE runs SET status = ?, updated = {NOW} WHERE id = ?", status, run)
 
     def get(self, keys: Iterable[str]) -> dict[str, Any]:
+        """From whichever run has them."""
         rows = self._db.rows(f"SELECT key, value FROM results WHERE key IN {ANY_OF}", listed(keys))
         return {key: json.loads(value) for key, value in rows}
 
@@ -76,7 +84,7 @@ class Runs(StorePart):
         with self._db.transaction() as sql:
             sql.execute(f"UPDATE runs SET updated = {NOW} WHERE id = ?", (run,))
             sql.executemany(
-                "INSERT OR REPLACE INTO results SELECT ?, id, ?, ?, ? FROM runs WHERE id = ?",
+                "INSERT OR IGNORE INTO results SELECT ?, id, ?, ?, ? FROM runs WHERE id = ?",
                 [(r.key, r.name, r.image, json.dumps(r.value), run) for r in results],
             )
 
@@ -99,7 +107,8 @@ class Runs(StorePart):
         with self._db.transaction() as sql:
             for run, keys in self.drawing_on(withdrawn).items():
                 for table in ("results", "withheld_results"):
-                    sql.execute(f"DELETE FROM {table} WHERE key IN {ANY_OF}", (listed(keys),))
+                    own = f"{table} WHERE key IN {ANY_OF} AND run = ?"
+                    sql.execute(f"DELETE FROM {own}", (listed(keys), run))
                 for table in ("runs", "withheld_runs"):
                     sql.execute(f"UPDATE {table} SET status = 'stripped' WHERE id = ?", (run,))
 
@@ -113,7 +122,8 @@ class Runs(StorePart):
                     f" WHERE id = ?3 {MORE_CAUSES}",
                     (listed(causes - documents), bool(causes & documents), run),
                 )
-                own, keys = f"FROM results WHERE key IN {ANY_OF}", (listed(results),)
+                own = f"FROM results WHERE key IN {ANY_OF} AND run = ?"
+                keys = (listed(results), run)
                 sql.execute(f"INSERT OR REPLACE INTO withheld_results SELECT * {own}", keys)
                 sql.execute(f"DELETE {own}", keys)
                 sql.execute("UPDATE runs SET status = 'withheld' WHERE id = ?", (run,))

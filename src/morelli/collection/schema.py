@@ -363,12 +363,26 @@ CREATE TABLE withheld_runs ( -- how a run stood before some of its results were 
     has_document INTEGER NOT NULL
 );
 CREATE TABLE withheld_results (
-    key TEXT PRIMARY KEY,
+    key TEXT NOT NULL,
     run INTEGER NOT NULL REFERENCES withheld_runs ON DELETE CASCADE,
     name TEXT NOT NULL,
     image TEXT NOT NULL,
-    value TEXT NOT NULL
+    value TEXT NOT NULL,
+    PRIMARY KEY (key, run, name)
 );
+-- Each run has a row for every one of its images, also where it reused another's result.
+ALTER TABLE results RENAME TO former_results;
+CREATE TABLE results (
+    key TEXT NOT NULL,
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    image TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (key, run, name)
+);
+INSERT INTO results SELECT * FROM former_results WHERE run IN (SELECT id FROM runs) ORDER BY rowid;
+DROP TABLE former_results;
+CREATE INDEX results_by_run ON results (run);
 CREATE TABLE withheld_files (
     name TEXT NOT NULL,
     piece INTEGER NOT NULL,

@@ -17,6 +17,7 @@ from morelli.collection.privacy import has_private_position, tells_position, wit
 from morelli.collection.snapshot import temporary_collection
 from morelli.collection.splits import is_held_out
 from morelli.errors import InputError, UsageError
+from morelli.estimator.input_record import InputRecord
 from morelli.estimator.table import SourceColumns
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, copy_of, is_fits, is_in_memory, unplaced
@@ -55,6 +56,10 @@ class Inputs:
         self._are_items = not sources
         if sources and not given:
             raise InputError("The list of sources is empty.")
+        if not sources and mosaics:
+            raise UsageError(
+                "A mosaic needs a source list: name a table with the RA and Dec of each source."
+            )
         if not sources and not any(map(_is_to_be_judged, collection.items)):
             raise InputError("Every item has a label. Name the images or the table to classify.")
         Loader(self.options).close()  # a bad mosaic is told before any work
@@ -179,9 +184,10 @@ class Inputs:
         return self._spool.table(source) if not is_file and is_astropy_table(source) else source
 
     def _survey(self) -> None:
-        tables, renamed = set(), set[str]()
+        tables, renamed, record = set(), set[str](), InputRecord(self._spool)
         for entry in self._entries(self.skipped, self.layouts):
             self.total += 1
+            record.note(entry)
             self.labelled = self.labelled or bool(entry.label)
             self.placed = self.placed or self._is_placed(entry)
             self.columns.note(entry.id, entry.row.cells if entry.row else {})
@@ -190,6 +196,8 @@ class Inputs:
         self.placed = self.placed or any(map(self._is_placed, self._pictures.values()))
         self.table = tables.pop() if len(tables) == 1 else None  # of which every entry is a row
         self.options = replace(self.options, private=[*self.options.private, *renamed])
+        held = [copy.digest for copy in self._held.values()]
+        self.record = record.of(self._sources, held, self.options)  # for the run's journal
         for column in renamed:
             self.columns.kinds.pop(column, None)
         if renamed:

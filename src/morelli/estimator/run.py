@@ -74,7 +74,9 @@ class ClassificationRun:
         }
         self._settings = _settings(labeller, options) | {"declared": dict(inputs.declared)}
         models = {"model": labeller.model} if labeller.model else {}
-        self._journal = Journal(labeller.task.collection, "classify", self._settings, models)
+        self._journal = Journal(
+            labeller.task.collection, "classify", self._settings, models, inputs.record
+        )
         work = partial(labeller.work, inputs.declared)
         portable = partial(portable_work, labeller, options, inputs.declared)
         self._worker = Worker(work, portable, self._journal.threads)

@@ -53,6 +53,9 @@ class Spool:
             as_hdus(source).writeto(file, output_verify="ignore")
         return file
 
+    def holds(self, path: Path) -> bool:
+        return path.parent == self._folder
+
     def _file(self, name: str, suffix: str) -> Path:
         if self._folder is None:
             self._folder = Path(mkdtemp(prefix="morelli-"))
