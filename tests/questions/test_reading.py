@@ -49,6 +49,9 @@ def test_with_another_text_encoder_it_goes_by_the_words(museum):
         ("What is the second oldest work?", "7"),
         ("Which is the earliest Dutch still life?", "8"),
         ("How many paintings are in storage?", "2 3 8"),
+        ("Which works are currently in storage?", "2 3 6 8"),
+        ("How many Brandtners do we currently have?", "4 5"),
+        ("Which works still have no date?", "5"),
         ("List the works in Gallery 1.", "1 7"),
         ("Which works are not framed?", "2 4 5 6 8"),
         ("Which gifts did we acquire after 1960?", "6"),
@@ -94,14 +97,40 @@ def test_a_question_finds_its_figure(real_museum, question, number, groups):
         ("How many portraits do we have?", "titles"),
         ("Which works never got a date?", "“never"),
         ("Good morning!", "does not seem to ask"),
-        ("Which works by Voss are out?", "“out”"),
-        ("Which ones are up at the moment?", "“up”"),
+        ("Which works by Voss are out?", "out”"),
+        ("Which ones are up at the moment?", "up”"),
     ],
 )
 def test_what_is_not_accounted_for_is_declined_and_named(real_museum, question, says):
     answer = morelli.ask_collection(real_museum, question)
     assert (answer.abstained, answer.number) == (True, None)
     assert says in answer.answer
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which paintings are in the museum right now?",
+        "Which do we still have?",
+        "Do we still have the Brandtners?",
+        "Is the Ekdahl still in the museum?",
+        "How many works are currently here?",
+        "How many paintings are still in the collection?",
+        "Which Dutch works are in the museum at the moment?",
+        "Which works are with us at present?",
+        "Which works are no longer with us?",
+        "Which works are still there?",
+        "Which Brandtners are back?",
+        "Which works did we once own?",
+        "Which ones did we use to have?",
+        "Which paintings should we have?",
+        "Which works are together?",
+        "Which paintings are from the museum?",
+    ],
+)
+def test_where_items_are_and_who_has_them_is_not_passed_over(real_museum, question):
+    assert morelli.ask_collection(real_museum, question).abstained
 
 
 @pytest.mark.real

@@ -35,22 +35,17 @@ def hidden_states(folder: Path, text: str, most_tokens: int) -> Array | None:
         return _Bert(weights, config).forward(tokenizer.encode(text).ids)
 
 
-def word_states(folder: Path, words: Sequence[str], layers: int) -> Array:
-    """(words, width) after so many layers of a plain BERT: the mean of each word's tokens."""
+def word_vectors(folder: Path | None, words: Sequence[str]) -> Array:
+    """(words, width): the direction of each word's tokens, as they enter a plain BERT."""
     from safetensors import safe_open
 
-    config = json.loads((folder / "config.json").read_bytes()) | {"num_hidden_layers": layers}
-    tokenizer = _tokenizer(folder)
-    tokenizer.enable_truncation(config["max_position_embeddings"])
-    tokens = tokenizer.encode(list(words), is_pretokenized=True)
+    if folder is None:
+        return np.zeros((len(words), 0), np.float32)
+    tokens = _tokenizer(folder).encode_batch(list(words), add_special_tokens=False)
     with safe_open(folder / "model.safetensors", "numpy") as weights:
-        return word_means(_Bert(weights, config).forward(tokens.ids), tokens.word_ids, len(words))
-
-
-def word_means(states: Array, owners: Sequence[int | None], words: int) -> Array:
-    """`owners` gives the word of each token, or None for one of the model's own."""
-    shares = np.array([[owner == n for owner in owners] for n in range(words)], np.float32)
-    return np.asarray(shares / shares.sum(axis=1, keepdims=True).clip(1) @ states, np.float32)
+        table = weights.get_tensor("embeddings.word_embeddings.weight")
+    sums = np.array([table[own.ids].sum(axis=0) for own in tokens])
+    return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6), np.float32)
 
 
 @lru_cache(maxsize=2)

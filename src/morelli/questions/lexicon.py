@@ -26,9 +26,9 @@ class TableLexicon:
     """Made once for each state of a collection."""
 
     def __init__(self, collection: Collection) -> None:
-        self.table, self.tagger = QueryTable.of(collection), Tagger.fitted()
         name = collection.setting("text_encoder") or collection.domain.encoders.text
         self.encoder = locate(name).folder if name.partition("@")[0] == ENCODER else None
+        self.table, self.tagger = QueryTable.of(collection), Tagger.fitted(self.encoder)
         own = [name for name, column in self.table.columns.items() if column.kind == "names"]
         # Those whose values a question may use without naming the field.
         self.named_fields = ["label", "medium", *own]

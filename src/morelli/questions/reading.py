@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import dropwhile, groupby, takewhile
 from typing import Literal
 
 from morelli.collection import Collection
@@ -12,7 +12,7 @@ from morelli.collection.query import CollectionQuery, Condition
 from morelli.collection.query.value_tests import stemmed
 from morelli.questions.amounts import SMALL, Amount
 from morelli.questions.anchors import anchored
-from morelli.questions.lexicon import TableLexicon
+from morelli.questions.lexicon import SYNONYMS, TableLexicon
 from morelli.questions.logic import read_logic
 from morelli.questions.ranges import Ranges
 from morelli.questions.results import WantedResult, read_contrast
@@ -32,8 +32,7 @@ NOT_A_QUERY = "That does not seem to ask which items the collection has, or how 
 _CHECKED = ("more", "less", "versus", "only", "those", "count", "field")
 _NEGATIONS = ("not", "no", "never", "none", "nobody", "nothing", "hardly")
 _ARTICLES = ("a", "an", "the")
-# "Which are out?" A preposition that has no object, and is all that is said, names a state.
-_STATE = re.compile(r"\b(?:are|is|were|was) (?:\w+ )?(out|up|off|away|down|back|in(?! \w))\b[^@]*$")
+_STATES = SYNONYMS["states"]
 _ANCHORED = {"maker": "condition", "makers": "condition", "value": "condition"}
 
 
@@ -59,14 +58,14 @@ def read_question(collection: Collection, text: str) -> QuestionReading:
     if len(text.split()) > MOST_WORDS:
         return QuestionReading(None, doubts=(f"The question has over {MOST_WORDS} words.",))
     words = anchored(" ".join(text.split()), lexicon, account)
-    words = lexicon.tagger.tagged(words, lexicon.encoder) if words else []
+    words = lexicon.tagger.tagged(words) if words else []
     if len(having(words, "foreign")) > 1:
         why = "The small models read only English. A strong model reads any language."
         return QuestionReading(None, doubts=(why,), subject="table")
     settled = [_settled(word, lexicon) for word in _with_negations(words)]
     spans = _meaningful(settled, lexicon, account)
-    if state := _STATE.search(" ".join(w.key if w.role in HARMLESS else "@" for w in words)):
-        account.doubt(f"No field says what is “{state[1]}”.")
+    for state in _states(settled):
+        account.doubt(f"No field answers to “{state}”.")
     try:
         spans = Ranges(lexicon, account).read(read_values(spans, lexicon, account))
         spans, parts = read_contrast(spans)
@@ -92,6 +91,21 @@ def _subject(words: list[Span]) -> Literal["", "items", "table"]:
         if has_no_noun or (is_of_items and word.key.endswith("s")):
             return "table" if having(words[:at], "count", "share", "sum", "average") else "items"
     return ""
+
+
+def _states(words: list[Span]) -> Iterator[str]:
+    """Words that are each harmless, and together say where the items are or who has them."""
+    said = " ".join("," if w.key in BREAKS else w.key if w.role in HARMLESS else "@" for w in words)
+    for pattern in _STATES["patterns"]:
+        yield from (match[0] for match in re.finditer(pattern.format(**_STATES), said))
+    for _, own in groupby(words, lambda word: word.key in BREAKS):
+        clause = list(own)
+        ending = [*takewhile(lambda word: word.role in HARMLESS, clause[::-1])][::-1]
+        predicate = [*dropwhile(lambda word: word.role != "verb" or word.key == "which", ending)]
+        subject = clause[: len(clause) - len(predicate)]
+        is_idle = all(w.role == "item" or w.key in _STATES["having"].split() for w in predicate)
+        if not is_idle and any(word.role != "frame" or word.key == "what" for word in subject):
+            yield words_in(predicate)
 
 
 def _with_negations(words: list[Span]) -> Iterator[Span]:

@@ -13,7 +13,7 @@ HARMLESS = ("frame", "item", "verb")  # the roles of words that cannot change th
 
 @dataclass(frozen=True)
 class Span:
-    """Words with one role. `benchmarks/tagger/questions.txt` has examples of each."""
+    """Words with one role. `grammar/questions.txt` has examples of each."""
 
     text: str
     role: str = ""
