@@ -7,9 +7,11 @@ from astropy.table import Column, Table
 
 from morelli.astronomy.measurements import Measurements
 from morelli.classify.prediction import Prediction
+from morelli.estimator.inputs import Inputs
 from morelli.estimator.table import COLUMNS, SourceColumns, names_beside, save_predictions
 from morelli.ingest import Reading
 from morelli.ingest.tables import read_tables
+from tests import skies
 
 NAME = "Åström \\u0041 🔭"
 
@@ -69,6 +71,15 @@ def test_each_of_our_columns_has_a_ucd_of_the_ivoas_words(saved):
     assert [c.name for c in COLUMNS if not check_ucd(c.ucd, check_controlled_vocabulary=True)] == []
     fields = votable.parse_single_table(saved(".vot")).fields
     assert {f.name for f in fields if not f.ucd} == {"name", "RA_input", "DEC_input", "b", "B"}
+
+
+def test_a_row_of_dashes_is_no_source_and_decimal_commas_are_numbers(collection, write, tmp_path):
+    skies.cutout(side=21).writeto(mosaic := tmp_path / "m.fits")
+    table = write("t.csv", "RA;DEC;flux\n-;-;-\n180,0;30,0;20,5\n;;1,25\n")
+    inputs = Inputs(collection, [table], Reading(mosaic=mosaic, size=18))
+    found = [(entry.position, entry.row.cells["flux"]) for entry in inputs.entries([])]
+    assert found == [((180, 30), "20.5"), (None, "1.25")]
+    assert (inputs.columns.kind("flux"), len(inputs.skipped)) == (float, 1)
 
 
 def test_a_catalogue_that_is_classified_again_loses_no_column():

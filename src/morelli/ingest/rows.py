@@ -123,6 +123,7 @@ class RowReader:
             entry = self._entry(row) if isinstance(row, Row) else row
             if self._options.keeps_rows and isinstance(row, Row) and isinstance(entry, Entry):
                 cells = {k: v for k, v in row.cells.items() if k not in self._private}
+                cells |= {name: with_point(cells[name]) for name in cells.keys() & self._commas}
                 entry = replace(
                     entry, row=SourceRow(self._table.path, index, cells, self._hides_position)
                 )
@@ -159,8 +160,11 @@ class RowReader:
             images = {"image": Cutout(*position, private_as=name)}
         is_named = "id" in columns or "image" in fields or bool(self._options.mosaics)
         item_id = self._id(fields, images) if is_named else self._made_up_id(fields, cells)
-        if not item_id and not self._options.keeps_rows:
-            column = columns.get("id") or columns["image"]
+        # A table that is written out again keeps any row that says something.
+        if not item_id and (
+            not self._options.keeps_rows or all(map(_NOTHING.fullmatch, cells.values()))
+        ):
+            column = columns.get("id") or columns.get("image") or columns["ra"]
             return Skipped(row.place, f"the row has no id: its {column!r} cell is empty.")
         first = item_id if "id" in columns or "title" in fields else next(iter(cells.values()), "")
         if says_total(first or "") and not (images or "label" in fields):
