@@ -13,6 +13,7 @@ from morelli.classify.examples import Examples
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.methods.probe import Probe
 from morelli.classify.methods.vote import Vote
+from morelli.classify.splits import assign_folds
 from morelli.classify.task import ClassificationTask, Method, Query
 from morelli.classify.tuning.cards import Card
 from morelli.classify.tuning.store import TunedModelStore
@@ -43,15 +44,18 @@ class Choice:
     notes: list[str]
     basis: str = ""  # digest of all that it depends on
     hurried: float | None = None  # the budget in minutes, if that cut training short
+    expected: ErrorRate | None = None  # of choosing so, on labels that had no say in the choice
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: asdict(self)[name] for name in ("method", "rates", "notes")}
+        return {name: asdict(self)[name] for name in ("method", "expected", "rates", "notes")}
 
     def __str__(self) -> str:
-        others = ", ".join(f"{n} {r.error:.1%}" for n, r in self.rates.items() if n != self.method)
+        compared = ", ".join(f"{name} {rate.error:.1%}" for name, rate in self.rates.items())
         parts = [f"auto chose {self.method}."]
+        if self.expected:
+            parts += [f"The error to expect: {self.expected}."]
         if self.rates:
-            parts += [f"Its error on held-out labels: {self.rates[self.method]}. Others: {others}."]
+            parts += [f"It compared these on held-out labels: {compared}."]
         return " ".join([*parts, *self.notes])
 
 
@@ -61,7 +65,7 @@ def choose(task: ClassificationTask, options: ClassifierOptions) -> Choice:
     former = _remembered(task, trained)
     unchanged = former is not None and former.basis == _basis(task, labels, trained)
     more_time = former is not None and former.hurried is not None and budget > former.hurried
-    if former and unchanged and not more_time:
+    if former and former.expected and unchanged and not more_time:
         return former
     if former and not unchanged:
         log.info("The labels or models have changed since auto last chose, so it compares anew.")
@@ -86,11 +90,12 @@ def choose(task: ClassificationTask, options: ClassifierOptions) -> Choice:
 
     method = _best(scores, labels)
     rates = {name: labels.error(list(s), np.array(list(s.values()))) for name, s in scores.items()}
+    expected = _error_of_choosing(scores, labels)
     if method == "encoder" and (card := _current(labels, "encoder")) and card.has_finals:
         notes.append("Its final networks trained longer, on every label, and usually err less.")
     if trained == "finder":
         notes.append("The errors of probe and vote are on centred images, which flatters them.")
-    if not labels.beats_guessing(rates[method]):
+    if not labels.beats_guessing(expected):
         notes.append("That is no better than always naming the commonest class.")
     choice = Choice(
         method,
@@ -98,6 +103,7 @@ def choose(task: ClassificationTask, options: ClassifierOptions) -> Choice:
         notes=notes,
         basis=_basis(task, labels, trained),
         hurried=budget if hurried else None,
+        expected=expected,
     )
     try:
         task.collection.set(KEPT_AS[trained], TypeAdapter(Choice).dump_json(choice).decode())
@@ -169,6 +175,22 @@ def _best(scores: Mapping[str, HeldOutScores], labels: LabelledImages) -> str:
         ):
             best = name
     return best
+
+
+def _error_of_choosing(scores: Mapping[str, HeldOutScores], labels: LabelledImages) -> ErrorRate:
+    """The winner's own is the best of several. So each fold goes to the winner on the others."""
+    rows = np.array(sorted(scores[_best(scores, labels)]))
+    folds, chosen = assign_folds(labels.targets[rows], labels.groups[rows]), dict[int, Floats]()
+    for fold in np.unique(folds):
+        held = set(rows[folds == fold].tolist())
+        others = {
+            name: {row: score for row, score in own.items() if row not in held}
+            for name, own in scores.items()
+            if held <= own.keys()
+        }
+        winner = scores[_best(others, labels)]
+        chosen |= {row: winner[row] for row in held}
+    return labels.error(list(chosen), np.array(list(chosen.values())))
 
 
 def _brier(scores: HeldOutScores, rows: Sequence[int], labels: LabelledImages) -> float:

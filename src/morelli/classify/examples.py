@@ -65,7 +65,7 @@ def check_class_count(collection: Collection, count: int) -> None:
     CLASSES.check(count, f"The labels of {collection.path}", advice)
 
 
-def too_few_labels(collection: Collection) -> InputError:
+def too_few_labels(collection: Collection, *advice: Advice) -> InputError:
     counts = Counter(member.label for member in labelled(collection))
     held = ", ".join(f"{n} of {name}" for name, n in sorted(counts.items())) or "none"
     if tests := len(labelled(collection, tests=True)):
@@ -74,6 +74,7 @@ def too_few_labels(collection: Collection) -> InputError:
         f"Too few labelled images in {collection.path} ({held}). Two classes need at least "
         "two each. Add a table with a `label` column.",
         Advice("`add` takes a column of any name with {}.", "columns", {"label": "COLUMN"}),
+        *advice,
     )
 
 
@@ -102,14 +103,21 @@ class Examples:
         self.groups = np.arange(len(members)) if groups is None else groups
         self.shares = np.eye(len(self.classes))[self.targets] if shares is None else shares
         self._whole = whole or self  # of which these are a part
+        self._copies: dict[bytes, list[int]] = {}  # by a query's vector: the rows that it copies
 
     @property
     def are_soft(self) -> bool:
         return bool((self.shares.max(1) < 1).any())
 
+    def note_copy(self, vector: Matrix, rows: list[int]) -> None:
+        """That the query with this vector is a resized or re-encoded copy of those examples."""
+        if rows:
+            self._copies[vector.tobytes()] = rows
+
     def duplicates(self, vector: Matrix) -> list[int]:
-        """The examples that are the query image itself, under whatever name."""
-        return [int(index) for index in np.flatnonzero(self.vectors @ vector >= SAME_IMAGE)]
+        """The examples that are the query image itself, under whatever name or at whatever size."""
+        same = np.flatnonzero(self.vectors @ vector >= SAME_IMAGE).tolist()
+        return sorted({*same, *self._copies.get(vector.tobytes(), ())})
 
     def related(self, vector: Matrix) -> list[int]:
         """The examples that a method must not use for this query: itself, and its group."""

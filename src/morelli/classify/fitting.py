@@ -15,14 +15,16 @@ from morelli.classify.labeller import Labeller
 from morelli.classify.locating.rehearsal import displaced
 from morelli.classify.method_spec import MethodSpec
 from morelli.classify.methods.recentring import Recentring
-from morelli.classify.preparation import portable_task, prepare_task
+from morelli.classify.preparation import TUNED, portable_task, prepare_task
 from morelli.classify.prompting.strategy import SETTINGS
 from morelli.classify.registry import method_named
 from morelli.classify.splits import assign_folds, calibration_split
 from morelli.classify.surveyor import Declared
 from morelli.classify.task import ClassificationTask, Query
+from morelli.classify.tuning.store import TunedModelStore
 from morelli.collection import Collection
 from morelli.errors import Advice, advised
+from morelli.models.model import strong_model
 from morelli.options.classifier import AUTO, ROUGH, ClassifierOptions
 
 log = logging.getLogger(__name__)
@@ -32,8 +34,8 @@ HELD_OUT, HELD_OUT_WITH_VLM, DISPLACED = 3000, 120, 150
 BLIND_FOLDS = 2  # of five, held out where images are changed and so could meet themselves
 UNMEASURED = (
     "With too few labels to hold any out, the VLM goes by the classes' descriptions alone and its "
-    "error is unknown: a small model is often at chance, so every label is marked unsure. Label "
-    "ten images of each class for a measured error."
+    "error is unknown, so every label is marked unsure. Label ten images of each class for a "
+    "measured error."
 )
 
 
@@ -48,6 +50,11 @@ def fit_labeller(collection: Collection, options: ClassifierOptions) -> Labeller
     spec = method_named(choice.method if choice else options.method)
     if options.model and not spec.uses_vlm:
         log.warning("%s uses no VLM, so the model that was given has no effect.", spec.name)
+    if options.encoder == TUNED:
+        TunedModelStore(collection, "encoder").check_labels()
+    is_own = spec.is_tuned and not (spec.uses_vlm and options.model)
+    if is_own and not choice:
+        TunedModelStore(collection, spec.name).check_labels()
     labeller = build_labeller(spec, task, options)
     labeller.calibration, labeller.choice = _calibration(labeller, options), choice
     return labeller
@@ -97,6 +104,14 @@ def _as_measured(spec: MethodSpec, options: ClassifierOptions) -> ClassifierOpti
 
 def _choose(task: ClassificationTask, options: ClassifierOptions) -> Choice:
     if not task.known:
+        if not strong_model(options.model, options.exact):
+            raise too_few_labels(
+                task.collection,
+                Advice(
+                    "Without labels a small VLM only guesses, but {} takes a strong one.", "model"
+                ),
+                Advice("{} prompts a small one all the same.", "method", "text"),
+            )
         advice = Advice("`add` takes a column of any name with {}.", "columns", {"label": "COLUMN"})
         choice = Choice("text", {}, [advised(UNMEASURED, advice)])
         log.warning("%s", choice)
@@ -145,4 +160,4 @@ def blind_labeller(labeller: Labeller, options: ClassifierOptions) -> tuple[Labe
         rows = [row for row in labeller.unseen if folds[row] < BLIND_FOLDS]
         others = task.examples.only(np.setdiff1d(np.arange(len(folds)), rows).tolist())
         method = spec.build(replace(task, known=others), _as_measured(spec, options)).method
-    return replace(labeller, fitted=replace(fitted, method=method)), rows
+    return replace(labeller, fitted=replace(fitted, method=method, card=None)), rows

@@ -84,10 +84,14 @@ class LabelledImages:
     @cached_property
     def digest(self) -> str:
         """Changes with any label, vote, picture or group, but not with ids or the order of rows."""
+        soft = [self.shares.round(6).tolist()] if (self.shares.max(1) < 1).any() else []
+        return self.digest_with(*soft)
+
+    def digest_with(self, *more: object) -> str:
+        """With nothing `more`, it takes no account of votes."""
         domain = self.collection.domain
         showing = [domain.fits.model_dump(), domain.symmetries, domain.isolated]
-        soft = [self.shares.round(6).tolist()] if (self.shares.max(1) < 1).any() else []
-        return digest([(m.copy, m.label) for m in self.members], self.group_values, showing, *soft)
+        return digest([(m.copy, m.label) for m in self.members], self.group_values, showing, *more)
 
     @cached_property
     def pixels(self) -> list[str]:

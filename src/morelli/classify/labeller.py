@@ -25,6 +25,7 @@ from morelli.images import WorkingCopy
 from morelli.images.duplicates import pixel_digest
 from morelli.knowledge.vectors import image_vectors, stored_image_vectors
 from morelli.models.encoders import Matrix
+from morelli.stats.performance import ErrorRate
 
 SURE = 0.75  # without a calibration, a label less probable than this is marked unsure
 ODD_IMAGE, UNSTEADY = "unlike any labelled image", "the label changes under a small shift"
@@ -80,6 +81,13 @@ class Labeller:
         vectors = stored_image_vectors(self.task.collection, own, [m.copy for m in known.members])
         return Examples(known.members, vectors, known.classes, groups=known.groups)
 
+    @property
+    def expected(self) -> ErrorRate | None:
+        """The error on held-out labels. Being chosen on them would flatter it, so that counts."""
+        rates = [self.calibration.error(self.task.classes)]
+        rates += [self.choice.expected] if self.choice else []
+        return max(filter(None, rates), key=lambda rate: rate.error, default=None)
+
     def vectors(self, copies: Sequence[WorkingCopy]) -> Matrix:
         """In that space."""
         return image_vectors(self.task.collection, self.fitted.space or self.task.encoder, copies)
@@ -99,11 +107,18 @@ class Labeller:
         outcomes = list(map(self.surveyor.sets_aside, maps))
         scaled = [self.surveyor.scaled(copy, declared) for copy in copies]
         kept = [copy for copy, outcome in zip(scaled, outcomes, strict=True) if not outcome]
-        queries = list(map(Query.bare, kept)) if self.is_rough else self.queries(kept)
+        queries = (
+            list(map(Query.bare, kept))
+            if self.is_rough
+            else self.queries(list(map(self._as_learned, kept)))
+        )
         given = iter(self.method.judge(queries) if kept else ())
         verdicts = [Verdict(None, outcome=o) if o else next(given) for o in outcomes]
         seen = [self.seen(copy, v.centre) for copy, v in zip(scaled, verdicts, strict=True)]
         vectors = self.vectors(seen) if self.space else np.zeros((len(seen), 0), np.float32)
+        if self.space and not self.is_rough:
+            for copy, vector in zip(seen, vectors, strict=True):
+                self.space.note_copy(vector, self.task.originals(copy))
         judged = []
         for n, verdict in enumerate(verdicts):
             prediction = self._classed(verdict, sky_of_copy(copies[n]), declared)
@@ -197,12 +212,17 @@ class Labeller:
         queries = self.task.queries([judged.seen])
         return labels | {name: m.judge(queries)[0].label for name, m in self._baselines.items()}
 
+    def _as_learned(self, copy: WorkingCopy) -> WorkingCopy:
+        """A tuned model knows a labelled image by its pixels, so it is given a copy's original."""
+        rows = self.task.originals(copy) if self.fitted.card and not self.is_rough else []
+        return self.task.held_out(rows[:1])[0].copy if rows else copy
+
     def _has_learned(self, copy: WorkingCopy) -> bool:
         """Whether the verdict on an image rests on that image's own label."""
         card = self.fitted.card
         if card is None:
             return False
-        key = pixel_digest(self.task.picture(copy).image)
+        key = pixel_digest(self.task.picture(self._as_learned(copy)).image)
         return key in card.folds and key not in card.held_out
 
     @cached_property

@@ -40,7 +40,7 @@ class Novelty:
         limit = float(np.quantile(distances, RAREST))
         if not self._are_enough:
             spread = 1.48 * float(np.median(np.abs(distances - self._median)))
-            limit = max(limit, self._median + SPREADS * spread)
+            limit = self._median + SPREADS * spread  # which one stray label cannot stretch
         self._limit = limit / self._median
 
     def score(self, vector: Matrix) -> float:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -20,6 +20,7 @@ from morelli.classify.labelled_images import LabelledImages
 from morelli.collection import Collection
 from morelli.hashing import digest, file_sha256
 from morelli.images import Picture, WorkingCopy, check_size, render
+from morelli.images.duplicates import Originals, thumbprint
 from morelli.knowledge.vectors import image_encoder_of, image_vectors, stored_image_vectors
 from morelli.models.encoders import Encodes, Matrix
 from morelli.options.classifier import ClassifierOptions
@@ -161,7 +162,25 @@ class ClassificationTask:
         if self.known is None or not copies:
             return list(map(Query.bare, copies))
         vectors = image_vectors(self.collection, self.encoder, copies)
-        return [Query(copy, vector) for copy, vector in zip(copies, vectors, strict=True)]
+        queries = [Query(copy, vector) for copy, vector in zip(copies, vectors, strict=True)]
+        for query in queries:
+            self.known.note_copy(query.vector, self.originals(query.copy))
+        return queries
+
+    def originals(self, copy: WorkingCopy) -> list[int]:
+        """The labelled images that it copies, even resized or re-encoded. An exact one first."""
+        if not (self.known and self.has_images):
+            return []
+        rows = self._originals.of(render(copy, self.domain.fits))
+        return sorted(rows, key=lambda row: self.examples.members[row].copy != copy.digest)
+
+    @cached_property
+    def _originals(self) -> Originals:
+        def pixels(row: int) -> bytes:
+            copy = self.examples.members[row].copy
+            return self.collection.items.thumbprint(copy) or thumbprint(self.shot(copy).image)
+
+        return Originals(len(self.examples.members), pixels)
 
     def held_out(self, indices: Sequence[int]) -> list[Query]:
         """Labelled images as queries. No method lets one see its own label."""

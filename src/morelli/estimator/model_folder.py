@@ -63,7 +63,7 @@ def card_for(fits: Fits, options: ClassifierOptions) -> str:
     scaling = ", ".join(f"{name} {value}" for name, value in task.domain.fits if value is not None)
     rows = [
         f"| {'On the source' if positions == HOST else 'Rough, as a source finder gives them'} "
-        f"| {labeller.spec.name} | {labeller.calibration.error(task.classes) or 'Not measured'} |"
+        f"| {labeller.spec.name} | {labeller.expected or 'Not measured'} |"
         for positions, labeller in fits.items()
     ]
     return "\n".join(

@@ -168,7 +168,7 @@ class ClassificationRun:
             run=None if labeller.task.collection.is_temporary else self._journal.number,
             model=_model_name(labeller),
             settings=self._settings,
-            expected=labeller.calibration.error(labeller.task.classes),
+            expected=labeller.expected,
             selections=self._selections,
             table=str(inputs.table) if inputs.table else None,
             explainer=self._reasons,

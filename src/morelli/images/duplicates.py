@@ -12,6 +12,9 @@ SIDE = 24  # px, of the thumbnails that are compared
 SAME = 0.9995  # their correlation, from which one is a copy of the other
 CROWD = 6  # more look-alikes than this are a kind of object, such as point sources, not copies
 SKETCH = 16  # dimensions in which candidates are looked up
+# A random projection roughly keeps distances, so twice the radius misses next to nothing.
+RADIUS = 2 * (2 - 2 * SAME) ** 0.5
+_AXES = np.random.default_rng(0).normal(0, SKETCH**-0.5, (3 * SIDE**2, SKETCH)).astype("f4")
 
 
 def pixel_digest(image: Image.Image) -> str:
@@ -29,13 +32,10 @@ def originals(count: int, thumbprints: Callable[[int], bytes]) -> list[int]:
         return firsts
     from scipy.spatial import KDTree
 
-    # A random projection roughly keeps distances, so twice the radius misses next to nothing.
-    axes = np.random.default_rng(0).normal(0, SKETCH**-0.5, (3 * SIDE**2, SKETCH)).astype("f4")
-    sketches = np.array([_unit(thumbprints(n)) @ axes for n in firsts])
-    radius = 2 * (2 - 2 * SAME) ** 0.5
+    sketches = np.array([_sketch(thumbprints(n)) for n in firsts])
     # The rows near each, the nearest first. `count` stands for none.
     nearest = np.asarray(
-        KDTree(sketches).query(sketches, 2 * CROWD, distance_upper_bound=radius)[1]
+        KDTree(sketches).query(sketches, 2 * CROWD, distance_upper_bound=RADIUS)[1]
     )
     for n in np.flatnonzero(nearest[:, 1] < count).tolist():
         own = _unit(thumbprints(n))
@@ -43,6 +43,26 @@ def originals(count: int, thumbprints: Callable[[int], bytes]) -> list[int]:
         if 1 < len(alike) <= CROWD:
             firsts[n] = firsts[min(alike)]
     return firsts
+
+
+class Originals:
+    """`count` pictures, among which another's are looked up by the rule of `originals`."""
+
+    def __init__(self, count: int, thumbprints: Callable[[int], bytes]) -> None:
+        self._thumbprints = thumbprints
+        self._sketches = np.array([_sketch(thumbprints(n)) for n in range(count)])
+
+    def of(self, image: Image.Image) -> list[int]:
+        pixels = thumbprint(image)
+        own, distances = _unit(pixels), np.linalg.norm(self._sketches - _sketch(pixels), axis=1)
+        near = np.flatnonzero(distances < RADIUS)
+        nearest = near[np.argsort(distances[near], kind="stable")][: 2 * CROWD].tolist()
+        alike = [n for n in nearest if own @ _unit(self._thumbprints(n)) >= SAME]
+        return alike if len(alike) < CROWD else []
+
+
+def _sketch(pixels: bytes) -> NDArray[np.float32]:
+    return np.asarray(_unit(pixels) @ _AXES)
 
 
 def _unit(pixels: bytes) -> NDArray[np.float32]:

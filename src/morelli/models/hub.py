@@ -20,6 +20,7 @@ FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
 TOKENIZERS = ["tokenizer*", "vocab*", "*.model"]
 ADAPTER = "adapter_config.json"
 OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
+SAMPLES, SAMPLE_BYTES = 4096, 256  # of each file of weights
 _loading = threading.RLock()  # transformers patches torch while it loads a model
 
 
@@ -39,6 +40,25 @@ class Checkpoint:
     def portable_name(self) -> str:
         """A name that works from any directory."""
         return str(self.folder) if self.is_local else self.name
+
+    @property
+    def version(self) -> str:
+        """As `revision`, but a folder's goes by a sample of its weights, and so survives a copy."""
+        if not self.is_local:
+            return self.revision
+        samples = []
+        for file in sorted(self.folder.glob("*.safetensors")):
+            size = file.stat().st_size
+            with file.open("rb", buffering=0) as weights:
+                for start in range(0, size, max(SAMPLE_BYTES, size // SAMPLES)):
+                    weights.seek(start)
+                    samples.append(weights.read(SAMPLE_BYTES))
+        return digest(*samples)
+
+    def has_changed_since(self, version: str | None) -> bool:
+        """A branch's name tells nothing, and nor does a commit of a model that is now a folder."""
+        is_comparable = re.fullmatch(f"[0-9a-f]{{{32 if self.is_local else 40}}}", version or "")
+        return bool(is_comparable) and version != self.version
 
     @property
     def adapts(self) -> str | None:

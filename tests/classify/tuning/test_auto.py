@@ -14,7 +14,7 @@ from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.splits import assign_folds, draw, joined_groups
 from morelli.classify.tuning import encoder
 from morelli.classify.tuning.store import TunedModelStore
-from morelli.errors import UsageError
+from morelli.errors import InputError, UsageError
 from tests.fakes import scripted, speckled
 
 
@@ -51,7 +51,7 @@ def test_auto_trains_once_keeps_the_winner_and_notices_new_labels(radio, blind, 
 
     status, _, errors = command("review", radio.path)
     assert (status, len(trained)) == (0, 8)
-    assert f"auto chose encoder. Its error on held-out labels: {rates['encoder']}" in errors
+    assert f"auto chose encoder. The error to expect: {first.choice_.expected}" in errors
 
     radio.items.put(replace(next(iter(radio.items)), label=None), [], {})
     assert Classifier().fit(radio).choice_.rates["encoder"].total == 29
@@ -89,6 +89,17 @@ def test_an_encoder_that_falls_behind_is_given_up_and_not_kept(radio, trained, m
     assert TunedModelStore(radio, "encoder").find() is None
 
 
+def test_the_best_of_many_guesses_is_not_expected_to_beat_chance(radio):
+    labels, random = LabelledImages.of(radio), np.random.default_rng(0)
+    own, expected = [], []
+    for _ in range(10):
+        scores = {str(n): dict(enumerate(random.normal(size=(30, 2)))) for n in range(10)}
+        winner = np.array(list(scores[auto._best(scores, labels)].values()))
+        own.append(labels.error(range(30), winner).error)
+        expected.append(auto._error_of_choosing(scores, labels).error)
+    assert np.mean(own) < 0.42 < np.mean(expected)
+
+
 def test_a_missing_pretrained_model_is_said_and_the_cheap_methods_serve(
     radio, blind, domain_file, clip, tmp_path
 ):
@@ -97,10 +108,13 @@ def test_a_missing_pretrained_model_is_said_and_the_cheap_methods_serve(
     assert "No encoder could be tuned" in str(Classifier().fit(collection).choice_)
 
 
-def test_with_descriptions_alone_it_labels_and_says_how_little_to_trust_it(radio, galaxies, caplog):
+def test_without_labels_only_a_strong_model_is_asked_and_is_not_trusted(radio, caplog):
     for item in list(radio.items):
         radio.items.put(replace(item, label=None), [], {})
-    model = scripted(rate=lambda prompt, label: -0.01 if label == "FR-II" else -9)
+    for small in (scripted(), None):
+        with pytest.raises(InputError, match="a small VLM only guesses"):
+            Classifier(model=small).fit(radio)
+    model = scripted(rate=lambda prompt, label: -0.01 if label == "FR-II" else -9, strong=True)
     predictions = Classifier(model=model).fit(radio).classify().predictions
     assert {(p.label, p.unsure) for p in predictions} == {("FR-II", True)}
     assert "brightest near the core" in model.backend.scored[0][0].parts[0]

@@ -159,10 +159,38 @@ def test_the_tuned_encoder_retrieves_examples_and_calibrates_on_what_it_never_sa
     assert [p.examples for p in shown] == [p.examples for p in voted]
 
 
-def test_a_model_that_is_out_of_date_says_so(survey, write, resnet, caplog):
-    morelli.tune(survey, model=resnet, epochs=1)
-    survey.items.remove("0")
-    Classifier("encoder").fit(survey)
+def test_a_resized_copy_is_neither_its_own_example_nor_judged_from_memory(
+    collection, write, resnet
+):
+    def picture(n, side):
+        coarse = speckled(COLOURS[n % 2], n, 8).resize((96, 96), Image.Resampling.BICUBIC)
+        return coarse.resize((side, side), Image.Resampling.LANCZOS)
+
+    rows = [f"{n},{write(f'{n}.png', picture(n, 96)).name},{n % 2}" for n in range(12)]
+    morelli.add(collection, write("t.csv", "\n".join(["id,image,label", *rows])))
+    morelli.tune(collection, model=resnet, epochs=1)
+    images = [picture(3, 96), picture(3, 48), picture(3, 144)]
+    for method in ("vote", "probe", "encoder"):
+        same, *copies = Classifier(method).fit(collection).classify(images).predictions
+        assert all(copy.examples and "3" not in copy.examples for copy in copies)
+    assert [copy.probabilities for copy in copies] == [same.probabilities] * 2
+
+
+def test_a_model_goes_on_with_more_labels_but_not_with_changed_ones(survey, write, resnet, caplog):
+    folder = Path(morelli.tune(survey, model=resnet, epochs=1).folder)
+    write("added.png", speckled("red", 90))
+    morelli.add(survey, write("added.csv", "image,label\nadded.png,red\n"))
+    card, first = Card.read(folder), survey.items["0"]
+    other = next(name for name in COLOURS if name != first.label)
+    for taught in (card.taught, []):  # which earlier versions did not record
+        replace(card, taught=taught).write(folder)
+        for label in (other, None):
+            survey.items.put(replace(first, label=label), [], {})
+            for classifier in (Classifier("encoder"), Classifier("vote", encoder="tuned")):
+                with pytest.raises(ModelError, match="changed or withdrawn"):
+                    classifier.fit(survey)
+        survey.items.put(first, [], {})
+        assert Classifier("encoder").fit(survey).method_ == "encoder"
     assert "labels have changed since the encoder was tuned" in caplog.text
     write("more.png", speckled("yellow"))
     morelli.add(survey, write("more.csv", "image,label\nmore.png,yellow\n"))

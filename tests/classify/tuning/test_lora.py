@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 import transformers as hf
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 import morelli
 from morelli import Classifier
@@ -199,6 +200,17 @@ def test_two_processes_train_one_adapter(survey, vlm):
     (result,) = map(json.loads, done.stdout.splitlines())
     assert len(result["runs"][0]["epochs"]) == 2
     assert Card.read(TunedModelStore(survey, "lora").folder()).trainable == result["trainable"]
+
+
+def test_an_adapter_is_refused_once_its_base_has_other_weights(survey, vlm, tmp_path):
+    base = shutil.copytree(vlm, tmp_path / "base")
+    adapter = morelli.tune(survey, "lora", model=base, **QUICK | {"epochs": 1}).folder
+    file = base / "model.safetensors"
+    file.touch()
+    assert LocalBackend(locate(adapter)).path
+    save_file({name: 2 * weight for name, weight in load_file(file).items()}, file)
+    with pytest.raises(ModelError, match=r"base has changed since .* was tuned on it"):
+        assert LocalBackend(locate(adapter)).path
 
 
 def test_mistakes_are_named(survey, vlm, qwen):

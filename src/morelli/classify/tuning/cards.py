@@ -92,6 +92,7 @@ class Card:
     settings: dict[str, Any] = field(default_factory=dict)
     framing: Framing | None = None
     members: list[Member] = field(default_factory=list)
+    taught: list[str] = field(default_factory=list)  # the digest of each image with its label
     format: int = FORMAT
     files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of the weights, by name
 

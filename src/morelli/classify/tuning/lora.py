@@ -201,6 +201,6 @@ def _loaded(base: Checkpoint, labels: LabelledImages, preset: Preset) -> SharedP
 def _save(adapted: Any, base: Checkpoint, folder: Path) -> None:
     config = adapted.peft_config["default"]
     config.base_model_name_or_path = base.portable_name
-    config.revision = None if base.is_local else base.revision
+    config.revision = base.version
     adapted.save_pretrained(folder, save_embedding_layers=False)
     (folder / "README.md").unlink(missing_ok=True)  # PEFT's blank form

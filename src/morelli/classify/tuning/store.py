@@ -9,10 +9,14 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
+from morelli.classify.examples import are_enough, labelled
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.tuning.cards import Card, check_tuned
 from morelli.collection import Collection
 from morelli.errors import Advice, InputError, ModelError
+from morelli.hashing import digest
+from morelli.images import render
+from morelli.images.duplicates import pixel_digest
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +55,18 @@ class TunedModelStore:
             log.warning("%s", error)
             return None
 
+    def check_labels(self) -> None:
+        """Refuse a model that learned a label which has since been changed or withdrawn."""
+        collection = self._collection
+        if not collection.is_temporary and not _has_its_labels(
+            Card.read(self.folder()), collection
+        ):
+            command = f"morelli tune {collection.path} --method {self._method}"
+            raise ModelError(
+                f"Labels that the {self._method} learned have since been changed or withdrawn.",
+                Advice(f"Run `{command}` again.", "tune"),
+            )
+
     @contextmanager
     def draft(self) -> Iterator[Path]:
         self.place.parent.mkdir(exist_ok=True)
@@ -86,3 +102,16 @@ class TunedModelStore:
             for folder in (self._former, self.checkpoints):
                 shutil.rmtree(folder, ignore_errors=True)
         return self.place
+
+
+def _has_its_labels(card: Card, collection: Collection) -> bool:
+    members = labelled(collection)
+    labels = LabelledImages.of(collection) if are_enough(members) else None
+    if labels is None or labels.digest == card.labels:
+        return labels is not None
+    keys = [pixel_digest(render(collection.items.copy(m.copy), card.scaling)) for m in members]
+    if card.taught:
+        return set(card.taught) <= {digest(k, m.label) for k, m in zip(keys, members, strict=True)}
+    # An earlier card has only the digest of all its labels together.
+    rows = [row for row, key in enumerate(keys) if key in card.folds]
+    return bool(rows) and labels.subset(rows).digest_with() == card.labels

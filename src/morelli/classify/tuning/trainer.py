@@ -18,6 +18,7 @@ from morelli.classify.tuning.cards import WEIGHTS, Card, Member, TrainingRun
 from morelli.classify.tuning.loop import Schedule
 from morelli.classify.tuning.recipes import Recipe
 from morelli.classify.tuning.work import Allowance
+from morelli.hashing import digest
 from morelli.stats.calibration import Floats
 
 SAMPLE = 64  # images that show the usual size, and whether there is colour
@@ -101,6 +102,7 @@ def card_of(labels: LabelledImages, seed: int, scores: Mapping[int, Floats], **a
         rate=labels.error(rows, np.array([scores[row] for row in rows])),
         folds=dict(zip(labels.pixels, labels.folds(seed).tolist(), strict=True)),
         held_out={labels.pixels[row]: scores[row].tolist() for row in rows},
+        taught=[digest(k, m.label) for k, m in zip(labels.pixels, labels.members, strict=True)],
         **about,
     )
 

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from safetensors import safe_open
 
-from morelli.errors import ModelError
+from morelli.errors import Advice, ModelError
 from morelli.extras import require
 from morelli.models.cache import Cache, MemoryCache
 from morelli.models.hardware import Batcher, best_device, best_dtype, check_for_overflow
@@ -115,8 +115,11 @@ def _merged(model: Any, base: Checkpoint, adapter: Checkpoint) -> tuple[Any, boo
         # PEFT only warns of weights that found no place, and goes on without them.
         if stray := sorted(set(file.keys()) ^ set(loaded)):
             raise ModelError(f"{adapter.name} does not fit {base.name}, starting at {stray[0]}.")
-    if adapted.peft_config["default"].revision not in (None, base.revision):
-        log.warning("%s has changed since %s was tuned on it.", base.name, adapter.name)
+    if base.has_changed_since(adapted.peft_config["default"].revision):
+        raise ModelError(
+            f"{base.name} has changed since {adapter.name} was tuned on it.",
+            Advice("Put the earlier one back, or run `morelli tune` again.", "tune"),
+        )
     decoder = next(name for name, part in model.named_modules() if part is model.get_decoder())
     sees_otherwise = any(f".{decoder}." not in name for name in loaded)
     return adapted.merge_and_unload().eval().requires_grad_(False), sees_otherwise
