@@ -61,10 +61,11 @@ class TunedModelStore:
         if not collection.is_temporary and not _has_its_labels(
             Card.read(self.folder()), collection
         ):
-            command = f"morelli tune {collection.path} --method {self._method}"
             raise ModelError(
                 f"Labels that the {self._method} learned have since been changed or withdrawn.",
-                Advice(f"Run `{command}` again.", "tune"),
+                Advice(
+                    f"Run `morelli tune {collection.path} --method {self._method}` again.", "tune"
+                ),
             )
 
     @contextmanager
