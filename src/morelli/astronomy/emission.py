@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from morelli.astronomy.brightness import millijanskys_per_beam
 from morelli.astronomy.projection import Degrees, Projection
@@ -22,6 +23,9 @@ Pixels = NDArray[np.float32]
 OUTLINE, DETECTED = 3, 5  # times the noise: where an island ends, and the peak that makes it real
 SPIKE, DIFFUSE = 0.25, 3  # beams of area: below which no island is real, and from which any is
 SIDELOBES = 0.02  # of a source's peak; a snapshot's imaging errors reach about this
+# Of a sidelobe: how much brighter its source is, where the noise about that is raised and where it
+# is not; its height over the deepest trough; and its area in beams.
+BRIGHTER, FAR_BRIGHTER, LOPSIDED, WIDEST_SIDELOBE = 20, 200, 4, 8
 USUAL_SAMPLING = 3  # pixels across a beam, where nothing says otherwise
 FWHM = math.sqrt(8 * math.log(2))  # of a Gaussian, in standard deviations
 
@@ -62,16 +66,35 @@ class Island:
         return float(self.values.max())
 
     @cached_property
+    def light(self) -> float:
+        return float(self.values.sum())
+
+    @cached_property
+    def spread(self) -> NDArray[np.float64]:
+        """The covariance of its light, in square pixels."""
+        offsets = self.places - self.centroid
+        return np.asarray((offsets.T * self.values) @ offsets / self.light)
+
+    @cached_property
     def summit(self) -> Place:
         return np.asarray(self.places[self.values.argmax()])
 
     @cached_property
     def centroid(self) -> Place:
-        return np.asarray(np.average(self.places, axis=0, weights=self.values))
+        return np.asarray(self.values @ self.places / self.light)
 
     def distance(self, place: Place) -> float:
         """From its nearest pixel."""
         return float(np.hypot(*(self.places - place).T).min())
+
+    def gap(self, other: "Island") -> float:
+        """Between their nearest pixels."""
+        return float(KDTree(self.places).query(other.places)[0].min())
+
+    @property
+    def index(self) -> tuple[NDArray[np.int_], ...]:
+        """Of its pixels in the map."""
+        return tuple(self.places.astype(int).T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,22 +165,39 @@ class RadioMap:
         return np.array([len(self.pixels) - 1 - row, column])
 
     @cached_property
-    def islands(self) -> list[Island]:
-        """Those that neither the noise nor a brighter source's sidelobes would make."""
+    def patches(self) -> list[Island]:
+        """All that rises above the outline, but for specks. Most are noise."""
         lit = self.pixels > OUTLINE * self.noise
         numbers = ndimage.label(lit, np.ones((3, 3)))[0][lit]
-        places, values = np.argwhere(lit).astype(float), self.pixels[lit]
-        areas = np.bincount(numbers)
-        # Noise makes hundreds of specks, which are not worth a look each.
-        large = np.flatnonzero((areas > 0) & (areas >= SPIKE * self.beam.area))
-        found = [Island(places[own], values[own]) for own in (numbers == n for n in large)]
-        real = [
-            island
-            for island in found
-            if island.peak >= DETECTED * self.noise
-            or len(island.values) >= DIFFUSE * self.beam.area
+        order = np.argsort(numbers, kind="stable")
+        places, values = np.argwhere(lit).astype(float)[order], self.pixels[lit][order]
+        ends = np.cumsum(np.bincount(numbers, minlength=1))
+        large = np.flatnonzero(np.diff(ends) >= max(1, SPIKE * self.beam.area))
+        return [Island(*(a[ends[n] : ends[n + 1]] for a in (places, values))) for n in large]
+
+    @cached_property
+    def islands(self) -> list[Island]:
+        """The patches that neither the noise nor a brighter source's sidelobes would make."""
+        return [
+            patch
+            for patch in self.patches
+            if patch.peak >= DETECTED * self.noise or len(patch.values) >= DIFFUSE * self.beam.area
+            if not self.is_sidelobe(patch.summit, patch.peak, len(patch.values))
         ]
-        return [island for island in real if not self._is_sidelobe(island)]
+
+    def is_sidelobe(self, place: Place, peak: float, area: int = 0) -> bool:
+        """Sidelobes go about as far below zero as above, and lie near something far brighter.
+
+        So the local noise is the deepest trough as far from that source as the place is.
+        """
+        contrast = float(self.pixels[tuple(self._brightest)]) / max(peak, self.noise)
+        if contrast < BRIGHTER or area > WIDEST_SIDELOBE * self.beam.area:
+            return False
+        distances, depths = self._troughs
+        are_as_far = abs(distances - np.hypot(*(place - self._brightest))) <= 4 * self.beam.width
+        deepest = float(depths[are_as_far].max(initial=0))
+        is_disturbed = deepest > DETECTED * self.noise or contrast >= FAR_BRIGHTER
+        return is_disturbed and peak < LOPSIDED * deepest
 
     def around(self, place: Place, radius: float) -> Pixels:
         """The pixels of the square that reaches so far from a place."""
@@ -171,11 +211,15 @@ class RadioMap:
             return None
         return self.projection.to_sky(place[1], len(self.pixels) - 1 - place[0])
 
-    def _is_sidelobe(self, island: Island) -> bool:
-        """Sidelobes go as far below zero as above, and lie near something far brighter."""
-        deepest = -float(self.around(island.summit, 4 * self.beam.width).min())
-        is_rippled = deepest > max(DETECTED * self.noise, island.peak / 2)
-        return is_rippled and island.peak < 5 * SIDELOBES * float(self.pixels.max())
+    @cached_property
+    def _brightest(self) -> NDArray[np.int_]:
+        return np.array(np.unravel_index(self.pixels.argmax(), self.pixels.shape))
+
+    @cached_property
+    def _troughs(self) -> tuple[NDArray[np.float64], Pixels]:
+        """Each low pixel's distance from the brightest one, and its depth."""
+        are_low = self.pixels < -2 * self.noise
+        return np.hypot(*(np.argwhere(are_low) - self._brightest).T), -self.pixels[are_low]
 
 
 def middle_of(pixels: Pixels) -> Place:
