@@ -23,7 +23,8 @@ def collection(name: str, folder: Path) -> morelli.Collection:
     domain, sources = SOURCES[name]
     built = morelli.Collection(folder / name, domain)
     columns = {"label": "period"} if name == "periods" else None
-    morelli.add(built, *(DATA / source for source in sources), columns=columns)
+    observed = {"pixel_scale": 1.8, "beam": 5.4} if name == "survey" else {}
+    morelli.add(built, *(DATA / source for source in sources), columns=columns, **observed)
     return built
 
 

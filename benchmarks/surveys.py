@@ -54,7 +54,7 @@ from pathlib import Path
 from morelli import Collection
 from morelli.estimator.table import save_predictions
 from morelli.estimator.inputs import Inputs
-from morelli.classify.prediction import Prediction
+from morelli.catalogue.prediction import Prediction
 from morelli.ingest import Reading
 inputs = Inputs(Collection(sys.argv[1]), [sys.argv[2]], Reading(mosaic=sys.argv[3]))
 rows = (Prediction(e.id, "a", row=e.row.index, columns=e.row.cells) for e in inputs.entries([]))

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from astropy.io import fits
+from morelli.astronomy.triage import triage
 
 from morelli.astronomy.emission import RadioMap
 from morelli.astronomy.measurements import measure, members
-from morelli.astronomy.triage import triage
 from morelli.images import copy_of, read_image
 from tests import skies
 from tests.astronomy.trials import trials

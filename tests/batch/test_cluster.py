@@ -16,7 +16,7 @@ import morelli
 from morelli.astronomy.mosaic import Mosaic
 from morelli.batch import cluster as module
 from morelli.batch.ray_internals import on_loopback_only
-from morelli.classify import cutter
+from morelli.catalogue import cutter
 from tests import skies
 from tests.fakes import COLOURS, speckled
 

@@ -10,7 +10,7 @@ import morelli
 from morelli.astronomy.plane import Plane
 from morelli.batch import Worker, cluster
 from morelli.batch.journal import Journal, Piece
-from morelli.classify.cutter import Cutter, Uncut
+from morelli.catalogue.cutter import Cutter, Uncut
 from morelli.ingest.entries import Cutout
 
 

@@ -6,7 +6,7 @@ from astropy.io.votable.ucd import check_ucd
 from astropy.table import Column, Table
 
 from morelli.astronomy.measurements import Measurements
-from morelli.classify.prediction import Prediction
+from morelli.catalogue.prediction import Prediction
 from morelli.estimator.inputs import Inputs
 from morelli.estimator.table import COLUMNS, SourceColumns, names_beside, save_predictions
 from morelli.ingest import Reading

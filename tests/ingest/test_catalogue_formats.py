@@ -6,7 +6,7 @@ from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from astropy.table import Table
 
-from morelli.classify.prediction import Prediction
+from morelli.catalogue.prediction import Prediction
 from morelli.estimator.table import SourceColumns, save_predictions
 from morelli.ingest import Reading, find
 from morelli.ingest.tables import is_table, read_tables

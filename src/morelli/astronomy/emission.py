@@ -4,7 +4,7 @@ Places are (row, column) in pixels, with the top row first, as in a picture.
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,8 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from morelli.astronomy.brightness import millijanskys_per_beam
-from morelli.astronomy.projection import Degrees, Projection
+from morelli.astronomy.noise import background, clipped_statistics
+from morelli.astronomy.projection import Degrees, Projection, offset_between
 from morelli.astronomy.sky import UNPLACED, background_of, beam_of, unpacked
 
 Place = NDArray[np.float64]
@@ -22,7 +23,6 @@ Pixels = NDArray[np.float32]
 
 OUTLINE, DETECTED = 3, 5  # times the noise: where an island ends, and the peak that makes it real
 SPIKE, DIFFUSE = 0.25, 3  # beams of area: below which no island is real, and from which any is
-SIDELOBES = 0.02  # of a source's peak; a snapshot's imaging errors reach about this
 # Of a sidelobe: how much brighter its source is, where the noise about that is raised and where it
 # is not; its height over the deepest trough; and its area in beams.
 BRIGHTER, FAR_BRIGHTER, LOPSIDED, WIDEST_SIDELOBE = 20, 200, 4, 8
@@ -143,11 +143,14 @@ class RadioMap:
     def of_picture(
         cls, levels: NDArray[Any], *, pixel_scale: float | None, beam: float | None
     ) -> "RadioMap":
-        """From a picture whose noise has been set to zero."""
-        pixels = levels.astype(np.float32)
+        """From a picture, whose noise may have been set to zero."""
+        pixels, noise = levels.astype(np.float32), 0.0
+        if np.median(pixels) > 0:
+            level, noise = clipped_statistics(pixels)
+            pixels -= level
         return cls(
             pixels,
-            noise=_noise_of_clipped(pixels),
+            noise=float(noise) or _noise_of_clipped(pixels),
             beam=_in_pixels(beam, beam, pixel_scale, angle=0),
             pixel_scale=pixel_scale,
         )
@@ -173,7 +176,8 @@ class RadioMap:
         places, values = np.argwhere(lit).astype(float)[order], self.pixels[lit][order]
         ends = np.cumsum(np.bincount(numbers, minlength=1))
         large = np.flatnonzero(np.diff(ends) >= max(1, SPIKE * self.beam.area))
-        return [Island(*(a[ends[n] : ends[n + 1]] for a in (places, values))) for n in large]
+        parts = (slice(ends[n], ends[n + 1]) for n in large)
+        return [Island(places[part], values[part]) for part in parts]
 
     @cached_property
     def islands(self) -> list[Island]:
@@ -199,6 +203,19 @@ class RadioMap:
         is_disturbed = deepest > DETECTED * self.noise or contrast >= FAR_BRIGHTER
         return is_disturbed and peak < LOPSIDED * deepest
 
+    def smoothed(self, width: float) -> "RadioMap":
+        """As a round beam of so many pixels, which is no narrower than its own, would show it."""
+        beam, margin = Beam(width, width), math.ceil(2 * width)
+        padded = np.pad(self.pixels, margin)
+        waves = np.stack(np.meshgrid(*map(np.fft.fftfreq, padded.shape), indexing="ij"), -1)
+        falls = (waves @ (beam.covariance - self.beam.covariance) * waves).sum(-1)
+        blurred = np.fft.ifft2(np.fft.fft2(padded) * np.exp(-2 * math.pi**2 * falls)).real
+        inner, is_mapped = blurred[margin:-margin, margin:-margin], self.pixels != 0
+        pixels = np.where(is_mapped, inner * beam.area / self.beam.area, 0).astype(np.float32)
+        return replace(
+            self, pixels=pixels, noise=float(background(pixels[is_mapped])[1]), beam=beam
+        )
+
     def around(self, place: Place, radius: float) -> Pixels:
         """The pixels of the square that reaches so far from a place."""
         start = np.maximum(np.round(place - radius), 0).astype(int)
@@ -210,6 +227,20 @@ class RadioMap:
         if self.projection is None:
             return None
         return self.projection.to_sky(place[1], len(self.pixels) - 1 - place[0])
+
+    def offset_of(self, place: Place) -> Place:
+        """In arcseconds east and north of the position. It needs a projection."""
+        return np.asarray(self._steps @ (place - self.position))
+
+    def place_at(self, offset: Place) -> Place:
+        return np.asarray(self.position + np.linalg.solve(self._steps, offset))
+
+    @cached_property
+    def _steps(self) -> NDArray[np.float64]:
+        """The arcseconds east and north of a step down and of one to the right, as columns."""
+        here, *ends = (self.sky(self.position + step) for step in ((0, 0), (1, 0), (0, 1)))
+        assert here is not None
+        return np.array([offset_between(here, end) for end in ends if end]).T
 
     @cached_property
     def _brightest(self) -> NDArray[np.int_]:

@@ -5,17 +5,12 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from morelli.astronomy.emission import OUTLINE, Island, Place, RadioMap
+from morelli.astronomy.extent import extent_of
 from morelli.astronomy.photometry import Noise, height, total
 from morelli.astronomy.projection import position_angle
-from morelli.astronomy.triage import is_resolved
 
-LINK = 3  # beams between two outlines, within which islands are one source
-OPPOSITE = math.cos(math.radians(135))  # two lobes are at least so far round from each other
-UNEQUAL = 3  # the most that one lobe's distance from the host is of the other's
-TWIN = 5  # the most that one compact lobe's flux is of the other's
 PIXELLATION = 1 / 12  # px²; the variance of a place that is rounded to a pixel
 RIVAL = (
     0.5  # times the noise, by which a pixel is fainter that is e times less likely the brightest
@@ -75,23 +70,6 @@ class Measurements:
         return lines
 
 
-def members(radio_map: RadioMap, host: Place, radius: float) -> list[Island]:
-    """The islands that make up the source: at the host, in pairs across it, and adjoining those."""
-    islands = [i for i in radio_map.islands if i.distance(host) <= radius]
-    link = LINK * radio_map.beam.width
-    found = [
-        island
-        for island in islands
-        if island.distance(host) <= link
-        or any(_are_lobes(radio_map, host, island, other) for other in islands)
-    ]
-    found = found or sorted(islands, key=lambda island: island.distance(host))[:1]
-    for member in found:  # which grows meanwhile
-        tree = KDTree(member.places)
-        found += [i for i in islands if i not in found and tree.query(i.places)[0].min() <= link]
-    return found
-
-
 def measure(radio_map: RadioMap, host: Place, islands: list[Island], radius: float) -> Measurements:
     """Of the source that these islands make. The noise is taken within `radius` of the host."""
     noise = Noise.of(radio_map.around(host, radius), radio_map.beam)
@@ -99,7 +77,8 @@ def measure(radio_map: RadioMap, host: Place, islands: list[Island], radius: flo
         return Measurements()  # a blank, which sets no upper limit
     unit, scale, centre = radio_map.millijanskys, radio_map.pixel_scale, radio_map.sky(host)
     deviation = noise.deviation if noise else None
-    has_shape = len(islands) > 1 or any(is_resolved(radio_map, island) for island in islands)
+    extent = extent_of(radio_map, islands) if islands else None
+    has_shape = extent is not None and extent.is_resolved
     if islands:
         # A point is fitted whole, as source finders do it.
         summit = max(islands, key=lambda island: island.peak).summit
@@ -114,8 +93,8 @@ def measure(radio_map: RadioMap, host: Place, islands: list[Island], radius: flo
     figures: dict[str, tuple[float | None, float | None, float | None]] = {
         "peak_flux": (peak, _peak_error(radio_map, islands, peak, noise) if noise else None, unit)
     }
-    if islands:
-        ends, length = _extent(radio_map, islands)
+    if extent:
+        ends, length = extent.ends, extent.length
         length_error = _length_error(radio_map, islands, ends, noise) if noise else None
         figures["size"] = length, length_error, scale
         if unit and not radio_map.beam.is_assumed:
@@ -134,33 +113,6 @@ def measure(radio_map: RadioMap, host: Place, islands: list[Island], radius: flo
     if islands and centre is not None and radio_map.is_placed:
         rounded |= {"centre_ra": round(centre[0], 7), "centre_dec": round(centre[1], 7)}
     return Measurements(components=len(islands), **{k: float(v) for k, v in rounded.items()})
-
-
-def _are_lobes(radio_map: RadioMap, host: Place, first: Island, second: Island) -> bool:
-    arms = first.centroid - host, second.centroid - host
-    near, far = sorted(float(np.hypot(*arm)) for arm in arms)
-    if arms[0] @ arms[1] >= OPPOSITE * near * far or far > UNEQUAL * near:
-        return False
-    faint, bright = sorted(float(island.values.sum()) for island in (first, second))
-    are_resolved = is_resolved(radio_map, first) and is_resolved(radio_map, second)
-    return are_resolved or bright <= TWIN * faint
-
-
-def _extent(radio_map: RadioMap, islands: list[Island]) -> tuple[tuple[Place, Place], float]:
-    """The outline's two furthest points, and their distance less what the beam adds to it."""
-    places = np.vstack([island.places for island in islands])
-    angles = np.linspace(0, np.pi, 90, endpoint=False)
-    directions = np.array([np.cos(angles), np.sin(angles)])
-    along = places @ directions
-    widest = int(np.ptp(along, axis=0).argmax())
-    ends = places[along[:, widest].argmin()], places[along[:, widest].argmax()]
-    axis = directions[:, widest]
-    deviation = math.sqrt(axis @ radio_map.beam.covariance @ axis)
-    blur = 0.0
-    for end in ends:
-        brightest = float(radio_map.around(end, 1.5 * radio_map.beam.width).max())
-        blur += deviation * math.sqrt(2 * math.log(brightest / (OUTLINE * radio_map.noise)))
-    return ends, max(0.0, float(np.hypot(*(ends[1] - ends[0]))) - blur)
 
 
 def _luckiest(rivals: float) -> float:

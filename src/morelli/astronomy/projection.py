@@ -17,6 +17,7 @@ from morelli.astronomy.frames import rotated
 
 REFERENCE = ("CRPIX1", "CRPIX2")
 OWN_CARDS = (*REFERENCE, "CEN_RA", "CEN_DEC", "EDGE")  # in which one mosaic's cutouts differ
+RADIAN = math.degrees(3600)  # arcsec
 
 Degrees = tuple[float, float]
 
@@ -66,6 +67,26 @@ def position_angle(start: Degrees, end: Degrees) -> float:
     across, here, there = map(math.radians, (end[0] - start[0], start[1], end[1]))
     north = math.sin(there) * math.cos(here) - math.cos(there) * math.sin(here) * math.cos(across)
     return math.degrees(math.atan2(math.sin(across) * math.cos(there), north))
+
+
+def axes_at(position: Degrees) -> NDArray[np.float64]:
+    """Three unit vectors, as rows: towards the position, and east and north of it."""
+    (cos_ra, cos_dec), (sin_ra, sin_dec) = (
+        np.cos(np.radians(position)),
+        np.sin(np.radians(position)),
+    )
+    return np.array(
+        [
+            [cos_dec * cos_ra, cos_dec * sin_ra, sin_dec],
+            [-sin_ra, cos_ra, 0],
+            [-sin_dec * cos_ra, -sin_dec * sin_ra, cos_dec],
+        ]
+    )
+
+
+def offset_between(start: Degrees, end: Degrees) -> NDArray[np.float64]:
+    """In arcseconds east and north, of positions that are close."""
+    return np.asarray(RADIAN * axes_at(start)[1:] @ axes_at(end)[0])
 
 
 @lru_cache(maxsize=64)

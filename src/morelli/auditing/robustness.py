@@ -1,7 +1,7 @@
 """`audit --method`: how a method's labels hold under shift, rotation, noise and resolution."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from statistics import fmean
 from typing import Any
@@ -10,9 +10,9 @@ import numpy as np
 
 from morelli.auditing.results import AuditResult
 from morelli.batch import batches, track
-from morelli.classify.fitting import blind_labeller
-from morelli.classify.labeller import Labeller
-from morelli.classify.prediction import Prediction
+from morelli.catalogue.cataloguer import Cataloguer, Target
+from morelli.classify.fitting import blind_parts
+from morelli.classify.image_label import ImageLabel
 from morelli.collection import Collection
 from morelli.domains import Domain
 from morelli.errors import InputError, UsageError
@@ -72,17 +72,19 @@ def audit_method(
     if images < 1:
         raise UsageError(f"Cannot audit on {images} images. Give 1 or more.")
     classifier = classifier or Classifier()
-    inputs = None
-    if sources:
-        inputs = classifier.check_inputs(collection, *sources, **reading)
-        classifier.set_params(positions=classifier.positions or inputs.positions)
+    inputs = classifier.check_inputs(collection, *sources, **reading) if sources else None
+    if inputs:
+        cataloguer = classifier.fit_for(collection, inputs).cataloguer
+        labeller, cases = cataloguer.labeller, list(islice(_read(cataloguer, inputs), images))
     else:
         Reading(**reading)
-    labeller = classifier.fit(collection).labeller
-    if inputs:
-        cases = list(islice(_read(labeller, inputs), images))
-    else:
-        labeller, rows = blind_labeller(labeller, classifier)
+        cataloguer = classifier.fit(collection).cataloguer
+        method, rows = blind_parts(cataloguer.labeller, classifier)[0]
+        labeller = replace(
+            cataloguer.labeller,
+            fitted=replace(cataloguer.labeller.fitted, method=method, card=None),
+        )
+        cataloguer = replace(cataloguer, labeller=labeller)
         rows = labeller.task.examples.sample(images, rows)
         members = [labeller.task.examples.members[row] for row in rows]
         cases = [(member.label, collection.items.copy(member.copy)) for member in members]
@@ -90,7 +92,7 @@ def audit_method(
         raise InputError("There is no image with a source of some class to audit on.")
     changes = _changes(collection.domain)
     given = [
-        _labelled(labeller, cases, change)
+        _labelled(cataloguer, cases, change)
         for change in track(changes.values(), f"Auditing {labeller.spec.name}", len(changes))
     ]
     trials = [
@@ -99,7 +101,7 @@ def audit_method(
     ]
     flip_rate = fmean(len({p.label for p in one}) > 1 for one in zip(*given, strict=True))
     return MethodAudit(
-        _verdict(labeller, trials),
+        _verdict(cataloguer, trials),
         flip_rate,
         method=labeller.spec.name,
         variants=trials,
@@ -108,12 +110,12 @@ def audit_method(
     )
 
 
-def _read(labeller: Labeller, inputs: Inputs) -> Iterator[Case]:
+def _read(cataloguer: Cataloguer, inputs: Inputs) -> Iterator[Case]:
     """The images that get a class."""
-    for entry, copy in inputs.read_mixed(labeller.task.classes):
-        (judged,) = labeller.judge([copy], inputs.declared)
-        if judged.prediction.label:
-            yield entry.label, judged.seen
+    for entry, copy in inputs.read_mixed(cataloguer.labeller.task.classes):
+        (one,) = cataloguer.judge([Target(copy)], inputs.declared)
+        if one.judged and one.prediction.label:
+            yield entry.label, one.judged.seen
 
 
 def _changes(domain: Domain) -> dict[str, Change]:
@@ -145,17 +147,20 @@ def _changed(copy: WorkingCopy, domain: Domain, change: str, amount: float) -> W
     return copy_of(image)
 
 
-def _labelled(labeller: Labeller, cases: Sequence[Case], change: Change) -> list[Prediction]:
-    copies = (_changed(copy, labeller.task.domain, **change) for _, copy in cases)
-    return [one.prediction for batch in batches(copies, 16) for one in labeller.judge(batch, {})]
+def _labelled(cataloguer: Cataloguer, cases: Sequence[Case], change: Change) -> list[ImageLabel]:
+    """The method's own labels. A changed picture has no beam, which would make each one unsure."""
+    domain = cataloguer.labeller.task.domain
+    targets = (Target(_changed(copy, domain, **change)) for _, copy in cases)
+    each = (one for batch in batches(targets, 16) for one in cataloguer.judge(batch, {}))
+    return [one.judged.prediction if one.judged else one.prediction for one in each]
 
 
 def _trial(
     name: str,
     settings: dict[str, Any],
-    given: list[Prediction],
+    given: list[ImageLabel],
     *,
-    usual: list[Prediction],
+    usual: list[ImageLabel],
     truth: list[str | None],
 ) -> Trial:
     known = [(label, p.label) for label, p in zip(truth, given, strict=True) if label]
@@ -172,7 +177,8 @@ def _trial(
     )
 
 
-def _verdict(labeller: Labeller, trials: list[Trial]) -> str:
+def _verdict(cataloguer: Cataloguer, trials: list[Trial]) -> str:
+    labeller = cataloguer.labeller
     worst = max(trials, key=lambda trial: trial.flip_rate)
     if not worst.flip_rate:
         return f"No change alters any label of {labeller.spec.name}."
@@ -181,7 +187,7 @@ def _verdict(labeller: Labeller, trials: list[Trial]) -> str:
         f"labels, and {worst.sure_flip_rate:.0%} change and are still given as sure."
     ]
     weak = {trial.settings["change"] for trial in trials if trial.flip_rate >= NOTABLE}
-    if "shift" in weak and labeller.task.domain.isolated and not labeller.is_rough:
+    if "shift" in weak and labeller.task.domain.isolated and not cataloguer.surveyor.is_rough:
         lines.append("It needs positions on the source. For others, give `--positions rough`.")
     if weak & {"noise", "resolution"}:
         lines.append("For images with other noise or resolution, label some of those too.")

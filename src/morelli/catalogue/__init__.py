@@ -1,1 +1,1 @@
-"""From a survey's rows to galaxies: grouping, setting aside, finding hosts, and another survey's beam."""
+"""From a survey's rows to galaxies: grouping, setting aside, hosts, and other beams."""

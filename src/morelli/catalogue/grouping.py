@@ -1,7 +1,6 @@
 """Which islands make one galaxy, by a `LinkNetwork` that learns from simulated fields."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -11,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from morelli.astronomy.emission import Island, RadioMap
 from morelli.batch import track
+from morelli.catalogue.galaxy import Group
 from morelli.catalogue.links import IslandPairs, LinkNetwork
 from morelli.catalogue.simulation import Degradation, SimulatedField, Simulator, Template
 from morelli.classify.tuning.loop import seeded
@@ -18,16 +18,11 @@ from morelli.classify.tuning.loop import seeded
 IN_VIEW = 10  # islands that are weighed at once
 FIELDS_EACH, FIELDS = 8, (300, 5000)  # for each label, and the fewest and the most
 EPOCHS, BATCH, RATE = 20, 32, 5e-3
-LINKED, DOUBTED = 0.5, 0.25  # the chance from which two are one galaxy's, and from which they may be
+LINKED, DOUBTED = (
+    0.5,
+    0.25,
+)  # the chance from which two are one galaxy's, and from which they may be
 MATTERS = 0.1  # of a galaxy's light, which an island needs for a doubt about it to count
-
-
-@dataclass(frozen=True)
-class Group:
-    """The islands of one galaxy."""
-
-    islands: list[Island]
-    is_doubtful: bool = False  # whether a bright island may as well be in it as not
 
 
 class Grouper:
@@ -54,7 +49,10 @@ class Grouper:
 
     @classmethod
     def trained(cls, templates: Sequence[Template], simulator: Simulator) -> "Grouper":
-        count, random = int(np.clip(FIELDS_EACH * len(templates), *FIELDS)), np.random.default_rng(0)
+        count, random = (
+            int(np.clip(FIELDS_EACH * len(templates), *FIELDS)),
+            np.random.default_rng(0),
+        )
         by_size: dict[int, list[tuple[torch.Tensor, ...]]] = {}
         for n in track(range(count), "Simulating fields", count):
             how = Degradation.drawn(random)
@@ -111,7 +109,7 @@ def _train(network: LinkNetwork, stacks: list[list[torch.Tensor]]) -> None:
                 network(features, places), are_linked.float(), reduction="none"
             )
             optimiser.zero_grad()
-            (losses.triu(1).sum() / BATCH).backward()  # type: ignore[no-untyped-call]
+            (losses.triu(1).sum() / BATCH).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
             optimiser.step()
             schedule.step()

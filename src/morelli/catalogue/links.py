@@ -37,7 +37,9 @@ class IslandPairs:
         )
         reach, beams = facing[..., 0], distances / beam.width
         gaps = beams - reach - reach.T
-        first = np.concatenate([np.broadcast_to(own[:, None], (*gaps.shape, own.shape[1])), facing], -1)
+        first = np.concatenate(
+            [np.broadcast_to(own[:, None], (*gaps.shape, own.shape[1])), facing], -1
+        )
         second = first.transpose(1, 0, 2)
         light = np.log([island.light / noise for island in islands])
         shared = [

@@ -13,13 +13,10 @@ import numpy as np
 from scipy import ndimage
 
 from morelli.astronomy.emission import FWHM, OUTLINE, Beam, Island, Pixels, Place, RadioMap
-from morelli.astronomy.extent import extent_of
+from morelli.catalogue.galaxy import islands_about
 
 Random = np.random.Generator
 
-ADJOINING = 3  # beams between two outlines, within which islands are one source
-OPPOSITE = math.cos(math.radians(135))  # two lobes are at least so far round from each other
-LOBE = 0.08  # the least share of a galaxy's light in an island that is taken for a lobe
 MARGIN = 1.5  # a field's width, in labelled pictures' widths
 NEIGHBOURS = 6  # the most in a field
 FAINTEST, COUNTS_SLOPE = 5, 0.6  # of neighbours: so few are brighter, as a power of the peak
@@ -35,6 +32,9 @@ class Degradation:
 
     beam: float = 1  # times theirs
     noise: float = 1  # times what theirs would be at that beam
+
+    def __str__(self) -> str:
+        return f"beam × {self.beam:g}, noise × {self.noise:g}"
 
     @classmethod
     def drawn(cls, random: Random) -> "Degradation":
@@ -55,7 +55,7 @@ class Template:
     def of(cls, labelled: RadioMap, coarseness: float = 1) -> "Template":
         levels = labelled.pixels / labelled.noise
         levels[levels < OUTLINE] = 0
-        own = _own_islands(labelled)
+        own = islands_about(labelled, labelled.middle)
         for island in labelled.islands:
             if island not in own:
                 levels[island.index] = 0
@@ -121,7 +121,7 @@ class Simulator:
         pixels, owners = field.radio_map.pixels, field.owners
         strangers = [self._compact(random) for _ in range(random.integers(NEIGHBOURS + 1))]
         if others and random.random() < 0.15:
-            other = others[random.integers(len(others))]
+            other = others[int(random.integers(len(others)))]
             strangers.append(other.observed(self.beam, self.side // 2, how.beam))
         for number, light in enumerate(strangers, start=2):
             angle, distance = random.uniform(0, math.tau), 0.6 * self.side * random.random() ** 0.7
@@ -177,23 +177,3 @@ def _noise_bank(beam: float) -> Pixels:
     white = np.random.default_rng(0).standard_normal((NOISE_BANK,) * 2, np.float32)
     noise = ndimage.gaussian_filter(white, beam / FWHM)
     return np.asarray(noise / noise.std())
-
-
-def _own_islands(labelled: RadioMap) -> list[Island]:
-    """Those at the host, the lobes, and whatever adjoins these."""
-    host, islands, link = labelled.middle, labelled.islands, ADJOINING * labelled.beam.width
-    total = sum(island.light for island in islands)
-    bright = [island for island in islands if island.light >= LOBE * total]
-
-    def is_lobe(island: Island) -> bool:
-        arm = island.centroid - host
-        arms = (other.centroid - host for other in bright)
-        is_faced = any(arm @ a < OPPOSITE * np.hypot(*arm) * np.hypot(*a) for a in arms)
-        is_near = np.hypot(*arm) < min(labelled.pixels.shape) / 3
-        return is_faced or (is_near and extent_of(labelled, [island]).is_resolved)
-
-    own = [i for i in islands if i.distance(host) <= link or (i in bright and is_lobe(i))]
-    own = own or sorted(islands, key=lambda island: island.distance(host))[:1]
-    for member in own:  # which grows meanwhile
-        own += [i for i in islands if i not in own and member.gap(i) <= link]
-    return own

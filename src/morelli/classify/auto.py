@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -23,8 +23,12 @@ from morelli.options.classifier import ROUGH, ClassifierOptions
 from morelli.stats.calibration import Floats
 from morelli.stats.performance import ErrorRate
 
+if TYPE_CHECKING:
+    from morelli.classify.tuning.trainer import FoldTrainer
+
 log = logging.getLogger(__name__)
 
+TrainerKind = Callable[[], "type[FoldTrainer]"]
 HeldOutScores = Mapping[int, Floats]  # by row: log-scores from a method that never saw its label
 LEAST_MINUTES = 1 / 3  # of budget, below which no training is begun
 _MORE_TIME = Advice("A larger {} would allow that.", "time_budget")
@@ -59,7 +63,8 @@ class Choice:
         return " ".join([*parts, *self.notes])
 
 
-def choose(task: ClassificationTask, options: ClassifierOptions) -> Choice:
+def choose(task: ClassificationTask, options: ClassifierOptions, finder: TrainerKind) -> Choice:
+    """`finder` gives the trainer of the model for rough positions."""
     labels, budget = LabelledImages.of(task.collection), options.time_budget
     trained = "finder" if options.positions == ROUGH and task.domain.has_hosts else "encoder"
     former = _remembered(task, trained)
@@ -82,7 +87,8 @@ def choose(task: ClassificationTask, options: ClassifierOptions) -> Choice:
     if card := tuned[trained]:
         scores[trained], hurried = _stored_scores(card, labels), card.settings["hurried"]
     elif _wrong(scores[_best(scores, labels)], labels):
-        hurried = _train(trained, labels, scores, seed=seed, minutes=budget, notes=notes)
+        kind = finder if trained == "finder" else _encoder_trainer
+        hurried = _train(trained, kind, labels, scores, seed=seed, minutes=budget, notes=notes)
     else:
         notes.append("With no error left to remove, nothing was trained.")
     if card := tuned.get("lora"):
@@ -112,8 +118,15 @@ def choose(task: ClassificationTask, options: ClassifierOptions) -> Choice:
     return choice
 
 
+def _encoder_trainer() -> "type[FoldTrainer]":
+    from morelli.classify.tuning.encoder import Trainer
+
+    return Trainer
+
+
 def _train(
     method: str,
+    kind: TrainerKind,
     labels: LabelledImages,
     scores: dict[str, HeldOutScores],
     *,
@@ -125,15 +138,11 @@ def _train(
     if minutes < LEAST_MINUTES:
         notes.append(advised(f"There was no time to tune {WITH_ARTICLE[method]}.", _MORE_TIME))
         return True
-    from morelli.classify.tuning.encoder import Trainer
-    from morelli.classify.tuning.finder_trainer import FinderTrainer
-
-    kind = FinderTrainer if method == "finder" else Trainer
     store, rival = TunedModelStore(labels.collection, method), scores[_best(scores, labels)]
     log.info("Tuning %s.", WITH_ARTICLE[method])
     try:
         base = card.base if (card := store.card()) else None
-        trainer = kind(labels, seed, store.checkpoints, minutes, model=base)
+        trainer = kind()(labels, seed, store.checkpoints, minutes, model=base)
         trainer.measure(go_on=lambda: not _clearly_worse(trainer.scores, rival, labels))
         if trainer.scores:
             scores[method] = trainer.scores

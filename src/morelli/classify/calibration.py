@@ -41,6 +41,7 @@ class Calibration:
     shift: Shift | None = None
     held: HeldOut | None = None
     proportions: Floats | None = None  # of the classes, to be expected among new images
+    sure_from: float = 0  # the least probability of a sure label, whatever its candidates
 
     def probabilities(self, terms: Any) -> Floats:
         raw = self.blend.probabilities(terms) if self.blend else softmax(terms[0])
@@ -53,15 +54,24 @@ class Calibration:
         given = self.probabilities(self.held.terms).argmax(axis=1)
         return error_rate([classes[n] for n in self.held.targets], [classes[n] for n in given])
 
-    def selection(self, target: int, purity: float) -> Selection:
+    def selection(
+        self, target: int, purity: float, strangers: Floats | None = None, weight: float = 0
+    ) -> Selection:
+        """`strangers` are the terms of images of no class, each counting as `weight` images."""
         if self.held is None or self.proportions is None:
             raise UsageError(
                 "A purity needs a calibration.",
                 Advice("Label more images, or give {}.", "calibrate", True),
             )
-        probabilities, targets = self.probabilities(self.held.terms).round(8), self.held.targets
+        terms, targets = self.held.terms, self.held.targets
+        shares = self.proportions / self.proportions.sum()
+        weights = len(targets) * shares[targets] / np.bincount(targets)[targets]
+        if strangers is not None and len(strangers) and weight:
+            terms = np.concatenate([terms, strangers])
+            targets = np.append(targets, np.full(len(strangers), -1))
+            weights = np.append(weights, np.full(len(strangers), weight))
+        probabilities = self.probabilities(terms).round(8)
         scores = np.where(probabilities.argmax(axis=1) == target, probabilities[:, target], np.nan)
-        weights = self.proportions[targets] / np.bincount(targets)[targets]
         return selection_for(purity, scores, belongs=targets == target, weights=weights)
 
 

@@ -3,42 +3,37 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from morelli.astronomy.emission import Place
-from morelli.astronomy.sky import Sky
 from morelli.classify.auto import Choice
 from morelli.classify.calibration import Calibration
 from morelli.classify.examples import NEIGHBOURS, Examples
+from morelli.classify.image_label import NOVEL, ImageLabel
 from morelli.classify.likeness import Scorers
-from morelli.classify.locating.scene import Scene
 from morelli.classify.method_spec import FittedMethod, MethodSpec
 from morelli.classify.methods.baselines import BASELINES
-from morelli.classify.methods.recentring import Recentring
 from morelli.classify.novelty import Novelty
-from morelli.classify.prediction import NOVEL, Prediction
-from morelli.classify.surveyor import Declared, Surveyor, sky_of_copy
 from morelli.classify.task import ClassificationTask, Method, Query, Verdict
-from morelli.images import WorkingCopy
+from morelli.images import WorkingCopy, copy_of, render
 from morelli.images.duplicates import pixel_digest
 from morelli.knowledge.vectors import image_vectors, stored_image_vectors
 from morelli.models.encoders import Matrix
 from morelli.stats.performance import ErrorRate
 
 SURE = 0.75  # without a calibration, a label less probable than this is marked unsure
-ODD_IMAGE, UNSTEADY = "unlike any labelled image", "the label changes under a small shift"
+ODD_IMAGE = "unlike any labelled image"
 
 
 @dataclass(frozen=True)
 class Judged:
     """A prediction, with the image as the method saw it and its vector in the method's space."""
 
-    prediction: Prediction
+    prediction: ImageLabel
     verdict: Verdict
     seen: WorkingCopy
     vector: Matrix
+    calibration: Calibration
 
 
 @dataclass
@@ -48,7 +43,6 @@ class Labeller:
     task: ClassificationTask
     spec: MethodSpec
     fitted: FittedMethod
-    is_rough: bool = False  # whether a source has to be found near the middle
     doubts_all: bool = False  # where nothing is known of the method's error
     calibration: Calibration = field(default_factory=Calibration)
     choice: Choice | None = None  # where `auto` chose the method
@@ -56,9 +50,6 @@ class Labeller:
 
     def __post_init__(self) -> None:
         self.method, self.model = self.fitted.method, self.fitted.model
-        if self.is_rough and not self.spec.finds_hosts:
-            self.method = Recentring(self.method, self.queries, self.task.domain.fits)
-        self.surveyor = Surveyor(self.task)
         self._baseline_names = [
             name for name in BASELINES if self.task.known and name != self.spec.name
         ]
@@ -96,62 +87,44 @@ class Labeller:
         """A method with a space of its own has no use for the general encoder's vectors."""
         return list(map(Query.bare, copies)) if self.fitted.space else self.task.queries(copies)
 
-    def seen(self, copy: WorkingCopy, centre: Place | None) -> WorkingCopy:
-        return copy if centre is None else Scene.of(copy, self.task.domain.fits).centred_on(centre)
+    def seen(self, copy: WorkingCopy, verdict: Verdict) -> WorkingCopy:
+        """With the likeliest host in the middle, as the labelled images have it."""
+        if verdict.hosts is None:
+            return copy
+        down, right = verdict.hosts[verdict.hosts[:, 2].argmax(), :2].round().astype(int).tolist()
+        image = render(copy, self.task.domain.fits).convert("L")
+        return copy_of(image.crop((right, down, image.width + right, image.height + down)))
 
     def judge(
-        self, copies: Sequence[WorkingCopy], declared: Declared, *, forced: bool = False
+        self,
+        copies: Sequence[WorkingCopy],
+        calibrations: Sequence[Calibration] = (),
+        *,
+        forced: bool = False,
     ) -> list[Judged]:
-        """With `forced`, every image gets a class, and none is set aside."""
-        maps = [None if forced else self.surveyor.survey(copy, declared) for copy in copies]
-        outcomes = list(map(self.surveyor.sets_aside, maps))
-        scaled = [self.surveyor.scaled(copy, declared) for copy in copies]
-        kept = [copy for copy, outcome in zip(scaled, outcomes, strict=True) if not outcome]
-        queries = (
-            list(map(Query.bare, kept))
-            if self.is_rough
-            else self.queries(list(map(self._as_learned, kept)))
-        )
-        given = iter(self.method.judge(queries) if kept else ())
-        verdicts = [Verdict(None, outcome=o) if o else next(given) for o in outcomes]
-        seen = [self.seen(copy, v.centre) for copy, v in zip(scaled, verdicts, strict=True)]
+        """Each under its own calibration, if they are given. With `forced`, none is `NOVEL`."""
+        if not copies:
+            return []
+        verdicts = self.method.judge(self.queries(list(map(self._as_learned, copies))))
+        seen = list(map(self.seen, copies, verdicts))
         vectors = self.vectors(seen) if self.space else np.zeros((len(seen), 0), np.float32)
-        if self.space and not self.is_rough:
+        if self.space:
             for copy, vector in zip(seen, vectors, strict=True):
                 self.space.note_copy(vector, self.task.originals(copy))
         judged = []
         for n, verdict in enumerate(verdicts):
-            prediction = self._classed(verdict, sky_of_copy(copies[n]), declared)
-            prediction = self._placed(prediction, vectors[n], forced)
-            if not outcomes[n]:
-                prediction = replace(prediction, **self.scorers(vectors[n]))
-            if surveyed := maps[n]:
-                measured = surveyed.measure(verdict.centre, outcomes[n])
-                prediction = replace(prediction, measurements=measured)
-            judged.append(Judged(prediction, verdict, seen[n], vectors[n]))
+            calibration = calibrations[n] if calibrations else self.calibration
+            prediction = self._placed(self._classed(verdict, calibration), vectors[n], forced)
+            prediction = replace(prediction, **self.scorers(vectors[n]))
+            judged.append(Judged(prediction, verdict, seen[n], vectors[n], calibration))
         return judged
-
-    def work(
-        self, declared: Declared, images: list[tuple[WorkingCopy, bool]]
-    ) -> list[dict[str, Any]]:
-        """All that a run keeps of each image. The flag asks for the rivals' labels too."""
-        results = self.judge([copy for copy, _ in images], declared)
-        return [
-            {
-                "prediction": judged.prediction.to_dict(),
-                "rivals": self._rivals(judged) if is_compared else {},
-                "twin": bool(self.space and self.space.duplicates(judged.vector)),
-                "learned": self._has_learned(copy),
-            }
-            for (copy, is_compared), judged in zip(images, results, strict=True)
-        ]
 
     @property
     def rival_names(self) -> Sequence[str]:
-        return [*self.calibration.parts, *self._baseline_names]
+        return [*self.spec.parts, *self._baseline_names]
 
-    def _classed(self, verdict: Verdict, sky: Sky, declared: Declared) -> Prediction:
-        classes, calibration = self.task.classes, self.calibration
+    def _classed(self, verdict: Verdict, calibration: Calibration) -> ImageLabel:
+        classes = self.task.classes
         label, candidates, shares = verdict.label, None, None
         unsure = label is None
         if verdict.terms is not None:
@@ -165,27 +138,21 @@ class Labeller:
                 candidates = tuple(c for c, k in zip(classes, kept, strict=True) if k or c == label)
                 # An image that reaches no class's threshold is as doubtful as one that reaches two.
                 is_ambiguous = len(candidates) > 1 or not kept.any()
-                # Where the host may be either of two places, a bare majority is no certainty.
-                unsure = is_ambiguous or (unsure and self.is_rough)
+                unsure = is_ambiguous or shares[label or ""] < calibration.sure_from
         basis = "votes" if verdict.voted else "scores" if shares else "reply"
-        centre, warnings = verdict.centre, self.surveyor.warnings(sky, declared)
-        warnings += [] if verdict.is_steady else [UNSTEADY]
-        return Prediction(
+        return ImageLabel(
             id="",
             label=label,
             probabilities=shares,
-            unsure=unsure or self.doubts_all or bool(warnings),
+            unsure=unsure or self.doubts_all,
             examples=verdict.examples,
             candidates=candidates,
-            warnings=tuple(warnings),
-            edge=sky.is_at_edge,
             outcome=verdict.outcome,
             reply=verdict.reply,
             basis=basis if label else None,
-            centre=None if centre is None else (float(centre[0]), float(centre[1])),
         )
 
-    def _placed(self, prediction: Prediction, vector: Matrix, forced: bool) -> Prediction:
+    def _placed(self, prediction: ImageLabel, vector: Matrix, forced: bool) -> ImageLabel:
         """With its novelty, and with the nearest labelled images if the method named none."""
         if self.space is None:
             return prediction
@@ -201,23 +168,22 @@ class Labeller:
             prediction = replace(prediction, label=None, candidates=None, basis=None, outcome=NOVEL)
         return prediction
 
-    def _rivals(self, judged: Judged) -> dict[str, str | None]:
+    def rivals(self, judged: Judged) -> dict[str, str | None]:
         """What the blend's parts and the baselines would have said."""
         labels: dict[str, str | None] = {}
-        for name, part in (
-            self.calibration.parts.items() if judged.verdict.terms is not None else ()
-        ):
-            alone = replace(self.calibration, blend=part).probabilities(judged.verdict.terms)
+        calibration = judged.calibration
+        for name, part in calibration.parts.items() if judged.verdict.terms is not None else ():
+            alone = replace(calibration, blend=part).probabilities(judged.verdict.terms)
             labels[name] = self.task.classes[alone.argmax()]
         queries = self.task.queries([judged.seen])
         return labels | {name: m.judge(queries)[0].label for name, m in self._baselines.items()}
 
     def _as_learned(self, copy: WorkingCopy) -> WorkingCopy:
         """A tuned model knows a labelled image by its pixels, so it is given a copy's original."""
-        rows = self.task.originals(copy) if self.fitted.card and not self.is_rough else []
+        rows = self.task.originals(copy) if self.fitted.card else []
         return self.task.held_out(rows[:1])[0].copy if rows else copy
 
-    def _has_learned(self, copy: WorkingCopy) -> bool:
+    def has_learned(self, copy: WorkingCopy) -> bool:
         """Whether the verdict on an image rests on that image's own label."""
         card = self.fitted.card
         if card is None:

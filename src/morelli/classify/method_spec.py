@@ -23,8 +23,8 @@ class FittedMethod:
     unseen: list[int] | None = None  # the examples that it has not learned; None for all
     picks_examples: bool = False  # then a verdict with no examples is not given the nearest
     space: Encodes | None = None  # its own, where it does not go by the general encoder's
-    # Of a tuned model: a part of it, and the examples that this part has never seen in any form.
-    blind: Callable[[], tuple[Method, list[int]]] | None = None
+    # Of a tuned model: its parts, each with the examples that it has never seen in any form.
+    blind: Callable[[], list[tuple[Method, list[int]]]] | None = None
     record: Mapping[str, Any] = field(default_factory=dict)  # what else its labels depend on
 
 

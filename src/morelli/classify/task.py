@@ -58,8 +58,8 @@ class Verdict:
     outcome: str = "complete"  # or why there is no label
     reply: str | None = None
     voted: bool = False  # a VLM's term counts its replies, for want of log-probabilities
-    centre: Floats | None = None  # of the source, if it was searched for: row and column
-    is_steady: bool = True  # false if the label changed under a small shift
+    # Where the host may be, if it was sought: pixels down and right of the middle, and chance.
+    hosts: Floats | None = None
 
 
 class Method(Protocol):

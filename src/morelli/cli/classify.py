@@ -17,7 +17,7 @@ from morelli.errors import Stopped, UsageError
 from morelli.options.classifier import ClassifierOptions
 
 if TYPE_CHECKING:
-    from morelli.classify.prediction import Prediction
+    from morelli.catalogue.prediction import Prediction
     from morelli.estimator.classifier import Classifier
     from morelli.estimator.results import Classification
     from morelli.estimator.run import ClassificationRun
@@ -61,7 +61,7 @@ def classify(
     json: Json = False,
 ) -> None:
     """Label images from the collection's labelled ones."""
-    from morelli.classify.prediction import IMAGELESS
+    from morelli.catalogue.prediction import IMAGELESS
     from morelli.estimator.model_folder import is_model_folder
     from morelli.sheets import FORMATS
 
@@ -83,8 +83,7 @@ def classify(
         if is_dry() and not classifier.may_call_a_model(collection):
             end_if_dry(json)
         if not is_exported:
-            classifier.positions = classifier.positions or inputs.positions
-            classifier.fit(collection, ray=ray)
+            classifier.fit_for(collection, inputs, ray=ray)
         run = classifier.labelling(inputs, ray, purity=purities, like=like)
         if is_dry():
             sum(1 for _ in run)
@@ -117,7 +116,7 @@ def _loaded(folder: Path, asked: Classifier, sources: list[Path] | None) -> Clas
 def _carry_out(
     run: ClassificationRun, out: Path | None, *, json: bool, keeps: bool
 ) -> Classification:
-    from morelli.classify.prediction import IMAGELESS
+    from morelli.catalogue.prediction import IMAGELESS
 
     kept: list[Prediction] = []
     is_printed = not (out or json)

@@ -1,7 +1,7 @@
 """What "more like this" refers to, and the scorers that a run of `classify` makes of it."""
 
 import copy
-from collections.abc import Sequence
+from dataclasses import replace
 from os.path import expanduser, isfile  # which, unlike `Path`'s, take any text
 from typing import TYPE_CHECKING, Any
 
@@ -15,33 +15,32 @@ from morelli.collection.tags import TAGS, tags_of
 from morelli.errors import InputError
 from morelli.images import WorkingCopy, copy_of
 from morelli.ingest import Reading
-from morelli.models.encoders import Matrix
 
 if TYPE_CHECKING:
-    from morelli.classify.labeller import Labeller
+    from morelli.catalogue.cataloguer import Cataloguer
     from morelli.estimator.inputs import Inputs
 
 Like = Any  # an item's id, a tag, a file or an image in memory, or a list of those
 BATCH = 32
 
 
-def with_scorers(labeller: "Labeller", like: Like, inputs: "Inputs") -> "Labeller":
+def with_scorers(cataloguer: "Cataloguer", like: Like, inputs: "Inputs") -> "Cataloguer":
     """One that also gives the likeness to those examples, and the probabilities of tags."""
-    task = labeller.task
+    labeller, task = cataloguer.labeller, cataloguer.labeller.task
     copies = examples_named(task.collection, like, inputs)
     if not (copies or task.known):
-        return labeller
+        return cataloguer
     members = task.examples.members
     items = task.collection.items.among(member.id for member in members)
     tags = [tags_of(items.get(m.id, Item(m.id)), [TAGS]) - set(task.classes) for m in members]
     if not (copies or any(tags)):
-        return labeller
-    parts = [_vectors(labeller, part, inputs) for part in batches(copies, BATCH)]
+        return cataloguer
+    parts = [cataloguer.vectors(part, inputs.declared) for part in batches(copies, BATCH)]
     known = (labeller.space or task.examples).vectors
     scorers = Scorers.of(known, tags, np.vstack(parts) if parts else None)
     scoring = copy.copy(labeller)
     scoring.scorers = scorers
-    return scoring
+    return replace(cataloguer, labeller=scoring)
 
 
 def examples_named(
@@ -78,11 +77,3 @@ def _of_items(collection: Collection, name: str) -> list[WorkingCopy]:
 def _of_rows(inputs: "Inputs | None", name: str) -> list[WorkingCopy]:
     rows = inputs.read(entry for entry in inputs.entries(()) if entry.id == name) if inputs else ()
     return [image for _, image in rows if image]
-
-
-def _vectors(labeller: "Labeller", copies: Sequence[WorkingCopy], inputs: "Inputs") -> Matrix:
-    """An example is seen as the sources are, about a host that may have to be found."""
-    if labeller.is_rough:
-        judged = labeller.judge(copies, inputs.declared, forced=True)
-        return np.array([one.vector for one in judged])
-    return labeller.vectors([labeller.surveyor.scaled(one, inputs.declared) for one in copies])

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,18 +12,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from morelli.batch import Ray, batches
+from morelli.catalogue.cataloguer import Cataloguer, Target
+from morelli.catalogue.fitting import fit_cataloguer, rehearse_for_any_survey
+from morelli.catalogue.prediction import SET_ASIDE, Prediction
 from morelli.classify.calibration import check_purity
 from morelli.classify.examples import are_enough, labelled
-from morelli.classify.fitting import fit_labeller
-from morelli.classify.labeller import Judged, Labeller
-from morelli.classify.prediction import Prediction
+from morelli.classify.labeller import Labeller
 from morelli.classify.registry import NAMES, check_options, method_named, warn_of_idle_settings
 from morelli.collection import Collection
 from morelli.collection.privacy import is_private
-from morelli.errors import InputError, ModelError, UsageError
+from morelli.errors import Advice, InputError, ModelError, UsageError
 from morelli.estimator import model_folder, portable
 from morelli.estimator.alike import Like, examples_named, with_scorers
-from morelli.estimator.inputs import Inputs, InputSource, gathered
+from morelli.estimator.inputs import TESTED, Inputs, InputSource, gathered
 from morelli.estimator.results import Classification
 from morelli.estimator.run import ClassificationRun
 from morelli.files import reading as reading_file
@@ -38,6 +38,7 @@ from morelli.options.sources import ReadingOptions
 log = logging.getLogger(__name__)
 
 BATCH = 4
+CLEARLY_OFF = -5  # the log-odds of being centred, below which `predict` refuses a batch
 
 
 class NotFitted(UsageError, NotFittedError):  # type: ignore[misc]
@@ -59,50 +60,75 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         Sets `classes_`; `method_`, the method that will be used; and `choice_`, which for `auto`
         holds the error to expect. With `ray`, the vectors are computed there.
         """
-        options = self._options()
         labels = [] if y is None or isinstance(X, Collection) else list(y)
-        collection = X if isinstance(X, Collection) else gathered(X, labels, options.domain)
-        check_options(options, collection.domain)
-        if ray:
-            embed(collection, ray)
-        warn_of_idle_settings(options)
-        self._adopt({options.positions or HOST: fit_labeller(collection, options)})
+        collection = X if isinstance(X, Collection) else gathered(X, labels, self.domain)
+        self._fit(collection, self.positions or HOST, ray)
         if labels and self.labeller.task.known:
             self.classes_ = np.unique(np.array(labels))
         return self
 
+    def fit_for(self, collection: Collection, inputs: Inputs, *, ray: Ray = None) -> Self:
+        """As `fit`, for the kind of position that these checked inputs have."""
+        self._fit(collection, self.positions or inputs.positions, ray)
+        return self
+
+    @property
+    def cataloguer(self) -> Cataloguer:
+        """What `fit` made. Nothing is trained here."""
+        if not hasattr(self, "method_"):
+            raise NotFitted("Call `fit` first.")
+        if self.positions in (None, *self._fits) or self._is_loaded:
+            return self._cataloguer_for(self.positions)
+        raise NotFitted(
+            f"It was fitted for other positions than {self.positions}. Call `fit` again."
+        )
+
     @property
     def labeller(self) -> Labeller:
-        return self._labeller_for(self.positions)
+        return self.cataloguer.labeller
 
     def predict_proba(self, X: Iterable[Any]) -> NDArray[np.float64]:
-        """One row for each image, one column for each of `classes_`."""
-        predictions = self.label(self._copies(X))
-        if any(prediction.probabilities is None for prediction in predictions):
-            raise ModelError("Labels that are read from replies have no probabilities.")
-        rows = [[(p.probabilities or {})[str(c)] for c in self.classes_] for p in predictions]
+        """One row for each image, one column for each of `classes_`. NaN where it is set aside."""
+        rows = []
+        for p in self.label(self._copies(X)):
+            if p.outcome in SET_ASIDE:
+                rows.append([np.nan] * len(self.classes_))
+            elif p.probabilities is None:
+                raise ModelError("Labels that are read from replies have no probabilities.")
+            else:
+                rows.append([p.probabilities[str(name)] for name in self.classes_])
         return np.array(rows, dtype=np.float64).reshape(-1, len(self.classes_))
 
     def predict(self, X: Iterable[Any]) -> NDArray[Any]:
-        """One of `classes_` for each image, or None where a reply held no label.
-
-        As scikit-learn expects, no image is set aside. `classify` does that.
-        """
+        """One of `classes_` for each image, or None where `classify` would give no class."""
         labels = [prediction.label for prediction in self.label(self._copies(X))]
         classes = {str(name): name for name in self.classes_}
         kind = object if None in labels else self.classes_.dtype
         return np.array([classes.get(label or "") for label in labels], dtype=kind)
 
+    def score(self, X: Iterable[Any], y: Iterable[Any], sample_weight: Any = None) -> float:
+        """The share that is right. An image that gets no class counts as wrong."""
+        are_right = [own == true for own, true in zip(self.predict(X), y, strict=True)]
+        return float(np.average(are_right, weights=sample_weight))
+
     def vectors(self, X: Iterable[Any]) -> NDArray[np.float32]:
         """One row of unit length for each image, in the space of the model that decides."""
-        labeller, copies = self.labeller, list(self._copies(X))
-        if labeller.is_rough:
-            return labeller.vectors([judged.seen for judged in self._judged(copies)])
-        return labeller.vectors([labeller.surveyor.scaled(copy, {}) for copy in copies])
+        return self.cataloguer.vectors(list(self._copies(X)), {})
 
     def label(self, copies: Iterable[WorkingCopy]) -> list[Prediction]:
         """As `predict`, for images that have been read already."""
-        return [judged.prediction for judged in self._judged(copies)]
+        cataloguer, copies = self.cataloguer, list(copies)
+        if self.positions is None and not cataloguer.surveyor.is_rough:
+            evidence = cataloguer.surveyor.survey.evidence_of_centring(copies[:TESTED], {})
+            if evidence < 0 and ROUGH in self._fits:
+                cataloguer = self._fits[ROUGH]
+            elif evidence < CLEARLY_OFF:
+                raise UsageError(
+                    "These images do not have their hosts in the middle, as the labelled ones do.",
+                    Advice("Fit it with {}.", "positions", ROUGH),
+                )
+        parts = (cataloguer.judge(list(map(Target, part)), {}) for part in batches(copies, BATCH))
+        return [one.prediction for part in parts for one in part]
 
     @takes(ReadingOptions)
     def classify(
@@ -153,7 +179,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
     ) -> Inputs:
         """Find faults in the options, the sources and the file `out` before a long `fit`.
 
-        Give the result to `labelling` afterwards. Its `positions` are the ones to fit for.
+        Give the result to `fit_for`, and then to `labelling`.
         """
         check_options(self._options(), collection.domain)
         check_purity(purity or {}, list(collection.items.classes() or collection.domain.classes))
@@ -176,17 +202,16 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         like: Like = None,
     ) -> ClassificationRun:
         """As `stream`, for inputs that have been checked already."""
-        labeller = with_scorers(
-            self._labeller_for(self.positions or inputs.positions), like, inputs
-        )
-        options = replace(self._options(), positions=ROUGH if labeller.is_rough else HOST)
-        return ClassificationRun(labeller, inputs, options, ray=ray, purity=purity or {})
+        cataloguer = self._cataloguer_for(self.positions or inputs.positions)
+        cataloguer = replace(cataloguer, tests_centring=self.positions is None)
+        scoring = with_scorers(cataloguer, like, inputs)
+        return ClassificationRun(scoring, inputs, ray=ray, purity=purity or {})
 
     def need_of_images(self) -> str | None:
         """Why an export has to hold the labelled images, if it has. It fits as `export` does."""
         if self.positions is None and self.labeller.task.domain.isolated and not self._is_loaded:
             for positions in POSITIONS:
-                self._labeller_for(positions)
+                self._cataloguer_for(positions)
         return portable.need_of_images(self._fits, self._options())
 
     def export(self, folder: str | Path, *, with_images: bool = False) -> None:
@@ -199,6 +224,8 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         folder, labeller = Path(folder).expanduser(), self.labeller
         model_folder.check_destination(folder)
         self.need_of_images()
+        for cataloguer in self._fits.values():
+            rehearse_for_any_survey(cataloguer)
         vlm = labeller.model.name if labeller.model and labeller.spec.takes_any_vlm else None
         options = replace(
             self._options(),
@@ -251,20 +278,29 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
     def _options(self) -> ClassifierOptions:
         return ClassifierOptions(**self.get_params(deep=False))
 
+    def _fit(self, collection: Collection, positions: str, ray: Ray) -> None:
+        options = replace(self._options(), positions=positions)
+        check_options(options, collection.domain)
+        if ray:
+            embed(collection, ray)
+        warn_of_idle_settings(options)
+        self._adopt({positions: fit_cataloguer(collection, options)})
+
     def _adopt(self, fits: portable.Fits) -> None:
         self._fits, self._is_loaded = fits, False
-        labeller = next(iter(fits.values()))
+        labeller = next(iter(fits.values())).labeller
         self.choice_ = labeller.choice
         self.method_, self.classes_ = labeller.spec.name, np.array(labeller.task.classes)
 
-    def _labeller_for(self, positions: str | None) -> Labeller:
-        """The other kind of position than `fit` was for is fitted when it is first met."""
+    def _cataloguer_for(self, positions: str | None) -> Cataloguer:
+        """The other kind of position than `fit` was for is fitted when a run first meets it."""
         if not hasattr(self, "method_"):
             raise NotFitted("Call `fit` first.")
         first = next(iter(self._fits.values()))
+        task = first.labeller.task
         if positions is None or positions in self._fits:
             return self._fits[positions] if positions else first
-        if self._is_loaded or not first.task.has_images:
+        if self._is_loaded or not task.has_images:
             if ROUGH in self._fits:  # which finds a host in the middle too
                 return self._fits[ROUGH]
             raise UsageError(
@@ -273,13 +309,9 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
             )
         log.info("Fitting for %s positions.", "rough" if positions == ROUGH else "the hosts'")
         options = replace(self._options(), positions=positions, group=None)  # it is remembered
-        check_options(options, first.task.domain)
-        self._fits[positions] = fit_labeller(first.task.collection, options)
+        check_options(options, task.domain)
+        self._fits[positions] = fit_cataloguer(task.collection, options)
         return self._fits[positions]
-
-    def _judged(self, copies: Iterable[WorkingCopy]) -> list[Judged]:
-        judge = partial(self.labeller.judge, declared={}, forced=True)
-        return [judged for batch in batches(copies, BATCH) for judged in judge(batch)]
 
     def _copies(self, images: Iterable[Any]) -> Iterable[WorkingCopy]:
         is_stack = isinstance(images, np.ndarray) and images.ndim != 2

@@ -1,8 +1,9 @@
 """The images that a job is to label, read from files or from the collection as a stream."""
 
+import heapq
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from morelli.astronomy.positions import spells_a_position
-from morelli.classify.cutter import Cutter, Uncut, inspected
+from morelli.catalogue.batch_check import rank_of
+from morelli.catalogue.cutter import Cutter, Uncut, inspected
+from morelli.catalogue.labelled_survey import LabelledSurvey
 from morelli.collection import Collection, Item, View
 from morelli.collection.privacy import has_private_position, tells_position, without_positions
 from morelli.collection.snapshot import temporary_collection
@@ -30,6 +33,7 @@ from morelli.options.classifier import HOST, ROUGH
 
 InputSource = Any  # a `Source`, an image in memory, an astropy table, or a list of those
 IN_MEMORY = "memory"  # as an entry's source
+TESTED = 100  # images that show whether a batch is centred
 
 
 class Inputs:
@@ -53,7 +57,7 @@ class Inputs:
         images = (source for source in given if is_in_memory(source))
         self._held = {str(n): copy_of(x, self.options.image_plane) for n, x in enumerate(images)}
         self._sources = check_sources([source for source in given if not is_in_memory(source)])
-        self._are_items = not sources
+        self.are_items = not sources
         if sources and not given:
             raise InputError("The list of sources is empty.")
         if not sources and mosaics:
@@ -73,13 +77,40 @@ class Inputs:
         self.columns = SourceColumns()
         self._survey()
 
-    @property
+    @cached_property
+    def are_listed(self) -> bool:
+        """Whether they are places on a map, as a source finder lists them, and not whole files."""
+        items = self._collection.items if self.are_items else ()
+        cutouts = (i for i in items if _is_to_be_judged(i) and i.views and i.views[0].is_cutout)
+        return bool(self.options.mosaics) or any(cutouts)
+
+    def listed_position(self, entry: Entry) -> tuple[float, float] | None:
+        """Of an item that was cut from a mosaic."""
+        item = self._collection.items.get(entry.id) if self.are_items else None
+        return entry.position if item and item.views and item.views[0].is_cutout else None
+
+    @cached_property
     def positions(self) -> str:
-        """A catalogue's positions in a mosaic are not taken for the hosts'."""
-        items = self._collection.items if self._are_items else ()
-        are_cutouts = any(_is_to_be_judged(i) and i.views and i.views[0].is_cutout for i in items)
-        is_rough = (self.options.mosaics or are_cutouts) and self._collection.domain.isolated
-        return ROUGH if is_rough else HOST
+        """A list's are rough. Files are held against the labelled images, which are centred."""
+        domain = self._collection.domain
+        if not domain.isolated:
+            return HOST
+        if self.are_listed:
+            return ROUGH
+        survey = LabelledSurvey.of(self._collection)
+        entries = heapq.nlargest(TESTED, self.entries(()), key=lambda entry: rank_of(entry.id))
+        with self.rehearsing():
+            copies = (copy for _, copy in self.read(iter(entries)) if copy)
+            return HOST if survey.evidence_of_centring(copies, self.declared) >= 0 else ROUGH
+
+    @contextmanager
+    def rehearsing(self) -> Iterator[None]:
+        """What is skipped in this block is forgotten, since the run will meet it again."""
+        before = len(self.skipped)
+        try:
+            yield
+        finally:
+            del self.skipped[before:]
 
     def entries(self, classes: Sequence[str]) -> Iterator[Entry]:
         """Their labels are spelt as the `classes` are."""
@@ -93,7 +124,9 @@ class Inputs:
             del self.skipped[before:]
         return found
 
-    def read(self, entries: Iterator[Entry]) -> Iterator[tuple[Entry, WorkingCopy | None]]:
+    def read(
+        self, entries: Iterator[Entry]
+    ) -> Generator[tuple[Entry, WorkingCopy | None], None, None]:
         """None for an entry without a usable image, which is then listed in `skipped`."""
         with Loader(self.options) as loader:
             for entry in entries:
@@ -129,7 +162,7 @@ class Inputs:
 
     def _hides_position(self, entry: Entry) -> bool:
         """Where no public column gives it, the header's is private if any item's is."""
-        if self._are_items or not self.options.private:
+        if self.are_items or not self.options.private:
             return False
         if (entry.row and entry.row.hides_position) or self._is_of_unplaced_item(entry):
             return True
@@ -222,7 +255,7 @@ class Inputs:
         return found
 
     def _entries(self, skipped: list[Skipped], layouts: list[Layout]) -> Iterator[Entry]:
-        if self._are_items:
+        if self.are_items:
             for item in filter(_is_to_be_judged, self._collection.items):
                 yield Entry(item.id, item.id, item.source, item.label, position=item.position)
             return

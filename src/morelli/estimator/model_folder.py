@@ -56,15 +56,15 @@ def _names(folder: Path) -> list[str]:
 
 def card_for(fits: Fits, options: ClassifierOptions) -> str:
     """What a stranger needs to know before trusting the model."""
-    task, level = next(iter(fits.values())).task, options.level
+    task, level = next(iter(fits.values())).labeller.task, options.level
     counts = task.known.counts.tolist() if task.known else [0] * len(task.classes)
     classes = ", ".join(f"{name} ({n:,})" for name, n in zip(task.classes, counts, strict=True))
     declared = "".join(f", {k} {v:g}″" for k, v in declared_for(task.collection).items())
     scaling = ", ".join(f"{name} {value}" for name, value in task.domain.fits if value is not None)
     rows = [
         f"| {'On the source' if positions == HOST else 'Rough, as a source finder gives them'} "
-        f"| {labeller.spec.name} | {labeller.expected or 'Not measured'} |"
-        for positions, labeller in fits.items()
+        f"| {one.labeller.spec.name} | {one.expected or 'Not measured'} |"
+        for positions, one in fits.items()
     ]
     return "\n".join(
         [

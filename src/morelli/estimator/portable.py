@@ -11,10 +11,13 @@ from PIL.Image import Image
 from pydantic import TypeAdapter
 from safetensors.numpy import load, save
 
+from morelli.catalogue.cataloguer import Cataloguer
+from morelli.catalogue.fitting import wrapped
+from morelli.catalogue.labelled_survey import SURVEY
+from morelli.catalogue.rehearsal import Rehearsal
 from morelli.classify.auto import Choice
 from morelli.classify.calibration import Calibration
 from morelli.classify.fitting import build_labeller
-from morelli.classify.labeller import Labeller
 from morelli.classify.methods.tuned import adapter_folder
 from morelli.classify.preparation import TUNED, prepare_task
 from morelli.classify.registry import method_named
@@ -29,7 +32,7 @@ from morelli.images import WorkingCopy, bare
 from morelli.knowledge.vectors import image_encoder_of, image_stamp
 from morelli.knowledge.vectors import pack as pack_vectors
 from morelli.models.encoders import Matrix
-from morelli.options.classifier import ClassifierOptions
+from morelli.options.classifier import ROUGH, ClassifierOptions
 from morelli.version import __version__
 
 MANIFEST, EXAMPLES = "classifier.json", "examples.safetensors"
@@ -38,9 +41,10 @@ GROUP = "group"  # a column of numbers, in place of the user's own
 SETTINGS = ("domain", "scaling", "declared", "image_encoder")
 
 ModelFiles = dict[str, bytes]  # by their paths in the folder
-Fits = dict[str, Labeller]  # by the kind of position
+Fits = dict[str, Cataloguer]  # by the kind of position
 _CHOICE: TypeAdapter[Choice | None] = TypeAdapter(Choice | None)
 _CALIBRATION = TypeAdapter(Calibration)
+_REHEARSALS = TypeAdapter(dict[str, Rehearsal])
 
 
 @dataclass
@@ -59,7 +63,7 @@ class _DeferredEncoder:
 def pack(fits: Fits, options: ClassifierOptions, about: Mapping[str, Any]) -> ModelFiles:
     """Of the labelled items it takes ids, labels and vectors, and `with_images` their pixels."""
     first = next(iter(fits.values()))
-    task, collection = first.task, first.task.collection
+    task, collection = first.labeller.task, first.labeller.task.collection
     members = task.known.members if task.known else []
     if (why := need_of_images(fits, options)) and not options.with_images:
         raise UsageError(
@@ -77,11 +81,16 @@ def pack(fits: Fits, options: ClassifierOptions, about: Mapping[str, Any]) -> Mo
     if task.known:
         tensors |= {"vectors": task.known.vectors, "groups": task.known.groups}
         tensors |= {"shares": task.known.shares} if task.known.are_soft else {}
-    for positions, labeller in fits.items():
+    for positions, cataloguer in fits.items():
+        labeller, grouper = cataloguer.labeller, cataloguer.surveyor.grouper
+        tensors |= {"grouping": np.frombuffer(grouper.weights, np.uint8)} if grouper else {}
         if labeller.fitted.space and labeller.space:
             spaces[positions] = image_stamp(collection, labeller.fitted.space)
             tensors[f"vectors.{positions}"] = labeller.space.vectors
-    observed = first.surveyor.observed() | {"has images": has_images}
+    observed = {
+        "survey": SURVEY.dump_python(first.surveyor.survey, mode="json"),
+        "has images": has_images,
+    }
     kinds = [copy.format for copy in copies] or [""] * len(members)
     manifest = {
         "format": FORMAT,
@@ -97,14 +106,15 @@ def pack(fits: Fits, options: ClassifierOptions, about: Mapping[str, Any]) -> Mo
         ],
         "fits": {
             positions: {
-                "method": labeller.spec.name,
-                "choice": _CHOICE.dump_python(labeller.choice, mode="json"),
-                "calibration": _CALIBRATION.dump_python(labeller.calibration),
+                "method": one.labeller.spec.name,
+                "choice": _CHOICE.dump_python(one.labeller.choice, mode="json"),
+                "calibration": _CALIBRATION.dump_python(one.labeller.calibration),
+                "rehearsals": _REHEARSALS.dump_python(one.rehearsals),
             }
-            for positions, labeller in fits.items()
+            for positions, one in fits.items()
         },
     }
-    files = {MANIFEST: json.dumps(manifest, indent=1).encode(), EXAMPLES: save(tensors)}
+    files = {MANIFEST: json.dumps(manifest).encode(), EXAMPLES: save(tensors)}
     for method, folder in _tuned_folders(fits, options).items():
         own = (file for file in folder.iterdir() if file.is_file())
         files |= {f"{method}/{file.name}": file.read_bytes() for file in own}
@@ -115,7 +125,7 @@ def pack(fits: Fits, options: ClassifierOptions, about: Mapping[str, Any]) -> Mo
 
 def need_of_images(fits: Fits, options: ClassifierOptions) -> str | None:
     """Why the model cannot do without the labelled images, if it cannot."""
-    for labeller in fits.values():
+    for labeller in (one.labeller for one in fits.values()):
         needs, task = labeller.spec.needs_images, labeller.task
         if task.known and (needs(task) if callable(needs) else needs):
             return f"The method {labeller.spec.name} looks at the labelled images"
@@ -128,8 +138,9 @@ def need_of_images(fits: Fits, options: ClassifierOptions) -> str | None:
 
 def _tuned_folders(fits: Fits, options: ClassifierOptions) -> dict[str, Path]:
     """By method."""
-    collection = next(iter(fits.values())).task.collection
-    tuned = {one.spec.name: one.model for one in fits.values() if one.spec.is_tuned}
+    labellers = [one.labeller for one in fits.values()]
+    collection = labellers[0].task.collection
+    tuned = {one.spec.name: one.model for one in labellers if one.spec.is_tuned}
     tuned |= {"encoder": None} if options.encoder == TUNED else {}
     folders = {
         method: adapter_folder(model) if model else TunedModelStore(collection, method).find()
@@ -217,8 +228,15 @@ def unpack(files: ModelFiles, options: ClassifierOptions) -> Fits:
     task.classes = manifest["task classes"]
     fits: Fits = {}
     for positions, fit in manifest["fits"].items():
-        labeller = build_labeller(specs[positions], task, replace(options, positions=positions))
+        own = replace(options, positions=positions)
+        labeller = build_labeller(specs[positions], task, own)
         labeller.calibration = _CALIBRATION.validate_python(fit["calibration"])
         labeller.choice = _CHOICE.validate_python(fit["choice"])
-        fits[positions] = labeller
+        grouper = None
+        if positions == ROUGH and "grouping" in tensors:
+            from morelli.catalogue.grouping import Grouper
+
+            grouper = Grouper(tensors["grouping"].tobytes())
+        rehearsals = _REHEARSALS.validate_python(fit.get("rehearsals", {}))
+        fits[positions] = wrapped(labeller, own, grouper, rehearsals)
     return fits

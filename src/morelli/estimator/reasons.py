@@ -6,12 +6,13 @@ from PIL.Image import Image
 from scipy.spatial import KDTree
 from scipy.special import logit
 
-from morelli.classify.labeller import Labeller
-from morelli.classify.locating.centres import peaks_of
-from morelli.classify.prediction import NOVEL, SET_ASIDE, Prediction
-from morelli.classify.surveyor import Declared
+from morelli.astronomy.projection import offset_between
+from morelli.catalogue.cataloguer import Cataloguer, Target
+from morelli.catalogue.labelled_survey import Declared
+from morelli.catalogue.prediction import Prediction
+from morelli.classify.tuning.centres import peaks_of
 from morelli.estimator.results import Neighbour, Reasons
-from morelli.images import WorkingCopy, copy_of, render
+from morelli.images import copy_of, render
 
 PARTS = 8  # of an isolated source, each about one of its brightest peaks
 APART = 0.02  # of the field, between two such peaks
@@ -21,37 +22,43 @@ ALMOST = 1e-9  # keeps log-odds finite
 
 
 def reasons_for(
-    labeller: Labeller, prediction: Prediction, copy: WorkingCopy, declared: Declared
+    cataloguer: Cataloguer, prediction: Prediction, target: Target, declared: Declared
 ) -> Reasons:
-    task = labeller.task
-    centre = None if prediction.centre is None else np.array(prediction.centre)
-    seen = labeller.seen(labeller.surveyor.scaled(copy, declared), centre)
-    image, surveyed = render(seen, task.domain.fits), labeller.surveyor.survey(copy, declared)
-    has_no_shape = prediction.outcome in SET_ASIDE and prediction.outcome != NOVEL
-    outcome = prediction.outcome if has_no_shape else None
+    labeller, task = cataloguer.labeller, cataloguer.labeller.task
+    sighting = cataloguer.surveyor.sight(target.copy, declared, target.members)
+    picture = cataloguer.view(target.copy, sighting, declared).picture
+    image, radio_map = render(picture, task.domain.fits), sighting.radio_map
+    if radio_map and sighting.measured(None) is None:
+        radio_map = None  # a picture with no scale
+    position = radio_map.position if radio_map else None
+    if radio_map and radio_map.given and prediction.ra is not None and prediction.dec is not None:
+        offset = offset_between(radio_map.given, (prediction.ra, prediction.dec))
+        position = radio_map.place_at(offset)
     items = map(task.collection.items.__getitem__, prediction.examples if task.has_images else ())
     can_probe = prediction.probabilities and not labeller.model
     return Reasons(
         prediction,
         image,
-        attention=_attention(labeller, image, prediction.label)
+        attention=_attention(cataloguer, image, prediction.label)
         if can_probe and prediction.label
         else None,
         neighbours=[Neighbour(i.id, i.label or "", task.collection.image(i)) for i in items],
-        radio_map=surveyed.radio_map if surveyed else None,
-        islands=surveyed.source(centre, outcome)[1] if surveyed else [],
+        radio_map=radio_map,
+        islands=list(sighting.galaxy.islands) if radio_map and sighting.galaxy else [],
+        position=position,
     )
 
 
-def _attention(labeller: Labeller, image: Image, label: str) -> NDArray[np.float64]:
+def _attention(cataloguer: Cataloguer, image: Image, label: str) -> NDArray[np.float64]:
     """By occlusion, which needs nothing of a method but its verdicts."""
+    labeller, calibration = cataloguer.labeller, cataloguer.calibration
     pixels, isolated = np.asarray(image), labeller.task.domain.isolated
     parts = _about_peaks(pixels.mean(axis=2)) if isolated else _tiles(pixels.shape[:2])
     fill = np.uint8(0) if isolated else pixels.mean(axis=(0, 1)).astype(np.uint8)
     hidden = [np.where((parts == n)[..., None], fill, pixels) for n in range(parts.max() + 1)]
     verdicts = labeller.fitted.method.judge(labeller.queries(list(map(copy_of, [pixels, *hidden]))))
     column = labeller.task.classes.index(label)
-    shares = np.array([labeller.calibration.probabilities(v.terms)[column] for v in verdicts])
+    shares = np.array([calibration.probabilities(v.terms)[column] for v in verdicts])
     odds = logit(shares.clip(ALMOST, 1 - ALMOST))
     return np.where(parts >= 0, np.append(odds[0] - odds[1:], 0)[parts], 0)
 

@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from morelli.astronomy.emission import Island, RadioMap
-from morelli.classify.prediction import Prediction
+from morelli.astronomy.emission import Island, Place, RadioMap
+from morelli.catalogue.prediction import Prediction
 from morelli.errors import UsageError
 from morelli.estimator.table import SourceColumns, save_predictions
 from morelli.ingest import Skipped
 from morelli.notebook import html_table
-from morelli.options.classifier import ROUGH
 from morelli.stats.performance import ErrorRate, Performance
 from morelli.stats.selection import Selection
 from morelli.version import __version__
@@ -44,6 +43,7 @@ class Reasons:
     neighbours: list[Neighbour]
     radio_map: RadioMap | None = field(repr=False)  # about the given position
     islands: list[Island] = field(repr=False)  # of that map, which were measured
+    position: Place | None = None  # the row's own, in that map
 
 
 Explainer = Callable[[Sequence[Prediction]], Iterator[Reasons]]
@@ -64,6 +64,9 @@ class Classification:
     model: str = ""  # what decided, with its revision or digest
     settings: dict[str, Any] = field(default_factory=dict, repr=False)
     expected: ErrorRate | None = None  # on held-out labels, under the conditions of this run
+    conditions: str | None = None  # those, where they are not the labelled images' own
+    doubt: str | None = None  # why no error is known for this batch, and nothing in it is sure
+    to_label: tuple[str, ...] = ()  # then the sources to label, which would give one
     selections: dict[str, Selection] = field(default_factory=dict)  # by class, for `purity`
     table: str | None = None  # the one table whose rows these are
     explainer: Explainer | None = field(default=None, repr=False, compare=False)
@@ -91,22 +94,26 @@ class Classification:
 
     def findings(self) -> list[str]:
         """The run in a few sentences."""
-        labels = Counter(p.label for p in self.predictions if p.label)
-        others = Counter(p.outcome for p in self.predictions if not p.label)
-        unsure = sum(p.unsure for p in self.predictions if p.label)
+        sources = [p for p in self.predictions if p.is_primary]
+        labels = Counter(p.label for p in sources if p.label)
+        others = Counter(p.outcome for p in sources if not p.label)
+        unsure = sum(p.unsure for p in sources if p.label)
         lines = [f"Labelled by {self.method}: {listed(labels) or 'none'}; {unsure:,} unsure."]
         if others:
             lines.append(f"No class: {listed(others)}.")
         if self.performance:
             lines.append(f"Error against the labels in the source: {self.performance.rate}.")
-        selected = Counter(p.label for p in self.predictions if p.label and p.selected)
+        selected = Counter(p.label for p in sources if p.label and p.selected)
         return [*lines, *self.expectations(selected), *self.notes]
 
     def expectations(self, selected: Mapping[str, int]) -> list[str]:
         """What the held-out labels lead one to expect, given how many of each were selected."""
         lines = []
-        if self.expected and self.settings.get("positions") == ROUGH:
-            lines.append(f"Error on held-out labels, moved off centre: {self.expected}.")
+        if self.doubt:
+            names = ", ".join(self.to_label)
+            return [self.doubt, f"For an error of their own, label and add these: {names}."]
+        if self.expected and self.conditions:
+            lines.append(f"Error on held-out labels, {self.conditions}: {self.expected}.")
         for name, selection in self.selections.items():
             if selection.threshold is None:
                 lines.append(
@@ -143,7 +150,7 @@ class Classification:
             source.note(prediction.id, prediction.columns or {})
         optional = [
             name
-            for name in ("truth", "ra", "dec", "selected", "measurements", "likeness")
+            for name in ("truth", "ra", "dec", "selected", "measurements", "likeness", "parent_id")
             if any(getattr(p, name) is not None for p in predictions)
         ]
         optional += next(([f"p({tag})" for tag in p.tags] for p in predictions if p.tags), [])

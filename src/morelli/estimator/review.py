@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from morelli.batch import batches, track
+from morelli.catalogue.cataloguer import Cataloguer, Target
 from morelli.classify.examples import NEIGHBOURS, Examples, unlabelled
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.labeller import Labeller
@@ -70,7 +71,9 @@ def review(collection: Collection, classifier: Classifier | None = None, count: 
     labeller = fitted.labeller
     task = labeller.task
     members = [task.examples.members[n] for n in labeller.unseen] if task.known else []
-    labelled = _judged(labeller, [(m.id, m.label, m.copy) for m in members], "Checking labels")
+    labelled = _judged(
+        fitted.cataloguer, [(m.id, m.label, m.copy) for m in members], "Checking labels"
+    )
     seen = collection.corrections.item_ids()  # a person has looked at these already
     mistakes = sorted(
         ((d, vector) for d, vector in labelled if d.suggested != d.label and d.id not in seen),
@@ -78,7 +81,9 @@ def review(collection: Collection, classifier: Classifier | None = None, count: 
     )[:count]
     rest = [(i.id, None, i.views[0].copy) for i in unlabelled(collection)]
     rest = sorted(rest, key=lambda item: item[2])[:LOOKED_AT]  # a fair sample, by their digests
-    doubtful = sorted(_judged(labeller, rest, "Classifying"), key=lambda pair: _margin(pair[0]))
+    doubtful = sorted(
+        _judged(fitted.cataloguer, rest, "Classifying"), key=lambda pair: _margin(pair[0])
+    )
     pool, space = doubtful[: POOL * count], PictureSpace.of(collection)
     if labeller.fitted.space:
         space = PictureSpace(f"tuned {fitted.method_}")
@@ -108,20 +113,20 @@ def worklist(collection: Collection, count: int = 30) -> list[Doubt]:
     return found.mistakes + found.to_label
 
 
-def _judged(labeller: Labeller, items: list[Any], title: str) -> list[tuple[Doubt, Matrix]]:
-    task, judged = labeller.task, []
+def _judged(cataloguer: Cataloguer, items: list[Any], title: str) -> list[tuple[Doubt, Matrix]]:
+    task, judged = cataloguer.labeller.task, []
     for batch in batches(track(items, title, len(items)), BATCH):
         copies = [task.collection.items.copy(digest) for _, _, digest in batch]
         for (name, label, _), one in zip(
-            batch, labeller.judge(copies, {}, forced=True), strict=True
+            batch, cataloguer.judge(list(map(Target, copies)), {}, forced=True), strict=True
         ):
             p = one.prediction
-            if p.label is None or p.probabilities is None:
+            if p.label is None or p.probabilities is None or one.judged is None:
                 raise ModelError("A review needs probabilities, and this method gives none.")
             doubt = Doubt(
                 name, label, suggested=p.label, probabilities=p.probabilities, examples=p.examples
             )
-            judged.append((doubt, one.vector))
+            judged.append((doubt, one.judged.vector))
     return judged
 
 

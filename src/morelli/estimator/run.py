@@ -1,28 +1,33 @@
 """A run of `classify` over any number of images, none of which is held for long."""
 
 import logging
+import math
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import starmap
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
+from morelli.astronomy.projection import offset_between
 from morelli.astronomy.sky import Sky
 from morelli.batch import Failure, Ray, Worker, track
 from morelli.batch.journal import Journal, Piece
+from morelli.catalogue.associations import Association
+from morelli.catalogue.cataloguer import Cataloguer, Target
+from morelli.catalogue.cutter import Uncut, cutting_first
+from morelli.catalogue.fitting import for_batch, portable_work
+from morelli.catalogue.labelled_survey import sky_of_copy
+from morelli.catalogue.prediction import IMAGELESS, NO_IMAGE, NO_POSITION, SET_ASIDE, Prediction
 from morelli.classify.calibration import check_purity
-from morelli.classify.cutter import Uncut, cutting_first
-from morelli.classify.fitting import portable_work
-from morelli.classify.labeller import UNSTEADY, Labeller
-from morelli.classify.prediction import IMAGELESS, NO_IMAGE, NO_POSITION, SET_ASIDE, Prediction
-from morelli.classify.surveyor import sky_of_copy
+from morelli.classify.labeller import Labeller
 from morelli.errors import Advice, InputError, Stopped, advised
+from morelli.estimator.first_look import FirstLook
 from morelli.estimator.inputs import Inputs
 from morelli.estimator.reasons import reasons_for
 from morelli.estimator.results import Classification, Reasons
@@ -31,7 +36,6 @@ from morelli.images import WorkingCopy
 from morelli.ingest import Entry, Skipped
 from morelli.ingest.options import declared_for
 from morelli.models import Model
-from morelli.options.classifier import ClassifierOptions
 from morelli.stats.performance import performance
 from morelli.stats.selection import Selection
 
@@ -42,49 +46,35 @@ LASTING = ("complete", "unparsed", *SET_ASIDE)  # outcomes that another try woul
 NOTES = {
     "reply": "The labels were read from the model's replies, and so have no probabilities.",
     "votes": "The model gave no log-probabilities, so its replies were counted as votes.",
-    "no beam": "Some images give no beam, so they have no total flux, and a point was taken to be "
-    "three pixels wide.",
-    "undeclared": "The labelled images do not say their pixel scale and beam, so these could not "
-    "be compared with the survey's.",
-}
-_ADVICE = {
-    "no beam": [Advice("{} gives it.", "beam")],
-    "undeclared": [Advice("`morelli add DIR --pixel-scale N --beam N` declares them.", "add")],
 }
 _prediction = TypeAdapter(Prediction)
+
+
+@dataclass(frozen=True)
+class _Row:
+    """One of the inputs, with the image that stands for it."""
+
+    number: int
+    entry: Entry
+    galaxy: Association | None
+    image: WorkingCopy | Uncut | None
 
 
 class ClassificationRun:
     """Iterate once for the predictions, in the order of the input. Then `summary` is complete."""
 
     def __init__(
-        self,
-        labeller: Labeller,
-        inputs: Inputs,
-        options: ClassifierOptions,
-        *,
-        ray: Ray,
-        purity: Mapping[str, float],
+        self, cataloguer: Cataloguer, inputs: Inputs, *, ray: Ray, purity: Mapping[str, float]
     ) -> None:
-        self._labeller, self._inputs, self._ray = labeller, inputs, ray
-        classes = labeller.task.classes
-        self._selections = {
-            name: labeller.calibration.selection(classes.index(name), share)
-            for name, share in check_purity(purity, classes).items()
-        }
-        self._settings = _settings(labeller, options) | {"declared": dict(inputs.declared)}
-        models = {"model": labeller.model} if labeller.model else {}
-        self._journal = Journal(
-            labeller.task.collection, "classify", self._settings, models, inputs.record
-        )
-        work = partial(labeller.work, inputs.declared)
-        portable = partial(portable_work, labeller, options, inputs.declared)
-        self._worker = Worker(work, portable, self._journal.threads)
-        self._level = None if labeller.calibration.thresholds is None else options.level
+        self._labeller, self._inputs, self._ray = cataloguer.labeller, inputs, ray
+        self._purity = check_purity(purity, self._labeller.task.classes)
+        self._look = FirstLook(inputs)
+        self._go_by(cataloguer)
+        self._shared: dict[int, tuple[Any, int]] = {}  # by galaxy: its result, and rows to come
         self._known: list[tuple[Any, ...]] = []  # for each image that came with a label
         self._stopped: str | None = None
         self._rivals: Counter[str] = Counter()  # classes that were candidates beside the label
-        self.labels: Counter[str] = Counter()
+        self.labels: Counter[str] = Counter()  # these five count a galaxy's rows once
         self.set_aside: Counter[str] = Counter()  # by outcome
         self.failures: Counter[str] = Counter()  # by outcome
         self.selected: Counter[str] = Counter()  # by class
@@ -95,7 +85,7 @@ class ClassificationRun:
             with ExitStack() as stack:
                 results = self._results(stack)
                 for piece, value in track(results, "Classifying", self._inputs.total):
-                    yield self._noted(piece.about, piece.payload and piece.payload[0], value)
+                    yield self._noted(piece.about, self._of_galaxy(piece, value))
         except Stopped as stop:
             self._stopped = str(stop)
         if learned := self.counts["learned"]:
@@ -122,6 +112,7 @@ class ClassificationRun:
         wanted |= dict.fromkeys(("ra", "dec", "edge"), inputs.placed)
         wanted["likeness"] = self._labeller.scorers.likeness
         wanted |= {f"p({tag})": True for tag in self._labeller.scorers.tags}
+        wanted["parent_id"] = inputs.are_listed and task.domain.is_surveyed
         wanted["measurements"] = task.domain.is_surveyed
         save_predictions(
             Path(path),
@@ -145,11 +136,10 @@ class ClassificationRun:
         return replace(self._outline(), predictions=predictions or [], performance=result)
 
     def _outline(self) -> Classification:
-        notes = [
-            advised(note, *_ADVICE.get(basis, ()))
-            for basis, note in NOTES.items()
-            if self.counts[basis]
-        ]
+        notes, batch = (
+            [note for basis, note in NOTES.items() if self.counts[basis]],
+            self._cataloguer.batch,
+        )
         for name, count in self._rivals.most_common(1):
             if 2 * count > self.labels.total():
                 problem = (
@@ -168,42 +158,106 @@ class ClassificationRun:
             run=None if labeller.task.collection.is_temporary else self._journal.number,
             model=_model_name(labeller),
             settings=self._settings,
-            expected=labeller.expected,
+            expected=self._cataloguer.expected,
+            conditions=self._cataloguer.conditions,
+            doubt=batch.doubt,
+            to_label=batch.to_label,
             selections=self._selections,
             table=str(inputs.table) if inputs.table else None,
             explainer=self._reasons,
         )
 
-    def _results(self, stack: ExitStack) -> Iterator[tuple[Piece[Entry], Any]]:
-        inputs, model, worker = self._inputs, self._labeller.model, self._worker
-        entries = inputs.entries(self._labeller.task.classes)
-        images: Iterator[tuple[Entry, WorkingCopy | Uncut | None]] = inputs.read(entries)
+    def _go_by(self, cataloguer: Cataloguer) -> None:
+        """First by the usual conditions, and then by those that the batch proves to have."""
+        labeller, inputs = cataloguer.labeller, self._inputs
+        self._cataloguer = cataloguer
+        self._selections = {name: cataloguer.selection(name, p) for name, p in self._purity.items()}
+        self._settings = _settings(cataloguer) | {"declared": dict(inputs.declared)}
+        models = {"model": labeller.model} if labeller.model else {}
+        self._journal = Journal(
+            labeller.task.collection, "classify", self._settings, models, inputs.record
+        )
+        is_conformal = cataloguer.calibration.thresholds is not None
+        self._level = cataloguer.options.level if is_conformal else None
+
+    def _results(self, stack: ExitStack) -> Iterator[tuple[Piece[_Row], Any]]:
+        inputs, model, look = self._inputs, self._labeller.model, self._look
         is_dry = bool(model and model.budget.dry)
-        if self._ray and inputs.options.mosaics and not is_dry:
+        cutting = self._ray if inputs.options.mosaics and not is_dry else None
+        if cutting:
             from morelli.batch.cluster import connected
 
-            stack.enter_context(connected(self._ray))  # once, for both stages
-            images = stack.enter_context(closing(inputs.read_on_workers(entries, self._ray)))
-            worker = cutting_first(worker, inputs.options)
+            stack.enter_context(connected(cutting))  # once, for all stages
+        look.take(self._cataloguer, cutting)
+        self._go_by(for_batch(self._cataloguer, look.sample))
+        work = partial(self._cataloguer.work, inputs.declared)
+        portable = partial(portable_work, self._cataloguer, inputs.declared)
+        worker = Worker(work, portable, self._journal.threads)
+        rows = stack.enter_context(closing(self._rows(enumerate(self._entries()), cutting)))
         results = self._journal.results(
-            starmap(_piece, images),
-            worker,
+            self._pieces(rows),
+            cutting_first(worker, inputs.options) if cutting else worker,
             size=_batch_size(model),
             ray=self._ray,
             lasting=lambda value: value["prediction"]["outcome"] in LASTING,
         )
         return stack.enter_context(closing(results))
 
-    def _reasons(self, predictions: Sequence[Prediction]) -> Iterator[Reasons]:
-        inputs, wanted = self._inputs, {p.key for p in predictions if p.outcome not in IMAGELESS}
-        entries = {e.key: e for e in inputs.entries(self._labeller.task.classes) if e.key in wanted}
-        found = [prediction for prediction in predictions if prediction.key in entries]
-        read = inputs.read(entries[prediction.key] for prediction in found)
-        for prediction, (_, copy) in zip(found, read, strict=True):
-            if copy:
-                yield reasons_for(self._labeller, prediction, copy, inputs.declared)
+    def _entries(self) -> Iterator[Entry]:
+        return self._inputs.entries(self._labeller.task.classes)
 
-    def _noted(self, entry: Entry, image: WorkingCopy | Uncut | None, value: Any) -> Prediction:
+    def _rows(self, entries: Iterator[tuple[int, Entry]], ray: Ray) -> Generator[_Row, None, None]:
+        inputs, look = self._inputs, self._look
+        rows, ahead = tee((n, entry, look.galaxy_of(n)) for n, entry in entries)
+        stand_ins = (look.stand_in(entry, galaxy) for _, entry, galaxy in ahead)
+        images = inputs.read_on_workers(stand_ins, ray) if ray else inputs.read(stand_ins)
+        with closing(images):
+            for (_, image), row in zip(images, rows, strict=True):
+                yield _Row(*row, image)
+
+    def _pieces(self, rows: Iterator[_Row]) -> Iterator[Piece[_Row]]:
+        """A galaxy is judged at its first row, and its other rows are only passed along."""
+        begun = set()
+        for row in rows:
+            image, galaxy = row.image, row.galaxy
+            if image is None or (galaxy and galaxy.primary in begun):
+                yield Piece(row)
+                continue
+            is_shared = galaxy is not None and galaxy.rows > 1
+            begun |= {galaxy.primary} if galaxy and is_shared else set()
+            is_compared = self._inputs.labelled if is_shared else bool(row.entry.label)
+            members = galaxy.members if galaxy else None
+            is_unplaced = image.place.private_as if isinstance(image, Uncut) else image.trimmed_from
+            yield Piece(
+                about=row,
+                name=self._look.parent_id(galaxy) if galaxy else row.entry.id,
+                image=image.digest,
+                basis=(is_compared, bool(is_unplaced), members and vars(members)),
+                payload=Target(image, members, is_compared),  # type: ignore[arg-type]
+            )
+
+    def _of_galaxy(self, piece: Piece[_Row], value: Any) -> Any:
+        """A galaxy's result is held until its last row has had it."""
+        galaxy = piece.about.galaxy
+        if galaxy is None or galaxy.rows == 1:
+            return value
+        value, left = self._shared.pop(galaxy.primary, (value, galaxy.rows))
+        if left > 1:
+            self._shared[galaxy.primary] = value, left - 1
+        return value
+
+    def _reasons(self, predictions: Sequence[Prediction]) -> Iterator[Reasons]:
+        wanted = {p.key for p in predictions if p.outcome not in IMAGELESS}
+        entries = {e.key: (n, e) for n, e in enumerate(self._entries()) if e.key in wanted}
+        found = [prediction for prediction in predictions if prediction.key in entries]
+        rows = self._rows((entries[prediction.key] for prediction in found), ray=None)
+        for prediction, row in zip(found, rows, strict=True):
+            if isinstance(row.image, WorkingCopy):
+                target = Target(row.image, row.galaxy.members if row.galaxy else None)
+                yield reasons_for(self._cataloguer, prediction, target, self._inputs.declared)
+
+    def _noted(self, row: _Row, value: Any) -> Prediction:
+        entry, image = row.entry, row.image
         if isinstance(value, Failure):
             self._inputs.skipped.append(Skipped(entry.origin, value.reason))
         if not isinstance(value, dict):
@@ -212,16 +266,20 @@ class ClassificationRun:
             unjudged = {"id": "", "outcome": "failed" if value else lack, "warnings": why}
             value = {"prediction": unjudged, "rivals": {}}
         sky = Sky()
-        if image:
+        if image and not entry.position:
             sky = image.sky if isinstance(image, Uncut) else sky_of_copy(image)
         ra, dec = entry.position or sky.position or (None, None)
         known: dict[str, Any] = {"id": entry.id, "truth": entry.label, "ra": ra, "dec": dec}
         if entry.row:
             known |= {"row": entry.row.index, "columns": entry.row.cells, "repeat": entry.repeat}
         p = replace(_prediction.validate_python(value["prediction"]), **known)
+        if galaxy := row.galaxy:
+            p = replace(p, parent_id=self._look.parent_id(galaxy))
+            p = p if galaxy.primary == row.number else _as_further_row(p)
         if self._selections:
             p = replace(p, selected=_is_selected(p, self._selections))
-        self._count(p, sky)
+        if p.is_primary:
+            self._count(p)
         self.counts.update(name for name in ("twin", "learned") if value.get(name))
         if entry.label and p.outcome != NO_POSITION:
             others = [value["rivals"].get(name) for name in self._labeller.rival_names]
@@ -229,43 +287,33 @@ class ClassificationRun:
             self._known.append((first, labels[0], p.candidates or (), *labels[1:]))
         return p
 
-    def _count(self, p: Prediction, sky: Sky) -> None:
+    def _count(self, p: Prediction) -> None:
         self._rivals.update(name for name in p.candidates or () if name != p.label)
         if p.label:
             self.labels[p.label] += 1
             self.selected[p.label] += bool(p.selected)
         else:
             (self.set_aside if p.outcome in SET_ASIDE else self.failures)[p.outcome] += 1
-        is_mapped = p.measurements is not None and p.measurements.noise is not None
-        has_beam = "beam" in sky.scales or "beam" in self._inputs.declared
-        signs = {
-            "unsure": p.label and p.unsure,
-            "odd": p.label and set(p.warnings) - {UNSTEADY},
-            p.basis or "": True,
-            "no beam": is_mapped and not has_beam,
-            "undeclared": is_mapped and not self._labeller.surveyor.conditions,
-        }
+        signs = {"unsure": p.label and p.unsure, "odd": p.label and p.warnings, p.basis or "": True}
         self.counts.update(name for name, sign in signs.items() if sign)
 
 
-def _piece(entry: Entry, image: WorkingCopy | Uncut | None) -> Piece[Entry]:
-    if image is None:
-        return Piece(entry)
-    is_compared = bool(entry.label)
-    is_unplaced = image.place.private_as if isinstance(image, Uncut) else image.trimmed_from
-    return Piece(
-        about=entry,
-        name=entry.id,
-        image=image.digest,
-        basis=(is_compared, "unplaced") if is_unplaced else is_compared,
-        payload=(image, is_compared),
-    )
+def _as_further_row(p: Prediction) -> Prediction:
+    """A galaxy's offset was measured from its brightest row."""
+    measured = p.measurements
+    if measured:
+        ra, dec, offset = measured.centre_ra, measured.centre_dec, None
+        if ra is not None and dec is not None and p.ra is not None and p.dec is not None:
+            offset = round(math.hypot(*offset_between((p.ra, p.dec), (ra, dec))), 2)
+        measured = replace(measured, offset=offset)
+    return replace(p, is_primary=False, measurements=measured)
 
 
-def _settings(labeller: Labeller, options: ClassifierOptions) -> dict[str, Any]:
+def _settings(cataloguer: Cataloguer) -> dict[str, Any]:
     """All that a label depends on, beside the image and the VLM's revision."""
     recorded_otherwise = ("model", "diagram", "domain", "time_budget", "group", "with_images")
-    given, calibration = vars(options), labeller.calibration
+    labeller, options = cataloguer.labeller, cataloguer.options
+    given, calibration = vars(options), cataloguer.calibration
     thresholds = calibration.thresholds
     return {
         **{name: given[name] for name in sorted(given) if name not in recorded_otherwise},
@@ -277,6 +325,7 @@ def _settings(labeller: Labeller, options: ClassifierOptions) -> dict[str, Any]:
         "tuned": None,
         **labeller.fitted.record,
         **({"scorers": labeller.scorers.stamp} if labeller.scorers.stamp else {}),
+        **cataloguer.record,
         "thresholds": None if thresholds is None else thresholds.round(4).tolist(),
     }
 

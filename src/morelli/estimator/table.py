@@ -9,7 +9,7 @@ from typing import Any
 from morelli.astronomy.catalogue_files import kind_in, read_catalogues
 from morelli.astronomy.catalogues import Original, OutputColumn
 from morelli.astronomy.measurements import Measurements
-from morelli.classify.prediction import Prediction
+from morelli.catalogue.prediction import Prediction
 from morelli.ingest.options import Reading
 from morelli.ingest.tables.astronomical import is_catalogue, read_astronomical
 from morelli.sheets import ASTRONOMICAL, write_table
@@ -23,6 +23,7 @@ MEASURED = tuple(
 )
 COLUMNS = (
     OutputColumn("id", str, ucd="meta.id;meta.main", meaning="the row's id, which may repeat"),
+    OutputColumn("parent_id", str, ucd="meta.id.parent", meaning="which a galaxy's rows share"),
     OutputColumn("label", str, ucd="src.class", meaning="the class that was given"),
     OutputColumn(CLASS, float, ucd="stat.probability", meaning="probability of the class"),
     OutputColumn("unsure", bool, ucd="meta.code.qual", meaning="the label is in doubt"),
@@ -45,7 +46,9 @@ COLUMNS = (
     *MEASURED,
 )
 # The columns that are written only if they are asked for, each with the name that asks for it.
-OPTIONAL = {name: name for name in ("truth", "ra", "dec", "edge", "selected", "likeness")}
+OPTIONAL = {
+    name: name for name in ("parent_id", "truth", "ra", "dec", "edge", "selected", "likeness")
+}
 OPTIONAL |= {column.name: "measurements" for column in MEASURED}
 
 

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from morelli.catalogue.finder_trainer import FinderTrainer
 from morelli.classify.examples import note_test_images
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.prompting.strategy import Strategy
 from morelli.classify.tuning.cards import Card, TrainingRun
 from morelli.classify.tuning.encoder import Trainer
-from morelli.classify.tuning.finder_trainer import FinderTrainer
 from morelli.classify.tuning.framing import framing_of
 from morelli.classify.tuning.loop import accelerator
 from morelli.classify.tuning.presets import CPU_MODEL, GRID, PRESETS, for_level_views

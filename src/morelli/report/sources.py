@@ -69,7 +69,8 @@ def _draw_map(axes: Any, reasons: Reasons, radio_map: RadioMap) -> float:
         mask = np.zeros(radio_map.pixels.shape)
         mask[tuple(places[1:].astype(int).T)] = 1
         axes.contour(mask, [0.5], colors=MEASURED, linewidths=1.3)
-    axes.plot(*radio_map.position[::-1], "x", color=POSITION, ms=9, mew=2)
+    position = radio_map.position if reasons.position is None else reasons.position
+    axes.plot(*position[::-1], "x", color=POSITION, ms=9, mew=2)
     if reasons.prediction.centre:
         axes.plot(*centre[::-1], "+", color=CENTRE, ms=12, mew=2)
     left, bottom = centre[1] - reach, centre[0] + reach

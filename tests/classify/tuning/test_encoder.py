@@ -11,8 +11,9 @@ from PIL import Image
 
 import morelli
 from morelli import Classifier
+from morelli.catalogue import finder_trainer
 from morelli.classify.labelled_images import LabelledImages
-from morelli.classify.tuning import backbones, encoder, finder_trainer, loop, recipes, work
+from morelli.classify.tuning import backbones, encoder, loop, recipes, work
 from morelli.classify.tuning.cards import Card
 from morelli.classify.tuning.store import TunedModelStore
 from morelli.classify.tuning.views import Viewer, squares

@@ -63,9 +63,11 @@ def _build_finder(task: ClassificationTask, options: ClassifierOptions) -> Fitte
 def _fitted(
     model: "Ensemble | HostFinder", task: ClassificationTask, space: Encodes
 ) -> FittedMethod:
-    def blind() -> tuple[Method, list[int]]:
-        keys = enumerate(LabelledImages.of(task.collection).pixels)
-        return model.first_fold(), [n for n, key in keys if model.card.folds.get(key, 0) == 0]
+    def blind() -> list[tuple[Method, list[int]]]:
+        keys = LabelledImages.of(task.collection).pixels
+        folds = [model.card.folds.get(key, 0) for key in keys]
+        trained = [member.fold for member in model.card.members if member.fold is not None]
+        return [(model.of_fold(f), [n for n, own in enumerate(folds) if own == f]) for f in trained]
 
     return FittedMethod(
         model,

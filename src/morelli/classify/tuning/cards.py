@@ -15,6 +15,7 @@ from morelli.stats.performance import ErrorRate
 
 FILE = "morelli.json"
 FORMAT = 2  # which adds the finder, exemplars and the level view
+SIDES = (32, 256)  # px, within which an isolated object keeps its own resolution
 WEIGHTS = "model.safetensors"
 ADAPTER = ("adapter_model.safetensors", "adapter_config.json")
 ANEW = Advice("`morelli restore` puts a backup back, or `morelli tune` makes it anew.", "tune")

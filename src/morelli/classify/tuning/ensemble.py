@@ -51,10 +51,10 @@ class Ensemble(StoredNetworks):
         """Whether `encode` was trained on the image's label."""
         return self.card.folds.get(pixel_digest(image), 0) != 0
 
-    def first_fold(self) -> "Ensemble":
+    def of_fold(self, fold: int) -> "Ensemble":
         """With only the network that never saw that fold as a voter."""
         alone = copy.copy(self)
-        alone.voters = self._networks[:1]
+        alone.voters = [self._networks[fold]]
         return alone
 
     @cached_property

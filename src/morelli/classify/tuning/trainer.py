@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 from torch import nn
 
 from morelli.classify.labelled_images import LabelledImages
-from morelli.classify.tuning.cards import WEIGHTS, Card, Member, TrainingRun
+from morelli.classify.tuning.cards import SIDES, WEIGHTS, Card, Member, TrainingRun
 from morelli.classify.tuning.loop import Schedule
 from morelli.classify.tuning.recipes import Recipe
 from morelli.classify.tuning.work import Allowance
@@ -22,7 +22,6 @@ from morelli.hashing import digest
 from morelli.stats.calibration import Floats
 
 SAMPLE = 64  # images that show the usual size, and whether there is colour
-SIDES = (32, 256)  # px, within which an isolated object keeps its own resolution
 
 
 @dataclass

@@ -221,7 +221,7 @@ class RunFolder:
         return {name for table in tables for name in table.header} or None
 
     def _write_catalogue(self, kept: _Json) -> None:
-        from morelli.classify.prediction import Prediction
+        from morelli.catalogue.prediction import Prediction
         from morelli.estimator.results import Classification
 
         predictions = TypeAdapter(list[Prediction]).validate_python(kept["predictions"])

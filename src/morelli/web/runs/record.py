@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from morelli.auditing.grid import Grid
 from morelli.auditing.sweep import preset
-from morelli.classify.prediction import Prediction
+from morelli.catalogue.prediction import Prediction
 from morelli.classify.prompting.strategy import STRATEGIES
 from morelli.classify.registry import NAMES
 from morelli.collection import Collection

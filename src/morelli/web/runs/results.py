@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from morelli.classify.prediction import SET_ASIDE, Prediction
+from morelli.catalogue.prediction import SET_ASIDE, Prediction
 from morelli.collection import Collection, Item
 from morelli.curation.erasure.reports import SOURCES
 from morelli.errors import InputError

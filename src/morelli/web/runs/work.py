@@ -12,7 +12,7 @@ from pydantic import Field
 import morelli
 from morelli.auditing.sweep import Cost, Sweep
 from morelli.batch import track
-from morelli.classify.prediction import IMAGELESS, NO_IMAGE, NO_POSITION, Prediction
+from morelli.catalogue.prediction import IMAGELESS, NO_IMAGE, NO_POSITION, Prediction
 from morelli.classify.registry import method_named
 from morelli.collection import Collection
 from morelli.errors import InputError, ModelError, MorelliError, Stopped
@@ -72,7 +72,7 @@ class RunWork:
         brings_its_own = record.method != AUTO and method_named(record.method).is_tuned
         if classifier.may_call_a_model(collection) and not brings_its_own:
             classifier.model = self._model()
-        run = classifier.set_params(positions=inputs.positions).fit(collection).labelling(inputs)
+        run = classifier.fit_for(collection, inputs).labelling(inputs)
         predictions: list[Prediction] = []
         try:
             predictions.extend(run)  # which keeps those that came before an error

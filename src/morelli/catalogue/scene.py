@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
 
 from morelli.astronomy.emission import Pixels, Place, middle_of
 from morelli.astronomy.fits import recentred
 from morelli.astronomy.sky import STRETCHES, above_noise, central_disc
+from morelli.classify.tuning.centres import centre_of_light
 from morelli.domains import Scaling
 from morelli.images import WorkingCopy, copy_of, render
 
@@ -49,10 +49,7 @@ class Scene:
         image = render(self.copy, Scaling())
         return copy_of(image.crop((right, down, image.width + right, image.height + down)))
 
-    def at_scale(self, field: int) -> Pixels:
-        """The levels, resampled so that the field is so many pixels wide."""
-        if field == self.field:
-            return self.levels
-        size = [max(1, round(side * field / self.field)) for side in self.levels.shape[::-1]]
-        resized = Image.fromarray(self.levels).resize((size[0], size[1]), Image.Resampling.BILINEAR)
-        return np.array(resized)
+    def recentred(self) -> tuple[WorkingCopy, Place]:
+        """About the centre of its light, and where that lay."""
+        centre = centre_of_light(self.levels, self.middle, self.field)
+        return self.centred_on(centre), centre

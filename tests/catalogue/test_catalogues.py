@@ -18,9 +18,9 @@ from PIL import Image
 
 import morelli
 from morelli import Classifier
+from morelli.catalogue.finder_trainer import FinderTrainer
 from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.tuning import work
-from morelli.classify.tuning.finder_trainer import FinderTrainer
 from morelli.errors import InputError, UsageError
 from morelli.ingest import Reading
 from morelli.ingest.tables import read_tables

@@ -39,9 +39,6 @@ class Uncut:
     sky: Sky
 
 
-CutPayload = tuple[WorkingCopy | Uncut, bool]  # the flag asks for the rivals' labels too
-
-
 @dataclass(frozen=True)
 class Cutter:
     """Cuts on any machine that has the very same mosaics."""
@@ -94,17 +91,19 @@ def inspected(
 ) -> Generator[tuple[Entry, Uncut | InputError | None], None, None]:
     """Each entry with what a worker made of its cutout, or None if the driver has to read it."""
     worker = Worker(cutter.inspect, lambda: lambda: cutter.inspect, stage="cut", uses_gpu=False)
-    parts = ((batch, list(filter(None, map(_place, batch)))) for batch in batches(entries, BATCH))
+    parts = (
+        (batch, list(filter(None, map(cutout_of, batch)))) for batch in batches(entries, BATCH)
+    )
     with closing(mapped(worker, parts, ray)) as stream:
         for batch, results in stream:
             rest = iter(results)
             for entry in batch:
-                found = next(rest) if _place(entry) else None
+                found = next(rest) if cutout_of(entry) else None
                 yield entry, found if isinstance(found, Uncut | InputError) else None
 
 
 def cutting_first(worker: Worker, options: Reading) -> Worker:
-    """The same on Ray, for payloads whose images may be `Uncut`."""
+    """The same on Ray, for each `Target` whose `copy` may be `Uncut`."""
     portable, cutter = worker.portable, Cutter.of(options)
     if portable is None:
         return worker
@@ -115,25 +114,25 @@ def cutting_first(worker: Worker, options: Reading) -> Worker:
     )
 
 
-def _with_pixels(options: Reading, payloads: list[CutPayload]) -> list[CutPayload]:
+def _with_pixels(options: Reading, targets: list[Any]) -> list[Any]:
     """On the driver, for a worker that cannot cut them."""
     with Loader(options) as loader:
         return [
-            (loader.load(image.place) if isinstance(image, Uncut) else image, is_compared)
-            for image, is_compared in payloads
+            replace(one, copy=loader.load(one.copy.place)) if isinstance(one.copy, Uncut) else one
+            for one in targets
         ]
 
 
 def _with_cutter(make: Callable[[], Work], cutter: Cutter) -> Work:
     work = make()
 
-    def cut_and_work(payloads: list[CutPayload]) -> list[Any]:
-        return work([(cutter.cut(image), is_compared) for image, is_compared in payloads])
+    def cut_and_work(targets: list[Any]) -> list[Any]:
+        return work([replace(target, copy=cutter.cut(target.copy)) for target in targets])
 
     return cut_and_work
 
 
-def _place(entry: Entry) -> Cutout | None:
+def cutout_of(entry: Entry) -> Cutout | None:
     place = next(iter(entry.images.values()), None)
     return place if isinstance(place, Cutout) else None
 

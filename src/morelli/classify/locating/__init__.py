@@ -1,1 +1,0 @@
-"""Finding an isolated source whose position is only roughly known."""
