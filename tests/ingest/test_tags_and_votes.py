@@ -160,3 +160,9 @@ def test_votes_beside_a_column_of_labels_count_too(write):
     (entry,), notes = read(write, "id,label,p(FR-I),p(FR-II)\n1,FR-I,0.6,0.4\n")
     assert (entry.label, entry.columns["votes"]) == ("FR-I", "p(FR-I)+p(FR-II)")
     assert "Votes" in notes
+
+
+def test_the_votes_of_repeated_rows_are_kept_or_added_up(write):
+    entries, _ = read(write, "id,FR-I,FR-II,band\n1,7,3,L\n1,7,3,C\n2,2,1,L\n2,0,4,C\n")
+    found = [(e.label, e.metadata["FR-I"], e.metadata["FR-II"]) for e in entries]
+    assert found == [("FR-I", "7", "3"), ("FR-II", "2", "5")]

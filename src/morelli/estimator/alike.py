@@ -50,7 +50,8 @@ def examples_named(
     plane = (inputs.options if inputs else Reading().within(collection)).image_plane
     copies = []
     for one in each_of(like):
-        if not isinstance(one, str) or (one not in collection.items and isfile(expanduser(one))):  # noqa: PTH111, PTH113
+        is_id = isinstance(one, str) and collection.items.id_of(one) in collection.items
+        if not isinstance(one, str) or (not is_id and isfile(expanduser(one))):  # noqa: PTH111, PTH113
             copies.append(copy_of(one, plane))
         elif found := _of_items(collection, one) or _of_rows(inputs, one):
             copies += found
@@ -70,7 +71,7 @@ def _of_items(collection: Collection, name: str) -> list[WorkingCopy]:
         return value_key(name) in map(value_key, filter(None, (item.label, *tags_of(item))))
 
     items = collection.items
-    found = [items[name]] if name in items else filter(is_called_so, items)
+    found = [items[name]] if items.id_of(name) in items else filter(is_called_so, items)
     return [items.copy(item.views[0].copy) for item in found if item.views]
 
 

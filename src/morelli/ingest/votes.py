@@ -16,6 +16,7 @@ from morelli.text.classes import label_key
 VOTES = "votes"  # among an item's origins: the columns that hold them
 SLACK = 0.02  # by which rounded shares may miss their sum
 SAMPLE = 500  # rows
+LONGEST = 100  # characters of such a column's name
 _WORD = r"(?:vote|count|frac(?:tion)?|share|prob(?:ability)?|percent(?:age)?|pct)s?"
 _COLUMN = re.compile(
     rf"((?:(?:{_WORD}|p|n|num)[\W_]+)*)(.+?)((?:[\W_]+{_WORD})*[ _(\[%)\]]*)", re.I | re.S
@@ -34,26 +35,31 @@ def vote_columns(
     keys, forms = set(map(label_key, known)), defaultdict(list)
     for column in (name for name in free if JOINED not in name):
         form, name = ("", column) if label_key(column) in keys else _form_and_name(column)
-        if (label_key(name) in keys or (form and not _TOTAL.fullmatch(name))) and _is_of_amounts(
-            table, column
-        ):
+        may_be_a_class = label_key(name) in keys or (form and not _TOTAL.fullmatch(name))
+        if may_be_a_class and _is_of_amounts(table, column):
             forms[form].append(column)
     for form, every in (pair for pair in forms.items() if len(pair[1]) > 1):
         named = [c for c in every if not form or label_key(_form_and_name(c)[1]) in keys]
-        for columns in (every, named) if len(named) > 1 else [every] if are_new else []:
-            rows = [
-                [_amount(cells.get(c, "")) or 0 for c in columns]
-                for cells in islice(table.cells(), SAMPLE)
-            ]
-            sums = [sum(row) for row in rows if any(row)]
-            is_whole = any(all(abs(one / whole - 1) <= SLACK for one in sums) for whole in (1, 100))
-            are_counts = all(float(one).is_integer() for row in rows for one in row)
-            is_likely = len(named) > 1 and (are_counts or max(sums, default=0) <= 1 + SLACK)
-            if (is_whole or is_likely or (are_counts and "vote" in form)) and are_votes(
-                table, columns
-            ):
+        are_known = len(named) > 1
+        for columns in [every, named] if are_known else [every] if are_new else []:
+            kinds = _kinds_of_votes(table, columns)
+            is_called_so = "vote" in form and "counts" in kinds
+            if "whole" in kinds or is_called_so or (kinds and are_known):
                 return columns
     return []
+
+
+def _kinds_of_votes(table: Table, columns: Sequence[str]) -> set[str]:
+    """What the rows could hold: counts, fractions, or the shares of a whole."""
+    sample = islice(table.cells(), SAMPLE) if are_votes(table, columns) else ()
+    rows = [[_amount(cells.get(column, "")) or 0.0 for column in columns] for cells in sample]
+    sums = [sum(row) for row in rows if any(row)]
+    kinds = {
+        "counts": all(one.is_integer() for row in rows for one in row),
+        "fractions": all(one <= 1 + SLACK for one in sums),
+        "whole": any(all(abs(one / whole - 1) <= SLACK for one in sums) for whole in (1, 100)),
+    }
+    return {kind for kind, fits in kinds.items() if fits and sums}
 
 
 def are_votes(table: Table, columns: Sequence[str]) -> bool:
@@ -78,9 +84,8 @@ def votes_in(cells: Mapping[str, str], columns: Sequence[str]) -> dict[str, floa
 def winner(votes: Mapping[str, float]) -> str | None:
     """None for a tie, and where shares leave more to other answers than any class has."""
     first, second, *_ = [*sorted(votes.values(), reverse=True), 0, 0]
-    return (
-        max(votes, key=votes.__getitem__) if first > max(second, 1 - sum(votes.values())) else None
-    )
+    leads = first > max(second, 1 - sum(votes.values()))
+    return max(votes, key=votes.__getitem__) if leads else None
 
 
 @lru_cache(maxsize=256)
@@ -91,7 +96,7 @@ def classes_of_columns(columns: tuple[str, ...]) -> tuple[str, ...]:
 
 def _form_and_name(column: str) -> tuple[str, str]:
     """`p(FR-I)` has the form `p*`, and `FR-I` none."""
-    found = _COLUMN.fullmatch(column)
+    found = _COLUMN.fullmatch(column) if len(column) <= LONGEST else None
     before, name, after = found.groups() if found else ("", column, "")
     form = re.sub(r"[^a-z*%]", "", f"{before}*{after}".lower())
     return ("", column) if form == "*" else (form, name + ")" * (name.count("(") - name.count(")")))

@@ -18,7 +18,7 @@ from morelli.ingest.relations.prepared import PreparedTable
 from morelli.ingest.tables import Row
 from morelli.ingest.tables.profile import Cells
 from morelli.ingest.tables.table import listing
-from morelli.ingest.votes import classes_of_columns
+from morelli.ingest.votes import classes_of_columns, votes_in
 from morelli.text.classes import label_key
 from morelli.text.sentences import some_of
 
@@ -175,11 +175,7 @@ def _one_row(
     if image := prepared.column("image"):
         cells[image] = listing((row.get(image) for row in rows), "\n")
     if prepared.class_columns:
-        winner = label_key(_majority(votes))
-        pairs = zip(
-            prepared.class_columns, classes_of_columns(tuple(prepared.class_columns)), strict=True
-        )
-        cells |= {column: str(int(label_key(name) == winner)) for column, name in pairs}
+        cells |= _class_cells(prepared.class_columns, rows, _majority(votes))
     elif label := prepared.column("label"):
         tags = (tag for one in given for tag in one.tags)
         cells[label] = _majority(votes) and listing([_majority(votes), *tags])
@@ -189,6 +185,17 @@ def _one_row(
         joined = "|".join(maker[place] for maker in makers if any(maker))
         cells[name] = joined if joined.strip("|") else ""
     return cells
+
+
+def _class_cells(columns: Sequence[str], rows: Sequence[Cells], majority: str) -> dict[str, str]:
+    """Yes for the majority's class. Tallies of votes are added up, unless the rows repeat one."""
+    names = dict(zip(columns, classes_of_columns(tuple(columns)), strict=True))
+    tallies = [votes_in(row, columns) for row in rows]
+    if all(amount == 1 for tally in tallies for amount in tally.values()):
+        return {c: str(int(label_key(name) == label_key(majority))) for c, name in names.items()}
+    if all(tally == tallies[0] for tally in tallies):
+        return {column: rows[0].get(column, "") for column in columns}
+    return {c: f"{sum(tally.get(name, 0) for tally in tallies):g}" for c, name in names.items()}
 
 
 def _place(prepared: PreparedTable, cells: Mapping[str, str]) -> tuple[bool, float, bool]:
