@@ -31,14 +31,14 @@ class Extent:
         return float(np.hypot(*(self.ends[1] - self.ends[0]))) / 2
 
 
-def outline_of(radio_map: RadioMap, islands: Sequence[Island]) -> float:
-    """The level at which the source ends."""
-    return max(OUTLINE * radio_map.noise, max(i.peak for i in islands) / DYNAMIC_RANGE)
+def outline_of(radio_map: RadioMap, peak: float) -> float:
+    """The level at which an island with such a peak ends."""
+    return max(OUTLINE * radio_map.noise, peak / DYNAMIC_RANGE)
 
 
 def extent_of(radio_map: RadioMap, islands: Sequence[Island]) -> Extent:
-    outline, beam = outline_of(radio_map, islands), radio_map.beam
-    places = np.vstack([island.places[island.values >= outline] for island in islands])
+    beam = radio_map.beam
+    places = np.vstack([i.places[i.values >= outline_of(radio_map, i.peak)] for i in islands])
     along = places @ _DIRECTIONS
     # A point's outline is longest along the beam, so lengths are compared in beams.
     deviations = np.sqrt(np.einsum("in,ij,jn->n", _DIRECTIONS, beam.covariance, _DIRECTIONS))
@@ -47,6 +47,7 @@ def extent_of(radio_map: RadioMap, islands: Sequence[Island]) -> Extent:
     blur = 0.0
     for end in ends:
         brightest = float(radio_map.around(end, 1.5 * beam.width).max())
+        outline = outline_of(radio_map, brightest)
         blur += deviations[widest] * math.sqrt(2 * math.log(max(brightest / outline, 1)))
     length = max(0.0, float(np.hypot(*(ends[1] - ends[0]))) - blur)
     return Extent(ends, length, is_resolved=length >= RESOLVED * beam.width)

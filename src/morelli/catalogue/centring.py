@@ -12,13 +12,13 @@ import numpy as np
 
 from morelli.astronomy.emission import Place
 from morelli.catalogue.scene import Scene
-from morelli.classify.tuning.centres import WINDOW, centre_of_light, peaks_of
+from morelli.classify.tuning.centres import SEARCH, peaks_of
 from morelli.stats.calibration import Floats
 
 FURTHEST, NEAREST = 1 / 6, 1 / 50  # of the field, between a rough position and the host
 ON_PEAK = 0.3  # the share of rough positions that are on the brightest pixel
 NEIGHBOURS = 15  # places that an image's middle is compared with
-OFF_CENTRE = 0.1  # the odds of being centred, below which one image is taken not to be
+OFF_CENTRE = 0.2  # the odds of being centred, below which one image is taken not to be
 TINY = 1 / 150  # of the field; lengths below it are alike
 
 
@@ -64,24 +64,26 @@ def _rough_position(scene: Scene, random: np.random.Generator) -> Place:
 
 
 def _signs(scene: Scene, positions: Sequence[Place]) -> list[list[float]]:
-    """For each position: how near it is to a peak and to the centre, and the light's symmetry."""
+    """For each position: how near it is to a peak, how bright, how symmetric and how balanced."""
     levels, field = scene.levels, scene.field
-    places, light = np.argwhere(levels > 0), np.sqrt(levels[levels > 0])
+    places, light = np.argwhere(levels > 0), levels[levels > 0]
     if not len(places):
         return [[0] * 4 for _ in positions]
     peaks, heights = peaks_of(levels, field)
     peaks = peaks[heights >= 0.1 * heights.max()]
+
+    def roots_at(at: Place) -> Floats:
+        index = at.round().astype(int).clip(0, np.array(levels.shape) - 1)
+        return np.asarray(np.sqrt(levels[tuple(index.T)]))
+
     signs = []
     for position in positions:
-        centre = centre_of_light(levels, position, field)
-        squared = ((places - centre) ** 2).sum(1)
-        near = light * np.exp(-squared / (2 * (WINDOW * field) ** 2)) + 1e-12
-        radius = math.sqrt(near @ squared / near.sum()) + TINY * field
-        mirrored = (2 * position - places).round().astype(int).clip(0, np.array(levels.shape) - 1)
-        overlap = near @ np.sqrt(levels[tuple(mirrored.T)]) / (near @ light)
+        arms = places - position
+        distances = np.hypot(*arms.T)
+        near = np.exp(-((distances / (SEARCH * field)) ** 2) / 2) + 1e-12
+        roots, weights = near * np.sqrt(light), near * light
+        overlap = roots @ roots_at(position - arms) / (roots @ np.sqrt(light))
+        lean = np.hypot(*(weights @ arms)) / (weights @ (distances + TINY * field))
         to_peak = float(np.hypot(*(peaks - position).T).min())
-        off = math.dist(centre, position) / radius
-        signs.append(
-            [math.log(to_peak / field + TINY), math.log(off + 0.1), overlap, math.log(radius) / 2]
-        )
+        signs.append([math.log(to_peak / field + TINY), float(roots_at(position)), overlap, lean])
     return signs

@@ -77,7 +77,7 @@ class Galaxy:
         places = np.vstack([island.places for island in self.islands])
         values = np.concatenate([island.values for island in self.islands])
         peak, summit = float(values.max()), places[values.argmax()]
-        is_lit = values >= outline_of(radio_map, self.islands)
+        is_lit = values >= outline_of(radio_map, peak)
         spread = np.cov(places.T, aweights=np.sqrt(values), bias=True) + beam.covariance / 4
         short, long = np.linalg.eigvalsh(spread)
         around_peak = values @ np.exp(-((places - summit) ** 2).sum(1) * math.pi / beam.area)

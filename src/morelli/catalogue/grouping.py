@@ -22,6 +22,8 @@ LINKED, DOUBTED = (
     0.5,
     0.25,
 )  # the chance from which two are one galaxy's, and from which they may be
+BEAMED, BRIGHTEST_CORE = 0.1, 100  # the share given a core that outshines them, and by how much
+FURTHEST = 50  # beams between two outlines; the simulated fields show nothing of wider pairs
 MATTERS = 0.1  # of a galaxy's light, which an island needs for a doubt about it to count
 
 
@@ -40,7 +42,8 @@ class Grouper:
         near = _in_view(radio_map, island)
         if len(near) == 1:
             return Group(near)
-        chances = self._network.chances(IslandPairs.of(radio_map, near))
+        pairs = IslandPairs.of(radio_map, near)
+        chances = self._network.chances(pairs) * (pairs.gaps <= FURTHEST)
         likely, sure, possible = (_joined(chances > c) for c in (LINKED, 1 - DOUBTED, DOUBTED))
         light = np.array([one.light for one in near])
         in_doubt = light[possible & ~sure].sum()
@@ -56,7 +59,10 @@ class Grouper:
         by_size: dict[int, list[tuple[torch.Tensor, ...]]] = {}
         for n in track(range(count), "Simulating fields", count):
             how = Degradation.drawn(random)
-            field = simulator.crowded(templates[n % len(templates)], how, random, templates)
+            template = templates[n % len(templates)]
+            if random.random() < BEAMED:
+                template = template.with_core(BRIGHTEST_CORE ** random.random())
+            field = simulator.crowded(template, how, random, templates)
             if example := _example(field):
                 by_size.setdefault(len(example[0]), []).append(example)
         with seeded("grouping"):

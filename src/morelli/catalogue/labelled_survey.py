@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from morelli.astronomy.emission import FWHM, OUTLINE, USUAL_SAMPLING, Beam, RadioMap
 from morelli.astronomy.fits import with_pixel_scale
-from morelli.astronomy.sky import STRETCHES, Sky, describe
+from morelli.astronomy.sky import STRETCHES, Sky, describe, unpacked
 from morelli.catalogue.centring import Centring
 from morelli.catalogue.galaxy import Galaxy, PictureFormat, islands_about
 from morelli.catalogue.prediction import NO_DETECTION
@@ -48,6 +48,7 @@ class LabelledSurvey:
     own_kinds: tuple[str, ...] = ()  # outcomes that are not used, as with a class of point sources
     flux: float | None = None  # of the median galaxy, over the noise in a beam
     centring: Centring | None = None
+    forms: tuple[str, ...] = ()  # of their files, as `form_of` gives them
 
     @classmethod
     def of(cls, collection: Collection) -> "LabelledSurvey":
@@ -75,7 +76,9 @@ class LabelledSurvey:
         )
         if domain.isolated and copies:
             scenes = (Scene.of(copy, domain.fits) for copy in copies)
-            survey = replace(survey, centring=Centring.of(scenes))
+            survey = replace(
+                survey, centring=Centring.of(scenes), forms=tuple(sorted({*map(form_of, copies)}))
+            )
         return survey._with_galaxies(copies, side) if domain.is_surveyed else survey
 
     @property
@@ -132,6 +135,12 @@ SURVEY = TypeAdapter(LabelledSurvey)
 
 def sky_of_copy(copy: WorkingCopy) -> Sky:
     return describe(copy.data) if copy.format == "fits" else Sky()
+
+
+def form_of(copy: WorkingCopy) -> str:
+    """Its format and its size, such as "fits 150×150"."""
+    shape = unpacked(copy.data)[1].shape if copy.format == "fits" else render(copy, Scaling()).size
+    return f"{copy.format} {max(shape)}×{min(shape)}"
 
 
 def _narrowest(maps: Iterable[RadioMap]) -> float | None:

@@ -23,6 +23,7 @@ class IslandPairs:
 
     features: NDArray[np.float32]  # (islands, islands, OF_A_PAIR)
     places: NDArray[np.float32]  # (islands, 2), in beams
+    gaps: NDArray[np.float64]  # (islands, islands): beams between their outlines
 
     @classmethod
     def of(cls, radio_map: RadioMap, islands: Sequence[Island]) -> "IslandPairs":
@@ -49,7 +50,7 @@ class IslandPairs:
             abs(light[:, None] - light),
         ]
         features = np.concatenate([first, second, np.stack(shared, -1)], -1)
-        return cls(features.astype(np.float32), (centres / beam.width).astype(np.float32))
+        return cls(features.astype(np.float32), (centres / beam.width).astype(np.float32), gaps)
 
 
 def _described(island: Island, radio_map: RadioMap) -> list[float]:

@@ -61,6 +61,15 @@ class Template:
                 levels[island.index] = 0
         return cls(levels, labelled.beam.width, coarseness)
 
+    def with_core(self, brighter: float) -> "Template":
+        """With a point at its host that is so much brighter than any part of it."""
+        offsets = (
+            np.indices(self.levels.shape) - (np.array(self.levels.shape)[:, None, None] - 1) / 2
+        )
+        point = np.exp(-(offsets**2).sum(0) * (FWHM / self.beam) ** 2 / 2)
+        levels = (self.levels + brighter * self.levels.max() * point).astype(np.float32)
+        return replace(self, levels=np.where(levels < OUTLINE, np.float32(0), levels))
+
     def observed(self, beam: float, side: int, coarseness: float) -> Pixels:
         """Through a beam that is so coarse on the sky, and is `beam` pixels wide."""
         blur = max(coarseness / self.coarseness, 1)

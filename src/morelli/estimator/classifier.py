@@ -69,7 +69,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
 
     def fit_for(self, collection: Collection, inputs: Inputs, *, ray: Ray = None) -> Self:
         """As `fit`, for the kind of position that these checked inputs have."""
-        self._fit(collection, self.positions or inputs.positions, ray)
+        self._fit(collection, self._positions_of(inputs), ray)
         return self
 
     @property
@@ -202,7 +202,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         like: Like = None,
     ) -> ClassificationRun:
         """As `stream`, for inputs that have been checked already."""
-        cataloguer = self._cataloguer_for(self.positions or inputs.positions)
+        cataloguer = self._cataloguer_for(self._positions_of(inputs))
         cataloguer = replace(cataloguer, tests_centring=self.positions is None)
         scoring = with_scorers(cataloguer, like, inputs)
         return ClassificationRun(scoring, inputs, ray=ray, purity=purity or {})
@@ -277,6 +277,11 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
 
     def _options(self) -> ClassifierOptions:
         return ClassifierOptions(**self.get_params(deep=False))
+
+    def _positions_of(self, inputs: Inputs) -> str:
+        """`auto` can afford to doubt that files are centred, since it can turn to a finder."""
+        has_a_choice = not getattr(self, "_is_loaded", False) or ROUGH in self._fits
+        return self.positions or inputs.positions(is_wary=self.method == AUTO and has_a_choice)
 
     def _fit(self, collection: Collection, positions: str, ray: Ray) -> None:
         options = replace(self._options(), positions=positions)

@@ -14,7 +14,7 @@ import numpy as np
 from morelli.astronomy.positions import spells_a_position
 from morelli.catalogue.batch_check import rank_of
 from morelli.catalogue.cutter import Cutter, Uncut, inspected
-from morelli.catalogue.labelled_survey import LabelledSurvey
+from morelli.catalogue.labelled_survey import LabelledSurvey, form_of
 from morelli.collection import Collection, Item, View
 from morelli.collection.privacy import has_private_position, tells_position, without_positions
 from morelli.collection.snapshot import temporary_collection
@@ -89,19 +89,27 @@ class Inputs:
         item = self._collection.items.get(entry.id) if self.are_items else None
         return entry.position if item and item.views and item.views[0].is_cutout else None
 
-    @cached_property
-    def positions(self) -> str:
-        """A list's are rough. Files are held against the labelled images, which are centred."""
-        domain = self._collection.domain
-        if not domain.isolated:
+    def positions(self, *, is_wary: bool) -> str:
+        """A list's are rough. Files are held against the labelled images, which are centred.
+
+        That test can miss a few that are on a lobe. So if it `is_wary`, files must also be of the
+        labelled ones' format and size, as they are when the same hand has cut them out.
+        """
+        if not self._collection.domain.isolated:
             return HOST
         if self.are_listed:
             return ROUGH
+        are_centred, are_alike = self._centring
+        return HOST if are_centred and (are_alike or not is_wary) else ROUGH
+
+    @cached_property
+    def _centring(self) -> tuple[bool, bool]:
         survey = LabelledSurvey.of(self._collection)
         entries = heapq.nlargest(TESTED, self.entries(()), key=lambda entry: rank_of(entry.id))
         with self.rehearsing():
-            copies = (copy for _, copy in self.read(iter(entries)) if copy)
-            return HOST if survey.evidence_of_centring(copies, self.declared) >= 0 else ROUGH
+            copies = [copy for _, copy in self.read(iter(entries)) if copy]
+        are_alike = not survey.forms or {*map(form_of, copies)} <= {*survey.forms}
+        return survey.evidence_of_centring(copies, self.declared) >= 0, are_alike
 
     @contextmanager
     def rehearsing(self) -> Iterator[None]:
