@@ -1,5 +1,6 @@
 """What is said of one image, or of one row of a source list."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ NO_DETECTION, ARTEFACT = "no detection", "artefact"
 # Outcomes that are findings, where the others are faults.
 SET_ASIDE = (UNRESOLVED, FAINT, NO_DETECTION, ARTEFACT, NOVEL)
 NO_IMAGE, NO_POSITION = IMAGELESS = "no image", "no position"
+NO_GALAXY = (NO_DETECTION, ARTEFACT, *IMAGELESS, "failed")
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class Prediction(ImageLabel):
     dec: float | None = None
     parent_id: str | None = None  # which the rows of one galaxy share
     is_primary: bool = True  # whether it is its galaxy's brightest row, which stands for the galaxy
+    n_rows: int = 1  # that its galaxy has
     measurements: Measurements | None = None  # of a source on noise
     centre: tuple[float, float] | None = None  # where it was found: row and column, from the top
     # Where the host may be, by the radio image alone: RA, Dec and chance, the likeliest first.
@@ -29,3 +32,44 @@ class Prediction(ImageLabel):
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"measurements": self.measurements and asdict(self.measurements)}
+
+
+@dataclass(frozen=True)
+class GalaxyPrediction(Prediction):
+    """A whole galaxy. Its id is its rows' `parent_id`, and it lies where its host is likeliest."""
+
+    row_ids: tuple[str, ...] = ()
+
+
+class GalaxyGatherer:
+    """Show it a run's rows. It holds only those whose galaxies have rows to come."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, list[Prediction]] = {}
+
+    def completed_by(self, row: Prediction) -> GalaxyPrediction | None:
+        if row.outcome in NO_GALAXY:
+            return None
+        if row.parent_id is None or row.n_rows == 1:
+            return _as_galaxy([row])
+        rows = self._waiting.setdefault(row.parent_id, [])
+        rows.append(row)
+        return _as_galaxy(self._waiting.pop(row.parent_id)) if len(rows) == row.n_rows else None
+
+    def unfinished(self) -> Iterator[GalaxyPrediction]:
+        """Of a run that stopped. They are measured whole, but lack some of their `row_ids`."""
+        return map(_as_galaxy, self._waiting.values())
+
+
+def galaxies_of(rows: Iterable[Prediction]) -> list[GalaxyPrediction]:
+    """In the order of their last rows."""
+    gatherer = GalaxyGatherer()
+    return [*filter(None, map(gatherer.completed_by, rows)), *gatherer.unfinished()]
+
+
+def _as_galaxy(rows: list[Prediction]) -> GalaxyPrediction:
+    p = next((row for row in rows if row.is_primary), rows[0])
+    ra, dec = p.host_places[0][:2] if p.host_places else (p.ra, p.dec)
+    own: dict[str, Any] = {"id": p.parent_id or p.id, "ra": ra, "dec": dec, "is_primary": True}
+    of_a_row: dict[str, Any] = {"row": None, "columns": None, "repeat": 0}
+    return GalaxyPrediction(**vars(p) | own | of_a_row, row_ids=tuple(row.id for row in rows))

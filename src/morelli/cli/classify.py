@@ -42,6 +42,10 @@ def classify(
         Path | None,
         typer.Option(help="Write a .csv, .jsonl, .xlsx, .parquet, .fits, .vot, .ecsv or .reg."),
     ] = None,
+    galaxies: Annotated[
+        Path | None,
+        typer.Option(help="The table with one row for each galaxy. Else it goes beside --out."),
+    ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="OUT.html", help="Draw the sources, doubtful ones first.")
     ] = None,
@@ -63,10 +67,12 @@ def classify(
     """Label images from the collection's labelled ones."""
     from morelli.catalogue.prediction import IMAGELESS
     from morelli.estimator.model_folder import is_model_folder
+    from morelli.estimator.results import found
     from morelli.sheets import FORMATS
 
     purities = shares("--purity", purity)
-    check_output(out, FORMATS, [*(sources or []), *options.get("mosaic", [])])
+    given = [*(sources or []), *options.get("mosaic", [])]
+    check_output(out, FORMATS, given)
     check_output(report, (".html", ".htm"), sources)
     classifier = morelli.Classifier(**chosen)
     is_exported = is_model_folder(folder)
@@ -77,6 +83,12 @@ def classify(
         inputs = classifier.check_inputs(
             collection, *sources or [], out=out, purity=purities, like=like, **options
         )
+        if galaxies and not collection.domain.is_surveyed:
+            raise UsageError("--galaxies needs a domain of sources on the sky, such as radio.")
+        if out and not galaxies and inputs.are_grouped and out.suffix.lower() != ".reg":
+            galaxies = out.with_suffix(f".galaxies{out.suffix}")
+        check_output(galaxies, FORMATS, given)
+        inputs.protect(out, galaxies)
         print_layouts(inputs.layouts)
         if not inputs.has_an_image():
             finish(inputs.skipped, done=0, strict=strict)
@@ -88,11 +100,15 @@ def classify(
         if is_dry():
             sum(1 for _ in run)
             end_if_dry(json)
-        result = _carry_out(run, out, json=json, keeps=bool(report))
+        result = _carry_out(run, out, galaxies, json=json, keeps=bool(report))
         answered = run.labels.total() + run.set_aside.total()
         done = answered + sum(n for why, n in run.failures.items() if why not in IMAGELESS)
         if done:
+            if inputs.are_grouped:
+                say(found(run.counts["galaxies"], run.rows_of_galaxies), aside=json)
             _print_summary(run, result, aside=json)
+        if galaxies:
+            say(f"Wrote one row for each galaxy to {galaxies}.", aside=json)
         if done and report:
             morelli.write_report(result, report)
     if result.stopped:
@@ -114,12 +130,12 @@ def _loaded(folder: Path, asked: Classifier, sources: list[Path] | None) -> Clas
 
 
 def _carry_out(
-    run: ClassificationRun, out: Path | None, *, json: bool, keeps: bool
+    run: ClassificationRun, out: Path | None, galaxies: Path | None, *, json: bool, keeps: bool
 ) -> Classification:
     from morelli.catalogue.prediction import IMAGELESS
 
     kept: list[Prediction] = []
-    is_printed = not (out or json)
+    is_printed = not (out or galaxies or json)
 
     def shown() -> Iterator[Prediction]:
         for prediction in run:
@@ -129,8 +145,8 @@ def _carry_out(
                 kept.append(prediction)
             yield prediction
 
-    if out:
-        run.save(out, shown())
+    if out or galaxies:
+        run.save(out, shown(), galaxies=galaxies)
     else:
         sum(1 for _ in shown())
     if is_printed and any(prediction.outcome not in IMAGELESS for prediction in kept):
@@ -156,7 +172,7 @@ def _print_summary(run: ClassificationRun, result: Classification, aside: bool) 
     from morelli.estimator.results import listed
 
     given = listed(run.labels)
-    total, unsure = count(run.labels.total(), "image"), run.counts["unsure"]
+    total, unsure = run.counted(run.labels.total()), run.counts["unsure"]
     say(f"Labelled {total} by {result.method}: {given or 'none'}; {unsure:,} unsure.", aside=aside)
     if run.set_aside:
         say(f"Set aside: {listed(run.set_aside)}.", aside=aside)
@@ -166,8 +182,8 @@ def _print_summary(run: ClassificationRun, result: Classification, aside: bool) 
         say(f"No label for {count(n, 'image')}: {outcome}.", aside=aside)
     for note in (*result.expectations(run.selected), *result.notes):
         say(note, aside=aside)
-    if odd := run.counts["odd"]:
-        say(f"Warning: {count(odd, 'image')} may not be like the labelled ones.", aside=True)
+    for warning in run.warned():
+        say(f"Warning for {warning}", aside=True)
     if not result.performance:
         return
     rates = {result.method: result.performance.rate, **result.performance.baselines}

@@ -184,8 +184,8 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         check_options(self._options(), collection.domain)
         check_purity(purity or {}, list(collection.items.classes() or collection.domain.classes))
         file = Path(out) if out else None
-        collection.protect(file)
         inputs = Inputs(collection, sources, Reading(**reading))
+        inputs.protect(file)
         if file and file.suffix.lower() == ".reg" and not inputs.placed:
             raise InputError(
                 "Regions need RA and Dec, and no source has public ones. Write a table."

@@ -84,6 +84,22 @@ class Inputs:
         cutouts = (i for i in items if _is_to_be_judged(i) and i.views and i.views[0].is_cutout)
         return bool(self.options.mosaics) or any(cutouts)
 
+    @property
+    def are_grouped(self) -> bool:
+        """Whether several of them may be one galaxy."""
+        return self._collection.domain.is_surveyed and self.are_listed
+
+    def protect(self, *files: str | Path | None) -> None:
+        """Refuses to write over an input or a source of the collection, or one file twice."""
+        paths = [Path(file) for file in files if file]
+        self._collection.protect(*paths)
+        given = [*self._sources, *self.options.mosaics]
+        for path in paths:
+            if path.resolve() in map(Path.resolve, given):
+                raise InputError(f"{path} is one of the sources, which are never changed.")
+        if len(set(map(Path.resolve, paths))) < len(paths):
+            raise UsageError(f"The rows and the galaxies cannot both be written to {paths[0]}.")
+
     def listed_position(self, entry: Entry) -> tuple[float, float] | None:
         """Of an item that was cut from a mosaic."""
         item = self._collection.items.get(entry.id) if self.are_items else None

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from morelli.astronomy.emission import Island, Place, RadioMap
-from morelli.catalogue.prediction import Prediction
+from morelli.catalogue.prediction import NO_GALAXY, GalaxyPrediction, Prediction, galaxies_of
 from morelli.errors import UsageError
 from morelli.estimator.table import SourceColumns, save_predictions
 from morelli.ingest import Skipped
@@ -81,6 +81,11 @@ class Classification:
         del values["explainer"]
         return values
 
+    @property
+    def galaxies(self) -> list[GalaxyPrediction]:
+        """One for each galaxy, points included. Artefacts and blank or unread rows are left out."""
+        return galaxies_of(self.predictions)
+
     def doubtful_first(self) -> list[Prediction]:
         """Labels that a source contradicts, then unsure ones, the set aside, and the sure."""
 
@@ -99,6 +104,9 @@ class Classification:
         others = Counter(p.outcome for p in sources if not p.label)
         unsure = sum(p.unsure for p in sources if p.label)
         lines = [f"Labelled by {self.method}: {listed(labels) or 'none'}; {unsure:,} unsure."]
+        if any(p.parent_id for p in sources):
+            rows = [p for p in self.predictions if p.outcome not in NO_GALAXY]
+            lines.insert(0, found(sum(p.is_primary for p in rows), len(rows)))
         if others:
             lines.append(f"No class: {listed(others)}.")
         if self.performance:
@@ -145,8 +153,15 @@ class Classification:
 
     def save(self, path: str | Path) -> None:
         """Write the predictions as a table or as DS9 regions, as the suffix says."""
+        self._save(Path(path), self.predictions, are_galaxies=False)
+
+    def save_galaxies(self, path: str | Path) -> None:
+        """Write the `galaxies` as `save` writes the rows. Each one's flux is there once."""
+        self._save(Path(path), self.galaxies, are_galaxies=True)
+
+    def _save(self, path: Path, rows: Sequence[Prediction], *, are_galaxies: bool) -> None:
         predictions, source = self.predictions, SourceColumns()
-        for prediction in predictions:
+        for prediction in rows:
             source.note(prediction.id, prediction.columns or {})
         optional = [
             name
@@ -154,14 +169,17 @@ class Classification:
             if any(getattr(p, name) is not None for p in predictions)
         ]
         optional += next(([f"p({tag})" for tag in p.tags] for p in predictions if p.tags), [])
+        if are_galaxies:
+            optional = [*(name for name in optional if name != "parent_id"), "row_ids"]
+        has_table = not are_galaxies and self.table and Path(self.table).is_file()
         save_predictions(
-            Path(path),
-            predictions,
+            path,
+            rows,
             self.provenance,
             classes=next((list(p.probabilities) for p in predictions if p.probabilities), []),
             optional=[*optional, "edge"] if "ra" in optional else optional,
             source=source,
-            table=Path(self.table) if self.table and Path(self.table).is_file() else None,
+            table=Path(str(self.table)) if has_table else None,
             model=self.model,
         )
 
@@ -182,6 +200,15 @@ class Classification:
         rows = ((p.id, p.label or "", p.share, ", ".join(p.doubts)) for p in self.predictions)
         caption = f"Labels by {self.method}: {len(self.predictions):,}{error}"
         return html_table(caption, ("id", "label", "probability", "doubts"), rows)
+
+
+def galaxy_count(number: int) -> str:
+    return "1 galaxy" if number == 1 else f"{number:,} galaxies"
+
+
+def found(galaxies: int, rows: int) -> str:
+    """The first sentence on a source list."""
+    return f"Found {galaxy_count(galaxies)} in {rows:,} row{'' if rows == 1 else 's'}."
 
 
 def listed(counts: Mapping[str, int]) -> str:

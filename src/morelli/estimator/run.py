@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import tee
+from itertools import chain, tee
 from pathlib import Path
 from typing import Any
 
@@ -23,18 +23,27 @@ from morelli.catalogue.cataloguer import Cataloguer, Target
 from morelli.catalogue.cutter import Uncut, cutting_first
 from morelli.catalogue.fitting import for_batch, portable_work
 from morelli.catalogue.labelled_survey import sky_of_copy
-from morelli.catalogue.prediction import IMAGELESS, NO_IMAGE, NO_POSITION, SET_ASIDE, Prediction
+from morelli.catalogue.prediction import (
+    IMAGELESS,
+    NO_GALAXY,
+    NO_IMAGE,
+    NO_POSITION,
+    SET_ASIDE,
+    GalaxyGatherer,
+    Prediction,
+)
 from morelli.classify.calibration import check_purity
 from morelli.classify.labeller import Labeller
 from morelli.errors import Advice, InputError, Stopped, advised
 from morelli.estimator.first_look import FirstLook
 from morelli.estimator.inputs import Inputs
 from morelli.estimator.reasons import reasons_for
-from morelli.estimator.results import Classification, Reasons
-from morelli.estimator.table import save_predictions
+from morelli.estimator.results import Classification, Reasons, galaxy_count
+from morelli.estimator.table import SourceColumns, save_predictions
 from morelli.images import WorkingCopy
 from morelli.ingest import Entry, Skipped
 from morelli.ingest.options import declared_for
+from morelli.ingest.spool import SpooledList
 from morelli.models import Model
 from morelli.stats.performance import performance
 from morelli.stats.selection import Selection
@@ -47,6 +56,7 @@ NOTES = {
     "reply": "The labels were read from the model's replies, and so have no probabilities.",
     "votes": "The model gave no log-probabilities, so its replies were counted as votes.",
 }
+WARNINGS_NAMED = 5
 _prediction = TypeAdapter(Prediction)
 
 
@@ -74,11 +84,13 @@ class ClassificationRun:
         self._known: list[tuple[Any, ...]] = []  # for each image that came with a label
         self._stopped: str | None = None
         self._rivals: Counter[str] = Counter()  # classes that were candidates beside the label
-        self.labels: Counter[str] = Counter()  # these five count a galaxy's rows once
+        self.labels: Counter[str] = Counter()  # these six count a galaxy's rows once
         self.set_aside: Counter[str] = Counter()  # by outcome
         self.failures: Counter[str] = Counter()  # by outcome
         self.selected: Counter[str] = Counter()  # by class
-        self.counts: Counter[str] = Counter()  # unsure, odd, twin, learned, and the `NOTES`
+        self.warnings: Counter[str] = Counter()  # on the labelled ones
+        self.counts: Counter[str] = Counter()  # unsure, galaxies, twin, learned, and the `NOTES`
+        self.rows_of_galaxies = 0
 
     def __iter__(self) -> Iterator[Prediction]:
         try:
@@ -96,32 +108,63 @@ class ClassificationRun:
                 duplicates,
             )
 
-    def save(self, path: str | Path, predictions: Iterator[Prediction] | None = None) -> None:
-        """Run, and write each prediction to a table as it comes."""
-        inputs, task = self._inputs, self._labeller.task
-        task.collection.protect(Path(path))
+    def save(
+        self,
+        path: str | Path | None,
+        predictions: Iterator[Prediction] | None = None,
+        *,
+        galaxies: str | Path | None = None,
+    ) -> None:
+        """Run, and write each prediction to a table as it comes, and each galaxy to another."""
+        inputs, gatherer, waiting = self._inputs, GalaxyGatherer(), SpooledList[Prediction](1000)
+        inputs.protect(path, galaxies)
 
         def checked() -> Iterator[Prediction]:
-            yield from predictions or self
+            for prediction in predictions or self:
+                if galaxies and (galaxy := gatherer.completed_by(prediction)):
+                    waiting.append(galaxy)
+                yield prediction
             were_judged = self.failures.keys() - {*IMAGELESS, "failed"}
             if not (self.labels or self.set_aside or were_judged):
                 causes = " ".join(f"{s.source}: {s.reason}" for s in self._inputs.skipped[:3])
-                raise InputError(f"{path} is not written: {self._stopped or causes or 'no label.'}")
+                why = self._stopped or causes or "no label."
+                raise InputError(f"{path or galaxies} is not written: {why}")
 
+        if path:
+            self._write(Path(path), checked(), are_galaxies=False)
+        else:
+            sum(1 for _ in checked())
+        if galaxies:
+            self._write(Path(galaxies), chain(waiting, gatherer.unfinished()), are_galaxies=True)
+
+    def counted(self, number: int) -> str:
+        """So many of what the run labels."""
+        if self._inputs.are_grouped:
+            return galaxy_count(number)
+        return "1 image" if number == 1 else f"{number:,} images"
+
+    def warned(self) -> list[str]:
+        """A sentence on each of the commonest warnings."""
+        commonest = self.warnings.most_common(WARNINGS_NAMED)
+        return [f"{self.counted(number)}: {warning}." for warning, number in commonest]
+
+    def _write(self, path: Path, rows: Iterator[Prediction], *, are_galaxies: bool) -> None:
+        inputs, task = self._inputs, self._labeller.task
         wanted = {"truth": inputs.labelled, "selected": self._selections}
         wanted |= dict.fromkeys(("ra", "dec", "edge"), inputs.placed)
         wanted["likeness"] = self._labeller.scorers.likeness
         wanted |= {f"p({tag})": True for tag in self._labeller.scorers.tags}
-        wanted["parent_id"] = inputs.are_listed and task.domain.is_surveyed
+        wanted["parent_id"] = inputs.are_grouped and not are_galaxies
+        wanted["row_ids"] = are_galaxies
         wanted["measurements"] = task.domain.is_surveyed
         save_predictions(
-            Path(path),
-            checked(),
+            path,
+            rows,
             lambda: self._outline().provenance(),
             classes=task.classes,
             optional=[name for name, is_wanted in wanted.items() if is_wanted],
-            source=inputs.columns,
-            table=inputs.table,
+            source=SourceColumns() if are_galaxies else inputs.columns,
+            table=None if are_galaxies else inputs.table,
             model=_model_name(self._labeller),
         )
 
@@ -274,10 +317,11 @@ class ClassificationRun:
             known |= {"row": entry.row.index, "columns": entry.row.cells, "repeat": entry.repeat}
         p = replace(_prediction.validate_python(value["prediction"]), **known)
         if galaxy := row.galaxy:
-            p = replace(p, parent_id=self._look.parent_id(galaxy))
+            p = replace(p, parent_id=self._look.parent_id(galaxy), n_rows=galaxy.rows)
             p = p if galaxy.primary == row.number else _as_further_row(p)
         if self._selections:
             p = replace(p, selected=_is_selected(p, self._selections))
+        self.rows_of_galaxies += p.outcome not in NO_GALAXY
         if p.is_primary:
             self._count(p)
         self.counts.update(name for name in ("twin", "learned") if value.get(name))
@@ -292,9 +336,11 @@ class ClassificationRun:
         if p.label:
             self.labels[p.label] += 1
             self.selected[p.label] += bool(p.selected)
+            self.warnings.update(p.warnings)
         else:
             (self.set_aside if p.outcome in SET_ASIDE else self.failures)[p.outcome] += 1
-        signs = {"unsure": p.label and p.unsure, "odd": p.label and p.warnings, p.basis or "": True}
+        signs = {"unsure": p.label and p.unsure, p.basis or "": True}
+        signs["galaxies"] = p.outcome not in NO_GALAXY
         self.counts.update(name for name, sign in signs.items() if sign)
 
 

@@ -15,7 +15,7 @@ from morelli.ingest.tables.astronomical import is_catalogue, read_astronomical
 from morelli.sheets import ASTRONOMICAL, write_table
 from morelli.text.cells import HeaderValues, kind_of_cell
 
-LISTS = ("examples", "candidates", "warnings")
+LISTS = ("examples", "candidates", "warnings", "row_ids")
 CLASS, TAG = "p(CLASS)", "p(TAG)"  # each stands for as many columns as there are of those
 MEASURED = tuple(
     OutputColumn(column.name, int if column.name == "components" else float, **column.metadata)
@@ -24,6 +24,9 @@ MEASURED = tuple(
 COLUMNS = (
     OutputColumn("id", str, ucd="meta.id;meta.main", meaning="the row's id, which may repeat"),
     OutputColumn("parent_id", str, ucd="meta.id.parent", meaning="which a galaxy's rows share"),
+    OutputColumn("is_primary", bool, ucd="meta.code", meaning="it is its galaxy's brightest row"),
+    OutputColumn("n_rows", int, ucd="meta.number", meaning="how many rows the galaxy has"),
+    OutputColumn("row_ids", str, ucd="meta.id.part", meaning="the ids of those rows"),
     OutputColumn("label", str, ucd="src.class", meaning="the class that was given"),
     OutputColumn(CLASS, float, ucd="stat.probability", meaning="probability of the class"),
     OutputColumn("unsure", bool, ucd="meta.code.qual", meaning="the label is in doubt"),
@@ -49,6 +52,7 @@ COLUMNS = (
 OPTIONAL = {
     name: name for name in ("parent_id", "truth", "ra", "dec", "edge", "selected", "likeness")
 }
+OPTIONAL |= {"is_primary": "parent_id", "n_rows": "row_ids", "row_ids": "row_ids"}
 OPTIONAL |= {column.name: "measurements" for column in MEASURED}
 
 
@@ -165,5 +169,5 @@ def _flat(prediction: Prediction) -> dict[str, Any]:
     row = prediction.to_dict()
     probabilities = (prediction.tags or {}) | (prediction.probabilities or {})
     shares = {f"p({name})": round(p, 4) for name, p in probabilities.items()}
-    lists = {name: ";".join(row[name] or ()) for name in LISTS}
+    lists = {name: ";".join(row.get(name) or ()) for name in LISTS}
     return row | shares | lists | (row["measurements"] or {})

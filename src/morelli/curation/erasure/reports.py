@@ -283,6 +283,7 @@ def _unplaced(p: _Json) -> _Json:
         "id": f"row-{p['row'] + 1}" if is_telling and p.get("row") is not None else p["id"],
         "ra": None,
         "dec": None,
+        "host_places": [],
         "columns": cells if p.get("columns") else p.get("columns"),
         "measurements": measured and measured | {"centre_ra": None, "centre_dec": None},
     }

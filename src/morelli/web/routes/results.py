@@ -38,14 +38,15 @@ def catalogue(
     number: int,
     wanted: WantedResults,
     suffix: Annotated[CatalogueFormat, Query(alias="format")] = "csv",
+    galaxies: Annotated[bool, Query(description="One row for each galaxy.")] = False,
 ) -> Response:
     """Download a run's labels beside the table's own columns. Filters are as for its results.
 
     If the run has gaps, the file's name holds `.partial`.
     """
-    data = state.results.catalogue(number, wanted, suffix)
+    data = state.results.catalogue(number, wanted, suffix, galaxies=galaxies)
     stem = f"run-{number}" if wanted == ResultFilter() else f"run-{number}-filtered"
-    name = state.runs[number].file_name(stem, suffix)
+    name = state.runs[number].file_name(f"{stem}.galaxies" if galaxies else stem, suffix)
     return download(data, name, "application/octet-stream")
 
 

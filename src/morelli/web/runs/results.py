@@ -64,6 +64,7 @@ class ResultPage:
     classes: Annotated[dict[str, int], Field(description="Images of each, in the whole run.")]
     kinds: Annotated[dict[str, int], Field(description="The same, by `kind`.")]
     placed: Annotated[bool, Field(description="Whether there are sky positions, for regions.")]
+    grouped: Annotated[bool, Field(description="Whether the rows were grouped into galaxies.")]
     rows: list[ResultRow]
 
 
@@ -97,6 +98,7 @@ class RunResults:
             classes=dict(sorted(Counter(p.label for p in ranked if p.label).items())),
             kinds=dict(Counter(map(kind_of, ranked))),
             placed=any(p.ra is not None for p in ranked),
+            grouped=any(p.parent_id for p in ranked),
             rows=[self._row(run, rank, p) for rank, p in found[start : start + size]],
         )
 
@@ -133,11 +135,16 @@ class RunResults:
             raise InputError("There is no such picture.")
         return copies[0]
 
-    def catalogue(self, number: int, wanted: ResultFilter, suffix: CatalogueFormat) -> bytes:
+    def catalogue(
+        self, number: int, wanted: ResultFilter, suffix: CatalogueFormat, *, galaxies: bool = False
+    ) -> bytes:
         """In the order of the input, without the columns that are private by now."""
         given, (kept, _) = self._runs[number].given, self._read(number)
         reading = Reading().within(self._collection)
         chosen = [p for p in kept.predictions if wanted.admits(p)]
+        if galaxies:
+            parents = {p.parent_id for p in chosen if p.parent_id}
+            chosen = [p for p in kept.predictions if p.parent_id in parents or wanted.admits(p)]
         predictions = []
         for p in chosen:
             cells = {k: v for k, v in (p.columns or {}).items() if not reading.is_private(k)}
@@ -151,7 +158,8 @@ class RunResults:
             table = run_folder(self._collection.path, given.run) / SOURCES / kept.table
             result = replace(result, table=str(table))
         with TemporaryDirectory() as folder:
-            result.save(file := Path(folder) / f"labels.{suffix}")
+            file = Path(folder) / f"labels.{suffix}"
+            (result.save_galaxies if galaxies else result.save)(file)
             return file.read_bytes()
 
     def _row(self, run: RunRecord, rank: int, prediction: Prediction) -> ResultRow:

@@ -90,8 +90,8 @@ class RunWork:
     def _keep(self, run: ClassificationRun, result: Classification, total: int) -> None:
         record, reached = self._record, len(result.predictions)
         self._warn_of(result.skipped)
-        if odd := run.counts["odd"]:
-            self._job.warn(f"{_images(odd)} may not be like the labelled ones.")
+        for warning in run.warned():
+            self._job.warn(f"For {warning}")
         if run.labels or run.set_aside:
             record.partial = reached < total or bool(run.failures.keys() - set(IMAGELESS))
             result.save(self._folder / record.file_name("labels", "csv"))
