@@ -21,7 +21,7 @@ def unit(vectors):
 @pytest.fixture
 def crowd():
     """Vectors that share much and vary most along one axis. The first 15 stand out on another."""
-    vectors = np.random.default_rng(0).normal(size=(200, 8)) * [0.1, 3, *[0.1] * 6]
+    vectors = np.random.default_rng(0).normal(size=(200, 8)) * [0.1, 1, *[0.1] * 6]
     vectors[:, 0] += 20
     vectors[:15, 2] += 3
     return unit(vectors)

@@ -14,7 +14,7 @@ from morelli.hashing import digest
 from morelli.models.encoders import Matrix
 
 BACKGROUND = 2000  # images that show what is usual, at most
-SHRINKAGE = 1.0  # of the mean variance, added in every direction
+SHRINKAGE = 30  # of the mean variance, added in every direction
 FEWEST_TAGGED = 10  # labelled images with a tag, and as many without it
 MOST_TAGS = 12
 PENALTY = 0.01  # the inverse strength of a tag's, on standardised features
