@@ -14,7 +14,6 @@ from morelli.hashing import digest
 from morelli.models.encoders import Matrix
 
 BACKGROUND = 2000  # images that show what is usual, at most
-SHRINKAGE = 30  # of the mean variance, added in every direction
 FEWEST_TAGGED = 10  # labelled images with a tag, and as many without it
 MOST_TAGS = 12
 PENALTY = 0.01  # the inverse strength of a tag's, on standardised features
@@ -23,21 +22,14 @@ PENALTY = 0.01  # the inverse strength of a tag's, on standardised features
 class LikenessScorer:
     """The cosine to the examples' mean, once what all images have in common is taken out."""
 
-    def __init__(self, examples: Matrix, background: Matrix, shrinkage: float = SHRINKAGE) -> None:
+    def __init__(self, examples: Matrix, background: Matrix) -> None:
         self._centre = background.mean(0)
-        centred = (background - self._centre).astype(np.float64)
-        variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
-        floor = max(shrinkage * variances.mean(), 1e-12)
-        self._whitening = (axes / np.sqrt(variances.clip(0) + floor)).astype(np.float32)
-        self._direction = _unit(self._whitened(examples).mean(0))
+        self._direction = _unit(_unit(examples - self._centre).mean(0))
         self.stamp = digest(examples.tobytes(), background.tobytes())
 
     def __call__(self, vectors: Matrix) -> Matrix:
         """From -1 to 1, for one vector or for each row."""
-        return self._whitened(vectors) @ self._direction
-
-    def _whitened(self, vectors: Matrix) -> Matrix:
-        return _unit((vectors - self._centre) @ self._whitening)
+        return _unit(vectors - self._centre) @ self._direction
 
 
 @dataclass(frozen=True)
