@@ -148,12 +148,12 @@ class Cataloguer:
         """All that a run keeps of each image."""
         labeller, kept = self.labeller, []
         for target, one in zip(targets, self.judge(targets, declared), strict=True):
-            judged, space = one.judged, labeller.space
+            judged = one.judged
             kept.append(
                 {
                     "prediction": one.prediction.to_dict(),
                     "rivals": labeller.rivals(judged) if judged and target.is_compared else {},
-                    "twin": bool(judged and space and space.duplicates(judged.vector)),
+                    "twin": bool(judged and labeller.is_labelled(judged)),
                     "learned": bool(judged and labeller.has_learned(target.copy)),
                 }
             )

@@ -14,7 +14,7 @@ from morelli.astronomy.extent import Extent, extent_of, outline_of
 from morelli.astronomy.sky import STRETCHES
 
 UNRESOLVED, FAINT = "unresolved", "faint"
-LEAST_FLUX = 20  # times the noise in a beam, below which a shape is mostly noise
+LEAST_FLUX = 25  # times the noise in a beam, below which a shape is mostly noise
 FILLS = 0.85  # the most of a picture's width that a galaxy takes up
 FRINGE = 4  # beams beyond its ends, within which specks may be its faint parts
 ADJOINING = 3  # beams between two outlines, within which islands are one source

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from safetensors.torch import load, save
 from scipy.sparse.csgraph import connected_components
 
-from morelli.astronomy.emission import Island, RadioMap
+from morelli.astronomy.emission import WIDEST_SIDELOBE, Island, RadioMap
+from morelli.astronomy.extent import extent_of
 from morelli.batch import track
 from morelli.catalogue.galaxy import Group
 from morelli.catalogue.links import IslandPairs, LinkNetwork
-from morelli.catalogue.simulation import Degradation, SimulatedField, Simulator, Template
+from morelli.catalogue.simulation import Degradation, Random, SimulatedField, Simulator, Template
 from morelli.classify.tuning.loop import seeded
 
 IN_VIEW = 10  # islands that are weighed at once
@@ -22,7 +23,9 @@ LINKED, DOUBTED = (
     0.5,
     0.25,
 )  # the chance from which two are one galaxy's, and from which they may be
-BEAMED, BRIGHTEST_CORE = 0.1, 100  # the share given a core that outshines them, and by how much
+# The shares of the fields with a second galaxy, and with nebulae or a point in place of the galaxy.
+PAIRED, NEBULOUS, COMPACT = 0.15, 0.06, 0.15
+OUTSHINES, CORE_WITHIN = 10, 10  # a core's light over its lobes', and their gap in beams
 FURTHEST = 50  # beams between two outlines; the simulated fields show nothing of wider pairs
 MATTERS = 0.1  # of a galaxy's light, which an island needs for a doubt about it to count
 
@@ -48,6 +51,8 @@ class Grouper:
         light = np.array([one.light for one in near])
         in_doubt = light[possible & ~sure].sum()
         own = [one for one, is_own in zip(near, likely, strict=True) if is_own]
+        if lobes := _outshone_lobes(radio_map, own, near):
+            return Group(own + lobes, is_doubtful=True)
         return Group(own, is_doubtful=bool(in_doubt > MATTERS * light[likely].sum()))
 
     @classmethod
@@ -58,11 +63,7 @@ class Grouper:
         )
         by_size: dict[int, list[tuple[torch.Tensor, ...]]] = {}
         for n in track(range(count), "Simulating fields", count):
-            how = Degradation.drawn(random)
-            template = templates[n % len(templates)]
-            if random.random() < BEAMED:
-                template = template.with_core(BRIGHTEST_CORE ** random.random())
-            field = simulator.crowded(template, how, random, templates)
+            field = _field(templates[n % len(templates)], templates, simulator, random)
             if example := _example(field):
                 by_size.setdefault(len(example[0]), []).append(example)
         with seeded("grouping"):
@@ -83,10 +84,34 @@ def _in_view(radio_map: RadioMap, island: Island) -> list[Island]:
     return [island, *sorted(others, key=pull, reverse=True)[: IN_VIEW - 1]]
 
 
+def _outshone_lobes(radio_map: RadioMap, own: list[Island], near: list[Island]) -> list[Island]:
+    """Faint, resolved islands beside a bright point. The labelled pictures' few levels cannot show
+    such a galaxy, so the network has seen none, and would leave its core a mere point."""
+    core = own[0]
+    fainter = [island for island in near[1:] if OUTSHINES * island.light < core.light]
+    if len(own) > 1 or not fainter or extent_of(radio_map, own).is_resolved:
+        return []
+    lobes = [i for i in fainter if len(i.values) > WIDEST_SIDELOBE * radio_map.beam.area]
+    return lobes if any(core.gap(i) < CORE_WITHIN * radio_map.beam.width for i in lobes) else []
+
+
 def _joined(are_linked: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Which are linked to the first, by any chain."""
     numbers = connected_components(are_linked, directed=False)[1]
     return np.asarray(numbers == numbers[0])
+
+
+def _field(
+    galaxy: Template, galaxies: Sequence[Template], simulator: Simulator, random: Random
+) -> SimulatedField:
+    others = []
+    if random.random() < COMPACT:
+        galaxy = simulator.point(random)
+    if random.random() < PAIRED:
+        others.append(galaxies[int(random.integers(len(galaxies)))])
+    if random.random() < NEBULOUS:
+        galaxy, *others = (simulator.nebula(random) for _ in range(5))
+    return simulator.crowded(galaxy, Degradation.drawn(random), random, others)
 
 
 def _example(field: SimulatedField) -> tuple[torch.Tensor, ...] | None:

@@ -17,12 +17,12 @@ from morelli.catalogue.galaxy import islands_about
 
 Random = np.random.Generator
 
-MARGIN = 1.5  # a field's width, in labelled pictures' widths
-NEIGHBOURS = 6  # the most in a field
+MARGIN = 2  # a field's width, in labelled pictures' widths
+NEIGHBOURS = 10  # the most in a field
 FAINTEST, COUNTS_SLOPE = 5, 0.6  # of neighbours: so few are brighter, as a power of the peak
 EXTENDED = 0.15  # the share of neighbours that are a little wider than the beam
 RINGING = 300  # the peak from which a source may have sidelobes
-FAINTEST_GALAXY = 8  # its peak, below which added noise does not take it
+FAINTEST_GALAXY = 10  # its peak, below which added noise does not take it
 NOISE_BANK = 1024  # px
 
 
@@ -60,15 +60,6 @@ class Template:
             if island not in own:
                 levels[island.index] = 0
         return cls(levels, labelled.beam.width, coarseness)
-
-    def with_core(self, brighter: float) -> "Template":
-        """With a point at its host that is so much brighter than any part of it."""
-        offsets = (
-            np.indices(self.levels.shape) - (np.array(self.levels.shape)[:, None, None] - 1) / 2
-        )
-        point = np.exp(-(offsets**2).sum(0) * (FWHM / self.beam) ** 2 / 2)
-        levels = (self.levels + brighter * self.levels.max() * point).astype(np.float32)
-        return replace(self, levels=np.where(levels < OUTLINE, np.float32(0), levels))
 
     def observed(self, beam: float, side: int, coarseness: float) -> Pixels:
         """Through a beam that is so coarse on the sky, and is `beam` pixels wide."""
@@ -124,16 +115,14 @@ class Simulator:
         random: Random,
         others: Sequence[Template] = (),
     ) -> SimulatedField:
-        """With neighbours, perhaps one of the `others`, and the sidelobes of what is bright."""
+        """With neighbours, the `others` too, and the sidelobes of what is bright."""
         side = self.side + 2 * round((MARGIN - 1) * self.side / 2)
         field = self._observed(template, how, side, random)
         pixels, owners = field.radio_map.pixels, field.owners
         strangers = [self._compact(random) for _ in range(random.integers(NEIGHBOURS + 1))]
-        if others and random.random() < 0.15:
-            other = others[int(random.integers(len(others)))]
-            strangers.append(other.observed(self.beam, self.side // 2, how.beam))
+        strangers += [other.observed(self.beam, self.side // 2, how.beam) for other in others]
         for number, light in enumerate(strangers, start=2):
-            angle, distance = random.uniform(0, math.tau), 0.6 * self.side * random.random() ** 0.7
+            angle, distance = random.uniform(0, math.tau), self.side * random.random() ** 0.8
             place = field.host + distance * np.array([math.sin(angle), math.cos(angle)])
             corner = (place - len(light) / 2).round().astype(int).clip(0, side - len(light))
             box = tuple(slice(start, start + len(light)) for start in corner)
@@ -143,6 +132,23 @@ class Simulator:
         if pixels.max() > RINGING and random.random() < 0.5:
             pixels += self._sidelobes(pixels, random)
         return replace(field, radio_map=replace(field.radio_map))
+
+    def point(self, random: Random) -> Template:
+        """A compact source, as most rows of a list are."""
+        light = self._compact(random)
+        return Template(np.where(light < OUTLINE, np.float32(0), light), self.beam)
+
+    def nebula(self, random: Random) -> Template:
+        """A cloud or a shell, which is no radio galaxy and is part of none."""
+        offsets = np.indices((self.side,) * 2) - (self.side - 1) / 2
+        stretch = random.uniform(1, 1.5) ** np.array([1, -1])
+        radii = np.hypot(*(offsets * stretch[:, None, None])) / self.beam
+        width = random.uniform(1.5, 4)  # beams
+        shell = random.uniform(0, 4) if random.random() < 0.4 else 0
+        bank, start = _noise_bank(3 * self.beam), random.integers(NOISE_BANK - self.side)
+        clumps = random.uniform(0, 0.4) * bank[start : start + self.side, : self.side]
+        levels = 8 * 20 ** random.random() * np.exp(clumps - ((radii - shell) / width) ** 2 / 2)
+        return Template(np.where(levels < OUTLINE, 0, levels).astype(np.float32), self.beam)
 
     def _observed(
         self, template: Template, how: Degradation, side: int, random: Random

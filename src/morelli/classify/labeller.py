@@ -183,6 +183,13 @@ class Labeller:
         rows = self.task.originals(copy) if self.fitted.card else []
         return self.task.held_out(rows[:1])[0].copy if rows else copy
 
+    def is_labelled(self, judged: Judged) -> bool:
+        """Whether it is one of the labelled images. A tuned model's vectors do not tell that,
+        since it gives small sources that merely look alike the same."""
+        if self.fitted.space:
+            return bool(self.task.originals(judged.seen))
+        return bool(self.space and self.space.duplicates(judged.vector))
+
     def has_learned(self, copy: WorkingCopy) -> bool:
         """Whether the verdict on an image rests on that image's own label."""
         card = self.fitted.card
