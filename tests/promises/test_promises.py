@@ -1,6 +1,7 @@
 """The commands print their documented keys, and what a release stored opens whole."""
 
 import json
+import pickle
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -91,3 +92,7 @@ def test_a_collection_of_format_2_opens_whole_and_gains_its_links(tmp_path):
         morelli.undo(old)
         assert not old.passages.match(["postcards"])
         assert old.links.of_item("1967.2")[0].document.date == "1967-03-14"
+
+
+def test_a_classifier_is_found_under_the_name_that_a_release_pickled():
+    assert pickle.loads(b"cmorelli.classify.classifier\nClassifier\n.") is morelli.Classifier

@@ -20,7 +20,7 @@ from morelli.classify.labelled_images import LabelledImages
 from morelli.collection import Collection
 from morelli.hashing import digest, file_sha256
 from morelli.images import Picture, WorkingCopy, check_size, render
-from morelli.images.duplicates import Originals, thumbprint
+from morelli.images.duplicates import Originals, agree_in_detail, thumbprint
 from morelli.knowledge.vectors import image_encoder_of, image_vectors, stored_image_vectors
 from morelli.models.encoders import Encodes, Matrix
 from morelli.options.classifier import ClassifierOptions
@@ -171,8 +171,10 @@ class ClassificationTask:
         """The labelled images that it copies, even resized or re-encoded. An exact one first."""
         if not (self.known and self.has_images):
             return []
-        rows = self._originals.of(render(copy, self.domain.fits))
-        return sorted(rows, key=lambda row: self.examples.members[row].copy != copy.digest)
+        image, members = render(copy, self.domain.fits), self.examples.members
+        alike = self._originals.of(image)
+        rows = [row for row in alike if agree_in_detail(image, self.shot(members[row].copy).image)]
+        return sorted(rows, key=lambda row: members[row].copy != copy.digest)
 
     @cached_property
     def _originals(self) -> Originals:

@@ -10,6 +10,7 @@ from morelli.hashing import digest
 
 SIDE = 24  # px, of the thumbnails that are compared
 SAME = 0.9995  # their correlation, from which one is a copy of the other
+DETAIL, SAME_DETAIL = 96, 0.97  # the same, for a closer look at a likely copy
 CROWD = 6  # more look-alikes than this are a kind of object, such as point sources, not copies
 SKETCH = 16  # dimensions in which candidates are looked up
 # A random projection roughly keeps distances, so twice the radius misses next to nothing.
@@ -43,6 +44,15 @@ def originals(count: int, thumbprints: Callable[[int], bytes]) -> list[int]:
         if 1 < len(alike) <= CROWD:
             firsts[n] = firsts[min(alike)]
     return firsts
+
+
+def agree_in_detail(first: Image.Image, second: Image.Image) -> bool:
+    """Two small objects on black have one thumbprint, whatever their shapes."""
+    size = (min(*first.size, *second.size, DETAIL),) * 2
+    one, other = (
+        _unit(image.resize(size, Image.Resampling.BOX).tobytes()) for image in (first, second)
+    )
+    return bool(one @ other >= SAME_DETAIL)
 
 
 class Originals:

@@ -56,8 +56,8 @@ class ClassifierOptions(OptionSet):
     group: str | None = option(None, GROUP)
     positions: str | None = option(
         None,
-        "`host`, or `rough` if a source has to be found near its position. Else only a mosaic's "
-        "are rough.",
+        "`host`, or `rough` if a source has to be found near its position. Else a mosaic's are "
+        "rough, and files are tested.",
     )
     with_images: bool = option(
         False, "Put the labelled images in an export or a pickle. Some methods need them."
