@@ -69,10 +69,10 @@ class Skies:
         self.work, self.is_choosing = work, is_choosing
         self.survey = collection("survey", work)
 
-    def classify(self, *sources: Any, **options: Any) -> list[Any]:
-        classifier = morelli.Classifier()
-        inputs = classifier.check_inputs(self.survey, *sources, **options)
-        result = classifier.fit_for(self.survey, inputs).classify(*sources, **options)
+    def classify(self, *sources: Any, survey: Any = None, **options: Any) -> list[Any]:
+        classifier, survey = morelli.Classifier(), survey or self.survey
+        inputs = classifier.check_inputs(survey, *sources, **options)
+        result = classifier.fit_for(survey, inputs).classify(*sources, **options)
         print(*(f"  {line[:160]}" for line in result.findings()), sep="\n")
         warnings = Counter(warning for p in result.predictions for warning in p.warnings)
         print("  warnings:", dict(warnings))
@@ -156,6 +156,18 @@ class Skies:
         runs = self.classify(table), self.classify(table, beam=12, pixel_scale=2)
         return "; ".join(map(sureness, runs))
 
+    def local(self) -> str:
+        """ASKAP's FR-Is and FR-IIs, after the 40 that the first run names have been added."""
+        rows = [row for row in read(RADIO / "emu/labels.csv") if row["label"] != "R"]
+        given, survey = {"beam": 12, "pixel_scale": 2}, copied(self.survey, self.work / "local")
+        table = write(self.work / "askap.csv", rows, RADIO / "emu")
+        named = morelli.Classifier().fit(survey).classify(table, **given).to_label
+        write(table, [row for row in rows if row["id"] in named], RADIO / "emu")
+        morelli.add(survey, table, **given)
+        rest = [row for row in rows if row["id"] not in named]
+        table = write(self.work / "askap-rest.csv", rest, RADIO / "emu")
+        return sureness(self.classify(table, survey=survey, **given))
+
     def centred(self) -> str:
         """Files that have their hosts in the middle, of which `classify` is not told."""
         classifier = morelli.Classifier().fit(self.survey)
@@ -194,7 +206,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("job", choices=["choose", "report"])
-    parser.add_argument("skies", nargs="*", help=f"Of {', '.join(SKIES)} and long_list.")
+    parser.add_argument("skies", nargs="*", help=f"Of {', '.join(SKIES)}, local and long_list.")
     options = parser.parse_args()
     print(hardware())
     skies = Skies(options.work, is_choosing=options.job == "choose")

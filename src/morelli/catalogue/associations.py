@@ -14,6 +14,7 @@ from scipy.spatial import KDTree
 
 from morelli.astronomy.projection import RADIAN, Degrees, axes_at
 from morelli.catalogue.surveyor import DOUBTFUL_GROUP, OFF_SOURCE, Members, Sighting, is_cramped
+from morelli.classify.surveys import USUAL
 
 SAME_SUMMIT = 0.7  # beams between two rows' views of one island's peak
 
@@ -32,6 +33,7 @@ class Glimpse:
     is_off_source: bool = False
     is_cramped: bool = False
     coarseness: float | None = None
+    survey: int = USUAL
     flux: float = 0
     traits: tuple[float, ...] = ()
 
@@ -58,6 +60,7 @@ class Glimpse:
             is_off_source=OFF_SOURCE in sighting.warnings,
             is_cramped=is_cramped(galaxy),
             coarseness=sighting.coarseness,
+            survey=sighting.survey,
             flux=galaxy.flux,
             traits=() if sighting.outcome else tuple(galaxy.traits),
         )

@@ -6,13 +6,16 @@ import heapq
 import math
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.stats import binom
 
+from morelli.catalogue.associations import Glimpse
+from morelli.catalogue.labelled_survey import LabelledSurvey
 from morelli.catalogue.rehearsal import Rehearsal
 from morelli.catalogue.simulation import Degradation
+from morelli.classify.surveys import USUAL
 from morelli.errors import Advice, advised
 from morelli.hashing import digest
 
@@ -28,11 +31,16 @@ DIFFERS = "its batch is unlike the labelled images"
 UNMEASURED = "no error was measured at its beam"
 
 
-def beam_step(coarseness: float | None) -> float | None:
-    """The nearest of `BEAMS`. None for a beam that is unknown, or beyond them."""
-    if coarseness is None or coarseness > COARSEST:
+def setting_of(coarseness: float | None, survey: int) -> Degradation | None:
+    """A source's local labels as they are, or else the usual ones at the nearest of `BEAMS`.
+
+    None for a beam that is unknown, or beyond them.
+    """
+    if coarseness is None or (survey == USUAL and coarseness > COARSEST):
         return None
-    return min(BEAMS, key=lambda beam: abs(math.log(beam / coarseness)))
+    if survey != USUAL:
+        return Degradation(survey=survey)
+    return Degradation(min(BEAMS, key=lambda beam: abs(math.log(beam / coarseness))))
 
 
 @dataclass(frozen=True, order=True)
@@ -41,9 +49,11 @@ class Specimen:
 
     rank: int  # by its id alone, so that the highest are a fair sample
     id: str
-    coarseness: float | None = field(compare=False)
-    flux: float = field(compare=False)
-    traits: list[float] = field(compare=False)
+    glimpse: Glimpse = field(compare=False)
+
+    @property
+    def setting(self) -> Degradation | None:
+        return setting_of(self.glimpse.coarseness, self.glimpse.survey)
 
 
 @dataclass
@@ -51,12 +61,13 @@ class BatchSample:
     """The same, in whatever order the rows come."""
 
     specimens: list[Specimen] = field(default_factory=list)  # a heap
-    beams: set[float | None] = field(default_factory=set)
+    settings: set[Degradation | None] = field(default_factory=set)
     rows: Counter[bool] = field(default_factory=Counter)  # by whether they were set aside
 
-    def note(self, name: str, coarseness: float | None, flux: float, traits: list[float]) -> None:
-        self.beams.add(beam_step(coarseness))
-        heapq.heappush(self.specimens, Specimen(rank_of(name), name, coarseness, flux, traits))
+    def note(self, name: str, glimpse: Glimpse) -> None:
+        specimen = Specimen(rank_of(name), name, glimpse)
+        self.settings.add(specimen.setting)
+        heapq.heappush(self.specimens, specimen)
         if len(self.specimens) > SAMPLE:
             heapq.heappop(self.specimens)
 
@@ -65,16 +76,18 @@ class BatchSample:
         """Rows that were set aside, for each that was not."""
         return self.rows[True] / max(self.rows[False], 1)
 
-    def conditions(self, labelled_flux: float | None) -> list[Degradation]:
-        """One for each of its beams, at its depth. The usual one is first."""
-        known = [(beam_step(s.coarseness), s.flux) for s in self.specimens]
-        # Smoothing raises the noise in a beam as it widens the beam.
-        fluxes = [beam * flux for beam, flux in known if beam]
-        fainter = labelled_flux / float(np.median(fluxes)) if fluxes and labelled_flux else 1
-        noise = min(NOISES, key=lambda noise: abs(math.log(noise / fainter)))
-        counts = Counter(beam for beam, _ in known)
-        beams = sorted(filter(None, self.beams), key=lambda beam: (-counts[beam], beam))
-        return [Degradation(beam, noise) for beam in beams]
+    def conditions(self, labels: LabelledSurvey) -> list[Degradation]:
+        """One for each of its beams and surveys, at its depth. The usual one is first."""
+        known = [(s.setting, s.glimpse.flux) for s in self.specimens if s.setting]
+        noises = {}
+        for survey, labelled in {USUAL: labels.flux, **labels.local_fluxes}.items():
+            # Smoothing raises the noise in a beam as it widens the beam.
+            fluxes = [how.beam * flux for how, flux in known if how.survey == survey]
+            fainter = labelled / float(np.median(fluxes)) if fluxes and labelled else 1
+            noises[survey] = NOISES[np.abs(np.log(np.divide(NOISES, fainter))).argmin()]
+        counts = Counter(how for how, _ in known)
+        settings = sorted(filter(None, self.settings), key=lambda how: (-counts[how], str(how)))
+        return [replace(how, noise=noises.get(how.survey, 1)) for how in settings]
 
 
 def rank_of(name: str) -> int:
@@ -85,7 +98,8 @@ def rank_of(name: str) -> int:
 class BatchCheck:
     """What a run goes by."""
 
-    rehearsals: Mapping[float, Rehearsal] = field(default_factory=dict)  # by beam, the usual first
+    # By `setting_of`, the usual one first.
+    rehearsals: Mapping[Degradation | None, Rehearsal] = field(default_factory=dict)
     conditions: Degradation = field(default_factory=Degradation)  # the usual ones
     aside: float = 0
     differs: bool = False
@@ -94,12 +108,14 @@ class BatchCheck:
 
     @classmethod
     def of(cls, sample: BatchSample, rehearsed: Mapping[Degradation, Rehearsal]) -> "BatchCheck":
-        rehearsals = {how.beam: rehearsal for how, rehearsal in rehearsed.items()}
+        rehearsals: dict[Degradation | None, Rehearsal] = {
+            replace(how, noise=1): rehearsal for how, rehearsal in rehearsed.items()
+        }
         specimens = sorted(sample.specimens, reverse=True)
-        pairs = [(rehearsals.get(beam_step(s.coarseness) or 0), s) for s in specimens]
+        pairs = [(rehearsals.get(s.setting), s.glimpse) for s in specimens]
         are_odd = [rehearsal.is_odd(s.traits) for rehearsal, s in pairs if rehearsal]
         differs = bool(binom.sf(sum(are_odd) - 1, len(are_odd), USUAL_ODD) < CHANCE)
-        unknown = sum(specimen.coarseness is None for specimen in specimens)
+        unknown = sum(specimen.glimpse.coarseness is None for specimen in specimens)
         cause, advice = None, []
         if 2 * unknown > len(specimens):
             cause = "The beam of these images, or of the labelled ones, is not known"

@@ -1,6 +1,5 @@
 """A fitted classifier, wrapped in all that a sky needs: from cutouts to predictions of galaxies."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from morelli.astronomy.emission import Place
-from morelli.catalogue.batch_check import DIFFERS, UNMEASURED, BatchCheck, beam_step
+from morelli.catalogue.batch_check import DIFFERS, UNMEASURED, BatchCheck, setting_of
 from morelli.catalogue.centring import OFF_CENTRE
 from morelli.catalogue.labelled_survey import Declared
 from morelli.catalogue.prediction import Prediction
@@ -86,7 +85,10 @@ class Cataloguer:
     def conditions(self) -> str | None:
         """Those under which its error was measured, unless they are the labelled images' own."""
         how, beam = self.batch.conditions, self.surveyor.survey.beam
+        surveys = self.surveyor.survey.surveys
+        local = surveys.counts[how.survey] if surveys.others and how.beam == 1 else 0
         changes = {
+            f"from the {local:,} of its own survey": local,
             "with their hosts unknown": self.surveyor.is_rough,
             "among neighbours": self.surveyor.grouper,
             f"at a beam of {(beam or 0) * how.beam:.3g}″": how.beam > 1,
@@ -102,7 +104,7 @@ class Cataloguer:
         grouper, batch = self.surveyor.grouper, self.batch
         return {
             "grouping": grouper and digest(grouper.weights),
-            "beams": list(batch.rehearsals),
+            "beams": list(map(str, batch.rehearsals)),
             "noise": batch.conditions.noise,
             "batch differs": batch.differs,
             "centring tested": self.tests_centring,
@@ -163,7 +165,7 @@ class Cataloguer:
         """With no beam to go by, the batch's usual one."""
         if sighting.coarseness is None:
             return self.batch.usual
-        return self.batch.rehearsals.get(beam_step(sighting.coarseness) or math.inf)
+        return self.batch.rehearsals.get(setting_of(sighting.coarseness, sighting.survey))
 
     def _calibration(self, rehearsal: Rehearsal | None) -> Calibration:
         rehearsal = rehearsal or self.batch.usual

@@ -56,7 +56,7 @@ def wrapped(
 
 def for_batch(cataloguer: Cataloguer, sample: BatchSample) -> Cataloguer:
     """With the error measured under that batch's conditions."""
-    conditions = sample.conditions(cataloguer.surveyor.survey.flux) or [Degradation()]
+    conditions = sample.conditions(cataloguer.surveyor.survey) or [Degradation()]
     rehearsed = {how: one for how in conditions if (one := _rehearsal(cataloguer, how))}
     if not cataloguer.labeller.task.known:
         sample = BatchSample()  # there is nothing to hold it against
@@ -65,6 +65,9 @@ def for_batch(cataloguer: Cataloguer, sample: BatchSample) -> Cataloguer:
 
 def rehearse_for_any_survey(cataloguer: Cataloguer) -> None:
     """For a model that travels without its images, and whose own networks make that quick."""
+    for survey in cataloguer.surveyor.survey.local_fluxes:
+        for noise in NOISES:
+            _rehearsal(cataloguer, Degradation(noise=noise, survey=survey))
     if cataloguer.surveyor.is_surveyed and cataloguer.labeller.fitted.space:
         for how in (Degradation(beam, noise) for beam in BEAMS for noise in NOISES):
             _rehearsal(cataloguer, how)

@@ -18,9 +18,15 @@ from morelli.catalogue.scene import Scene
 from morelli.catalogue.simulation import Degradation, Random, SimulatedField
 from morelli.catalogue.surveyor import Surveyor
 from morelli.classify.calibration import Calibration
-from morelli.classify.fitting import blind_parts, calibration_on, held_out_count, is_calibrated
+from morelli.classify.fitting import (
+    blind_parts,
+    calibration_on,
+    held_out_count,
+    held_out_parts,
+    is_calibrated,
+)
 from morelli.classify.labeller import Labeller
-from morelli.classify.splits import calibration_split
+from morelli.classify.surveys import USUAL
 from morelli.classify.task import Method, Query, Verdict
 from morelli.images import WorkingCopy, copy_of
 from morelli.options.classifier import ROUGH, ClassifierOptions
@@ -93,14 +99,17 @@ def rehearse(
 ) -> Rehearsal:
     task, is_rough = labeller.task, options.positions == ROUGH
     members, random = task.examples.members, np.random.default_rng(0)
-    is_scored = is_calibrated(labeller, options) and (is_rough or how != Degradation())
+    is_changed = is_rough or how != Degradation(survey=how.survey)
+    is_scored = is_calibrated(labeller, options) and is_changed
+    size = held_out_count(labeller, options, MOST if labeller.fitted.space else ENCODED_ANEW)
     methods: dict[int, Method] = {}
     if is_scored:
-        methods = {row: method for method, rows in blind_parts(labeller, options) for row in rows}
-        size = held_out_count(labeller, options, MOST if labeller.fitted.space else ENCODED_ANEW)
-        halves = calibration_split(task.examples, size, sorted(methods))
-    judged = {*halves[0], *halves[1]} if is_scored else set()
-    rows = sorted(judged | set(task.examples.sample(SHAPES if surveyor.is_surveyed else 0)))
+        parts = blind_parts(labeller, options, how.survey)
+        methods = {row: method for method, rows in parts for row in rows}
+        halves = held_out_parts(task.examples, size, sorted(methods), how.survey)
+    judged = {row for half in halves for row in half} if is_scored else set()
+    own = task.examples.of_survey(how.survey)
+    rows = sorted(judged | set(task.examples.sample(SHAPES if surveyor.is_surveyed else 0, own)))
     stage, pictures = _Stage(surveyor), dict[int, WorkingCopy]()
     for row in track(rows, "Rehearsing", len(rows)):
         copy = task.collection.items.copy(members[row].copy)
@@ -109,6 +118,8 @@ def rehearse(
         elif picture := stage.play(copy, how, random, is_judged=row in judged):
             pictures[row] = picture
     rehearsal = Rehearsal(None, np.array(stage.shapes[:SHAPES]))
+    if how.survey != USUAL and not is_scored:
+        return replace(rehearsal, calibration=_as_they_are(labeller, options, size, how.survey))
     if not is_scored:
         return rehearsal
     calibration = calibration_on(
@@ -117,6 +128,7 @@ def rehearse(
         _Blind({p.digest: methods[row] for row, p in pictures.items()}, labeller.method.biased),
         halves=[[row for row in half if row in pictures] for half in halves],
         queries=lambda own: labeller.queries([pictures[row] for row in own]),
+        survey=how.survey,
     )
     verdicts = labeller.method.judge(labeller.queries(stage.strangers)) if stage.strangers else []
     strangers = [verdict.terms for verdict in verdicts if verdict.terms is not None]
@@ -127,6 +139,20 @@ def rehearse(
         strangers=np.array(strangers) if strangers else None,
         set_aside=stage.set_aside / max(len(pictures), 1),
     )
+
+
+def _as_they_are(
+    labeller: Labeller, options: ClassifierOptions, size: int, survey: int
+) -> Calibration:
+    """On local labels, which are like the batch without any change."""
+    if not is_calibrated(labeller, options):
+        return replace(labeller.calibration, survey=survey)
+    task, method = labeller.task, labeller.method
+    halves = held_out_parts(task.examples, size, labeller.unseen, survey)
+    found = calibration_on(
+        labeller, options, method, halves=halves, queries=task.held_out, survey=survey
+    )
+    return replace(found, sure_from=SURE)
 
 
 @dataclass

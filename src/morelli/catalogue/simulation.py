@@ -14,6 +14,7 @@ from scipy import ndimage
 
 from morelli.astronomy.emission import FWHM, OUTLINE, Beam, Island, Pixels, Place, RadioMap
 from morelli.catalogue.galaxy import islands_about
+from morelli.classify.surveys import USUAL
 
 Random = np.random.Generator
 
@@ -32,9 +33,11 @@ class Degradation:
 
     beam: float = 1  # times theirs
     noise: float = 1  # times what theirs would be at that beam
+    survey: int = USUAL  # whose labels are degraded. Another's have that beam already.
 
     def __str__(self) -> str:
-        return f"beam × {self.beam:g}, noise × {self.noise:g}"
+        local = "" if self.survey == USUAL else f", survey {self.survey}"
+        return f"beam × {self.beam:g}, noise × {self.noise:g}{local}"
 
     @classmethod
     def drawn(cls, random: Random) -> "Degradation":

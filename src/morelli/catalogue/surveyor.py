@@ -11,9 +11,11 @@ from morelli.astronomy.emission import Beam, Island, Place, RadioMap
 from morelli.astronomy.measurements import Measurements, measure
 from morelli.astronomy.sky import Sky, with_unit
 from morelli.catalogue.galaxy import Galaxy, Group, islands_about
-from morelli.catalogue.labelled_survey import Declared, LabelledSurvey, sky_of_copy
+from morelli.catalogue.labelled_survey import Declared, LabelledSurvey
 from morelli.catalogue.prediction import ARTEFACT, NO_DETECTION
+from morelli.classify.surveys import USUAL
 from morelli.images import WorkingCopy
+from morelli.ingest.declarations import sky_of_copy
 
 if TYPE_CHECKING:
     from morelli.catalogue.grouping import Grouper
@@ -51,6 +53,7 @@ class Sighting:
     coarseness: float | None = None  # its beam over the labelled images', where both are known
     is_as_labelled: bool = True  # in beam and field, so that it can be shown as it is
     width: float = 0  # px, the width that a labelled image shows
+    survey: int = USUAL  # whose labels are its local ones
 
     def measured(self, host: Place | None) -> Measurements | None:
         """None for a picture with no scale. The host is at the position, unless it is given."""
@@ -77,7 +80,7 @@ class Surveyor:
     def sight(
         self, copy: WorkingCopy, declared: Declared, members: Members | None = None
     ) -> Sighting:
-        sky = sky_of_copy(copy)
+        sky, declared = sky_of_copy(copy), {**copy.declared, **declared}
         if not self.is_surveyed:
             return Sighting(
                 sky, warnings=(*sky.flags, *self._unlike({**declared, **sky.conditions}))
@@ -159,7 +162,9 @@ class Surveyor:
             )
             radio_map = RadioMap.of_picture(levels, pixel_scale=scale, beam=beam)
         frequency = {k: v for k, v in sky.conditions.items() if k == "frequency"}
-        sighting = Sighting(sky, radio_map, warnings=self._unlike(frequency), width=field)
+        local = survey.surveys.local_to({**declared, **sky.conditions})
+        warnings = self._unlike(frequency) if local == USUAL else ()
+        sighting = Sighting(sky, radio_map, warnings=warnings, width=field, survey=local)
         if radio_map.beam.is_assumed:
             guess = survey.shown.beam * field / survey.shown.side
             radio_map = replace(radio_map, beam=Beam(guess, guess, is_assumed=True))
@@ -179,7 +184,7 @@ class Surveyor:
             sighting,
             radio_map=radio_map,
             coarseness=coarseness,
-            is_as_labelled=not is_widened and is_alike <= math.log(ROUND),
+            is_as_labelled=local != USUAL or (not is_widened and is_alike <= math.log(ROUND)),
         )
 
     def _unlike(self, conditions: Declared) -> tuple[str, ...]:

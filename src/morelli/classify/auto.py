@@ -14,6 +14,7 @@ from morelli.classify.labelled_images import LabelledImages
 from morelli.classify.methods.probe import Probe
 from morelli.classify.methods.vote import Vote
 from morelli.classify.splits import assign_folds
+from morelli.classify.surveys import draws
 from morelli.classify.task import ClassificationTask, Method, Query
 from morelli.classify.tuning.cards import Card
 from morelli.classify.tuning.store import TunedModelStore
@@ -101,6 +102,8 @@ def choose(task: ClassificationTask, options: ClassifierOptions, finder: Trainer
         notes.append("Its final networks trained longer, on every label, and usually err less.")
     if trained == "finder":
         notes.append("The errors of probe and vote are on centred images, which flatters them.")
+    if labels.surveys.any():
+        notes.append("Those are of all surveys together. A batch's own is printed with its labels.")
     if not labels.beats_guessing(expected):
         notes.append("That is no better than always naming the commonest class.")
     choice = Choice(
@@ -206,7 +209,8 @@ def _brier(scores: HeldOutScores, rows: Sequence[int], labels: LabelledImages) -
     """At the best of a few temperatures, since each method will be calibrated."""
     terms, truth = np.array([scores[row] for row in rows]), np.eye(len(labels.classes))
     misses = (softmax(terms * t, axis=1) - truth[labels.targets[rows]] for t in (0.5, 1, 2))
-    return min(float((miss**2).sum(1).mean()) for miss in misses)
+    weights = draws(labels.surveys)[rows]
+    return min(float(np.average((miss**2).sum(1), weights=weights)) for miss in misses)
 
 
 def _wrong(scores: HeldOutScores, labels: LabelledImages) -> set[int]:

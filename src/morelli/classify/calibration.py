@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from morelli.batch import batches, track
+from morelli.classify.surveys import USUAL
 from morelli.classify.task import ClassificationTask, Method, Query
 from morelli.errors import Advice, ModelError, UsageError
 from morelli.stats.calibration import Blend, Floats, Targets, conformal_thresholds, shifted
@@ -42,6 +44,7 @@ class Calibration:
     held: HeldOut | None = None
     proportions: Floats | None = None  # of the classes, to be expected among new images
     sure_from: float = 0  # the least probability of a sure label, whatever its candidates
+    survey: int = USUAL  # of the held-out images, which also show how novel an image usually is
 
     def probabilities(self, terms: Any) -> Floats:
         raw = self.blend.probabilities(terms) if self.blend else softmax(terms[0])
@@ -92,22 +95,30 @@ def calibrated(
     level: float,
     shift: Shift | None,
     parts: Mapping[str, list[int]],
+    survey: int = USUAL,
 ) -> Calibration:
-    """Split-conformal: the weights and the thresholds come from different labelled images."""
-    fitting, setting = halves
-    warn_of_small_classes(task.classes, setting, level)
+    """Split-conformal: the weights and the thresholds come from different labelled images.
+
+    Local labels are too few to split, and come as one part. A class that only other surveys have
+    is a candidate where it is as probable as the level allows an error to be.
+    """
+    fitting, setting, examples = halves[0], halves[-1], task.examples
+    counts = np.bincount(examples.targets[examples.of_survey(survey)], minlength=len(task.classes))
+    warn_of_small_classes(task.classes, setting, level, among=counts > 0)
     blend = blend_of(fitting, method)
     probabilities = Calibration(blend, shift=shift).probabilities(setting.terms)
+    thresholds = conformal_thresholds(probabilities, setting.targets, level)
     return Calibration(
         blend,
-        thresholds=conformal_thresholds(probabilities, setting.targets, level),
+        thresholds=np.where(counts > 0, thresholds, 1 - level),
         parts={name: blend_of(fitting, method, terms) for name, terms in parts.items()},
         shift=shift,
         held=HeldOut(
-            np.concatenate([fitting.terms, setting.terms]),
-            np.concatenate([fitting.targets, setting.targets]),
+            np.concatenate([half.terms for half in halves]),
+            np.concatenate([half.targets for half in halves]),
         ),
-        proportions=shift[1] if shift else task.examples.counts.astype(float),
+        proportions=shift[1] if shift else counts.astype(float),
+        survey=survey,
     )
 
 
@@ -149,10 +160,12 @@ def needed_for(level: float) -> int:
     return math.ceil(round(level / (1 - level), 9))
 
 
-def warn_of_small_classes(classes: list[str], held: HeldOut, level: float) -> None:
+def warn_of_small_classes(
+    classes: list[str], held: HeldOut, level: float, among: NDArray[np.bool_]
+) -> None:
     needed = needed_for(level)
     counts = np.bincount(held.targets, minlength=len(classes))
-    if small := [name for name, count in zip(classes, counts, strict=True) if count < needed]:
+    if small := [classes[n] for n in np.flatnonzero(among & (counts < needed))]:
         log.warning(
             "Ruling a class out at the %.0f%% level takes %d held-out images of it, or %d labels "
             "(if enough of them may be held out). Always candidates, for want of those: %s.",

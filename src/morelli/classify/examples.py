@@ -82,7 +82,7 @@ class Examples:
     """`members` are in no meaningful order, so the first few of any class are a fair sample.
 
     `groups` numbers each member's group, as `splits.py` forms them. A labelled image that is
-    judged gets no example from its own group. `shares` are as `LabelledImages` has them.
+    judged gets no example from its own group. `LabelledImages` describes the rest.
     """
 
     def __init__(
@@ -93,6 +93,7 @@ class Examples:
         *,
         groups: Targets | None = None,
         shares: Floats | None = None,
+        surveys: Targets | None = None,
         whole: "Examples | None" = None,
     ) -> None:
         self.members = members
@@ -102,6 +103,7 @@ class Examples:
         self.counts = np.bincount(self.targets, minlength=len(self.classes))
         self.groups = np.arange(len(members)) if groups is None else groups
         self.shares = np.eye(len(self.classes))[self.targets] if shares is None else shares
+        self.surveys = np.zeros(len(members), int) if surveys is None else surveys
         self._whole = whole or self  # of which these are a part
         self._copies: dict[bytes, list[int]] = {}  # by a query's vector: the rows that it copies
 
@@ -151,6 +153,10 @@ class Examples:
         share = size / max(1, sum(map(len, groups)))
         return sorted(int(n) for g in groups for n in g[: max(1, round(share * len(g)))])
 
+    def of_survey(self, survey: int, among: Iterable[int] | None = None) -> list[int]:
+        rows = range(len(self.members)) if among is None else among
+        return [row for row in rows if self.surveys[row] == survey]
+
     def subset(self, size: int) -> "Examples":
         return self.only(self.sample(size))
 
@@ -162,6 +168,7 @@ class Examples:
             self.classes,
             groups=groups,
             shares=self.shares[rows],
+            surveys=self.surveys[rows],
             whole=self._whole,
         )
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from morelli.classify.auto import Choice, TrainerKind, choose
 from morelli.classify.calibration import Calibration, calibrated, hold_out, needed_for, shift_to
-from morelli.classify.examples import note_test_images, too_few_labels
+from morelli.classify.examples import Examples, note_test_images, too_few_labels
 from morelli.classify.labeller import Labeller
 from morelli.classify.method_spec import MethodSpec
 from morelli.classify.preparation import TUNED, portable_task, prepare_task
 from morelli.classify.prompting.strategy import SETTINGS
 from morelli.classify.registry import method_named
-from morelli.classify.splits import assign_folds, calibration_split
+from morelli.classify.splits import FOLDS, assign_folds, calibration_split
+from morelli.classify.surveys import USUAL
 from morelli.classify.task import ClassificationTask, Method, Query
 from morelli.classify.tuning.store import TunedModelStore
 from morelli.collection import Collection
@@ -127,6 +128,16 @@ def held_out_count(labeller: Labeller, options: ClassifierOptions, most: int = H
     )
 
 
+def held_out_parts(
+    examples: Examples, size: int, unseen: Sequence[int], survey: int = USUAL
+) -> Sequence[list[int]]:
+    """Of one survey's labels, so that borrowed ones never decide what is sure."""
+    own = examples.of_survey(survey, unseen)
+    if survey != USUAL or (examples.surveys.any() and len(own) <= HELD_OUT_WITH_VLM):
+        return [examples.sample(size, among=own)]
+    return calibration_split(examples, size, own)
+
+
 def calibration_on(
     labeller: Labeller,
     options: ClassifierOptions,
@@ -134,16 +145,19 @@ def calibration_on(
     *,
     halves: Sequence[list[int]],
     queries: Callable[[list[int]], list[Query]],
+    survey: int = USUAL,
 ) -> Calibration:
-    """`queries` gives the labelled images of the two `halves` as they will be met in use."""
+    """`queries` gives the labelled images of the `halves` as they will be met in use."""
     task, spec = labeller.task, labeller.spec
     shift = shift_to(task, options.proportions) if options.proportions else None
     if not all(halves):
         log.warning("Too few labels were held out to calibrate on, so scores are as they come.")
-        return Calibration(shift=shift)
+        return Calibration(shift=shift, survey=survey)
     threads = labeller.model.capabilities.concurrency if labeller.model else 1
     held = [hold_out(task, method, half, queries, threads) for half in halves]
-    return calibrated(task, method, held, level=options.level, shift=shift, parts=spec.parts)
+    return calibrated(
+        task, method, held, level=options.level, shift=shift, parts=spec.parts, survey=survey
+    )
 
 
 def _calibration(labeller: Labeller, options: ClassifierOptions) -> Calibration:
@@ -152,16 +166,23 @@ def _calibration(labeller: Labeller, options: ClassifierOptions) -> Calibration:
         return Calibration(
             shift=shift_to(task, options.proportions) if options.proportions else None
         )
-    halves = calibration_split(task.examples, held_out_count(labeller, options), labeller.unseen)
+    halves = held_out_parts(task.examples, held_out_count(labeller, options), labeller.unseen)
     return calibration_on(labeller, options, labeller.method, halves=halves, queries=task.held_out)
 
 
-def blind_parts(labeller: Labeller, options: ClassifierOptions) -> list[tuple[Method, list[int]]]:
+def blind_parts(
+    labeller: Labeller, options: ClassifierOptions, survey: int = USUAL
+) -> list[tuple[Method, list[int]]]:
     """Likes of its method, each with labelled images that it would not know even once changed."""
     task, spec, fitted = labeller.task, labeller.spec, labeller.fitted
     if spec.is_tuned:
         return fitted.blind() if fitted.blind else [(fitted.method, labeller.unseen)]
     folds = assign_folds(task.examples.targets, task.examples.groups)
-    rows = [row for row in labeller.unseen if folds[row] < BLIND_FOLDS]
-    others = task.examples.only(np.setdiff1d(np.arange(len(folds)), rows).tolist())
-    return [(spec.build(replace(task, known=others), _as_measured(spec, options)).method, rows)]
+    # Of local labels, which are few, each has its turn.
+    turns = [range(BLIND_FOLDS)] if survey == USUAL else [range(n, n + 1) for n in range(FOLDS)]
+    parts, own = [], task.examples.of_survey(survey, labeller.unseen)
+    for rows in ([row for row in own if folds[row] in turn] for turn in turns):
+        others = task.examples.only(np.setdiff1d(np.arange(len(folds)), rows).tolist())
+        like = spec.build(replace(task, known=others), _as_measured(spec, options))
+        parts.append((like.method, rows))
+    return parts

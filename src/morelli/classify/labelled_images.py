@@ -17,6 +17,7 @@ from morelli.classify.examples import (
     unlabelled,
 )
 from morelli.classify.splits import assign_folds, joined_groups
+from morelli.classify.surveys import Surveys
 from morelli.collection import Collection
 from morelli.errors import UsageError
 from morelli.fields.understanding import JOINED
@@ -82,10 +83,15 @@ class LabelledImages:
         return shares
 
     @cached_property
+    def surveys(self) -> Targets:
+        """Each image's survey, as a number."""
+        return Surveys.of(self.collection, self.members).numbers(self.members)
+
+    @cached_property
     def digest(self) -> str:
-        """Changes with any label, vote, picture or group, but not with ids or the order of rows."""
+        """Changes with any label, vote, picture, group or survey, but not with ids or order."""
         soft = [self.shares.round(6).tolist()] if (self.shares.max(1) < 1).any() else []
-        return self.digest_with(*soft)
+        return self.digest_with(*soft, *([self.surveys.tolist()] if self.surveys.any() else []))
 
     def digest_with(self, *more: object) -> str:
         """With nothing `more`, it takes no account of votes."""

@@ -50,6 +50,7 @@ class Labeller:
 
     def __post_init__(self) -> None:
         self.method, self.model = self.fitted.method, self.fitted.model
+        self._novelties: dict[int, Novelty] = {}  # by survey
         self._baseline_names = [
             name for name in BASELINES if self.task.known and name != self.spec.name
         ]
@@ -70,13 +71,16 @@ class Labeller:
         if known is None or own is None:
             return known
         vectors = stored_image_vectors(self.task.collection, own, [m.copy for m in known.members])
-        return Examples(known.members, vectors, known.classes, groups=known.groups)
+        return Examples(
+            known.members, vectors, known.classes, groups=known.groups, surveys=known.surveys
+        )
 
     @property
     def expected(self) -> ErrorRate | None:
         """The error on held-out labels. Being chosen on them would flatter it, so that counts."""
         rates = [self.calibration.error(self.task.classes)]
-        rates += [self.choice.expected] if self.choice else []
+        is_mixed = self.task.known and self.task.known.surveys.any()  # as the choice's then is
+        rates += [self.choice.expected] if self.choice and not is_mixed else []
         return max(filter(None, rates), key=lambda rate: rate.error, default=None)
 
     def vectors(self, copies: Sequence[WorkingCopy]) -> Matrix:
@@ -114,7 +118,8 @@ class Labeller:
         judged = []
         for n, verdict in enumerate(verdicts):
             calibration = calibrations[n] if calibrations else self.calibration
-            prediction = self._placed(self._classed(verdict, calibration), vectors[n], forced)
+            prediction = self._classed(verdict, calibration)
+            prediction = self._placed(prediction, vectors[n], calibration.survey, forced)
             prediction = replace(prediction, **self.scorers(vectors[n]))
             judged.append(Judged(prediction, verdict, seen[n], vectors[n], calibration))
         return judged
@@ -152,19 +157,24 @@ class Labeller:
             basis=basis if label else None,
         )
 
-    def _placed(self, prediction: ImageLabel, vector: Matrix, forced: bool) -> ImageLabel:
+    def _placed(
+        self, prediction: ImageLabel, vector: Matrix, survey: int, forced: bool
+    ) -> ImageLabel:
         """With its novelty, and with the nearest labelled images if the method named none."""
         if self.space is None:
             return prediction
-        score = self._novelty.score(vector)
+        if survey not in self._novelties:
+            self._novelties[survey] = Novelty(self.space, survey)
+        novelty = self._novelties[survey]
+        score = novelty.score(vector)
         prediction = replace(prediction, novelty=round(score, 3))
         if prediction.label and not (prediction.examples or self.fitted.picks_examples):
             nearest = self.space.ids(self.space.nearest(vector, NEIGHBOURS))
             prediction = replace(prediction, examples=nearest)
-        if prediction.label and self._novelty.is_odd(score):
+        if prediction.label and novelty.is_odd(score):
             warnings = (*prediction.warnings, ODD_IMAGE)
             prediction = replace(prediction, warnings=warnings, unsure=True)
-        if prediction.label and self._novelty.is_novel(score) and not forced:
+        if prediction.label and novelty.is_novel(score) and not forced:
             prediction = replace(prediction, label=None, candidates=None, basis=None, outcome=NOVEL)
         return prediction
 
@@ -201,7 +211,3 @@ class Labeller:
     @cached_property
     def _baselines(self) -> dict[str, Method]:
         return {name: BASELINES[name](self.task.examples) for name in self._baseline_names}
-
-    @cached_property
-    def _novelty(self) -> Novelty:
-        return Novelty(self.space or self.task.examples)

@@ -6,6 +6,7 @@ benchmarks/novelty.py shows what the two limits keep and set aside.
 import numpy as np
 
 from morelli.classify.examples import Examples
+from morelli.classify.surveys import USUAL
 from morelli.models.encoders import Matrix
 
 SAMPLE = 2000  # labelled images that show what is usual
@@ -14,6 +15,7 @@ SHRINKAGE = 0.3  # of the mean variance, added in every direction
 RAREST = 0.99  # the quantile of the labelled images' distances that counts as their limit
 ODD, NOVEL = 1.1, 1.25  # times that limit: from which an image is warned of, and set aside
 SPREADS = 4  # robust standard deviations above the median, which is the limit of a few images
+FEWEST_OF_ANOTHER = 200  # of a further survey, whose limit a half of fewer would leave to luck
 FEWEST = 40  # labelled images, without which too little is known to set any aside
 
 
@@ -24,10 +26,11 @@ class Novelty:
     The whitening is fitted on one half of them, and what is usual is measured on the other.
     """
 
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: Examples, survey: int = USUAL) -> None:
+        """What is usual is measured on that survey's labels."""
         self._examples = examples
-        rows = examples.sample(SAMPLE)
-        self._are_enough = len(rows) >= FEWEST
+        rows = examples.sample(SAMPLE, among=examples.of_survey(survey))
+        self._are_enough = len(rows) >= (FEWEST if survey == USUAL else FEWEST_OF_ANOTHER)
         self._whitening = np.eye(examples.vectors.shape[1], dtype=np.float32)
         if self._are_enough:
             variances, axes = np.linalg.eigh(np.cov(examples.vectors[rows[::2]].T))

@@ -17,6 +17,7 @@ from morelli.classify.examples import (
     too_few_labels,
 )
 from morelli.classify.labelled_images import LabelledImages
+from morelli.classify.surveys import OBSERVED, Surveys
 from morelli.collection import Collection
 from morelli.hashing import digest, file_sha256
 from morelli.images import Picture, WorkingCopy, check_size, render
@@ -25,9 +26,6 @@ from morelli.knowledge.vectors import image_encoder_of, image_vectors, stored_im
 from morelli.models.encoders import Encodes, Matrix
 from morelli.options.classifier import ClassifierOptions
 from morelli.stats.calibration import Floats, Targets
-
-# The setting of an exported model that holds what was measured on its labelled images.
-OBSERVED = "observed"
 
 
 @dataclass(frozen=True)
@@ -119,7 +117,8 @@ class ClassificationTask:
                 labelled_images = LabelledImages.of(collection, options.group)
                 groups, shares = labelled_images.groups, labelled_images.shares
             vectors = stored_image_vectors(collection, encoder, [m.copy for m in members])
-            known = Examples(members, vectors, groups=groups, shares=shares)
+            surveys = Surveys.of(collection, members).numbers(members)
+            known = Examples(members, vectors, groups=groups, shares=shares, surveys=surveys)
         elif len(classes) < 2:
             raise too_few_labels(collection)
         return cls(
@@ -145,6 +144,8 @@ class ClassificationTask:
             record["groups"] = digest(known.groups.tolist())
         if known and known.are_soft:
             record["shares"] = digest(known.shares.round(6).tolist())
+        if known and known.surveys.any():
+            record["surveys"] = digest(known.surveys.tolist())
         return record
 
     @property

@@ -106,7 +106,7 @@ def classify(
         if done:
             if inputs.are_grouped:
                 say(found(run.counts["galaxies"], run.rows_of_galaxies), aside=json)
-            _print_summary(run, result, aside=json)
+            _print_summary(run, result, out, aside=json)
         if galaxies:
             say(f"Wrote one row for each galaxy to {galaxies}.", aside=json)
         if done and report:
@@ -168,7 +168,9 @@ def _print_labels(predictions: list[Prediction]) -> None:
     say()
 
 
-def _print_summary(run: ClassificationRun, result: Classification, aside: bool) -> None:
+def _print_summary(
+    run: ClassificationRun, result: Classification, out: Path | None, aside: bool
+) -> None:
     from morelli.estimator.results import listed
 
     given = listed(run.labels)
@@ -180,8 +182,12 @@ def _print_summary(run: ClassificationRun, result: Classification, aside: bool) 
         say(f"Its settings are kept as run {result.run}; `morelli runs` shows them.", aside=True)
     for outcome, n in run.failures.items():
         say(f"No label for {count(n, 'image')}: {outcome}.", aside=aside)
-    for note in (*result.expectations(run.selected), *result.notes):
+    folder = out.with_suffix(".to-label") if out and result.label_writer else None
+    how = result.save_to_label(folder) if folder else None
+    for note in (*result.expectations(run.selected, how), *result.notes):
         say(note, aside=aside)
+    if result.label_writer and not out:
+        say("With --out, they are written beside the table, ready to label and add.", aside=aside)
     for warning in run.warned():
         say(f"Warning for {warning}", aside=True)
     if not result.performance:

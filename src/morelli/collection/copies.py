@@ -12,6 +12,7 @@ from morelli.images import WorkingCopy, unplaced
 PRIVATE_COLUMNS = "SELECT json_extract(value, '$.private') FROM settings WHERE key = 'reading'"
 # Formats of what a worker or an exported model has in place of a copy, under that copy's digest.
 _TRIMMED, _ABSENT = "trimmed ", "absent"
+_NAMING_COPIES = (("listings", "said"), ("replaced", "before"), ("settings", "value"))
 _PUT = "INSERT INTO copies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET format = ?2, data = ?3"
 
 
@@ -79,7 +80,7 @@ class Copies(StorePart):
             sql.execute(_PUT, (copy.digest, copy.format, copy.data))
             if copy.digest != digest:
                 sql.execute("UPDATE views SET copy = ? WHERE copy = ?", (copy.digest, digest))
-                for table, column in (("listings", "said"), ("replaced", "before")):
+                for table, column in _NAMING_COPIES:
                     sql.execute(
                         f"UPDATE {table} SET {column} = replace({column}, ?2, ?1)"
                         f" WHERE instr({column}, ?2)",

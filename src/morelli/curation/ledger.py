@@ -170,10 +170,11 @@ class Ledger:
     def is_open(self) -> bool:
         return self._addition is not None
 
-    def open(self) -> None:
-        """Begin the addition, if nothing has been written yet."""
+    def open(self) -> int:
+        """Begin the addition, if nothing has been written yet, and give its number."""
         if self._begin and self._addition is None:
             self._addition = self._begin()
+        return self._addition or 0
 
     def _write(
         self, revisions: Mapping[str, Revision], items: Mapping[str, Item], pictures: NewPictures
@@ -222,8 +223,7 @@ class Ledger:
         return is_new or self._collection.documents.get(source) is not None
 
     def _note(self, states: Iterable[EarlierState]) -> None:
-        self.open()
-        self._collection.history.note(self._addition or 0, states, again=self._is_undo)
+        self._collection.history.note(self.open(), states, again=self._is_undo)
 
 
 def shown_item(

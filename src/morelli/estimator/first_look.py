@@ -13,13 +13,14 @@ from morelli.batch import Ray, Worker, batches, mapped, track
 from morelli.catalogue.associations import Association, Associations, Glimpse
 from morelli.catalogue.batch_check import SAMPLE, BatchSample, rank_of
 from morelli.catalogue.cataloguer import Cataloguer, Target
-from morelli.catalogue.cutter import cutout_of, cutting_first
+from morelli.catalogue.cutter import Uncut, cutout_of, cutting_first
 from morelli.catalogue.fitting import CACHE
 from morelli.catalogue.labelled_survey import SURVEY, Declared
 from morelli.catalogue.surveyor import Surveyor
 from morelli.collection.cache import DiskCache
 from morelli.estimator.inputs import Inputs
 from morelli.hashing import digest
+from morelli.images import WorkingCopy
 from morelli.ingest import Entry
 from morelli.ingest.options import arcseconds
 from morelli.version import __version__
@@ -108,7 +109,7 @@ class FirstLook:
         if glimpse.is_aside or is_sampled:
             self.sample.rows[glimpse.is_aside] += 1
         if glimpse.traits and is_sampled:
-            self.sample.note(name, glimpse.coarseness, glimpse.flux, list(glimpse.traits))
+            self.sample.note(name, glimpse)
 
     def _glimpses(
         self, cataloguer: Cataloguer, ray: Ray, entries: Iterable[Entry], total: int
@@ -125,7 +126,7 @@ class FirstLook:
 
         def parts() -> Iterator[tuple[Any, list[Target]]]:
             for batch in batches(images, BATCH):
-                keys = [digest(basis, image.digest) if image else "" for _, image in batch]
+                keys = [_key(basis, image) if image else "" for _, image in batch]
                 found = cache.get(filter(None, keys))
                 pairs = zip(keys, batch, strict=True)
                 left = {key: image for key, (_, image) in pairs if image and key not in found}
@@ -146,6 +147,10 @@ class FirstLook:
                         )
 
         return track(looked(), "Finding the sources", total)
+
+
+def _key(basis: str, image: WorkingCopy | Uncut) -> str:
+    return digest(basis, image.digest, image.declared if isinstance(image, WorkingCopy) else {})
 
 
 def _glimpse(surveyor: Surveyor, declared: Declared, targets: list[Target]) -> list[bytes]:

@@ -25,8 +25,8 @@ from morelli.estimator.table import SourceColumns
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, copy_of, is_fits, is_in_memory, unplaced
 from morelli.ingest import Entry, Layout, Loader, Reading, Skipped, scan, unify_labels
+from morelli.ingest.declarations import declarations
 from morelli.ingest.in_memory import Spool, is_astropy_table
-from morelli.ingest.options import declared_for
 from morelli.ingest.seen_ids import SeenIds
 from morelli.ingest.sources import check_sources
 from morelli.options.classifier import HOST, ROUGH
@@ -67,7 +67,7 @@ class Inputs:
         if not sources and not any(map(_is_to_be_judged, collection.items)):
             raise InputError("Every item has a label. Name the images or the table to classify.")
         Loader(self.options).close()  # a bad mosaic is told before any work
-        self.declared = (declared_for(collection) if not sources else {}) | options.declared
+        self.declared, self._declarations = options.declared, declarations(collection)
         self.skipped: list[Skipped] = []
         self.layouts: list[Layout] = []
         self._pictures: dict[str, Entry] = {}  # lone images, by the ids of rows that name none
@@ -182,7 +182,7 @@ class Inputs:
         is_private = self._hides_position(entry) or self._collection.copies.hides_position(
             copy.digest
         )
-        return unplaced(copy) if is_private else copy
+        return replace(unplaced(copy), declared=copy.declared) if is_private else copy
 
     def _hides_position(self, entry: Entry) -> bool:
         """Where no public column gives it, the header's is private if any item's is."""
@@ -222,7 +222,8 @@ class Inputs:
             if place:
                 return loader.load(place)
             if own and (item := items.get(entry.id)) and item.views:
-                return items.copy(item.views[0].copy)
+                copy = items.copy(item.views[0].copy)
+                return replace(copy, declared=self._declarations.get(copy.digest, {}))
             self._skip(entry, Skipped(entry.origin, entry.no_position or "it has no image."))
         except InputError as error:
             where = place if isinstance(place, Path) else entry.origin

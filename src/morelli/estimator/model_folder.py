@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from morelli.astronomy.sky import with_unit
 from morelli.errors import InputError
 from morelli.estimator.portable import EXAMPLES, MANIFEST, Fits, ModelFiles
-from morelli.ingest.options import declared_for
 from morelli.options.classifier import HOST, ClassifierOptions
 from morelli.version import __version__
 
@@ -59,7 +59,9 @@ def card_for(fits: Fits, options: ClassifierOptions) -> str:
     task, level = next(iter(fits.values())).labeller.task, options.level
     counts = task.known.counts.tolist() if task.known else [0] * len(task.classes)
     classes = ", ".join(f"{name} ({n:,})" for name, n in zip(task.classes, counts, strict=True))
-    declared = "".join(f", {k} {v:g}″" for k, v in declared_for(task.collection).items())
+    surveys = next(iter(fits.values())).surveyor.survey.surveys
+    each = (", ".join(f"{k} {with_unit(k, v)}" for k, v in c.items()) for c in surveys.conditions)
+    declared = "".join(f"; {n:,} with {c}" for n, c in zip(surveys.counts, each, strict=True) if c)
     scaling = ", ".join(f"{name} {value}" for name, value in task.domain.fits if value is not None)
     rows = [
         f"| {'On the source' if positions == HOST else 'Rough, as a source finder gives them'} "

@@ -21,7 +21,8 @@ from morelli.classify.fitting import build_labeller
 from morelli.classify.methods.tuned import adapter_folder
 from morelli.classify.preparation import TUNED, prepare_task
 from morelli.classify.registry import method_named
-from morelli.classify.task import OBSERVED, ClassificationTask
+from morelli.classify.surveys import OBSERVED
+from morelli.classify.task import ClassificationTask
 from morelli.classify.tuning.cards import FILE, Card
 from morelli.classify.tuning.store import TunedModelStore
 from morelli.collection import Collection, Item, View
@@ -38,7 +39,7 @@ from morelli.version import __version__
 MANIFEST, EXAMPLES = "classifier.json", "examples.safetensors"
 FORMAT = 3  # which may be without the labelled images
 GROUP = "group"  # a column of numbers, in place of the user's own
-SETTINGS = ("domain", "scaling", "declared", "image_encoder")
+SETTINGS = ("domain", "scaling", "image_encoder")
 
 ModelFiles = dict[str, bytes]  # by their paths in the folder
 Fits = dict[str, Cataloguer]  # by the kind of position

@@ -70,15 +70,16 @@ class Classification:
     selections: dict[str, Selection] = field(default_factory=dict)  # by class, for `purity`
     table: str | None = None  # the one table whose rows these are
     explainer: Explainer | None = field(default=None, repr=False, compare=False)
+    label_writer: Callable[[Path], str] | None = field(default=None, repr=False, compare=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """A stored result has no classifier and no images."""
-        return vars(self) | {"explainer": None}
+        return vars(self) | {"explainer": None, "label_writer": None}
 
     def to_dict(self) -> dict[str, Any]:
         """As plain values, ready for JSON."""
-        values = asdict(replace(self, explainer=None))
-        del values["explainer"]
+        values = asdict(replace(self, explainer=None, label_writer=None))
+        del values["explainer"], values["label_writer"]
         return values
 
     @property
@@ -114,12 +115,15 @@ class Classification:
         selected = Counter(p.label for p in sources if p.label and p.selected)
         return [*lines, *self.expectations(selected), *self.notes]
 
-    def expectations(self, selected: Mapping[str, int]) -> list[str]:
-        """What the held-out labels lead one to expect, given how many of each were selected."""
+    def expectations(self, selected: Mapping[str, int], how: str | None = None) -> list[str]:
+        """What the held-out labels lead one to expect, given how many of each were selected.
+
+        `how` is what `save_to_label` said, where it has written them.
+        """
         lines = []
         if self.doubt:
             names = ", ".join(self.to_label)
-            return [self.doubt, f"For an error of their own, label and add these: {names}."]
+            return [self.doubt, how or f"For an error of their own, label and add these: {names}."]
         if self.expected and self.conditions:
             lines.append(f"Error on held-out labels, {self.conditions}: {self.expected}.")
         for name, selection in self.selections.items():
@@ -182,6 +186,15 @@ class Classification:
             table=Path(str(self.table)) if has_table else None,
             model=self.model,
         )
+
+    def save_to_label(self, folder: str | Path) -> str:
+        """Write the images of `to_label` about their hosts, and a table for their labels.
+
+        Gives a sentence on how to add them.
+        """
+        if self.label_writer is None:
+            raise UsageError("This result names no sources to label, or is a stored one.")
+        return self.label_writer(Path(folder).expanduser())
 
     def provenance(self) -> dict[str, str]:
         """For the header of a FITS table, a VOTable or ECSV."""

@@ -22,7 +22,6 @@ from morelli.catalogue.associations import Association
 from morelli.catalogue.cataloguer import Cataloguer, Target
 from morelli.catalogue.cutter import Uncut, cutting_first
 from morelli.catalogue.fitting import for_batch, portable_work
-from morelli.catalogue.labelled_survey import sky_of_copy
 from morelli.catalogue.prediction import (
     IMAGELESS,
     NO_GALAXY,
@@ -40,11 +39,14 @@ from morelli.estimator.inputs import Inputs
 from morelli.estimator.reasons import reasons_for
 from morelli.estimator.results import Classification, Reasons, galaxy_count
 from morelli.estimator.table import SourceColumns, save_predictions
+from morelli.estimator.to_label import write_to_label
+from morelli.hashing import digest
 from morelli.images import WorkingCopy
 from morelli.ingest import Entry, Skipped
-from morelli.ingest.options import declared_for
+from morelli.ingest.declarations import DECLARED, sky_of_copy
 from morelli.ingest.spool import SpooledList
 from morelli.models import Model
+from morelli.options.classifier import HOST
 from morelli.stats.performance import performance
 from morelli.stats.selection import Selection
 
@@ -83,6 +85,7 @@ class ClassificationRun:
         self._shared: dict[int, tuple[Any, int]] = {}  # by galaxy: its result, and rows to come
         self._known: list[tuple[Any, ...]] = []  # for each image that came with a label
         self._stopped: str | None = None
+        self._to_label: dict[str, tuple[int, Entry, Prediction]] = {}  # by id, with each one's row
         self._rivals: Counter[str] = Counter()  # classes that were candidates beside the label
         self.labels: Counter[str] = Counter()  # these six count a galaxy's rows once
         self.set_aside: Counter[str] = Counter()  # by outcome
@@ -208,6 +211,7 @@ class ClassificationRun:
             selections=self._selections,
             table=str(inputs.table) if inputs.table else None,
             explainer=self._reasons,
+            label_writer=self._write_to_label if self._to_label else None,
         )
 
     def _go_by(self, cataloguer: Cataloguer) -> None:
@@ -299,6 +303,19 @@ class ClassificationRun:
                 target = Target(row.image, row.galaxy.members if row.galaxy else None)
                 yield reasons_for(self._cataloguer, prediction, target, self._inputs.declared)
 
+    def _write_to_label(self, folder: Path) -> str:
+        named = self._to_label.values()
+        rows = self._rows(((number, entry) for number, entry, _ in named), ray=None)
+        pairs = ((p, row.image) for (_, _, p), row in zip(named, rows, strict=True))
+        if self._cataloguer.tests_centring and self._inputs.positions(is_wary=False) == HOST:
+            pairs = ((replace(p, centre=None), image) for p, image in pairs)  # they need no moving
+        return write_to_label(
+            folder,
+            [(p, image) for p, image in pairs if isinstance(image, WorkingCopy)],
+            collection=self._labeller.task.collection,
+            declared=self._inputs.declared,
+        )
+
     def _noted(self, row: _Row, value: Any) -> Prediction:
         entry, image = row.entry, row.image
         if isinstance(value, Failure):
@@ -322,6 +339,8 @@ class ClassificationRun:
         if self._selections:
             p = replace(p, selected=_is_selected(p, self._selections))
         self.rows_of_galaxies += p.outcome not in NO_GALAXY
+        if p.id in self._cataloguer.batch.to_label and p.outcome not in IMAGELESS:
+            self._to_label.setdefault(p.id, (row.number, entry, p))
         if p.is_primary:
             self._count(p)
         self.counts.update(name for name in ("twin", "learned") if value.get(name))
@@ -367,7 +386,7 @@ def _settings(cataloguer: Cataloguer) -> dict[str, Any]:
         "temperature": float(options.temperature),  # 0 and 0.0 are one run
         "chose": labeller.spec.name,
         **labeller.task.record(),
-        "labels declared": declared_for(labeller.task.collection),
+        "labels declared": digest(labeller.task.collection.setting(DECLARED)),
         "tuned": None,
         **labeller.fitted.record,
         **({"scorers": labeller.scorers.stamp} if labeller.scorers.stamp else {}),

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,6 +50,8 @@ class WorkingCopy:
     format: str  # "raster" (an upright sRGB or grey JPEG or PNG) or "fits" (float pixels and WCS)
     data: bytes
     trimmed_from: str = ""  # the digest of a copy with the same pixels and a fuller header
+    # The beam and the pixel scale that `add` was told, where it is an item that is being labelled.
+    declared: Mapping[str, float] = field(default_factory=dict, compare=False)
 
     @cached_property
     def digest(self) -> str:

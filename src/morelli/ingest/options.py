@@ -124,9 +124,7 @@ class Reading(SourceOptions):
         kept = json.loads(collection.setting("reading") or "{}")
         own = {"hdu": self.hdu, "plane": list(self.image_plane.index) or None, "size": self.size}
         given = {name: value for name, value in own.items() if value is not None}
-        settings = {"reading": json.dumps(kept | given)} if kept | given != kept else {}
-        declared = declared_for(collection) | self.declared
-        return settings | ({"declared": json.dumps(declared)} if self.declared else {})
+        return {"reading": json.dumps(kept | given)} if kept | given != kept else {}
 
 
 def check_answers(**given: str | None) -> None:
@@ -137,11 +135,6 @@ def check_answers(**given: str | None) -> None:
 
 def _choosing(option: str) -> Advice:
     return Advice("Give {}.", option, ANSWERS[option])
-
-
-def declared_for(collection: Collection) -> dict[str, float]:
-    """The pixel scale and beam that `add` was given for the collection's own images."""
-    return dict(json.loads(collection.setting("declared") or "{}"))
 
 
 def arcseconds(angle: float | str) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from morelli.classify.examples import NEIGHBOURS, Examples
 from morelli.classify.method_spec import FittedMethod, MethodSpec
 from morelli.classify.splits import assign_folds
+from morelli.classify.surveys import draws
 from morelli.classify.task import Query, Verdict
 from morelli.models.encoders import Matrix
 from morelli.stats.calibration import Floats
@@ -23,9 +24,9 @@ class Probe:
         self._examples = examples
         self._folds = assign_folds(examples.targets, examples.groups)
         self._fitted: dict[tuple[float, frozenset[int]], Any] = {}
+        self._weights = examples.shares * draws(examples.surveys)[:, None]
         losses = {
-            c: -(examples.shares * np.log(self._held_out(c).clip(1e-6))).sum()
-            for c in self.PENALTIES
+            c: -(self._weights * np.log(self._held_out(c).clip(1e-6))).sum() for c in self.PENALTIES
         }
         self._penalty = min(losses, key=lambda c: losses[c])
 
@@ -68,7 +69,7 @@ class Probe:
         model = make_pipeline(StandardScaler(), LogisticRegression(C=penalty, max_iter=1000))
         # An image is given once for each class that has votes, and weighs as much as their share.
         images, classes = np.nonzero(self._examples.shares[rows])
-        weights = self._examples.shares[rows][images, classes]
+        weights = self._weights[rows][images, classes]
         weighing = {f"{step}__sample_weight": weights for step in model.named_steps}
         with threadpool_limits(1):  # NumPy's and SciPy's thread pools fight over small products
             return model.fit(vectors[rows][images], classes, **weighing)

@@ -14,6 +14,7 @@ from safetensors.torch import save_file
 from torch import nn
 
 from morelli.classify.labelled_images import LabelledImages
+from morelli.classify.surveys import draws
 from morelli.classify.tuning.cards import SIDES, WEIGHTS, Card, Member, TrainingRun
 from morelli.classify.tuning.loop import Schedule
 from morelli.classify.tuning.recipes import Recipe
@@ -59,9 +60,10 @@ class FoldTrainer(ABC):
         """Write the weights. The card is the caller's to write."""
 
     def _sides(self, fold: int | None) -> tuple[list[int], list[int]]:
-        """The rows that a network learns from, and those that it never sees."""
+        """The rows that a network learns from, a smaller survey's several times, and the unseen."""
         held = self.folds == (-1 if fold is None else fold)
-        return np.flatnonzero(~held).tolist(), np.flatnonzero(held).tolist()
+        times = np.where(held, 0, draws(self.labels.surveys))
+        return np.repeat(np.arange(len(held)), times).tolist(), np.flatnonzero(held).tolist()
 
     def _schedule(self, recipe: Recipe, fold: int | None) -> Schedule:
         return replace(recipe.schedule(len(self._sides(fold)[0])), **self.overrides)

@@ -1,7 +1,7 @@
 """The settings that an `add` changes. They are stored with its first write, and undone with it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,13 @@ from morelli.collection import Collection
 from morelli.curation.ledger import Ledger
 from morelli.errors import UsageError
 from morelli.ingest import Found, Url
+from morelli.ingest.declarations import DECLARED, Conditions, as_setting, declarations
 from morelli.ingest.options import arcseconds
 from morelli.knowledge.vectors import image_encoder_of, text_encoder_of
 from morelli.models.encoders import text_encoder
 from morelli.options.sources import AddOptions
 
-SETTINGS = ("domain", "reading", "scaling", "declared", "image_encoder", "text_encoder")
+SETTINGS = ("domain", "reading", "scaling", DECLARED, "image_encoder", "text_encoder")
 UNREPORTED = "unreported undo"  # the setting that names one of which the user may not know
 
 
@@ -36,10 +37,37 @@ class SettingsChange:
         with collection.database.transaction():
             addition = collection.history.begin(self._sources, self._before)
             collection.unset(UNREPORTED)
+            if collection.setting(DECLARED):  # one for every image is not for those to come
+                collection.set(DECLARED, as_setting(declarations(collection)))
             if self._values:
                 put_settings(collection, self._values)
                 collection.history.mark_visible(addition)
         return addition
+
+    def declare(self, ledger: Ledger, given: Conditions, ids: Iterable[str]) -> None:
+        """Of the images of the items that were read, or with no source of those that lack it.
+
+        Where all the images have one value, it is that which is corrected.
+        """
+        collection = self._collection
+        declared, shown = declarations(collection), list(collection.copies.shown())
+        before = as_setting(declared)
+        read = [v.copy for item in collection.items.among(ids).values() for v in item.views]
+        for name, value in given.items():
+            values = {copy: declared.get(copy, {}).get(name) for copy in shown}
+            lacking = [copy for copy in shown if values[copy] is None]
+            if not (self._sources or lacking) and len(set(values.values())) > 1:
+                raise UsageError(
+                    f"Every image has its {name}, and they differ. To change that of some, add "
+                    "their files again with it."
+                )
+            for copy in read if self._sources else lacking or shown:
+                declared[copy] = {**declared.get(copy, {}), name: value}
+        if (after := as_setting(declared)) != before:
+            with collection.database.transaction():
+                addition = ledger.open()
+                collection.set(DECLARED, after)
+                collection.history.mark_visible(addition)
 
     def finish(self, ledger: Ledger) -> None:
         """An `add` that changes only settings can be taken back too."""

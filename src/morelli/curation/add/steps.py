@@ -117,6 +117,8 @@ def _read_plan_apply(
         applied = apply(collection, planned, ledger, loader=loader, domain=domain.scaled(scaling))
     opened = publish(collection, given.public, dry=given.dry_run)
     if not given.dry_run and (applied.ids or applied.documents.outcomes or not sources):
+        if options.declared:
+            settings.declare(ledger, options.declared, applied.ids)
         settings.finish(ledger)
     hiding.changes.extend(opened)
     return replace(_report(collection, planned, applied, ledger, hiding), dry_run=given.dry_run)
