@@ -29,7 +29,7 @@ from morelli.errors import UsageError
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, render
 
-RECIPE = Recipe(DESIGN, epochs=100, images=(8_000, 150_000), rate=4e-3, decay=0.1, cost=1.5e-3)
+RECIPE = Recipe(DESIGN, epochs=240, images=(8_000, 145_000), rate=4e-3, decay=0.1, cost=1.5e-3)
 LESSONS, LESSONS_EACH = 6000, (2, 8)  # in all, and the fewest and the most of one galaxy
 # A candidate is the host within this share of the galaxy's length, but within so much of the field.
 SAME_PLACE, SAME_WITHIN = 0.12, (0.01, 0.027)

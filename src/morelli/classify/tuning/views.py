@@ -65,7 +65,7 @@ class Viewer:
         edge = "reflection" if self.kind == "photo" else "zeros"
         whole = grid_sample(images, grid, padding_mode=edge, align_corners=False)
         if self.kind == "rings":
-            return standardised_rings(whole, training)
+            return standardised_rings(whole, training, strays=training)
         if self.kind == "photo":
             channels = whole * jitter(len(images), 0.15 * training).exp().view(-1, 1, 1, 1)
             return channels.contiguous(memory_format=image_layout())
@@ -110,9 +110,9 @@ class Viewer:
         return torch.stack([radius * angle.cos(), radius * angle.sin()], -1)
 
 
-def standardised_rings(rings: Tensor, training: bool) -> Tensor:
+def standardised_rings(rings: Tensor, training: bool, *, strays: bool = False) -> Tensor:
     """(images, 3, rings, angles) for a network, from one channel of brightness."""
-    return _standardised(_ring_channels(rings.pow(_gamma(len(rings), training)), training))
+    return _standardised(_ring_channels(rings.pow(_gamma(len(rings), training)), strays))
 
 
 def _standardised(channels: Tensor) -> Tensor:
@@ -123,13 +123,13 @@ def _gamma(count: int, training: bool) -> Tensor:
     return jitter(count, 0.3 * training).exp().view(-1, 1, 1, 1)
 
 
-def _ring_channels(rings: Tensor, training: bool) -> Tensor:
+def _ring_channels(rings: Tensor, strays: bool) -> Tensor:
     """Brightness against the brightest so far, against the middle, and on a log scale.
 
     The first two are blind to a bright neighbour, which dims everything else in a scaled image.
     """
     count, _, rows, _ = rings.shape
-    if training:
+    if strays:
         outer = torch.arange(rows)[:, None] > 0.7 * rows
         stray = rings.roll((1, rows // 3), (0, 2)) * outer
         rings = torch.maximum(rings, stray * (torch.rand(count, 1, 1, 1) < NEIGHBOURS))
