@@ -8,6 +8,7 @@ from hypothesis import settings
 
 import morelli
 from morelli import cli
+from morelli.catalogue import fitting, grouping
 from morelli.collection.database import Database
 from morelli.domains import FOLDER
 from tests import servers, tiny
@@ -112,6 +113,20 @@ def no_settings(monkeypatch, tmp_path):
         if name not in ("MORELLI_SHARED", "MORELLI_CHROMIUM"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
+@pytest.fixture(autouse=True)
+def few_simulations(request, monkeypatch):
+    """A test that needs a good grouping gets it from a fixture that is made before this one."""
+    if not request.node.get_closest_marker("large"):
+        for name, value in {
+            "FIELDS_EACH": 1,
+            "FIELDS": (8, grouping.FIELDS[1]),
+            "EPOCHS": 1,
+        }.items():
+            monkeypatch.setattr(grouping, name, value)
+        monkeypatch.setattr(fitting, "BEAMS", (1, 1.7))  # for which an export is rehearsed
+        monkeypatch.setattr(fitting, "NOISES", (1,))
 
 
 @pytest.fixture

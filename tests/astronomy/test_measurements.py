@@ -1,12 +1,11 @@
-"""Measurements and outcomes, on simulated sources whose true values are known."""
+"""Measurements, on simulated sources whose true values are known."""
 
 import numpy as np
 import pytest
-from astropy.io import fits
-from morelli.astronomy.triage import triage
 
 from morelli.astronomy.emission import RadioMap
-from morelli.astronomy.measurements import measure, members
+from morelli.astronomy.measurements import measure
+from morelli.catalogue.galaxy import islands_about
 from morelli.images import copy_of, read_image
 from tests import skies
 from tests.astronomy.trials import trials
@@ -19,12 +18,7 @@ def mapped(hdu, **declared):
 
 def measured(hdu, **declared):
     radio_map = mapped(hdu, **declared)
-    return measure(radio_map, radio_map.middle, members(radio_map, radio_map.middle, 75), 75)
-
-
-def outcome(hdu):
-    radio_map = mapped(hdu)
-    return triage(radio_map, radio_map.middle, reach=45)
+    return measure(radio_map, radio_map.middle, islands_about(radio_map, radio_map.middle, 75), 75)
 
 
 def double(angle, apart=80, flux=0.02, width=0):
@@ -156,36 +150,3 @@ def test_a_beam_that_aips_left_in_the_history_is_found(tmp_path):
         hdu.header["HISTORY"] = f"AIPS   CLEAN BMAJ=  {width:.4E} BMIN=  {width:.4E} BPA=   0.00"
     hdu.writeto(tmp_path / "a.fits")
     assert RadioMap.of_fits(read_image(tmp_path / "a.fits").data).beam.major == pytest.approx(3)
-
-
-@pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("flux", [0.0012, 0.01, 1])
-def test_a_point_is_unresolved_at_any_brightness(flux, seed):
-    assert outcome(cutout({"flux": flux}, seed=seed)) == "unresolved"
-
-
-@pytest.mark.parametrize(("angle", "expected"), [(40, "unresolved"), (130, None)])
-def test_a_point_takes_the_shape_of_a_long_beam(angle, expected):
-    y, x = np.indices((201, 201)) - 100
-    east, turn = -x, np.radians(40)
-    along, across = east * np.sin(turn) + y * np.cos(turn), east * np.cos(turn) - y * np.sin(turn)
-    pixels = 0.05 * np.exp(-((along / 3) ** 2 + across**2) / (2 * skies.DEVIATION**2))
-    header = skies.header(x.shape, BMAJ=3 * skies.BEAM / 3600, BPA=float(angle))
-    assert outcome(fits.PrimaryHDU(pixels + skies.noise(x.shape), header)) == expected
-
-
-@pytest.mark.parametrize(
-    ("blobs", "expected"),
-    [
-        ([], "no detection"),
-        ([{"flux": 0.02, "east": 50}], "no detection"),
-        ([{"flux": 0.02}, {"flux": 0.02, "east": 70}], "unresolved"),
-        (double(30, apart=12), None),
-        ([{"flux": 0.02}, {"flux": 0.05, "east": 60, "width": 15}], None),
-        ([{"flux": 0.05, "east": 45, "width": 15}], None),
-        ([{"flux": 1, "east": 60}, {"flux": 0.005}, {"flux": -0.004, "east": 9}], "artefact"),
-    ],
-    ids=["blank", "beside", "chance pair", "double", "hotspot", "off a lobe", "sidelobe"],
-)
-def test_what_lies_at_a_position(blobs, expected):
-    assert outcome(cutout(*blobs)) == expected

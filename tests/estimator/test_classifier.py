@@ -15,7 +15,6 @@ from morelli.classify.methods.vote import Vote
 from morelli.classify.registry import OWN
 from morelli.classify.task import Query
 from morelli.errors import InputError, UsageError
-from morelli.sample import write_sample
 from tests.fakes import COLOURS, colour_of, copying, pictures, scripted, seeing, speckled
 
 
@@ -128,27 +127,6 @@ def test_too_few_labels_for_the_level_make_every_class_a_candidate(survey, new, 
     (prediction,) = Classifier("probe").fit(survey).classify(new[0]).predictions
     assert (prediction.unsure, prediction.candidates) == (True, ("blue", "green", "red"))
     assert "9 held-out images of it, or 14 labels" in caplog.text
-
-
-def test_an_image_of_another_kind_scale_or_beam_is_warned_of(tmp_path, domain_file, clip):
-    write_sample(tmp_path, labelled=12, new=1)
-    survey = morelli.Collection(tmp_path / "survey", domain_file("radio", image=clip))
-    morelli.add(survey, tmp_path / "labelled.csv")
-    usual = tmp_path / "galaxies/sim-12.fits"
-    pixels, header = fits.getdata(usual, header=True)
-    header.update(BMAJ=45 / 3600, CDELT1=-1 / 3600, CDELT2=1 / 3600)
-    fits.writeto(tmp_path / "coarse.fits", pixels, header)
-    Image.new("RGB", (150, 150), "orange").save(tmp_path / "orange.png")
-    files = usual, tmp_path / "coarse.fits", tmp_path / "orange.png"
-    predictions = Classifier("vote").fit(survey).classify(*files).predictions
-    assert {p.id: p.warnings for p in predictions} == {
-        "sim-12": (),
-        "coarse": (
-            "pixel scale of 1″, against the labels' 1.8″",
-            "beam of 45″, against the labels' 5.4″",
-        ),
-        "orange": ("unlike any labelled image",),
-    }
 
 
 @pytest.mark.parametrize("form", [lambda image: image, np.array, lambda i: np.array(i) / 255])

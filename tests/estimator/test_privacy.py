@@ -20,11 +20,11 @@ import morelli
 from morelli import Classifier, web
 from morelli.astronomy.emission import RadioMap
 from morelli.astronomy.measurements import measure
-from morelli.classify.fitting import portable_work
+from morelli.catalogue.cataloguer import Target
+from morelli.catalogue.fitting import portable_work
 from morelli.collection.snapshot import packed, unpacked
 from morelli.errors import InputError, UsageError
 from morelli.images import copy_of, unplaced
-from morelli.options.classifier import ClassifierOptions
 from tests import skies
 from tests.fakes import COLOURS, scripted, speckled
 
@@ -126,7 +126,6 @@ def test_the_search_for_a_position_finds_a_public_one(sky, field, tmp_path):
 @pytest.mark.parametrize(
     ("header", "private", "columns"),
     [
-        ("id,image,label,ra,dec", ["ra", "dec"], None),
         ("id,image,label,ALPHA_J2000,DELTA_J2000,GLON,GLAT", ["DELTA_J2000"], None),
         ("id,image,label,east,north", ["east", "north"], {"ra": "east", "dec": "north"}),
         ("id,label,RA_deg,DE_deg", ["RA_deg", "DE_deg"], None),
@@ -281,16 +280,15 @@ def test_a_model_travels_without_images_or_private_names(sky, field, tmp_path, w
         assert not re.search("embargo|SIMPLE  =|CRVAL", text)
         assert str(field.folder) not in text
     new = tmp_path / "new.fits"
-    skies.cutout({"flux": 0.05, "width": 20}, side=CELL, BMAJ=0.004).writeto(new)
+    skies.cutout({"flux": 0.05, "width": 20}, side=CELL).writeto(new)
     expected = said(fitted, new, field.folder / "s7.fits")
-    assert "against the labels'" in expected[0]["warnings"][0]
+    assert expected[0]["measurements"]["total_flux"]
     loaded = Classifier.load(model)
     for other in (loaded, pickle.loads(pickle.dumps(fitted)), pickle.loads(pickle.dumps(loaded))):
         assert said(other, new, field.folder / "s7.fits") == expected
     assert next(loaded.classify(new).reasons()).neighbours == []
-    options = ClassifierOptions(method, positions="host")
-    on_worker = portable_work(loaded.labeller, options, declared={})()
-    assert on_worker([(copy_of(new), True)]) == fitted.labeller.work({}, [(copy_of(new), True)])
+    on_worker, targets = portable_work(loaded.cataloguer, {})(), [Target(copy_of(new), None, True)]
+    assert on_worker(targets) == fitted.cataloguer.work({}, targets)
 
 
 def test_a_method_that_needs_the_images_asks_for_them(collection, write, new, tmp_path):

@@ -15,6 +15,11 @@ NO_IMAGE, NO_POSITION = IMAGELESS = "no image", "no position"
 NO_GALAXY = (NO_DETECTION, ARTEFACT, *IMAGELESS, "failed")
 
 
+def parent_id(name: str, repeat: int) -> str:
+    """The id of a galaxy's brightest row, numbered if earlier rows have that too."""
+    return f"{name} ({repeat + 1})" if repeat else name
+
+
 @dataclass(frozen=True)
 class Prediction(ImageLabel):
     """A label, with what is known of the source on the sky. A row has those of its galaxy."""

@@ -11,6 +11,7 @@ from morelli.astronomy.positions import spells_a_position
 from morelli.collection.records import FILE_OF, OWN_ID, Item, cell_key, column_key
 from morelli.collection.tags import TAGS
 from morelli.fields import Fields
+from morelli.fields.understanding import JOINED
 from morelli.hashing import digest
 
 _ROLES = ("description", "label", "title")  # whose values are kept apart from the metadata
@@ -136,6 +137,24 @@ def without_positions(text: str, salt: str) -> str:
 def all_but(public: Iterable[str], *, coordinates: bool) -> str:
     """Stands for every other column, since any form of their own names would confirm a guess."""
     return _ALL_BUT + json.dumps([sorted(set(map(column_key, public))), coordinates])
+
+
+def named_only(private: Sequence[str]) -> list[str]:
+    """Without any rule that `all_but` made."""
+    return [name for name in private if not name.startswith(_ALL_BUT)]
+
+
+def sparing(private: Sequence[str], columns: Mapping[str, str]) -> list[str]:
+    """With each rule of `all_but` letting the columns of the id, the image and the label pass,
+    and those of the position unless that is private. `columns` are by field."""
+    rules = []
+    for rule in (name for name in private if name.startswith(_ALL_BUT)):
+        public, are_placed = json.loads(rule.removeprefix(_ALL_BUT))
+        fields = ("id", "image", "label", *(("ra", "dec") if are_placed else ()))
+        given = [columns[field] for field in fields if field in columns]
+        parts = [part for name in given for part in (name, *name.split(JOINED))]
+        rules.append(all_but([*public, *parts], coordinates=are_placed))
+    return [*named_only(private), *rules]
 
 
 def _unplaced(item: Item) -> Item:

@@ -110,7 +110,7 @@ def _without_values(passages: list[Passage], item: Item) -> list[Passage]:
 
 def _forget_centres(database: Database) -> None:
     """But for those of items that are placed. With another key, a result is not used again."""
-    centre = "$.prediction.measurements.centre"
+    centre, hosts = "$.prediction.measurements.centre", "$.prediction.host_places"
     placed = "SELECT copy FROM views JOIN items ON id = item WHERE ra NOT NULL"
     database.define("is_position_id", lambda name: bool(POSITION_ID.search(name)))
     database.define("spells_a_position", spells_a_position)
@@ -123,7 +123,9 @@ def _forget_centres(database: Database) -> None:
         sql.execute(
             "UPDATE OR REPLACE results SET key = key || '-',"
             f" value = json_set(value, '{centre}_ra', NULL,"
-            f" '{centre}_dec', NULL) WHERE json_extract(value, '{centre}_ra') NOT NULL"
+            f" '{centre}_dec', NULL, '{hosts}', json('[]'))"
+            f" WHERE (json_extract(value, '{centre}_ra') NOT NULL"
+            f" OR json_array_length(value, '{hosts}'))"
             f" AND image NOT IN ({placed})"
         )
         sql.execute(

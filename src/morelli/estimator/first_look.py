@@ -16,6 +16,7 @@ from morelli.catalogue.cataloguer import Cataloguer, Target
 from morelli.catalogue.cutter import Uncut, cutout_of, cutting_first
 from morelli.catalogue.fitting import CACHE
 from morelli.catalogue.labelled_survey import SURVEY, Declared
+from morelli.catalogue.prediction import parent_id
 from morelli.catalogue.surveyor import Surveyor
 from morelli.collection.cache import DiskCache
 from morelli.estimator.inputs import Inputs
@@ -57,9 +58,7 @@ class FirstLook:
         return self.associations[row] if self.associations else None
 
     def parent_id(self, galaxy: Association) -> str:
-        """Its brightest row's id, numbered if earlier rows have that too."""
-        name, repeat = self._names[galaxy.primary]
-        return f"{name} ({repeat + 1})" if repeat else name
+        return parent_id(*self._names[galaxy.primary])
 
     def stand_in(self, entry: Entry, galaxy: Association | None) -> Entry:
         """What is read for a galaxy: a cutout at its brightest row, wide enough to hold it."""

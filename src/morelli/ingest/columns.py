@@ -1,10 +1,12 @@
 """Which column is the id, the image, the maker and so on: given, remembered or guessed."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 from morelli.collection import column_key
+from morelli.collection.privacy import named_only, sparing
 from morelli.collection.splits import is_split_column, split_words
 from morelli.fields import DESCRIPTIVE
 from morelli.fields.column_names import named, words_of
@@ -28,6 +30,14 @@ _REFERENCES = {
 
 def assign(table: Table, options: Reading) -> dict[str, str]:
     """By field. A column that is given but that this table lacks is left out."""
+    if (by_name := named_only(options.private)) != list(options.private):
+        # An exported model cannot know what its recipients call the columns that it must read.
+        needed = _assigned(table, replace(options, private=by_name))
+        options = replace(options, private=sparing(options.private, needed))
+    return _assigned(table, options)
+
+
+def _assigned(table: Table, options: Reading) -> dict[str, str]:
     given = {
         field: column
         for field, name in (options.columns or {}).items()

@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from urllib.parse import urlsplit
 
 from morelli.collection import TITLE_FIELDS, column_key
-from morelli.collection.privacy import is_position_private
+from morelli.collection.privacy import is_position_private, sparing
 from morelli.collection.splits import SPLIT, is_held_out_split, is_split_column
 from morelli.collection.tags import TAGS
 from morelli.errors import Advice, InputError, advised
@@ -57,6 +57,7 @@ class RowReader:
         """`prefix` begins the ids of rows that have nothing else to be known by."""
         self._number = number
         table, assigned = prepared.table, prepared.columns
+        options = replace(options, private=sparing(options.private, assigned))
         self._table, self._options, self._finder, self._prefix = table, options, finder, prefix
         self._prepared = prepared
         self._is_keyed_by_several = assigned.get("id", NO_COLUMN) not in (*table.header, NO_COLUMN)

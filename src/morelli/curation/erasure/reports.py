@@ -195,7 +195,7 @@ class RunFolder:
             if self._is_placed_privately(p, private, item):
                 new = _unplaced(new)
             stripped.append(new)
-        return stripped
+        return _with_parents_among(stripped)
 
     def _is_placed_privately(self, p: _Json, private: dict[str, str], item: Item | None) -> bool:
         """As `classify` would now decide."""
@@ -274,6 +274,22 @@ class RunFolder:
         self._withhold()
         if self._record:
             write_atomically(self._folder / RECORD, json.dumps(self._record).encode())
+
+
+def _with_parents_among(predictions: list[_Json]) -> list[_Json]:
+    """A galaxy is named after a row, which may have gone or have another id by now."""
+    from morelli.catalogue.prediction import parent_id
+
+    galaxies: dict[str, list[_Json]] = {}
+    for p in predictions:
+        if p.get("parent_id"):
+            galaxies.setdefault(p["parent_id"], []).append(p)
+    for rows in galaxies.values():
+        primary = max(rows, key=lambda p: p["is_primary"])
+        for p in rows:
+            p["parent_id"] = parent_id(primary["id"], primary["repeat"])
+            p["is_primary"] = p is primary
+    return predictions
 
 
 def _unplaced(p: _Json) -> _Json:
