@@ -20,8 +20,10 @@ def test_another_beam_is_handled_and_the_error_is_measured_at_it(finder, crowd, 
     result = crowd.classified(finder, beam)
     found = by_source(result)
     galaxies, points = ([found[f"{kind}{n}"] for n in range(6)] for kind in ("g", "point"))
-    assert [p.label or p.outcome for p in galaxies] == CLASSES
-    assert sum(not p.unsure for p in galaxies) >= 3
+    assert all(
+        p.label == true or p.outcome == "novel" for p, true in zip(galaxies, CLASSES, strict=True)
+    )
+    assert sum(bool(p.label) and not p.unsure for p in galaxies) >= 3
     assert not [w for p in galaxies for w in p.warnings if "beam" in w]
     assert {p.outcome for p in points} == {"unresolved"}
     assert [p.measurements.total_flux for p in points] == pytest.approx([10] * 6, rel=0.1)

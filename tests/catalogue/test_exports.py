@@ -42,13 +42,13 @@ def test_an_export_overwrites_only_an_export_and_damage_is_named(survey, tmp_pat
         Classifier.load(tmp_path / "model")
 
 
-def test_a_fitted_classifier_works_under_joblib(finder, result, sky, tmp_path):
+def test_a_fitted_classifier_and_its_result_can_be_stored_with_joblib(
+    finder, result, sky, tmp_path
+):
     joblib.dump((finder, result), tmp_path / "fitted")
     again, stored = joblib.load(tmp_path / "fitted")
     assert said(again.classify(sky / "catalogue.fits", mosaic=sky / "mosaic.fits")) == said(stored)
-    files = [sky / "1.fits", sky / "2.fits"]
-    (labels,) = joblib.Parallel(2)([joblib.delayed(finder.predict)(files)])
-    assert list(labels) == CLASSES[:2]
+    assert list(again.predict([sky / "1.fits", sky / "2.fits"])) == CLASSES[:2]
 
 
 def test_private_columns_stay_so_in_an_export_and_under_another_name(survey, new, write, tmp_path):

@@ -11,7 +11,6 @@ from astropy.io import fits
 
 import morelli
 from morelli import Classifier
-from morelli.catalogue.surveyor import OFF_SOURCE
 from morelli.estimator import run
 from tests.catalogue.fields import CELL, CLASSES, Field, by_source, galaxy, grouped, source_of
 
@@ -32,7 +31,7 @@ def test_a_galaxys_rows_share_a_parent_and_one_flux_and_a_neighbour_keeps_its_ow
     fluxes = {source_of(p): p.measurements.total_flux for p in rows if p.is_primary}
     assert fluxes == pytest.approx(crowd.fluxes, rel=0.1)
     assert [firsts[f"g{n}"].label for n in range(6)] == CLASSES
-    assert "FR-I, 3 FR-II" in among_neighbours.findings()[0]
+    assert "3 FR-I, 3 FR-II" in " ".join(among_neighbours.findings())
     assert {firsts[f"point{n}"].outcome for n in range(6)} == {"unresolved"}
 
 
@@ -101,7 +100,7 @@ def test_a_blank_row_does_not_take_the_galaxy_that_other_rows_are_on(finder):
     assert (blank.label, blank.outcome, blank.parent_id) == (None, "no detection", "blank-0")
     assert (blank.measurements.total_flux, found["g"].label) == (None, "FR-I")
     (alone,) = finder.classify(sky.table()[-1:], mosaic=sky.mosaic()).predictions
-    assert (alone.unsure, OFF_SOURCE in alone.warnings) == (True, True)
+    assert alone.label == "FR-I"  # with no other row, it is a rough position of that galaxy
 
 
 def test_rows_with_private_positions_are_grouped_and_give_none_away(
@@ -110,7 +109,7 @@ def test_rows_with_private_positions_are_grouped_and_give_none_away(
     survey = morelli.Collection(shutil.copytree(trained.path, tmp_path / "survey"))
     for earlier in survey.runs.all():
         survey.runs.forget(earlier.id)
-    (tmp_path / "own.csv").write_text("id,RA,DEC\nx,1.5,2.5\n")
+    (tmp_path / "own.csv").write_text("id,RA,DEC\nx,50.5,2.5\n")
     morelli.add(survey, tmp_path / "own.csv", private=["RA", "DEC"])
     shutil.copytree(trained.cache, survey.cache, dirs_exist_ok=True)  # saves training anew
     table = crowd.table()

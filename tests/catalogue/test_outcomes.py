@@ -33,13 +33,13 @@ def test_a_point_is_unresolved_at_any_brightness(flux, seed):
     assert outcome(cutout({"flux": flux}, seed=seed)) == "unresolved"
 
 
-@pytest.mark.parametrize(("angle", "expected"), [(40, "unresolved"), (130, None)])
-def test_a_point_takes_the_shape_of_a_long_beam(angle, expected):
+@pytest.mark.parametrize(("length", "expected"), [(3, "unresolved"), (7, None)])
+def test_a_point_takes_the_shape_of_a_long_beam(length, expected):
     y, x = np.indices((201, 201)) - 100
     east, turn = -x, np.radians(40)
     along, across = east * np.sin(turn) + y * np.cos(turn), east * np.cos(turn) - y * np.sin(turn)
-    pixels = 0.05 * np.exp(-((along / 3) ** 2 + across**2) / (2 * skies.DEVIATION**2))
-    header = skies.header(x.shape, BMAJ=3 * skies.BEAM / 3600, BPA=float(angle))
+    pixels = 0.05 * np.exp(-((along / length) ** 2 + across**2) / (2 * skies.DEVIATION**2))
+    header = skies.header(x.shape, BMAJ=3 * skies.BEAM / 3600, BPA=40.0)
     assert outcome(fits.PrimaryHDU(pixels + skies.noise(x.shape), header)) == expected
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from morelli import Classifier
 from morelli.catalogue.batch_check import DIFFERS
 from morelli.catalogue.rehearsal import Rehearsal
 from morelli.classify.calibration import Calibration, HeldOut
 from morelli.errors import UsageError
+from morelli.stats.calibration import Blend
 from tests.catalogue.fields import CLASSES, Field, galaxy, ring
 
 pytestmark = pytest.mark.xdist_group("catalogues")
@@ -26,10 +26,12 @@ def test_a_ring_or_a_nebula_is_never_sure_or_selected(finder):
 
 
 def test_an_image_of_another_kind_gets_no_class(trained):
-    fitted, orange = Classifier("probe").fit(trained), Image.new("RGB", (150, 150), "orange")
-    (prediction,) = fitted.classify(orange).predictions
+    board = np.kron(np.indices((5, 5)).sum(0) % 2 == 0, np.full((30, 30), 255)).astype(np.uint8)
+    board[:40] = 0
+    fitted = Classifier("probe", positions="host").fit(trained)
+    (prediction,) = fitted.classify(board).predictions
     assert (prediction.label, prediction.outcome, prediction.novelty > 2) == (None, "novel", True)
-    assert list(fitted.predict([orange])) == [None]
+    assert list(fitted.predict([board])) == [None]
 
 
 def test_in_a_batch_that_differs_nothing_is_sure_and_sources_to_label_are_named(finder):
@@ -51,7 +53,7 @@ def test_a_purity_counts_the_strangers_that_pass_for_galaxies():
         return np.log(np.column_stack([first, 1 - first]))[:, None]
 
     held = HeldOut(terms(np.linspace(0.999, 0.001, 200)), np.repeat([0, 1], 100))
-    calibration = Calibration(held=held, proportions=np.ones(2))
+    calibration = Calibration(Blend(np.ones(1), np.zeros(2)), held=held, proportions=np.ones(2))
     rehearsal = Rehearsal(calibration, strangers=terms(np.full(10, 0.7)), set_aside=1)
     empty, crowded = (rehearsal.selection(calibration, 0, 0.9, aside) for aside in (0, 5))
     assert (empty.threshold < 0.51, empty.completeness) == (True, 1)

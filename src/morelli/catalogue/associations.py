@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from morelli.astronomy.projection import RADIAN, Degrees, axes_at
-from morelli.catalogue.surveyor import DOUBTFUL_GROUP, OFF_SOURCE, Members, Sighting, is_cramped
+from morelli.catalogue.surveyor import DOUBTFUL_GROUP, Members, Sighting, is_cramped, is_on
 from morelli.classify.surveys import USUAL
 
 SAME_SUMMIT = 0.7  # beams between two rows' views of one island's peak
@@ -57,7 +57,7 @@ class Glimpse:
             beam=scale * radio_map.beam.width,
             is_on_brightest=nearest is max(galaxy.islands, key=lambda island: island.light),
             is_doubtful=DOUBTFUL_GROUP in sighting.warnings,
-            is_off_source=OFF_SOURCE in sighting.warnings,
+            is_off_source=not is_on(galaxy, radio_map.position),
             is_cramped=is_cramped(galaxy),
             coarseness=sighting.coarseness,
             survey=sighting.survey,

@@ -216,10 +216,15 @@ def _islands_at(radio_map: RadioMap, members: Members) -> list[Island]:
     return holding(radio_map.islands) or holding(radio_map.patches)
 
 
-def _is_part_of(galaxy: Galaxy, position: Place) -> bool:
+def is_on(galaxy: Galaxy, position: Place) -> bool:
+    """Whether it is at one of the galaxy's islands, or on the line between its ends."""
     margin = 2 * ON_IT * galaxy.radio_map.beam.major
-    is_near = any(island.distance(position) <= margin for island in galaxy.islands)
-    return is_near or math.dist(position, galaxy.extent.middle) <= galaxy.extent.radius
+    return galaxy.spans(position) or any(i.distance(position) <= margin for i in galaxy.islands)
+
+
+def _is_part_of(galaxy: Galaxy, position: Place) -> bool:
+    is_within = math.dist(position, galaxy.extent.middle) <= galaxy.extent.radius
+    return is_within or is_on(galaxy, position)
 
 
 def _is_cut_short(galaxy: Galaxy) -> bool:
