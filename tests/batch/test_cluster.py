@@ -17,7 +17,10 @@ from morelli.astronomy.mosaic import Mosaic
 from morelli.batch import cluster as module
 from morelli.batch.ray_internals import on_loopback_only
 from morelli.catalogue import cutter
+from morelli.estimator import first_look
+from morelli.sample import write_sample
 from tests import skies
+from tests.catalogue import fields
 from tests.fakes import COLOURS, speckled
 
 pytestmark = [pytest.mark.ray, pytest.mark.xdist_group("ray")]
@@ -66,6 +69,7 @@ def gist(predictions):
     ]
 
 
+@pytest.mark.large
 def test_embedding_ask_explain_and_audit_equal_the_local_run(cluster, survey, vlm, write, tmp_path):
     morelli.add(survey, write("notes.txt", "Red is a warm colour. Blue is cold."), embed=False)
     morelli.add(survey, write("extra.png", speckled("red", 500)), embed=False)
@@ -82,6 +86,28 @@ def test_embedding_ask_explain_and_audit_equal_the_local_run(cluster, survey, vl
         results.append(([answer.answer for answer in answers], audit.variants, hits))
     assert results[0] == results[1]
     assert not survey.text_cache.exists()  # the workers wrote nothing here
+
+
+def test_rows_are_grouped_as_they_are_here(cluster, domain_file, clip, tmp_path, monkeypatch):
+    monkeypatch.setattr(first_look, "BATCH", 1)  # so that a galaxy's rows go to different workers
+    write_sample(tmp_path, labelled=6, new=1)
+    survey = morelli.Collection(tmp_path / "survey", domain_file("radio", image=clip))
+    morelli.add(survey, tmp_path / "labelled.csv")
+    sky = (
+        fields.Field(2)
+        .put("a", fields.galaxy("FR-I", 1), 0, peaks=1)
+        .put("b", fields.point(0.01), 1)
+    )
+    sky.rows["a-jet"] = sky.rows["a-0"][0] + 2, sky.rows["a-0"][1]
+    sky.mosaic().writeto(mosaic := tmp_path / "mosaic.fits")
+
+    def classified(collection, ray):
+        fitted = morelli.Classifier("vote", positions="rough").fit(collection)
+        return fitted.classify(sky.table(), mosaic=mosaic, ray=ray).predictions
+
+    here, there = classified(twin(survey, tmp_path), None), classified(survey, cluster.address)
+    assert (gist(there), fields.grouped(there)) == (gist(here), fields.grouped(here))
+    assert [p.parent_id for p in there] == ["a-0", "b-0", "a-0"]
 
 
 def test_classify_keeps_its_budget_and_survives_its_driver_and_then_a_node(

@@ -75,7 +75,9 @@ class Field:
         major, minor, angle = beam or FIRST
         white = np.random.default_rng(seed).standard_normal(self.light.shape)
         noise = through(white, beam or FIRST)
-        pixels = through(self.light, beam or FIRST) + skies.NOISE * noise / noise.std()
+        # In a wider beam it is as much higher as smoothing would make it.
+        noise *= skies.NOISE * max(1, major / skies.BEAM) / noise.std()
+        pixels = through(self.light, beam or FIRST) + noise
         header = skies.header(pixels.shape, BMAJ=major / 3600, BMIN=minor / 3600, BPA=angle)
         if beam is None:
             del header["BMAJ"], header["BMIN"], header["BPA"]
@@ -85,17 +87,19 @@ class Field:
         return classifier.classify(self.table(), mosaic=self.mosaic(beam), **options)
 
 
+def beside(light, distance):
+    """Pixels to the right and up, square to its long axis."""
+    spread = np.cov(np.indices(light.shape).reshape(2, -1), aweights=light.ravel())
+    up, right = np.round(distance * np.linalg.eigh(spread)[1][:, 0]).astype(int)
+    return right, up
+
+
 def crowded():
     """Galaxies of several rows, each with a point source off to its side."""
     sky = Field(len(CLASSES))
     for n, label in enumerate(CLASSES):
         light = galaxy(label, seed=200 + n)
-        up, right = np.linalg.eigh(
-            np.cov(np.indices(light.shape).reshape(2, -1), aweights=light.ravel())
-        )[1][:, 0]
-        sky.put(f"g{n}", light, n).put(
-            f"point{n}", point(0.01), n, round(55 * right), round(55 * up)
-        )
+        sky.put(f"g{n}", light, n).put(f"point{n}", point(0.01), n, *beside(light, 55))
     return sky
 
 

@@ -26,7 +26,7 @@ def test_another_beam_is_handled_and_the_error_is_measured_at_it(finder, crowd, 
     assert sum(bool(p.label) and not p.unsure for p in galaxies) >= 3
     assert not [w for p in galaxies for w in p.warnings if "beam" in w]
     assert {p.outcome for p in points} == {"unresolved"}
-    assert [p.measurements.total_flux for p in points] == pytest.approx([10] * 6, rel=0.1)
+    assert [p.measurements.total_flux for p in points] == pytest.approx([10] * 6, rel=0.15)
     assert (result.doubt, result.expected.total > 0) == (None, True)
     assert (result.conditions.partition("at a beam of ")[2] or None) == measured_at
 

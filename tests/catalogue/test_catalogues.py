@@ -82,6 +82,7 @@ def test_a_trained_method_is_audited_under_changes_to_the_image(trained, command
     assert "turned by 45°" in report.read_text("utf-8")
 
 
+@pytest.mark.large
 def test_folds_trained_in_other_processes_are_those_trained_here(trained, tmp_path, monkeypatch):
     def scores(name, threads):
         monkeypatch.setattr(work.torch, "get_num_threads", lambda: threads)

@@ -12,7 +12,16 @@ from astropy.io import fits
 import morelli
 from morelli import Classifier
 from morelli.estimator import run
-from tests.catalogue.fields import CELL, CLASSES, Field, by_source, galaxy, grouped, source_of
+from tests.catalogue.fields import (
+    CELL,
+    CLASSES,
+    Field,
+    beside,
+    by_source,
+    galaxy,
+    grouped,
+    source_of,
+)
 
 pytestmark = pytest.mark.xdist_group("catalogues")
 
@@ -89,12 +98,9 @@ def test_the_cutout_grows_to_hold_a_large_source(finder):
 
 
 def test_a_blank_row_does_not_take_the_galaxy_that_other_rows_are_on(finder):
-    sky = Field(1).put("g", galaxy("FR-I", seed=200), 0)
-    x, y = min(
-        ((CELL + right, 160 + up) for right, up in ((30, 0), (0, 30))),
-        key=lambda place: sky.light[place[::-1]],
-    )
-    sky.rows["blank-0"] = x, y
+    sky = Field(1).put("g", light := galaxy("FR-I", seed=200), 0)
+    right, up = beside(light, 28)
+    sky.rows["blank-0"] = CELL + right, sky.height // 2 + up
     found = by_source(sky.classified(finder))
     blank = found["blank"]
     assert (blank.label, blank.outcome, blank.parent_id) == (None, "no detection", "blank-0")

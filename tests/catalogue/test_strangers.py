@@ -37,12 +37,13 @@ def test_an_image_of_another_kind_gets_no_class(trained):
 def test_in_a_batch_that_differs_nothing_is_sure_and_sources_to_label_are_named(finder):
     sky = Field(8).put("usual", galaxy("FR-I", seed=200), 7, peaks=1)
     for n in range(7):
-        sky.put(f"ring{n}", ring(14 + 2 * n), n, peaks=1)
+        sky.put(f"ring{n}", ring(14 + 2 * n), n, peaks=3)
     result = sky.classified(finder, purity={"FR-I": 0.7})
     usual = result.predictions[0]
     assert (usual.label, usual.unsure, DIFFERS in usual.warnings) == ("FR-I", True, True)
     assert not any(p.selected for p in result.predictions)
-    assert (result.expected, set(result.to_label)) == (None, set(sky.rows))
+    assert (result.expected, "of 8 sources" in result.doubt) == (None, True)
+    assert set(result.to_label) == {p.parent_id for p in result.predictions}
     assert "held-out labels is not theirs" in " ".join(result.findings())
 
 

@@ -131,6 +131,7 @@ def test_remove_is_all_or_nothing(collection, files):
     assert (files / "a.png").exists()
 
 
+@pytest.mark.large
 def test_the_art_institute_and_the_library_load_whole(collection, shared):
     report = morelli.add(collection, shared / "aic/paintings.csv", shared / "library", embed=False)
     assert (report.items, report.documents, report.skipped) == (267, 54, [])

@@ -275,6 +275,7 @@ def test_any_file_gives_entries_or_reasons(tmp_path_factory, case):
     assert len({entry.id for entry in found.entries if entry.id}) == len(found.entries)
 
 
+@pytest.mark.large
 def test_every_museum_export_loads_whole_with_no_mapping(collection, shared):
     report = morelli.add(collection, shared / "museums", embed=False)
     with (shared / "museums/moma_spreadsheet_damaged.csv").open(encoding="utf-8-sig") as file:

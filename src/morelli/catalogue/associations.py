@@ -28,7 +28,6 @@ class Glimpse:
     brightness: float = 0  # at the row's own position, over the noise
     reach: float = 0  # from the row to the galaxy's furthest part
     beam: float = 0
-    is_on_brightest: bool = False  # of the galaxy's islands
     is_doubtful: bool = False
     is_off_source: bool = False
     is_cramped: bool = False
@@ -45,7 +44,6 @@ class Glimpse:
         radio_map, scale = galaxy.radio_map, galaxy.radio_map.pixel_scale or 0
         summits = [radio_map.offset_of(i.summit) for i in galaxy.islands if radio_map.projection]
         here = radio_map.around(radio_map.position, radio_map.beam.width / 2)
-        nearest = min(galaxy.islands, key=lambda island: island.distance(radio_map.position))
         furthest = np.hypot(*(galaxy.extent.middle - radio_map.position)) + galaxy.extent.radius
         return cls(
             is_aside=sighting.outcome is not None,
@@ -55,7 +53,6 @@ class Glimpse:
             brightness=float(here.max(initial=0)),
             reach=float(scale * furthest),
             beam=scale * radio_map.beam.width,
-            is_on_brightest=nearest is max(galaxy.islands, key=lambda island: island.light),
             is_doubtful=DOUBTFUL_GROUP in sighting.warnings,
             is_off_source=not is_on(galaxy, radio_map.position),
             is_cramped=is_cramped(galaxy),
@@ -114,6 +111,11 @@ class Associations:
         self._starts = np.cumsum(self._sizes) - self._sizes
         self._first_summits = np.searchsorted(owners, np.arange(count + 1))
         self._table, self._places = rows, summits[:, :3]
+
+    @property
+    def primaries(self) -> set[int]:
+        """Each galaxy's brightest row."""
+        return set(self._order[self._starts].tolist())
 
     def position(self, row: int) -> Degrees:
         return float(self._table[row, 0]), float(self._table[row, 1])

@@ -49,6 +49,7 @@ class Specimen:
 
     rank: int  # by its id alone, so that the highest are a fair sample
     id: str
+    row: int
     glimpse: Glimpse = field(compare=False)
 
     @property
@@ -62,19 +63,28 @@ class BatchSample:
 
     specimens: list[Specimen] = field(default_factory=list)  # a heap
     settings: set[Degradation | None] = field(default_factory=set)
-    rows: Counter[bool] = field(default_factory=Counter)  # by whether they were set aside
+    are_aside: dict[int, bool] = field(default_factory=dict)  # by row
 
-    def note(self, name: str, glimpse: Glimpse) -> None:
-        specimen = Specimen(rank_of(name), name, glimpse)
+    def note(self, row: int, name: str, glimpse: Glimpse) -> None:
+        self.are_aside[row] = glimpse.is_aside
+        if not glimpse.traits:
+            return
+        specimen = Specimen(rank_of(name), name, row, glimpse)
         self.settings.add(specimen.setting)
         heapq.heappush(self.specimens, specimen)
         if len(self.specimens) > SAMPLE:
             heapq.heappop(self.specimens)
 
+    def keep_only(self, rows: set[int]) -> None:
+        """Once all are noted, so that a galaxy of several rows counts once."""
+        self.specimens = [specimen for specimen in self.specimens if specimen.row in rows]
+        self.are_aside = {row: self.are_aside[row] for row in rows}
+
     @property
     def aside(self) -> float:
-        """Rows that were set aside, for each that was not."""
-        return self.rows[True] / max(self.rows[False], 1)
+        """Sources that were set aside, for each that was not."""
+        counts = Counter(self.are_aside.values())
+        return counts[True] / max(counts[False], 1)
 
     def conditions(self, labels: LabelledSurvey) -> list[Degradation]:
         """One for each of its beams and surveys, at its depth. The usual one is first."""

@@ -51,8 +51,9 @@ class FirstLook:
                 entries = heapq.nlargest(
                     SAMPLE, self.inputs.entries(()), key=lambda e: rank_of(e.id)
                 )
-                for entry, glimpse in self._glimpses(cataloguer, None, entries, len(entries)):
-                    self._note(entry.id, glimpse)
+                glimpses = self._glimpses(cataloguer, None, entries, len(entries))
+                for row, (entry, glimpse) in enumerate(glimpses):
+                    self.sample.note(row, entry.id, glimpse)
 
     def galaxy_of(self, row: int) -> Association | None:
         return self.associations[row] if self.associations else None
@@ -95,20 +96,14 @@ class FirstLook:
         for row, first, (entry, glimpse) in zip(cramped, looks, again, strict=True):
             self._place(row, entry, glimpse if glimpse.summits else first)
         self.associations.settle()
+        self.sample.keep_only(self.associations.primaries)
 
     def _place(self, row: int, entry: Entry, glimpse: Glimpse) -> None:
         assert self.associations is not None
         place = cutout_of(entry)
         position = (place.ra, place.dec) if place else self.inputs.listed_position(entry)
         self.associations.note(row, position, glimpse, is_private=bool(place and place.private_as))
-        # A galaxy is sampled once, by the row that is on its brightest island.
-        self._note(entry.id, glimpse, is_sampled=glimpse.is_on_brightest)
-
-    def _note(self, name: str, glimpse: Glimpse, is_sampled: bool = True) -> None:
-        if glimpse.is_aside or is_sampled:
-            self.sample.rows[glimpse.is_aside] += 1
-        if glimpse.traits and is_sampled:
-            self.sample.note(name, glimpse)
+        self.sample.note(row, entry.id, glimpse)
 
     def _glimpses(
         self, cataloguer: Cataloguer, ray: Ray, entries: Iterable[Entry], total: int

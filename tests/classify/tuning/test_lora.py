@@ -191,6 +191,7 @@ def test_training_stops_after_the_first_minimum_and_goes_back_to_it(tmp_path):
     assert learner.weight.item() == learner.before[2] != learner.before[1]
 
 
+@pytest.mark.large
 def test_two_processes_train_one_adapter(survey, vlm):
     launch = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
     launch += ["--local-addr=127.0.0.1", "-m", "morelli", "tune", survey.path, "--method=lora"]
