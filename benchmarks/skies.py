@@ -98,7 +98,10 @@ class Skies:
                 tool("make_field.py", table, sky, seed)
             classifier = morelli.Classifier(positions="rough").fit(survey)
             result = classifier.classify(
-                sky / "components.fits", mosaic=sky / "mosaic.fits", purity={"FR-II": 0.95}
+                sky / "components.fits",
+                mosaic=sky / "mosaic.fits",
+                hosts=sky / "optical.fits",
+                purity={"FR-II": 0.95},
             )
             result.save(sky / "labels.jsonl")
             labels = {row["id"]: row["label"] for row in read(sky / "truth.csv")}

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from morelli.astronomy.emission import Place
+from morelli.astronomy.emission import OUTLINE, Place
 from morelli.catalogue.batch_check import DIFFERS, UNMEASURED, BatchCheck, setting_of
 from morelli.catalogue.centring import OFF_CENTRE
 from morelli.catalogue.labelled_survey import Declared
-from morelli.catalogue.prediction import Prediction
+from morelli.catalogue.prediction import BETWEEN, CENTRE, MIDDLE, PEAK, HostPlace, Prediction
 from morelli.catalogue.rehearsal import Rehearsal
 from morelli.catalogue.scene import Scene
 from morelli.catalogue.surveyor import Members, Sighting, Surveyor
@@ -202,7 +202,7 @@ class Cataloguer:
             **vars(replace(label, warnings=warnings, unsure=label.unsure or bool(warnings))),
             measurements=sighting.measured(centre),
             centre=None if centre is None else (float(centre[0]), float(centre[1])),
-            host_places=_on_the_sky(sighting, hosts),
+            host_places=_on_the_sky(sighting, hosts, are_found=judged.verdict.hosts is not None),
             edge=sighting.sky.is_at_edge,
         )
 
@@ -211,12 +211,14 @@ def _set_aside(sighting: Sighting) -> Prediction:
     assert sighting.outcome
     measured, galaxy = sighting.measured(None), sighting.galaxy
     centres = [[*max(galaxy.islands, key=lambda i: i.light).centroid, 1]] if galaxy else []
+    if galaxy and galaxy.extent.is_resolved:
+        centres = [[*galaxy.centre_of_light, 1]]
     return Prediction(
         "",
         outcome=sighting.outcome,
         warnings=sighting.warnings,
         measurements=measured,
-        host_places=_on_the_sky(sighting, np.array(centres)) if galaxy else (),
+        host_places=_on_the_sky(sighting, np.array(centres), are_found=False) if galaxy else (),
         edge=sighting.sky.is_at_edge,
     )
 
@@ -232,13 +234,31 @@ def _hosts(view: ShownSource, found: Floats | None) -> Floats | None:
     return np.column_stack([view.centre + view.step * found[:, :2], found[:, 2]])
 
 
-def _on_the_sky(sighting: Sighting, hosts: Floats | None) -> tuple[tuple[float, float, float], ...]:
+def _on_the_sky(
+    sighting: Sighting, hosts: Floats | None, *, are_found: bool
+) -> tuple[HostPlace, ...]:
     """None of a private position. With no `hosts`, the host is at the position."""
-    radio_map = sighting.radio_map
+    radio_map, galaxy = sighting.radio_map, sighting.galaxy
     if radio_map is None or radio_map.projection is None or not radio_map.is_placed:
         return ()
-    hosts = np.array([[*radio_map.position, 1]]) if hosts is None else hosts
-    places = ((radio_map.sky(host[:2]), float(host[2])) for host in hosts)
+    width, places = radio_map.beam.width, [(radio_map.position, 1.0, PEAK)]
+
+    def kind(place: Place) -> str:
+        if galaxy and not galaxy.extent.is_resolved:
+            return PEAK
+        if not are_found:
+            return CENTRE
+        close, near = (radio_map.around(place, n * width).max(initial=0) for n in (0.2, 0.5))
+        return PEAK if close >= max(near, OUTLINE * radio_map.noise) else BETWEEN
+
+    if hosts is not None:
+        places = [(host[:2], round(float(host[2]), 4), kind(host[:2])) for host in hosts]
+        places += (
+            [(galaxy.extent.middle, 0, MIDDLE)] if galaxy and galaxy.extent.is_resolved else []
+        )
+    beam = round(width * (radio_map.pixel_scale or 0), 2)
     return tuple(
-        (round(at[0], 7), round(at[1], 7), round(chance, 4)) for at, chance in places if at
+        HostPlace(round(at[0], 7), round(at[1], 7), chance, own, beam)
+        for place, chance, own in places
+        if (at := radio_map.sky(place))
     )

@@ -1,8 +1,8 @@
 """What is said of one image, or of one row of a source list."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 from morelli.astronomy.measurements import Measurements
 from morelli.catalogue.galaxy import FAINT, UNRESOLVED
@@ -13,6 +13,28 @@ NO_DETECTION, ARTEFACT = "no detection", "artefact"
 SET_ASIDE = (UNRESOLVED, FAINT, NO_DETECTION, ARTEFACT, NOVEL)
 NO_IMAGE, NO_POSITION = IMAGELESS = "no image", "no position"
 NO_GALAXY = (NO_DETECTION, ARTEFACT, *IMAGELESS, "failed")
+# A finder suggests peaks, and places between them. Without one, there is the centre of light. The
+# middle of the galaxy's length stands for anywhere else. A host that was given counts as a peak.
+PEAK, BETWEEN, CENTRE, MIDDLE = PLACE_KINDS = "peak", "between", "centre", "middle"
+
+
+class HostPlace(NamedTuple):
+    """Where the host may be, by the radio image alone."""
+
+    ra: float
+    dec: float
+    chance: float
+    kind: str
+    beam: float  # arcsec
+
+
+class HostCandidate(NamedTuple):
+    """A row of the table of hosts, with the probability that it is a galaxy's."""
+
+    id: str
+    ra: float
+    dec: float
+    probability: float
 
 
 def parent_id(name: str, repeat: int) -> str:
@@ -31,8 +53,12 @@ class Prediction(ImageLabel):
     n_rows: int = 1  # that its galaxy has
     measurements: Measurements | None = None  # of a source on noise
     centre: tuple[float, float] | None = None  # where it was found: row and column, from the top
-    # Where the host may be, by the radio image alone: RA, Dec and chance, the likeliest first.
-    host_places: tuple[tuple[float, float, float], ...] = ()
+    host_places: tuple[HostPlace, ...] = ()  # the likeliest first
+    host_id: str | None = None  # of the likeliest row in the table of hosts, if one is plausible
+    host_probability: float | None = None
+    host_separation: float | None = None  # arcsec from the likeliest place
+    host_columns: dict[str, str] | None = field(default=None, repr=False)  # that row's cells
+    host_candidates: tuple[HostCandidate, ...] = ()  # it first
     edge: bool = False  # its cutout reaches past the mosaic's edge
 
     def to_dict(self) -> dict[str, Any]:

@@ -46,6 +46,12 @@ def classify(
         Path | None,
         typer.Option(help="The table with one row for each galaxy. Else it goes beside --out."),
     ] = None,
+    hosts: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="TABLE", help="Match each galaxy to an optical or infrared catalogue."
+        ),
+    ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="OUT.html", help="Draw the sources, doubtful ones first.")
     ] = None,
@@ -71,9 +77,9 @@ def classify(
     from morelli.sheets import FORMATS
 
     purities = shares("--purity", purity)
-    given = [*(sources or []), *options.get("mosaic", [])]
+    given = [*(sources or []), *options.get("mosaic", []), *filter(None, [hosts])]
     check_output(out, FORMATS, given)
-    check_output(report, (".html", ".htm"), sources)
+    check_output(report, (".html", ".htm"), given)
     classifier = morelli.Classifier(**chosen)
     is_exported = is_model_folder(folder)
     if is_exported:
@@ -81,7 +87,7 @@ def classify(
     with classifier.labeller.task.collection if is_exported else opened(folder) as collection:
         collection.protect(report)
         inputs = classifier.check_inputs(
-            collection, *sources or [], out=out, purity=purities, like=like, **options
+            collection, *sources or [], out=out, purity=purities, like=like, hosts=hosts, **options
         )
         if galaxies and not collection.domain.is_surveyed:
             raise UsageError("--galaxies needs a domain of sources on the sky, such as radio.")

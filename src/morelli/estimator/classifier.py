@@ -137,6 +137,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         ray: Ray = None,
         purity: Mapping[str, float] | None = None,
         like: Like = None,
+        hosts: InputSource = None,
         **reading: Any,
     ) -> Classification:
         """Label images, folders and tables without adding them, or else the collection's own items.
@@ -145,9 +146,10 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         memory: an array, an HDU or an astropy table. Labels in the sources are used only to report
         the error, beside the cheap baselines'. `purity` selects a sample of each class that it
         names. `like` gives each image a `likeness` to some examples: ids, tags, files or images.
+        `hosts` is an optical or infrared catalogue, in which each galaxy's host is sought.
         Run again, it does only what is left.
         """
-        run = self.stream(*sources, ray=ray, purity=purity, like=like, **reading)
+        run = self.stream(*sources, ray=ray, purity=purity, like=like, hosts=hosts, **reading)
         result = run.summary(list(run))
         if result.stopped:
             log.warning("%s", result.stopped)
@@ -160,11 +162,12 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         ray: Ray = None,
         purity: Mapping[str, float] | None = None,
         like: Like = None,
+        hosts: InputSource = None,
         **reading: Any,
     ) -> ClassificationRun:
         """As `classify`, for more images than memory holds: iterate over it, or `save` it."""
         options = Reading(**reading)
-        inputs = Inputs(self.labeller.task.collection, sources, options)
+        inputs = Inputs(self.labeller.task.collection, sources, options, hosts)
         return self.labelling(inputs, ray, purity=purity, like=like)
 
     @takes(ReadingOptions)
@@ -175,6 +178,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         out: str | Path | None = None,
         purity: Mapping[str, float] | None = None,
         like: Like = None,
+        hosts: InputSource = None,
         **reading: Any,
     ) -> Inputs:
         """Find faults in the options, the sources and the file `out` before a long `fit`.
@@ -184,7 +188,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         check_options(self._options(), collection.domain)
         check_purity(purity or {}, list(collection.items.classes() or collection.domain.classes))
         file = Path(out) if out else None
-        inputs = Inputs(collection, sources, Reading(**reading))
+        inputs = Inputs(collection, sources, Reading(**reading), hosts)
         inputs.protect(file)
         if file and file.suffix.lower() == ".reg" and not inputs.placed:
             raise InputError(

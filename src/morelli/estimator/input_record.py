@@ -26,21 +26,24 @@ class InputRecord:
         if entry.row:
             self._tables[entry.row.table] = None
 
-    def of(self, sources: Sequence[Path], held: Sequence[str], options: Reading) -> JobInputs:
+    def of(
+        self, sources: Sequence[Path], held: Sequence[str], options: Reading, hosts: Sequence[Path]
+    ) -> JobInputs:
         """`held` has the digests of the images in memory. Lone images are counted, not named."""
         named = [path for path in sources if path.is_dir() or not is_image(path)]
         lone = len(sources) - len(named) + len(held)
         names = {
             "sources": [self._name(path, options) for path in named],
             "mosaics": [self._name(path, options) for path in options.mosaics],
+            "hosts": [self._name(path, options) for path in hosts],
         }
         if lone:
             names["sources"].append(f"{lone:,} image{'s' * (lone > 1)}")
         tables = [file_sha256(table) for table in self._tables if table.is_file()]
         reading = repr([options.size, options.hdu, options.plane, options.columns])
-        mosaics = list(map(self._stamp, options.mosaics))
+        stamps = list(map(self._stamp, [*options.mosaics, *hosts]))
         return JobInputs(
-            digest(self._entries, tables, mosaics, list(held), reading, names),
+            digest(self._entries, tables, stamps, list(held), reading, names),
             {kind: own for kind, own in names.items() if own},
         )
 

@@ -14,6 +14,7 @@ import numpy as np
 from morelli.astronomy.positions import spells_a_position
 from morelli.catalogue.batch_check import rank_of
 from morelli.catalogue.cutter import Cutter, Uncut, inspected
+from morelli.catalogue.host_table import HostTable
 from morelli.catalogue.labelled_survey import LabelledSurvey, form_of
 from morelli.collection import Collection, Item, View
 from morelli.collection.privacy import has_private_position, tells_position, without_positions
@@ -25,7 +26,7 @@ from morelli.estimator.table import SourceColumns
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, copy_of, is_fits, is_in_memory, unplaced
 from morelli.ingest import Entry, Layout, Loader, Reading, Skipped, scan, unify_labels
-from morelli.ingest.declarations import declarations
+from morelli.ingest.declarations import declarations, sky_of_copy
 from morelli.ingest.in_memory import Spool, is_astropy_table
 from morelli.ingest.seen_ids import SeenIds
 from morelli.ingest.sources import check_sources
@@ -48,6 +49,7 @@ class Inputs:
         collection: Collection,
         sources: Sequence[InputSource],
         options: Reading | None = None,
+        hosts: InputSource = None,
     ) -> None:
         self._collection, self._spool = collection, Spool()
         options = replace(options or Reading(), kind="items", keeps_rows=True)
@@ -57,6 +59,9 @@ class Inputs:
         images = (source for source in given if is_in_memory(source))
         self._held = {str(n): copy_of(x, self.options.image_plane) for n, x in enumerate(images)}
         self._sources = check_sources([source for source in given if not is_in_memory(source)])
+        self._host_files = [] if hosts is None else check_sources([self._as_file(hosts)])
+        if len(self._host_files) > 1 or any(map(Path.is_dir, self._host_files)):
+            raise UsageError("Give the hosts as one table.")
         self.are_items = not sources
         if sources and not given:
             raise InputError("The list of sources is empty.")
@@ -76,6 +81,14 @@ class Inputs:
         self.reasons: dict[tuple[str, int], str] = {}  # by `Entry.key`: why it has no image
         self.columns = SourceColumns()
         self._survey()
+        self.hosts = self._host_table() if self._host_files else None
+
+    @cached_property
+    def host_columns(self) -> SourceColumns | None:
+        if self.hosts is None:
+            return None
+        rows = ((name, cells) for name, _, cells in self.hosts.rows)
+        return SourceColumns.of_hosts(self.hosts.units, rows)
 
     @cached_property
     def are_listed(self) -> bool:
@@ -93,7 +106,7 @@ class Inputs:
         """Refuses to write over an input or a source of the collection, or one file twice."""
         paths = [Path(file) for file in files if file]
         self._collection.protect(*paths)
-        given = [*self._sources, *self.options.mosaics]
+        given = [*self._sources, *self.options.mosaics, *self._host_files]
         for path in paths:
             if path.resolve() in map(Path.resolve, given):
                 raise InputError(f"{path} is one of the sources, which are never changed.")
@@ -241,6 +254,17 @@ class Inputs:
         is_file = isinstance(source, str | Path)
         return self._spool.table(source) if not is_file and is_astropy_table(source) else source
 
+    def _host_table(self) -> HostTable:
+        if not self._collection.domain.is_surveyed:
+            raise UsageError("Hosts need a domain of sources on the sky, such as radio.")
+        positions = [entry.position for entry in self.entries(()) if entry.position]
+        with self.rehearsing():
+            files = self.read(entry for entry in self.entries(()) if not entry.position)
+            positions += filter(None, (sky_of_copy(copy).position for _, copy in files if copy))
+        if not positions:
+            raise InputError("Hosts are matched by RA and Dec, and no source has public ones.")
+        return HostTable(self._host_files[0], self.options, positions)
+
     def _survey(self) -> None:
         tables, renamed, record = set(), set[str](), InputRecord(self._spool)
         for entry in self._entries(self.skipped, self.layouts):
@@ -255,7 +279,7 @@ class Inputs:
         self.table = tables.pop() if len(tables) == 1 else None  # of which every entry is a row
         self.options = replace(self.options, private=[*self.options.private, *renamed])
         held = [copy.digest for copy in self._held.values()]
-        self.record = record.of(self._sources, held, self.options)  # for the run's journal
+        self.record = record.of(self._sources, held, self.options, self._host_files)
         for column in renamed:
             self.columns.kinds.pop(column, None)
         if renamed:

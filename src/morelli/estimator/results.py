@@ -44,6 +44,7 @@ class Reasons:
     radio_map: RadioMap | None = field(repr=False)  # about the given position
     islands: list[Island] = field(repr=False)  # of that map, which were measured
     position: Place | None = None  # the row's own, in that map
+    other_rows: tuple[Prediction, ...] = field(default=(), repr=False)  # of its galaxy
 
 
 Explainer = Callable[[Sequence[Prediction]], Iterator[Reasons]]
@@ -69,6 +70,7 @@ class Classification:
     to_label: tuple[str, ...] = ()  # then the sources to label, which would give one
     selections: dict[str, Selection] = field(default_factory=dict)  # by class, for `purity`
     table: str | None = None  # the one table whose rows these are
+    host_units: dict[str, str] | None = None  # by each public column of the table of hosts
     explainer: Explainer | None = field(default=None, repr=False, compare=False)
     label_writer: Callable[[Path], str] | None = field(default=None, repr=False, compare=False)
 
@@ -153,7 +155,16 @@ class Classification:
         if unknown := [one for one in ids if not isinstance(one, Prediction) and one not in by_id]:
             raise UsageError(f"This run has no image {unknown[0]!r}.")
         wanted = [p for one in ids for p in ([one] if isinstance(one, Prediction) else by_id[one])]
-        return self.explainer(wanted or self.predictions)
+        by_parent: dict[str | None, list[Prediction]] = {}
+        for row in (row for row in self.predictions if row.n_rows > 1):
+            by_parent.setdefault(row.parent_id, []).append(row)
+
+        def with_other_rows(reasons: Reasons) -> Reasons:
+            own = reasons.prediction
+            others = (row for row in by_parent.get(own.parent_id, ()) if row.key != own.key)
+            return replace(reasons, other_rows=tuple(others))
+
+        return map(with_other_rows, self.explainer(wanted or self.predictions))
 
     def save(self, path: str | Path) -> None:
         """Write the predictions as a table or as DS9 regions, as the suffix says."""
@@ -175,6 +186,8 @@ class Classification:
         optional += next(([f"p({tag})" for tag in p.tags] for p in predictions if p.tags), [])
         if are_galaxies:
             optional = [*(name for name in optional if name != "parent_id"), "row_ids"]
+        matched = ((p.host_id, p.host_columns or {}) for p in predictions if p.host_id)
+        hosts = SourceColumns.of_hosts(self.host_units, matched) if self.host_units else None
         has_table = not are_galaxies and self.table and Path(self.table).is_file()
         save_predictions(
             path,
@@ -185,6 +198,7 @@ class Classification:
             source=source,
             table=Path(str(self.table)) if has_table else None,
             model=self.model,
+            hosts=hosts,
         )
 
     def save_to_label(self, folder: str | Path) -> str:

@@ -22,6 +22,7 @@ from morelli.catalogue.associations import Association
 from morelli.catalogue.cataloguer import Cataloguer, Target
 from morelli.catalogue.cutter import Uncut, cutting_first
 from morelli.catalogue.fitting import for_batch, portable_work
+from morelli.catalogue.hosts import with_host
 from morelli.catalogue.prediction import (
     IMAGELESS,
     NO_GALAXY,
@@ -59,6 +60,7 @@ NOTES = {
     "votes": "The model gave no log-probabilities, so its replies were counted as votes.",
 }
 WARNINGS_NAMED = 5
+LIKELY = 0.8  # the probability of a host that the summary counts apart
 _prediction = TypeAdapter(Prediction)
 
 
@@ -92,7 +94,7 @@ class ClassificationRun:
         self.failures: Counter[str] = Counter()  # by outcome
         self.selected: Counter[str] = Counter()  # by class
         self.warnings: Counter[str] = Counter()  # on the labelled ones
-        self.counts: Counter[str] = Counter()  # unsure, galaxies, twin, learned, and the `NOTES`
+        self.counts: Counter[str] = Counter()  # twin, learned, and the signs of `_count`
         self.rows_of_galaxies = 0
 
     def __iter__(self) -> Iterator[Prediction]:
@@ -169,6 +171,7 @@ class ClassificationRun:
             source=SourceColumns() if are_galaxies else inputs.columns,
             table=None if are_galaxies else inputs.table,
             model=_model_name(self._labeller),
+            hosts=inputs.host_columns,
         )
 
     def summary(self, predictions: list[Prediction] | None = None) -> Classification:
@@ -194,6 +197,14 @@ class ClassificationRun:
                 )
                 notes.append(advised(problem, Advice("So would a lower {}.", "level")))
         labeller, inputs = self._labeller, self._inputs
+        if inputs.hosts:
+            weighed = (
+                f" Its {inputs.hosts.magnitude} was weighed." if inputs.hosts.magnitude else ""
+            )
+            notes.append(
+                f"The table has a host for {galaxy_count(self.counts['hosts'])}, and for "
+                f"{self.counts['likely hosts']:,} the probability is {LIKELY} or more.{weighed}"
+            )
         return Classification(
             labeller.spec.name,
             predictions=[],
@@ -210,6 +221,7 @@ class ClassificationRun:
             to_label=batch.to_label,
             selections=self._selections,
             table=str(inputs.table) if inputs.table else None,
+            host_units=inputs.hosts.units if inputs.hosts else None,
             explainer=self._reasons,
             label_writer=self._write_to_label if self._to_label else None,
         )
@@ -279,7 +291,7 @@ class ClassificationRun:
                 about=row,
                 name=self._look.parent_id(galaxy) if galaxy else row.entry.id,
                 image=image.digest,
-                basis=(is_compared, bool(is_unplaced), members and vars(members)),
+                basis=(members and vars(members), is_compared, bool(is_unplaced)),
                 payload=Target(image, members, is_compared),  # type: ignore[arg-type]
             )
 
@@ -336,6 +348,8 @@ class ClassificationRun:
         if galaxy := row.galaxy:
             p = replace(p, parent_id=self._look.parent_id(galaxy), n_rows=galaxy.rows)
             p = p if galaxy.primary == row.number else _as_further_row(p)
+        if self._inputs.hosts and p.outcome not in NO_GALAXY:
+            p = with_host(p, self._inputs.hosts)
         if self._selections:
             p = replace(p, selected=_is_selected(p, self._selections))
         self.rows_of_galaxies += p.outcome not in NO_GALAXY
@@ -359,7 +373,8 @@ class ClassificationRun:
         else:
             (self.set_aside if p.outcome in SET_ASIDE else self.failures)[p.outcome] += 1
         signs = {"unsure": p.label and p.unsure, p.basis or "": True}
-        signs["galaxies"] = p.outcome not in NO_GALAXY
+        signs |= {"galaxies": p.outcome not in NO_GALAXY, "hosts": bool(p.host_id)}
+        signs["likely hosts"] = (p.host_probability or 0) >= LIKELY
         self.counts.update(name for name, sign in signs.items() if sign)
 
 

@@ -21,6 +21,13 @@ MEASURED = tuple(
     OutputColumn(column.name, int if column.name == "components" else float, **column.metadata)
     for column in fields(Measurements)
 )
+OF_HOST = (
+    OutputColumn("host_id", str, ucd="meta.id.cross", meaning="the likeliest host"),
+    OutputColumn("host_probability", float, ucd="stat.probability", meaning="that it is the host"),
+    OutputColumn(
+        "host_separation", float, "arcsec", ucd="pos.angDistance", meaning="of it from the galaxy"
+    ),
+)
 COLUMNS = (
     OutputColumn("id", str, ucd="meta.id;meta.main", meaning="the row's id, which may repeat"),
     OutputColumn("parent_id", str, ucd="meta.id.parent", meaning="which a galaxy's rows share"),
@@ -47,6 +54,7 @@ COLUMNS = (
     OutputColumn("novelty", float, ucd="stat.value", meaning="distance from the labelled images"),
     OutputColumn("model", str, ucd="meta.id", meaning="the model that decided"),
     *MEASURED,
+    *OF_HOST,
 )
 # The columns that are written only if they are asked for, each with the name that asks for it.
 OPTIONAL = {
@@ -54,6 +62,7 @@ OPTIONAL = {
 }
 OPTIONAL |= {"is_primary": "parent_id", "n_rows": "row_ids", "row_ids": "row_ids"}
 OPTIONAL |= {column.name: "measurements" for column in MEASURED}
+OPTIONAL |= {column.name: "hosts" for column in OF_HOST}
 
 
 @dataclass
@@ -62,6 +71,17 @@ class SourceColumns:
 
     kinds: dict[str, type] = field(default_factory=dict)
     ids: set[str] = field(default_factory=set)  # the columns that only repeat each row's id
+    units: Mapping[str, str] = field(default_factory=dict)  # of a table of hosts, by column
+
+    @classmethod
+    def of_hosts(
+        cls, units: Mapping[str, str], rows: Iterable[tuple[str, Mapping[str, str]]]
+    ) -> "SourceColumns":
+        """`units` names every column. Each row is an id and its cells."""
+        columns = cls(dict.fromkeys(units, int), set(units), units)
+        for name, cells in rows:
+            columns.note(name, {column: cells.get(column, "") for column in units})
+        return columns
 
     def note(self, name: str, cells: Mapping[str, str]) -> None:
         """`name` is the row's id. A column of ids is text, since 1.10 is not 1.1."""
@@ -88,8 +108,9 @@ def save_predictions(
     classes: Sequence[str] = (),
     optional: Sequence[str] = (),  # values of `OPTIONAL`, and p(TAG) for each tag
     model: str = "",
+    hosts: SourceColumns | None = None,
 ) -> None:
-    declared = list(own_columns(classes, optional))
+    declared = list(own_columns(classes, [*optional, "hosts"] if hosts else optional))
     columns = {column.name: column.kind for column in declared}
     theirs = [name for name in source.kinds if name != "id" or name not in source.ids]
     names = names_beside(columns, theirs, suffix="_input")
@@ -100,16 +121,21 @@ def save_predictions(
         original = _original(table, names)
         if not original:
             units = {names[name]: unit for name, unit in _units(table) if name in names}
+    hosts = hosts or SourceColumns()
+    host_names = names_beside(columns, list(hosts.kinds), suffix="_host")
+    columns |= {ours: hosts.kind(name) for name, ours in host_names.items()}
+    units |= {host_names[name]: unit for name, unit in hosts.units.items()}
     is_text = suffix in (".csv", ".tsv", ".xlsx")  # which keep each number as it was written
 
     def rows() -> Iterator[dict[str, Any]]:
         for prediction in predictions:
-            row = _flat(prediction) | {"model": model} | dict.fromkeys(names.values())
+            row = _flat(prediction) | {"model": model}
             if suffix == ".fits":  # whose text is ASCII
                 row["warnings"] = str(row["warnings"]).replace("″", " arcsec")
-            for name, text in (prediction.columns or {}).items():
-                if name in names and text:
-                    row[names[name]] = text if is_text else source.kind(name)(text)
+            for own, cells in ((names, prediction.columns), (host_names, prediction.host_columns)):
+                for name, ours in own.items():
+                    text = (cells or {}).get(name) or None
+                    row[ours] = text if is_text or text is None else columns[ours](text)
             if original:
                 original.rows.append(prediction.row or 0)
             yield row

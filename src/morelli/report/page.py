@@ -85,7 +85,7 @@ def answer_as_html(answer: Answer) -> str:
 
 
 def _write_classification(result: Classification, path: Path, most_figures: int) -> None:
-    ranked = result.doubtful_first()
+    ranked = [p for p in result.doubtful_first() if p.is_primary]
     # A survey is mostly point sources, which must not crowd out the sure labels.
     aside = {p.key for p in [p for p in ranked if not p.label][most_figures // 4 :]}
     crowded = len(ranked) > most_figures

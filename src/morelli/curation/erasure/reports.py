@@ -31,6 +31,9 @@ from morelli.ingest.tables import is_table, read_tables
 RECORD, RESULTS, FIGURES = "run.json", ".results.json", ".figures"
 SOURCES, MOSAICS = ".sources", ".mosaics"  # the files that were sent with a run
 STRIPPED = "What is private or has been removed was taken out of this run."
+NO_HOST: dict[str, Any] = {"host_candidates": []} | dict.fromkeys(
+    ("host_id", "host_probability", "host_separation", "host_columns")
+)
 _Json = dict[str, Any]
 _PAGES = (".html", ".md", ".svg", ".txt")
 _BETWEEN_CELLS = re.compile(r"<[^<>]*>|[|\n]")
@@ -106,6 +109,9 @@ class RunFolder:
             found = (next((file for file in own if file.is_file()), None) for own in places)
             # With nothing left, the names stay, so that running it again says what is missing.
             self._given["sources"] = [f.name for f in found if f] or self._given["sources"]
+            if name := self._given.get("hosts"):
+                stripped = (rewritten(folder / name, suffix) for suffix in SUFFIXES)
+                self._given["hosts"] = next((f.name for f in stripped if f.is_file()), name)
             for kind, part in (("sources", SOURCES), ("mosaics", MOSAICS)):
                 files = map(folder.with_name(part).joinpath, self._given[kind])
                 self._given[kind] = [
@@ -122,6 +128,8 @@ class RunFolder:
                 return self._delete("labels*") or is_lost
             return self._strip_bare(labels)
         predictions = self._stripped(kept["predictions"])
+        if self._has_lost_hosts(kept):
+            predictions, kept = [p | NO_HOST for p in predictions], kept | {"host_units": None}
         has_lost_table = kept["table"] and not (self._sources / kept["table"]).exists()
         if predictions == kept["predictions"] and not (self._given and has_lost_table):
             return False
@@ -138,6 +146,10 @@ class RunFolder:
         else:
             self._delete(RESULTS)
         return True
+
+    def _has_lost_hosts(self, kept: _Json) -> bool:
+        """Any column of that table may have given the hosts their ids or their positions."""
+        return any(map(self._traces.is_private, kept.get("host_units") or ()))
 
     def _strip_bare(self, file: Path) -> bool:
         """Format 1 kept only the catalogue, whose every row is of one of the collection's items."""
@@ -225,7 +237,9 @@ class RunFolder:
         from morelli.estimator.results import Classification
 
         predictions = TypeAdapter(list[Prediction]).validate_python(kept["predictions"])
-        result = Classification(kept["method"], predictions, model=kept["model"])
+        result = Classification(
+            kept["method"], predictions, model=kept["model"], host_units=kept.get("host_units")
+        )
         for name in self._record.get("files", ()):
             if name in ("labels.csv", "labels.partial.csv"):
                 result.save(self._folder / name)
@@ -300,6 +314,7 @@ def _unplaced(p: _Json) -> _Json:
         "ra": None,
         "dec": None,
         "host_places": [],
+        **NO_HOST,
         "columns": cells if p.get("columns") else p.get("columns"),
         "measurements": measured and measured | {"centre_ra": None, "centre_dec": None},
     }

@@ -93,6 +93,9 @@ def start_on_files(
     mosaics: Annotated[
         list[UploadFile] | None, File(description="FITS images to cut the positions from.")
     ] = None,
+    hosts: Annotated[
+        UploadFile | None, File(description="An optical or infrared catalogue to find hosts in.")
+    ] = None,
     method: Annotated[str, Form(description="As for classify.", examples=["probe"])] = "auto",
     size: Annotated[str, Form(description="A cutout's width.", examples=["4.5arcmin"])] = "",
     pixel_scale: Annotated[str, Form(description="In arcseconds, if no header has it.")] = "",
@@ -113,6 +116,7 @@ def start_on_files(
             run=0,
             sources=_stored(files, folder / SOURCES),
             mosaics=_stored(mosaics or [], folder / MOSAICS),
+            hosts=next(iter(_stored([hosts] if hosts else [], folder / SOURCES)), None),
             size=size.strip() or None,
             pixel_scale=pixel_scale.strip() or None,
             beam=beam.strip() or None,
@@ -199,7 +203,7 @@ def report(state: State, number: int, name: str) -> Response:
 
 def _stored(uploads: list[UploadFile], folder: Path) -> list[str]:
     """Gives their names. A form whose chooser was left empty sends a file without one."""
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     names = []
     for upload in (upload for upload in uploads if upload.filename):
         name = PureWindowsPath(upload.filename or "").name.strip(". ")

@@ -56,9 +56,13 @@ class GivenFiles:
     id_column: str | None = None
     ra_unit: str | None = None
     unsigned_dec: str | None = None
+    hosts: str | None = None  # it lies among the sources
 
     def paths(self, collection: Path) -> list[Path]:
         return [run_folder(collection, self.run) / SOURCES / name for name in self.sources]
+
+    def host_table(self, collection: Path) -> Path | None:
+        return run_folder(collection, self.run) / SOURCES / self.hosts if self.hosts else None
 
     def reading(self, collection: Path) -> dict[str, Any]:
         """A table can name only the files that came with it."""
@@ -144,6 +148,7 @@ class KeptResults:
     table: str | None  # the name of the one upload whose rows these are
     predictions: list[Prediction]  # in the order of the input
     copies: dict[str, str]  # for the collection's own items, the picture that each was judged by
+    host_units: dict[str, str] | None = None
 
     def classification(self) -> Classification:
         return Classification(
@@ -153,6 +158,7 @@ class KeptResults:
             run=self.run,
             model=self.model,
             settings=self.settings,
+            host_units=self.host_units,
         )
 
 
@@ -167,6 +173,7 @@ def keep_results(collection: Collection, run: RunRecord, result: Classification)
         level=result.level,
         run=result.run,
         settings=result.settings,
+        host_units=result.host_units,
         table=result.table and Path(result.table).name,
         # A reply that failed is the service's error, which is among the run's warnings.
         predictions=[

@@ -61,7 +61,8 @@ class RunWork:
         classifier = morelli.Classifier(record.method)
         if given:
             paths, reading = given.paths(collection.path), given.reading(collection.path)
-            inputs = classifier.check_inputs(collection, *paths, **reading)
+            hosts = given.host_table(collection.path)
+            inputs = classifier.check_inputs(collection, *paths, hosts=hosts, **reading)
         elif len(collection.items) == collection.info().labelled:
             raise InputError("No item is without a label. Add images, or give a catalogue.")
         else:
@@ -103,7 +104,8 @@ class RunWork:
         self._say(*_faults(run.failures, "image"))
 
     def _draw(self, result: Classification) -> None:
-        doubtful = [p for p in result.doubtful_first() if p.outcome not in FAULTS][:FIGURES]
+        doubtful = [p for p in result.doubtful_first() if p.is_primary and p.outcome not in FAULTS]
+        del doubtful[FIGURES:]
         # The labels are complete, so neither a cancel nor a figure that fails takes from them.
         with suppress(MorelliError):
             for reasons in track(result.reasons(*doubtful), "Drawing the reasons", len(doubtful)):

@@ -66,17 +66,18 @@ function on(id, submitted) {
 
 on("tune", (form, { method }) => busy(form, "Starting…", () => start("/api/runs", { job: "tune", method: method.value })));
 
-on("classify", (form, { method, files, mosaics }) => {
-  if (!files.files.length && !mosaics.files.length) {
+on("classify", (form, { method, files, mosaics, hosts }) => {
+  if (!files.files.length && !mosaics.files.length && !hosts.files.length) {
     return busy(form, "Starting…", () => start("/api/runs", { job: "classify", method: method.value }));
   }
   const body = new FormData(form);
   if (!mosaics.files.length) body.delete("mosaics");
-  const megabytes = [...files.files, ...mosaics.files].reduce((sum, file) => sum + file.size, 0) / 1e6;
+  if (!hosts.files.length) body.delete("hosts");
+  const megabytes = [...files.files, ...mosaics.files, ...hosts.files].reduce((sum, file) => sum + file.size, 0) / 1e6;
   busy(form, `Sending ${megabytes.toFixed(1)} MB…`, async () => {
-    if (!files.files.length) throw new Error("A mosaic needs a catalogue of the positions to cut out.");
+    if (!files.files.length) throw new Error(mosaics.files.length ? "A mosaic needs a catalogue of the positions to cut out." : "Hosts need a catalogue or images to match.");
     await start("/api/runs/catalogue", body);
-    files.value = mosaics.value = "";
+    files.value = mosaics.value = hosts.value = "";
   });
 });
 
