@@ -40,6 +40,12 @@ def test_two_fits_at_once_agree_and_are_kept(user_cache, monkeypatch):
     assert np.array_equal(first.weights, as_a_new_process(None).weights)
 
 
+def test_a_fit_is_announced_once(user_cache, caplog):
+    with caplog.at_level("INFO", "morelli"):
+        as_a_new_process(None), as_a_new_process(None)
+    assert caplog.text.count("Learning to read questions") == 1
+
+
 def test_it_is_fitted_where_the_cache_cannot_be_written(user_cache):
     user_cache.write_text("a file where the folder should be")
     assert as_a_new_process(None).usual_role("paintings") == "item"

@@ -14,13 +14,15 @@ _MAKER, _QUALIFIER = "condition.maker", "condition.qualifier"
 
 def read_logic(spans: list[Span], lexicon: TableLexicon, account: Account) -> list[Span]:
     """Afterwards, all the conditions that are left must hold."""
-    spans = rewrite(spans, "only condition|condition only", lambda own: _exact(own, spans, lexicon))
+    exactly = "only (condition|field.title condition.title)|condition only"
+    spans = rewrite(spans, exactly, lambda own: _exact(own, spans, lexicon))
     is_both = bool(having(spans, "both"))
     spans = rewrite(spans, "condition.medium condition.medium+", _one_medium)
     spans = _with_lists(spans, lexicon, account, is_both=is_both)
     spans = rewrite(spans, f"not ({_MAKER} {_QUALIFIER}|{_QUALIFIER} {_MAKER})", _not_outright)
     spans = _with_attributions(spans)
     spans = rewrite(spans, "condition include condition", _included)
+    spans = rewrite(spans, "not (or? condition)+ aside", _said_once)
     spans = rewrite(spans, "not not", lambda _: [])
     spans = rewrite(
         spans, "not condition (or condition)* condition?", lambda own: _denied(own, account)
@@ -154,6 +156,11 @@ def _denied(spans: list[Span], account: Account) -> list[Span]:
     if follows and not follows[0].gap & _APART and not is_tight:
         return account.unread(*spans)
     return read_as(own, joined("all", [negation(span.value) for span in denied])) + follows
+
+
+def _said_once(spans: list[Span]) -> list[Span] | None:
+    """ "Leaving the prints aside" is one negation. "Not Dutch, prints aside" is two."""
+    return None if any(span.gap & {"comma", "stop"} for span in spans[1:]) else spans[:-1]
 
 
 def _set_aside(spans: list[Span]) -> list[Span] | None:

@@ -74,6 +74,8 @@ def read_question(collection: Collection, text: str) -> QuestionReading:
         return QuestionReading(None, doubts=(f"It makes no query: {error}.",), subject="table")
     if not query.conditions and not query.by and not account.doubts:
         passed = [word for word in having(words, "frame") if word.key not in STOP_WORDS | {*BREAKS}]
+        # "Total number" asks for a count, whichever way "total" is taken.
+        passed = [word for word in passed if lexicon.tagger.usual_role(word.text) != query.result]
         if query.result == "list" and not having(words, "item"):
             account.doubt(NOT_A_QUERY)
         elif unsure := [word for word in passed if word.sure < SURE["new"]]:
@@ -163,6 +165,8 @@ def _meaningful(words: list[Span], lexicon: TableLexicon, account: Account) -> l
     ):
         words = rewrite(words, pattern, partial(_all_as, "thing"))
     words = rewrite(words, "(name|genre) frame? word|word frame? name", partial(_all_as, "word"))
+    owned = "count condition+ distinct.maker item"  # "how many Dutch artists' works" counts works
+    words = rewrite(words, owned, lambda own: [*own[:-2], own[-1]])
     for _, own in groupby(words, _kind):
         run = list(own)
         if run[0].role in HARMLESS:

@@ -5,6 +5,7 @@ knows of one that the `grammar` lacks.
 """
 
 import json
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -33,9 +34,9 @@ _AGAINST_NONE = dict.fromkeys(("more", "less", "most", "least"), 2.0)
 _AGAINST_NONE |= dict.fromkeys(NAMING_FIELDS, np.inf)
 BREAKS = {",": "comma", "(": "comma", ")": "comma", "-": "comma", ":": "comma"}
 BREAKS |= dict.fromkeys(".?!;", "stop")
-SENTENCES, BATCH, RATES = 28_000, 2048, (0.4, 0.3, 0.2, 0.1)  # a rate for each pass
-HIDDEN_WORDS, HIDDEN_FEATURES = 0.1, 0.2  # so that the vector and the other features have to tell
-FEWEST, REACH = 4, 12  # times that a feature is seen; places at which a word's role is noticed
+SENTENCES, BATCH, RATES = 64_000, 2048, (0.4, 0.3, 0.2, 0.1)  # a rate for each pass
+HIDDEN_WORDS, HIDDEN_FEATURES = 0.1, 0.3  # so that the vector and the other features have to tell
+FEWEST, REACH = 5, 12  # times that a feature is seen; places at which a word's role is noticed
 # The parts of each feature: the word (w) or its usual role (k) so many places on, and so on.
 _PATTERNS = (
     "w0, w-1, w1, w-2, w2, w-1 w0, w0 w1, w-2 w-1 w0, w0 w1 w2, w-1 k0 case, k0 w1, k-1 w0, w0 k1,"
@@ -65,6 +66,7 @@ class Tagger:
         sources = [Path(__file__), *sorted(FOLDER.glob("*.*"))]
         key = digest(str(encoder), sorted(STOP_WORDS), *map(Path.read_bytes, sources))
         if not (kept := disk.get([key]).get(key)):
+            logging.getLogger(__name__).info("Learning to read questions, once: about 20 seconds.")
             disk.put({key: (kept := save(_fit(encoder)))})
         arrays: dict[str, Any] = load(kept)
         return Tagger(encoder, **json.loads(arrays.pop("names").tobytes()), **arrays)
@@ -90,10 +92,10 @@ class Tagger:
         for word, own, of_fields in zip(words, odds, scores[:, len(self.roles) :], strict=True):
             chances = dict(zip(self.roles, (own / own.sum()).tolist(), strict=True))
             role = max(chances, key=chances.__getitem__)
-            # "Painted before" says the same whether or not "painted" names the date.
-            is_of_date = self.fields[1 + int(of_fields[1:].argmax())] == "date"
-            alike = (*HARMLESS, "and", "those", *["field"] * is_of_date)
-            sure = sum(chances[name] for name in (alike if role in HARMLESS else [role]))
+            # "Painted before" and "titles mention" say the same if the verb names no field.
+            is_implied = self.fields[1 + int(of_fields[1:].argmax())] in ("date", "text")
+            alike = (*HARMLESS, *["field"] * is_implied)
+            sure = sum(chances[r] for r in ((*alike, "and", "those") if role in alike else [role]))
             of_fields[0] -= _AGAINST_NONE.get(role, 0)
             field = self.fields[int(of_fields.argmax())]
             tagged.append(replace(word, role=role, field=field, sure=sure))
@@ -152,15 +154,14 @@ def _fit(encoder: Path | None) -> dict[str, Any]:
             key = text.lower()
             is_hidden = random.random() < HIDDEN_WORDS and key.isalpha() and key not in STOP_WORDS
             seen.append((UNKNOWN if is_hidden else key, has_capitals and is_capital))
-    table = _features(questions, usual)
-    present, counts = np.unique(codes := table[table > 0], return_counts=True)
-    starts, known = (
-        np.append(0, np.count_nonzero(table, axis=1).cumsum()),
-        present[counts >= FEWEST],
-    )
-    sparse = csr_matrix((np.ones(len(codes), np.float32), codes, starts))[:, known]
+    tables = (_features(questions[at : at + BATCH], usual) for at in range(0, len(drawn), BATCH))
+    parts = ((table[table > 0], np.count_nonzero(table, axis=1)) for table in tables)
+    codes, sizes = map(np.concatenate, zip(*parts, strict=True))
+    present, counts = np.unique_counts(codes)
+    known, starts = present[counts >= FEWEST], np.append(0, sizes.cumsum())
+    sparse = csr_matrix((np.ones(len(codes), bool), codes.view(np.int32), starts))[:, known]
     (texts, of_text), (roles, of_role), (fields, of_field) = (
-        np.unique(column, return_inverse=True) for column in np.array([*chain(*drawn)]).T
+        np.unique_inverse([word[part] for word in chain(*drawn)]) for part in range(3)
     )
     targets = np.column_stack([of_role, len(roles) + of_field])
     weights, of_vector = _descended(sparse, word_vectors(encoder, texts.tolist()), of_text, targets)
@@ -180,7 +181,7 @@ def _descended(sparse: Any, vectors: Array, of_text: Any, targets: Any) -> tuple
     for rate in RATES:
         due = random.permutation(np.flatnonzero(is_hard | (random.random(len(targets)) < 0.2)))
         for rows in np.array_split(due, len(due) // BATCH):
-            batch, own = sparse[rows], vectors[of_text[rows]]
+            batch, own = sparse[rows].astype(np.float32), vectors[of_text[rows]]
             batch.data *= (random.random(batch.nnz) > HIDDEN_FEATURES) / (1 - HIDDEN_FEATURES)
             scores = batch @ weights + own @ of_vector
             errors = np.hstack([softmax(part, axis=1) for part in np.hsplit(scores, [roles])])

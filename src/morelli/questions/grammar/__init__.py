@@ -1,7 +1,7 @@
 """Tagged sentences for the tagger, drawn from the rules here. questions.txt gives the notation."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from random import Random
@@ -28,9 +28,16 @@ def sentences(count: int, english: Iterable[str]) -> tuple[list[list[_Word]], di
     taken = set(re.findall(r"\w+", text.lower()))
     free = {word for word in english or taken if re.fullmatch("[a-z]{4,}", word)} - STOP_WORDS
     others, own_words = sorted(free - taken) or ["?word"], sorted(free & taken - roles.keys())
+    # Like most names and rare words, these are in no vocabulary, so their vectors say little.
+    coined = [random.choice(others)[:4] + random.choice(others)[-4:] for _ in others[::4]]
+    others += coined
+    decks = defaultdict[int, list[Any]](list)  # no choice comes again until the others have come
 
     def drawn(choices: list[Any], role: str = "", field: str = "") -> Iterator[_Word]:
-        for part in choices[int(random.random() * len(choices))]:
+        if not (deck := decks[id(choices)]):
+            deck += choices
+            random.shuffle(deck)
+        for part in deck.pop():
             if isinstance(part, tuple) and part[0][:1] in ("", "."):
                 yield from drawn(part[1], role, part[0][1:] or field)
             elif isinstance(part, tuple):  # in "on loan", the small word means nothing by itself
@@ -44,12 +51,12 @@ def sentences(count: int, english: Iterable[str]) -> tuple[list[list[_Word]], di
             elif part == "@any":
                 is_own = role == "value" and random.random() < 0.3
                 yield random.choice(own_words if is_own else others), role or "frame", field
+            elif part in ("@Any", "@name", "@names"):
+                name = random.choice(others if part == "@Any" else coined).capitalize()
+                yield name + "s" if part == "@names" else name, role, field
             else:
-                yield (
-                    part,
-                    role or ("anchor" if part[0] == "@" else roles.get(part, "frame")),
-                    field,
-                )
+                usual = "anchor" if part[0] == "@" else roles.get(part, "frame")
+                yield part, role or usual, field
 
     found = [list(drawn(rules["question"])) for _ in range(count)]
     for words in found:  # people put in words that mean nothing, and leave out small ones
@@ -59,7 +66,7 @@ def sentences(count: int, english: Iterable[str]) -> tuple[list[list[_Word]], di
         if random.random() < 0.08:
             words[:] = [w for w in words if w[0] not in ("a", "the", "of") or w[1] != "frame"]
     uses = Counter((w.lower(), role, field) for words in found for w, role, field in words)
-    at_random = set(others)
+    at_random = {*others, *(f"{word}s" for word in coined)} - taken
     return found, {w: f"{r}.{f}" for (w, r, f), _ in uses.most_common()[::-1] if w not in at_random}
 
 
