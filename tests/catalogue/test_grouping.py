@@ -131,3 +131,15 @@ def test_rows_with_private_positions_are_grouped_and_give_none_away(
     texts += [file.read_bytes() for file in survey.cache.glob("catalogue.sqlite*")]
     numbers = np.array(re.findall(r"(?<![\d.])(?:179|180)\.\d{4,}", str(texts)), float)
     assert not (abs(numbers[:, None] - table["RA"]) < 0.002).any()
+
+
+def test_added_cutouts_are_grouped_though_their_positions_are_private(trained, crowd, tmp_path):
+    survey = morelli.Collection(shutil.copytree(trained.path, tmp_path / "survey"))
+    crowd.table().write(tmp_path / "list.fits")
+    crowd.mosaic().writeto(tmp_path / "mosaic.fits")
+    options = {"mosaic": tmp_path / "mosaic.fits", "private": ["RA", "DEC"], "embed": False}
+    morelli.add(survey, tmp_path / "list.fits", **options)
+    shutil.copytree(trained.cache, survey.cache, dirs_exist_ok=True)  # saves training anew
+    found = Classifier("finder", positions="rough").fit(survey).classify().predictions
+    assert len({p.parent_id for p in found}) == len(crowd.fluxes) < len(found)
+    assert {(p.ra, p.host_places) for p in found} == {(None, ())}

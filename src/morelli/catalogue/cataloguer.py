@@ -150,12 +150,12 @@ class Cataloguer:
         """All that a run keeps of each image."""
         labeller, kept = self.labeller, []
         for target, one in zip(targets, self.judge(targets, declared), strict=True):
-            judged = one.judged
+            judged, is_as_given = one.judged, one.prediction.centre is None
             kept.append(
                 {
                     "prediction": one.prediction.to_dict(),
                     "rivals": labeller.rivals(judged) if judged and target.is_compared else {},
-                    "twin": bool(judged and labeller.is_labelled(judged)),
+                    "twin": bool(judged and is_as_given and labeller.is_labelled(judged)),
                     "learned": bool(judged and labeller.has_learned(target.copy)),
                 }
             )

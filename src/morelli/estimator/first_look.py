@@ -102,7 +102,7 @@ class FirstLook:
         assert self.associations is not None
         place = cutout_of(entry)
         position = (place.ra, place.dec) if place else self.inputs.listed_position(entry)
-        self.associations.note(row, position, glimpse, is_private=bool(place and place.private_as))
+        self.associations.note(row, position, glimpse, is_private=entry.position is None)
         self.sample.note(row, entry.id, glimpse)
 
     def _glimpses(

@@ -114,9 +114,12 @@ class Inputs:
             raise UsageError(f"The rows and the galaxies cannot both be written to {paths[0]}.")
 
     def listed_position(self, entry: Entry) -> tuple[float, float] | None:
-        """Of an item that was cut from a mosaic."""
+        """Of an item that was cut from a mosaic, for grouping alone: it may be private."""
         item = self._collection.items.get(entry.id) if self.are_items else None
-        return entry.position if item and item.views and item.views[0].is_cutout else None
+        if not (item and item.views and item.views[0].is_cutout):
+            return None
+        listings = self._collection.listings.of_items([item.id]).get(item.id, [])
+        return item.position or next((one.position for one in listings if one.position), None)
 
     def positions(self, *, is_wary: bool) -> str:
         """A list's are rough. Files are held against the labelled images, which are centred.
