@@ -15,6 +15,7 @@ from morelli.astronomy.sky import STRETCHES
 
 UNRESOLVED, FAINT = "unresolved", "faint"
 LEAST_FLUX = 25  # times the noise in a beam, below which a shape is mostly noise
+WELL_RESOLVED = 1.5  # beams of length, below which a class is never sure
 FILLS = 0.85  # the most of a picture's width that a galaxy takes up
 FRINGE = 4  # beams beyond its ends, within which specks may be its faint parts
 ADJOINING = 3  # beams between two outlines, within which islands are one source
@@ -62,6 +63,11 @@ class Galaxy:
         places = np.vstack([island.places for island in self.islands])
         weights = np.sqrt(np.concatenate([island.values for island in self.islands]))
         return np.asarray(weights @ places / weights.sum())
+
+    @property
+    def is_barely_resolved(self) -> bool:
+        is_short = self.extent.length < WELL_RESOLVED * self.radio_map.beam.width
+        return self.extent.is_resolved and is_short
 
     @property
     def outcome(self) -> str | None:

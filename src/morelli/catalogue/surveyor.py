@@ -30,6 +30,7 @@ ROUND = 1.15  # the most that a beam may be widened by, and still be left as it 
 UNKNOWN_BEAM = "its beam is not known"
 DOUBTFUL_GROUP = "which islands are its own is in doubt"
 OFF_SOURCE = "the position lies off the source"
+BARELY_RESOLVED = "it is barely resolved"
 CUT_SHORT = "it may go on beyond the edge of the map"
 
 
@@ -102,6 +103,7 @@ class Surveyor:
         doubts = {
             DOUBTFUL_GROUP: found.is_doubtful,
             OFF_SOURCE: not _is_part_of(galaxy, radio_map.position),
+            BARELY_RESOLVED: galaxy.is_barely_resolved and not self.survey.own_kinds,
             CUT_SHORT: galaxy.extent.is_resolved and _is_cut_short(galaxy),
         }
         return replace(
