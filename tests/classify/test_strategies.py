@@ -13,6 +13,7 @@ from morelli.domains import load_domain
 from morelli.errors import ModelError, once_each
 from morelli.images import Picture
 from morelli.models import Reply
+from tests import skies
 from tests.fakes import COLOURS, colour_of, pictures, scripted, seeing, speckled, words
 
 RADIO = ["FR-I", "FR-II"]
@@ -96,9 +97,9 @@ def test_the_radio_domain_has_the_papers_numbers_and_kinds_of_prompt():
     ]
 
 
-def test_a_domains_classes_and_sketches_serve_with_no_labels(tmp_path, domain_file, clip, new):
+def test_a_domains_classes_and_sketches_serve_with_no_labels(tmp_path, domain_file, clip):
     empty = morelli.Collection(tmp_path / "empty", domain_file("radio", image=clip))
-    prompt = prompt_of(empty, new[0], "diagram")
+    prompt = prompt_of(empty, skies.cutout({"flux": 0.1, "width": 20}), "diagram")
     assert "FR-II: brightest at the outer edges" in words(prompt)
     middle_row = np.asarray(pictures(prompt)[0].image.convert("L"))[128]
     assert abs(middle_row[8:248].argmax() - 120) < 30  # FR-I peaks at its core

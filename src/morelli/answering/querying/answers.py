@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from morelli.answering.querying.picture_search import Sighting
+from morelli.answering.querying.picture_search import PictureSighting
 from morelli.answering.results import Answer
 from morelli.collection import Collection, Item
 from morelli.collection.query import CollectionQuery
@@ -24,7 +24,7 @@ class CollectionAnswer(Answer):
     number: int | float | None = None
     groups: dict[str, int] = field(default_factory=dict)
     left_out: tuple[LeftOut, ...] = ()
-    sightings: tuple[Sighting, ...] = ()  # where a model saw what the query looks for
+    sightings: tuple[PictureSighting, ...] = ()  # where a model saw what the query looks for
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON of `ask --json`."""

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from morelli.answering.querying.answers import CollectionAnswer, worded
-from morelli.answering.querying.picture_search import PictureSearch, Sighting
+from morelli.answering.querying.picture_search import PictureSearch, PictureSighting
 from morelli.collection import Collection
 from morelli.collection.query import CollectionQuery
 from morelli.collection.query.resolution import Resolution
@@ -34,7 +34,7 @@ def run_query(
         return replace(bare_answer(collection, str(query), text, {}), query=query)
     met = select(table, query)
     ids, left_out = met.ids, list(met.left_out)
-    sightings: list[Sighting] = []
+    sightings: list[PictureSighting] = []
     settings, notes = {}, []
     if looked_for := [condition for condition in query.where if condition.test == "shows"]:
         search = PictureSearch(collection, as_model(model, exact), image_size=image_size)

@@ -34,7 +34,7 @@ FEWEST, PATIENCE, MOST = 15, 6, 200  # looks; and misses in a row, after which t
 
 
 @dataclass(frozen=True)
-class Sighting:
+class PictureSighting:
     """A model's word that a picture shows a thing."""
 
     item: str
@@ -69,7 +69,7 @@ class PictureSearch:
         self.looked_at: set[str] = set()  # the items whose pictures the VLM has seen
         self.notes: list[str] = []
 
-    def sightings(self, thing: str, copies: Mapping[str, str]) -> list[Sighting]:
+    def sightings(self, thing: str, copies: Mapping[str, str]) -> list[PictureSighting]:
         """`copies` are the digests of the pictures to look among, by item."""
         found, misses = [], 0
         prospects = self.prospects(thing, copies)[:MOST]
@@ -112,7 +112,7 @@ class PictureSearch:
         cosines = region_vectors(self._collection, self._encoder, copies) @ directions.T
         return (cosines.max(axis=1) + cosines.mean(axis=1)) / 2, cosines.argmax(axis=1)
 
-    def look(self, prospect: Prospect, thing: str) -> Sighting | None:
+    def look(self, prospect: Prospect, thing: str) -> PictureSighting | None:
         """Where weights are fitted, the look is weighed with the rest. Otherwise it is final."""
         check = self.check_of(prospect.copy)
         odds = check.thing_odds(thing)
@@ -124,7 +124,9 @@ class PictureSearch:
             is_shown = odds > 0
         if not is_shown:
             return None
-        return Sighting(prospect.item, thing, round(odds, 2), astuple(REGIONS[prospect.region]))
+        return PictureSighting(
+            prospect.item, thing, round(odds, 2), astuple(REGIONS[prospect.region])
+        )
 
     def check_of(self, copy: str) -> PictureCheck:
         image = render(self._collection.items.copy(copy), self._collection.domain.fits)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-Pixels = NDArray[np.float32]
-Place = NDArray[np.float64]  # row and column, from the top
+_Levels = NDArray[np.float32]
+_Place = NDArray[np.float64]  # row and column, from the top
 
 WINDOW = 1 / 6  # the deviation of the Gaussian within which light is averaged
 SEARCH = 1 / 3  # the same, for weighing peaks by their distance
@@ -16,7 +16,7 @@ PEAKS, PAIRED = 6, 4
 ROUNDS = 8
 
 
-def centre_of_light(levels: Pixels, position: Place, field: int) -> Place:
+def centre_of_light(levels: _Levels, position: _Place, field: int) -> _Place:
     """It hardly depends on the position, as each round starts from the last one's mean."""
     places, light = np.argwhere(levels > 0), np.sqrt(levels[levels > 0].astype(float))
     centre = position
@@ -28,7 +28,7 @@ def centre_of_light(levels: Pixels, position: Place, field: int) -> Place:
     return centre
 
 
-def peaks_of(levels: Pixels, field: int) -> tuple[NDArray[np.float64], Pixels]:
+def peaks_of(levels: _Levels, field: int) -> tuple[NDArray[np.float64], _Levels]:
     """The places of the local maxima, to a part of a pixel, and their heights."""
     smooth = ndimage.gaussian_filter(np.pad(levels, 1), SMOOTHING * field)
     lit = np.argwhere(smooth[1:-1, 1:-1] > 0) + 1
@@ -41,7 +41,7 @@ def peaks_of(levels: Pixels, field: int) -> tuple[NDArray[np.float64], Pixels]:
     return lit[are_peaks] - 1 + shifts, heights
 
 
-def candidates_for(levels: Pixels) -> NDArray[np.float64]:
+def candidates_for(levels: _Levels) -> NDArray[np.float64]:
     """Of a source about the middle. A core is a peak. A host with no core lies between two peaks,
     amid the light, or halfway along the source."""
     field, middle = len(levels), (np.array(levels.shape) - 1) / 2
