@@ -62,6 +62,23 @@ def test_a_beam_belongs_to_the_images_of_its_add(radio, tmp_path):
         assert beams(radio) == expected
 
 
+@pytest.mark.parametrize(
+    ("batch", "local"),
+    [
+        ({"beam": 13}, 1),
+        ({"beam": 6, "pixel scale": 1.5, "frequency": 144}, 2),
+        ({"beam": 6, "pixel scale": 1.8}, 0),
+        ({"beam": 12, "frequency": 150}, 0),
+        ({"beam": 45}, 0),  # which has too few labels
+        ({"pixel scale": 2}, 0),
+    ],
+)
+def test_a_batchs_local_labels_are_those_that_were_observed_alike(batch, local):
+    first, lofar = {"beam": 5.4, "pixel scale": 1.8}, {"beam": 6, "pixel scale": 1.5}
+    surveys = Surveys([first, {"beam": 12, "frequency": 944}, lofar, {"beam": 45}], [99, 40, 30, 9])
+    assert surveys.local_to(batch) == local
+
+
 def test_a_smaller_survey_is_drawn_more_often_once_it_has_enough_labels():
     surveys = np.repeat([0, 1, 2], [640, 40, 10])
     assert draws(surveys).tolist() == [1] * 640 + [4] * 40 + [1] * 10
@@ -77,7 +94,7 @@ def test_each_batch_has_the_error_of_its_own_surveys_labels(radio, tmp_path):
         for hertz, count in ((1.4e9, 34), (1.44e8, 30)):
             result = classifier.classify(galaxies(tmp_path / str(hertz), [100], hertz))
             assert result.expected.total == count
-            assert f"the {count} of its own survey" in result.conditions
+            assert f"the {count} local ones" in result.conditions
             assert not any("frequency" in w for w in result.predictions[0].warnings)
 
 

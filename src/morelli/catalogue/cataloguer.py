@@ -15,6 +15,7 @@ from morelli.catalogue.rehearsal import Rehearsal
 from morelli.catalogue.scene import Scene
 from morelli.catalogue.surveyor import Members, Sighting, Surveyor
 from morelli.classify.calibration import Calibration
+from morelli.classify.examples import FEWEST_LOCAL
 from morelli.classify.labeller import Judged, Labeller
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, copy_of
@@ -88,7 +89,7 @@ class Cataloguer:
         surveys = self.surveyor.survey.surveys
         local = surveys.counts[how.survey] if surveys.others and how.beam == 1 else 0
         changes = {
-            f"from the {local:,} of its own survey": local,
+            f"going by the {local:,} local ones alone": local >= FEWEST_LOCAL,
             "with their hosts unknown": self.surveyor.is_rough,
             "among neighbours": self.surveyor.grouper,
             f"at a beam of {(beam or 0) * how.beam:.3g}″": how.beam > 1,

@@ -18,8 +18,8 @@ from morelli.catalogue.galaxy import Galaxy, PictureFormat, islands_about
 from morelli.catalogue.prediction import NO_DETECTION
 from morelli.catalogue.scene import Scene
 from morelli.catalogue.simulation import Simulator, Template
-from morelli.classify.examples import labelled
-from morelli.classify.surveys import FEWEST_LOCAL, OBSERVED, USUAL, Surveys
+from morelli.classify.examples import FEWEST_LOCAL, labelled
+from morelli.classify.surveys import OBSERVED, USUAL, Surveys
 from morelli.classify.tuning.cards import SIDES
 from morelli.collection import Collection
 from morelli.domains import Scaling

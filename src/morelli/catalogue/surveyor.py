@@ -100,11 +100,13 @@ class Surveyor:
         galaxy = Galaxy(radio_map, found.islands)
         # Without a beam, nothing says how wide a point is.
         is_aside = galaxy.outcome not in self.survey.own_kinds and not radio_map.beam.is_assumed
+        # The error on local labels is that of pictures which were cut out as this one was.
+        is_framed = sighting.survey != USUAL and copy.format != "fits" and not self.is_rough
         doubts = {
             DOUBTFUL_GROUP: found.is_doubtful,
             OFF_SOURCE: not _is_part_of(galaxy, radio_map.position),
             BARELY_RESOLVED: galaxy.is_barely_resolved and not self.survey.own_kinds,
-            CUT_SHORT: galaxy.extent.is_resolved and _is_cut_short(galaxy),
+            CUT_SHORT: galaxy.extent.is_resolved and not is_framed and _is_cut_short(galaxy),
         }
         return replace(
             sighting,

@@ -19,6 +19,7 @@ from morelli.stats.calibration import Floats, Targets
 log = logging.getLogger(__name__)
 
 NEIGHBOURS = 5  # that vote, and that are shown beside a label
+FEWEST_LOCAL = 30  # labels, without which a survey has no error of its own
 
 
 @dataclass(frozen=True)
@@ -154,8 +155,9 @@ class Examples:
         return sorted(int(n) for g in groups for n in g[: max(1, round(share * len(g)))])
 
     def of_survey(self, survey: int, among: Iterable[int] | None = None) -> list[int]:
-        rows = range(len(self.members)) if among is None else among
-        return [row for row in rows if self.surveys[row] == survey]
+        """All, where it has too few to go by."""
+        rows, is_own = range(len(self.members)) if among is None else among, self.surveys == survey
+        return [row for row in rows if is_own[row]] if is_own.sum() >= FEWEST_LOCAL else list(rows)
 
     def subset(self, size: int) -> "Examples":
         return self.only(self.sample(size))

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from morelli.classify.examples import Example
+from morelli.classify.examples import FEWEST_LOCAL, Example
 from morelli.collection import Collection
 from morelli.ingest.declarations import Conditions, conditions_of
 from morelli.stats.calibration import Targets
@@ -19,7 +19,6 @@ from morelli.stats.calibration import Targets
 # The setting of an exported model that holds what was measured on its labelled images.
 OBSERVED = "observed"
 USUAL = 0  # the number of the survey with the most labels
-FEWEST_LOCAL = 30  # labels, without which a survey has no error of its own
 SAME_SURVEY = {"beam": 1.3, "frequency": 1.2, "pixel scale": 1.1}  # the most that each differs by
 
 
@@ -74,9 +73,10 @@ def draws(surveys: Targets) -> Targets:
 
 
 def _alike(one: Conditions, other: Conditions) -> bool:
-    """The pixel scale decides only where one of them lacks a beam or a frequency."""
-    is_open = one.keys() != other.keys()
-    shared = (name for name in one.keys() & other.keys() if is_open or name != "pixel scale")
+    """Where either has a beam, the pixel scale stands in for a frequency that is not known."""
+    shared = one.keys() & other.keys()
+    if {"beam", "frequency"} <= shared or "beam" not in {*one, *other}:
+        shared -= {"pixel scale"}
     return all(max(one[n] / other[n], other[n] / one[n]) <= SAME_SURVEY[n] for n in shared)
 
 
