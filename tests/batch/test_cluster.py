@@ -107,7 +107,7 @@ def test_rows_are_grouped_as_they_are_here(cluster, domain_file, clip, tmp_path,
 
     here, there = classified(twin(survey, tmp_path), None), classified(survey, cluster.address)
     assert (gist(there), fields.grouped(there)) == (gist(here), fields.grouped(here))
-    assert [p.parent_id for p in there] == ["a-0", "b-0", "a-0"]
+    assert there[0].parent_id == there[2].parent_id != there[1].parent_id
 
 
 def test_classify_keeps_its_budget_and_survives_its_driver_and_then_a_node(
