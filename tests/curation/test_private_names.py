@@ -104,7 +104,9 @@ def test_a_name_that_spells_a_private_position_is_in_nothing(
     result = fitted.classify(own)
     assert sorted(p.id for p in result.predictions) == before
     result.save(out / "labels.csv")
-    Classifier.load(out / "model").classify(own).save(out / "loaded.csv")
+    elsewhere = Classifier.load(out / "model").classify(own)
+    assert all(p.label for p in elsewhere.predictions)
+    elsewhere.save(out / "loaded.csv")
     model = scripted(lambda prompt, *_: prompts.append(words(prompt)) or "Red.", lambda *_: -1.0)
     answer = morelli.ask(collection, before[0], "What is shown?", model=model, mode="static")
     with TestClient(web.create_app(collection, model=model), "http://localhost") as client:

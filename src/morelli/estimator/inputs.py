@@ -280,7 +280,9 @@ class Inputs:
             tables.add(entry.row.table if entry.row else None)
         self.placed = self.placed or any(map(self._is_placed, self._pictures.values()))
         self.table = tables.pop() if len(tables) == 1 else None  # of which every entry is a row
-        self.options = replace(self.options, private=[*self.options.private, *renamed])
+        if renamed:  # such a column goes on serving as the id or the image, and no other does
+            private, layouts = [*self.options.private, *renamed], self.options.layouts
+            self.options = replace(self.options, private=private, layouts=[*layouts, *self.layouts])
         held = [copy.digest for copy in self._held.values()]
         self.record = record.of(self._sources, held, self.options, self._host_files)
         for column in renamed:
