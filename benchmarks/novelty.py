@@ -2,7 +2,7 @@
 
     python benchmarks/novelty.py COLLECTION HELD_OUT.csv METHOD...
 
-`sky.py folds` and `auto.py folds` leave such collections and tables in their work folder.
+`skies.py WORK choose field` leaves such a collection and table, as WORK/rest and WORK/held.csv.
 """
 
 import argparse
@@ -46,7 +46,7 @@ def main() -> None:
         for name, images in ({"held-out galaxies": options.table} | strangers()).items():
             found = classifier.classify(images).predictions
             aside, warned = sum(not p.label for p in found), sum(bool(p.warnings) for p in found)
-            low, median, high = np.percentile([p.novelty for p in found], [0, 50, 100])
+            low, median, high = np.nanpercentile([p.novelty or np.nan for p in found], [0, 50, 100])
             print(
                 f"{method}, {name}: {aside} of {len(found)} set aside, {warned} warned of; "
                 f"novelty {median:.1f} ({low:.1f}–{high:.1f})",

@@ -35,7 +35,7 @@ from morelli.stats.selection import Selection
 
 SHAPES = 400  # galaxies that show which shapes are usual
 ENCODED_ANEW = 150  # held-out galaxies, where each costs a pass through the general encoder
-MOST = 1500
+MOST, NOVELTIES = 1500, 60  # held-out galaxies to calibrate on, and to show how novel one looks
 SURE = 0.8  # where the host may be either of two places, a bare majority is no certainty
 NEAREST, RAREST, ODD = 3, 0.99, 1.1  # as for `Novelty`
 FEWEST_SHAPES = 10
@@ -130,11 +130,13 @@ def rehearse(
         queries=lambda own: labeller.queries([pictures[row] for row in own]),
         survey=how.survey,
     )
+    own = [row for row in own if row in pictures][:NOVELTIES]
+    usual = labeller.usual_novelty({row: pictures[row] for row in own}, how.survey)
     verdicts = labeller.method.judge(labeller.queries(stage.strangers)) if stage.strangers else []
     strangers = [verdict.terms for verdict in verdicts if verdict.terms is not None]
     return replace(
         rehearsal,
-        calibration=replace(calibration, sure_from=SURE),
+        calibration=replace(calibration, sure_from=SURE, usual_novelty=usual),
         unwarned=(len(pictures) - stage.doubted) / max(len(judged), 1),
         strangers=np.array(strangers) if strangers else None,
         set_aside=stage.set_aside / max(len(pictures), 1),

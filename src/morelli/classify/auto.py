@@ -58,7 +58,7 @@ class Choice:
         compared = ", ".join(f"{name} {rate.error:.1%}" for name, rate in self.rates.items())
         parts = [f"auto chose {self.method}."]
         if self.expected:
-            parts += [f"The error to expect: {self.expected}."]
+            parts += [f"Its error on images like the labelled ones: {self.expected}."]
         if self.rates:
             parts += [f"It compared these on held-out labels: {compared}."]
         return " ".join([*parts, *self.notes])

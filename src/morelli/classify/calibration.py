@@ -45,6 +45,7 @@ class Calibration:
     proportions: Floats | None = None  # of the classes, to be expected among new images
     sure_from: float = 0  # the least probability of a sure label, whatever its candidates
     survey: int = USUAL  # of the held-out images, which also show how novel an image usually is
+    usual_novelty: float = 1  # of those, if they were changed to be like the images to come
 
     def probabilities(self, terms: Any) -> Floats:
         raw = self.blend.probabilities(terms) if self.blend else softmax(terms[0])

@@ -1,6 +1,6 @@
 """A fitted method: from images to predictions, with the baselines' labels beside them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -119,7 +119,7 @@ class Labeller:
         for n, verdict in enumerate(verdicts):
             calibration = calibrations[n] if calibrations else self.calibration
             prediction = self._classed(verdict, calibration)
-            prediction = self._placed(prediction, vectors[n], calibration.survey, forced)
+            prediction = self._placed(prediction, vectors[n], calibration, forced)
             prediction = replace(prediction, **self.scorers(vectors[n]))
             judged.append(Judged(prediction, verdict, seen[n], vectors[n], calibration))
         return judged
@@ -157,16 +157,27 @@ class Labeller:
             basis=basis if label else None,
         )
 
+    def usual_novelty(self, changed: Mapping[int, WorkingCopy], survey: int) -> float:
+        """The median of these changed labelled images, which are by their rows. At least 1."""
+        copies = list(changed.values())
+        if self.spec.finds_hosts:
+            copies = list(map(self.seen, copies, self.method.judge(self.queries(copies))))
+        scores = map(self._novelty(survey).score, self.vectors(copies) if copies else [], changed)
+        return max(1.0, round(float(np.median([*scores] or [1])), 3))
+
+    def _novelty(self, survey: int) -> Novelty:
+        if survey not in self._novelties:
+            self._novelties[survey] = Novelty(self.space or self.task.examples, survey)
+        return self._novelties[survey]
+
     def _placed(
-        self, prediction: ImageLabel, vector: Matrix, survey: int, forced: bool
+        self, prediction: ImageLabel, vector: Matrix, calibration: Calibration, forced: bool
     ) -> ImageLabel:
         """With its novelty, and with the nearest labelled images if the method named none."""
         if self.space is None:
             return prediction
-        if survey not in self._novelties:
-            self._novelties[survey] = Novelty(self.space, survey)
-        novelty = self._novelties[survey]
-        score = novelty.score(vector)
+        novelty = self._novelty(calibration.survey)
+        score = novelty.score(vector) / calibration.usual_novelty
         prediction = replace(prediction, novelty=round(score, 3))
         if prediction.label and not (prediction.examples or self.fitted.picks_examples):
             nearest = self.space.ids(self.space.nearest(vector, NEIGHBOURS))

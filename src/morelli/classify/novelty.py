@@ -40,14 +40,15 @@ class Novelty:
         self._whitened = examples.vectors @ self._whitening
         distances = np.array([self._distance(vector) for vector in examples.vectors[rows]])
         self._median = max(float(np.median(distances)), 1e-6)
-        limit = float(np.quantile(distances, RAREST))
-        if not self._are_enough:
-            spread = 1.48 * float(np.median(np.abs(distances - self._median)))
-            limit = self._median + SPREADS * spread  # which one stray label cannot stretch
+        spread = 1.48 * float(np.median(np.abs(distances - self._median)))
+        limit = self._median + SPREADS * spread
+        if self._are_enough:  # but never so that one stray label stretches it
+            limit = min(float(np.quantile(distances, RAREST)), max(limit, np.sort(distances)[-2]))
         self._limit = limit / self._median
 
-    def score(self, vector: Matrix) -> float:
-        return self._distance(vector) / self._median
+    def score(self, vector: Matrix, made_from: int | None = None) -> float:
+        """One that was `made_from` a labelled image is not compared with that."""
+        return self._distance(vector, made_from) / self._median
 
     def is_odd(self, score: float) -> bool:
         return score > ODD * self._limit
@@ -55,7 +56,8 @@ class Novelty:
     def is_novel(self, score: float) -> bool:
         return self._are_enough and score > NOVEL * self._limit
 
-    def _distance(self, vector: Matrix) -> float:
+    def _distance(self, vector: Matrix, made_from: int | None = None) -> float:
         distances = np.linalg.norm(self._whitened - vector @ self._whitening, axis=1)
-        others = np.delete(distances, self._examples.related(vector))
+        own = vector if made_from is None else self._examples.vectors[made_from]
+        others = np.delete(distances, self._examples.related(own))
         return float(np.sort(others)[:NEAREST].mean()) if len(others) else 0

@@ -26,7 +26,9 @@ def reasons_for(
 ) -> Reasons:
     labeller, task = cataloguer.labeller, cataloguer.labeller.task
     sighting = cataloguer.surveyor.sight(target.copy, declared, target.members)
-    picture = cataloguer.view(target.copy, sighting, declared).picture
+    picture = cataloguer.surveyor.survey.scaled(target.copy, declared)
+    if sighting.galaxy or not sighting.outcome:
+        picture = cataloguer.view(target.copy, sighting, declared).picture
     image, radio_map = render(picture, task.domain.fits), sighting.radio_map
     if radio_map and sighting.measured(None) is None:
         radio_map = None  # a picture with no scale

@@ -1,24 +1,21 @@
 """A run of `classify` over any number of images, none of which is held for long."""
 
 import logging
-import math
 import sys
 from collections import Counter
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from itertools import chain, tee
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from morelli.astronomy.projection import offset_between
 from morelli.astronomy.sky import Sky
 from morelli.batch import Failure, Ray, Worker, track
 from morelli.batch.journal import Journal, Piece
-from morelli.catalogue.associations import Association
 from morelli.catalogue.cataloguer import Cataloguer, Target
 from morelli.catalogue.cutter import Uncut, cutting_first
 from morelli.catalogue.fitting import for_batch, portable_work
@@ -33,18 +30,18 @@ from morelli.catalogue.prediction import (
     Prediction,
 )
 from morelli.classify.calibration import check_purity
-from morelli.classify.labeller import Labeller
 from morelli.errors import Advice, InputError, Stopped, advised
 from morelli.estimator.first_look import FirstLook
+from morelli.estimator.galaxy_rows import GalaxyRows, ListedRow
 from morelli.estimator.inputs import Inputs
 from morelli.estimator.reasons import reasons_for
 from morelli.estimator.results import Classification, Reasons, galaxy_count
+from morelli.estimator.run_settings import model_name, settings_of
 from morelli.estimator.table import SourceColumns, save_predictions
 from morelli.estimator.to_label import write_to_label
-from morelli.hashing import digest
 from morelli.images import WorkingCopy
 from morelli.ingest import Entry, Skipped
-from morelli.ingest.declarations import DECLARED, sky_of_copy
+from morelli.ingest.declarations import sky_of_copy
 from morelli.ingest.spool import SpooledList
 from morelli.models import Model
 from morelli.options.classifier import HOST
@@ -64,16 +61,6 @@ LIKELY = 0.8  # the probability of a host that the summary counts apart
 _prediction = TypeAdapter(Prediction)
 
 
-@dataclass(frozen=True)
-class _Row:
-    """One of the inputs, with the image that stands for it."""
-
-    number: int
-    entry: Entry
-    galaxy: Association | None
-    image: WorkingCopy | Uncut | None
-
-
 class ClassificationRun:
     """Iterate once for the predictions, in the order of the input. Then `summary` is complete."""
 
@@ -83,8 +70,8 @@ class ClassificationRun:
         self._labeller, self._inputs, self._ray = cataloguer.labeller, inputs, ray
         self._purity = check_purity(purity, self._labeller.task.classes)
         self._look = FirstLook(inputs)
+        self._rows = GalaxyRows(self._look)
         self._go_by(cataloguer)
-        self._shared: dict[int, tuple[Any, int]] = {}  # by galaxy: its result, and rows to come
         self._known: list[tuple[Any, ...]] = []  # for each image that came with a label
         self._stopped: str | None = None
         self._to_label: dict[str, tuple[int, Entry, Prediction]] = {}  # by id, with each one's row
@@ -102,7 +89,7 @@ class ClassificationRun:
             with ExitStack() as stack:
                 results = self._results(stack)
                 for piece, value in track(results, "Classifying", self._inputs.total):
-                    yield self._noted(piece.about, self._of_galaxy(piece, value))
+                    yield self._noted(piece.about, self._rows.result_of(piece, value))
         except Stopped as stop:
             self._stopped = str(stop)
         if learned := self.counts["learned"]:
@@ -170,7 +157,7 @@ class ClassificationRun:
             optional=[name for name, is_wanted in wanted.items() if is_wanted],
             source=SourceColumns() if are_galaxies else inputs.columns,
             table=None if are_galaxies else inputs.table,
-            model=_model_name(self._labeller),
+            model=model_name(self._labeller),
             hosts=inputs.host_columns,
         )
 
@@ -185,10 +172,8 @@ class ClassificationRun:
         return replace(self._outline(), predictions=predictions or [], performance=result)
 
     def _outline(self) -> Classification:
-        notes, batch = (
-            [note for basis, note in NOTES.items() if self.counts[basis]],
-            self._cataloguer.batch,
-        )
+        notes = [note for basis, note in NOTES.items() if self.counts[basis]]
+        batch = self._cataloguer.batch
         for name, count in self._rivals.most_common(1):
             if 2 * count > self.labels.total():
                 problem = (
@@ -213,7 +198,7 @@ class ClassificationRun:
             notes=notes,
             stopped=self._stopped,
             run=None if labeller.task.collection.is_temporary else self._journal.number,
-            model=_model_name(labeller),
+            model=model_name(labeller),
             settings=self._settings,
             expected=self._cataloguer.expected,
             conditions=self._cataloguer.conditions,
@@ -231,7 +216,7 @@ class ClassificationRun:
         labeller, inputs = cataloguer.labeller, self._inputs
         self._cataloguer = cataloguer
         self._selections = {name: cataloguer.selection(name, p) for name, p in self._purity.items()}
-        self._settings = _settings(cataloguer) | {"declared": dict(inputs.declared)}
+        self._settings = settings_of(cataloguer) | {"declared": dict(inputs.declared)}
         models = {"model": labeller.model} if labeller.model else {}
         self._journal = Journal(
             labeller.task.collection, "classify", self._settings, models, inputs.record
@@ -239,7 +224,7 @@ class ClassificationRun:
         is_conformal = cataloguer.calibration.thresholds is not None
         self._level = cataloguer.options.level if is_conformal else None
 
-    def _results(self, stack: ExitStack) -> Iterator[tuple[Piece[_Row], Any]]:
+    def _results(self, stack: ExitStack) -> Iterator[tuple[Piece[ListedRow], Any]]:
         inputs, model, look = self._inputs, self._labeller.model, self._look
         is_dry = bool(model and model.budget.dry)
         cutting = self._ray if inputs.options.mosaics and not is_dry else None
@@ -252,9 +237,9 @@ class ClassificationRun:
         work = partial(self._cataloguer.work, inputs.declared)
         portable = partial(portable_work, self._cataloguer, inputs.declared)
         worker = Worker(work, portable, self._journal.threads)
-        rows = stack.enter_context(closing(self._rows(enumerate(self._entries()), cutting)))
+        rows = stack.enter_context(closing(self._rows.read(enumerate(self._entries()), cutting)))
         results = self._journal.results(
-            self._pieces(rows),
+            self._rows.pieces(rows),
             cutting_first(worker, inputs.options) if cutting else worker,
             size=_batch_size(model),
             ray=self._ray,
@@ -265,51 +250,11 @@ class ClassificationRun:
     def _entries(self) -> Iterator[Entry]:
         return self._inputs.entries(self._labeller.task.classes)
 
-    def _rows(self, entries: Iterator[tuple[int, Entry]], ray: Ray) -> Generator[_Row, None, None]:
-        inputs, look = self._inputs, self._look
-        rows, ahead = tee((n, entry, look.galaxy_of(n)) for n, entry in entries)
-        stand_ins = (look.stand_in(entry, galaxy) for _, entry, galaxy in ahead)
-        images = inputs.read_on_workers(stand_ins, ray) if ray else inputs.read(stand_ins)
-        with closing(images):
-            for (_, image), row in zip(images, rows, strict=True):
-                yield _Row(*row, image)
-
-    def _pieces(self, rows: Iterator[_Row]) -> Iterator[Piece[_Row]]:
-        """A galaxy is judged at its first row, and its other rows are only passed along."""
-        begun = set()
-        for row in rows:
-            image, galaxy = row.image, row.galaxy
-            if image is None or (galaxy and galaxy.primary in begun):
-                yield Piece(row)
-                continue
-            is_shared = galaxy is not None and galaxy.rows > 1
-            begun |= {galaxy.primary} if galaxy and is_shared else set()
-            is_compared = self._inputs.labelled if is_shared else bool(row.entry.label)
-            members = galaxy.members if galaxy else None
-            is_unplaced = image.place.private_as if isinstance(image, Uncut) else image.trimmed_from
-            yield Piece(
-                about=row,
-                name=self._look.parent_id(galaxy) if galaxy else row.entry.id,
-                image=image.digest,
-                basis=(members and vars(members), is_compared, bool(is_unplaced)),
-                payload=Target(image, members, is_compared),  # type: ignore[arg-type]
-            )
-
-    def _of_galaxy(self, piece: Piece[_Row], value: Any) -> Any:
-        """A galaxy's result is held until its last row has had it."""
-        galaxy = piece.about.galaxy
-        if galaxy is None or galaxy.rows == 1:
-            return value
-        value, left = self._shared.pop(galaxy.primary, (value, galaxy.rows))
-        if left > 1:
-            self._shared[galaxy.primary] = value, left - 1
-        return value
-
     def _reasons(self, predictions: Sequence[Prediction]) -> Iterator[Reasons]:
         wanted = {p.key for p in predictions if p.outcome not in IMAGELESS}
         entries = {e.key: (n, e) for n, e in enumerate(self._entries()) if e.key in wanted}
         found = [prediction for prediction in predictions if prediction.key in entries]
-        rows = self._rows((entries[prediction.key] for prediction in found), ray=None)
+        rows = self._rows.read((entries[prediction.key] for prediction in found), ray=None)
         for prediction, row in zip(found, rows, strict=True):
             if isinstance(row.image, WorkingCopy):
                 target = Target(row.image, row.galaxy.members if row.galaxy else None)
@@ -317,7 +262,7 @@ class ClassificationRun:
 
     def _write_to_label(self, folder: Path) -> str:
         named = self._to_label.values()
-        rows = self._rows(((number, entry) for number, entry, _ in named), ray=None)
+        rows = self._rows.read(((number, entry) for number, entry, _ in named), ray=None)
         pairs = ((p, row.image) for (_, _, p), row in zip(named, rows, strict=True))
         if self._cataloguer.tests_centring and self._inputs.positions(is_wary=False) == HOST:
             pairs = ((replace(p, centre=None), image) for p, image in pairs)  # they need no moving
@@ -328,7 +273,7 @@ class ClassificationRun:
             declared=self._inputs.declared,
         )
 
-    def _noted(self, row: _Row, value: Any) -> Prediction:
+    def _noted(self, row: ListedRow, value: Any) -> Prediction:
         entry, image = row.entry, row.image
         if isinstance(value, Failure):
             self._inputs.skipped.append(Skipped(entry.origin, value.reason))
@@ -345,9 +290,7 @@ class ClassificationRun:
         if entry.row:
             known |= {"row": entry.row.index, "columns": entry.row.cells, "repeat": entry.repeat}
         p = replace(_prediction.validate_python(value["prediction"]), **known)
-        if galaxy := row.galaxy:
-            p = replace(p, parent_id=self._look.parent_id(galaxy), n_rows=galaxy.rows)
-            p = p if galaxy.primary == row.number else _as_further_row(p)
+        p = self._rows.as_row(p, row)
         if self._inputs.hosts and p.outcome not in NO_GALAXY:
             p = with_host(p, self._inputs.hosts)
         if self._selections:
@@ -376,46 +319,6 @@ class ClassificationRun:
         signs |= {"galaxies": p.outcome not in NO_GALAXY, "hosts": bool(p.host_id)}
         signs["likely hosts"] = (p.host_probability or 0) >= LIKELY
         self.counts.update(name for name, sign in signs.items() if sign)
-
-
-def _as_further_row(p: Prediction) -> Prediction:
-    """A galaxy's offset was measured from its brightest row."""
-    measured = p.measurements
-    if measured:
-        ra, dec, offset = measured.centre_ra, measured.centre_dec, None
-        if ra is not None and dec is not None and p.ra is not None and p.dec is not None:
-            offset = round(math.hypot(*offset_between((p.ra, p.dec), (ra, dec))), 2)
-        measured = replace(measured, offset=offset)
-    return replace(p, is_primary=False, measurements=measured)
-
-
-def _settings(cataloguer: Cataloguer) -> dict[str, Any]:
-    """All that a label depends on, beside the image and the VLM's revision."""
-    recorded_otherwise = ("model", "diagram", "domain", "time_budget", "group", "with_images")
-    labeller, options = cataloguer.labeller, cataloguer.options
-    given, calibration = vars(options), cataloguer.calibration
-    thresholds = calibration.thresholds
-    return {
-        **{name: given[name] for name in sorted(given) if name not in recorded_otherwise},
-        "proportions": calibration.shift and calibration.shift[1].tolist(),
-        "temperature": float(options.temperature),  # 0 and 0.0 are one run
-        "chose": labeller.spec.name,
-        **labeller.task.record(),
-        "labels declared": digest(labeller.task.collection.setting(DECLARED)),
-        "tuned": None,
-        **labeller.fitted.record,
-        **({"scorers": labeller.scorers.stamp} if labeller.scorers.stamp else {}),
-        **cataloguer.record,
-        "thresholds": None if thresholds is None else thresholds.round(4).tolist(),
-    }
-
-
-def _model_name(labeller: Labeller) -> str:
-    if labeller.model:
-        return f"{labeller.spec.name}: {labeller.model.name}"
-    stamp = labeller.fitted.record.get("tuned") or labeller.task.encoder.stamp
-    name, _, revision = stamp.rpartition("@")
-    return f"{labeller.spec.name}: {name}@{revision[:12]}"
 
 
 def _batch_size(model: Model | None) -> int:

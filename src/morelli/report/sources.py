@@ -137,7 +137,8 @@ def _draw_attention(axes: Any, reasons: Reasons) -> None:
     axes.imshow(pixels**0.5 if reasons.radio_map else pixels)
     attention = reasons.attention
     if attention is None:
-        axes.set_title("What the model is shown")
+        is_shown = reasons.prediction.label or reasons.prediction.probabilities
+        axes.set_title("What the model is shown" if is_shown else "As a picture")
     else:
         most = max(float(np.abs(attention).max()), 1)
         opacity = 0.75 * np.sqrt(np.abs(attention) / most)

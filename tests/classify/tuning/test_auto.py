@@ -51,7 +51,10 @@ def test_auto_trains_once_keeps_the_winner_and_notices_new_labels(radio, blind, 
 
     status, _, errors = command("review", radio.path)
     assert (status, len(trained)) == (0, 8)
-    assert f"auto chose encoder. The error to expect: {first.choice_.expected}" in errors
+    assert (
+        f"auto chose encoder. Its error on images like the labelled ones: {first.choice_.expected}"
+        in errors
+    )
 
     radio.items.put(replace(next(iter(radio.items)), label=None), [], {})
     assert Classifier().fit(radio).choice_.rates["encoder"].total == 29
