@@ -109,6 +109,7 @@ class RadioMap:
     projection: Projection | None = field(default=None, repr=False)
     given: tuple[float, float] | None = None  # the RA and Dec at which it was cut
     is_placed: bool = True  # otherwise the projection tells only directions, and no positions
+    blanks: NDArray[np.bool_] | None = field(default=None, repr=False)  # where there are any
 
     @classmethod
     def of_fits(
@@ -137,6 +138,7 @@ class RadioMap:
             projection=projection,
             given=(header["CEN_RA"], header["CEN_DEC"]) if "EDGE" in header else None,
             is_placed=UNPLACED not in header,
+            blanks=None if finite.all() else ~finite,
         )
 
     @classmethod
@@ -218,9 +220,12 @@ class RadioMap:
 
     def around(self, place: Place, radius: float) -> Pixels:
         """The pixels of the square that reaches so far from a place."""
-        start = np.maximum(np.round(place - radius), 0).astype(int)
-        end = np.maximum(np.round(place + radius) + 1, 0).astype(int)
-        return self.pixels[start[0] : end[0], start[1] : end[1]]
+        return self.pixels[_square(place, radius)]
+
+    def blank_share(self, place: Place, radius: float) -> float:
+        """Of that square."""
+        square = None if self.blanks is None else self.blanks[_square(place, radius)]
+        return float(square.mean()) if square is not None and square.size else 0
 
     def sky(self, place: Place) -> Degrees | None:
         """As ICRS RA and Dec, or None without coordinates."""
@@ -251,6 +256,12 @@ class RadioMap:
         """Each low pixel's distance from the brightest one, and its depth."""
         are_low = self.pixels < -2 * self.noise
         return np.hypot(*(np.argwhere(are_low) - self._brightest).T), -self.pixels[are_low]
+
+
+def _square(place: Place, radius: float) -> tuple[slice, ...]:
+    start = np.maximum(np.round(place - radius), 0).astype(int)
+    end = np.maximum(np.round(place + radius) + 1, 0).astype(int)
+    return tuple(map(slice, start, end))
 
 
 def middle_of(pixels: Pixels) -> Place:

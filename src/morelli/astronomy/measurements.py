@@ -50,6 +50,7 @@ class Measurements:
     centre_ra: float | None = _figure("deg", "RA of the centre", "pos.eq.ra")
     centre_dec: float | None = _figure("deg", "Dec of the centre", "pos.eq.dec")
     offset: float | None = _figure("arcsec", "offset of the centre", "pos.angDistance")
+    beam: float | None = _figure("arcsec", "beam", "instr.beam")
     peak_flux_error: float | None = _error(*PEAK)
     total_flux_error: float | None = _error(*TOTAL)
     size_error: float | None = _error(*SIZE)
@@ -87,6 +88,7 @@ def measure(radio_map: RadioMap, host: Place, islands: list[Island], radius: flo
         peak = float(radio_map.around(host, radio_map.beam.width / 2).max())
     values: dict[str, float | None] = {
         "noise": unit and deviation and unit * deviation,
+        "beam": None if radio_map.beam.is_assumed else scale and scale * radio_map.beam.width,
         "signal_to_noise": peak / deviation if deviation else None,
     }
     # Each with its error, and the factor that gives them their unit.

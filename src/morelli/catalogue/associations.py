@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from morelli.astronomy.projection import RADIAN, Degrees, axes_at
+from morelli.catalogue.giants import possible_lobes
 from morelli.catalogue.surveyor import DOUBTFUL_GROUP, Members, Sighting, is_cramped, is_on
 from morelli.classify.surveys import USUAL
 
@@ -35,6 +36,8 @@ class Glimpse:
     survey: int = USUAL
     flux: float = 0
     traits: tuple[float, ...] = ()
+    # Of a resolved galaxy: its middle and its peak, east and north of the row, and its length.
+    outline: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, sighting: Sighting) -> "Glimpse":
@@ -45,7 +48,13 @@ class Glimpse:
         summits = [radio_map.offset_of(i.summit) for i in galaxy.islands if radio_map.projection]
         here = radio_map.around(radio_map.position, radio_map.beam.width / 2)
         furthest = np.hypot(*(galaxy.extent.middle - radio_map.position)) + galaxy.extent.radius
+        outline: tuple[float, ...] = ()
+        if summits and not sighting.outcome:
+            peak = summits[np.argmax([island.peak for island in galaxy.islands])]
+            middle, length = radio_map.offset_of(galaxy.extent.middle), 2 * galaxy.extent.radius
+            outline = tuple(np.round([*middle, *peak, scale * length], 2).tolist())
         return cls(
+            outline=outline,
             is_aside=sighting.outcome is not None,
             summits=tuple(
                 (round(east, 2), round(north, 2)) for east, north in np.array(summits).tolist()
@@ -79,6 +88,7 @@ class Associations:
     def __init__(self) -> None:
         self._rows = array("d")  # of each: RA, Dec, brightness, reach, two flags and its number
         self._summits = array("d")  # of each: a place in arcseconds, its realm, and its row
+        self._outlines = array("d")  # of each: its middle, its lean, its length, flux and row
         self._beam = np.inf
 
     def note(
@@ -93,6 +103,10 @@ class Associations:
             for summit in glimpse.summits:
                 place = RADIAN * towards + np.array(summit) @ sideways
                 self._summits.extend((*place, RADIAN * is_private, row))
+            if glimpse.outline:
+                (middle, peak), length = np.reshape(glimpse.outline[:4], (2, 2)), glimpse.outline[4]
+                place, lean = RADIAN * towards + middle @ sideways, 2 * (peak - middle) / length
+                self._outlines.extend((*place, *(lean @ sideways), length, glimpse.flux, row))
 
     def settle(self) -> None:
         rows, summits = np.reshape(self._rows, (-1, 7)), np.reshape(self._summits, (-1, 5))
@@ -111,6 +125,21 @@ class Associations:
         self._starts = np.cumsum(self._sizes) - self._sizes
         self._first_summits = np.searchsorted(owners, np.arange(count + 1))
         self._table, self._places = rows, summits[:, :3]
+        self._doubt_possible_lobes()
+
+    def _doubt_possible_lobes(self) -> None:
+        outlines = np.reshape(self._outlines, (-1, 9))
+        outlines = outlines[np.isin(outlines[:, 8], self._order[self._starts])]
+        if len(outlines) > 1:
+            lobes = possible_lobes(
+                outlines[:, :3],
+                outlines[:, 3:6],
+                lengths=outlines[:, 6],
+                fluxes=outlines[:, 7],
+                summits=self._places,
+                beam=self._beam,
+            )
+            self._table[outlines[lobes, 8].astype(int), 4] = True
 
     @property
     def primaries(self) -> set[int]:

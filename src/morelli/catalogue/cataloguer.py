@@ -93,7 +93,8 @@ class Cataloguer:
             "with their hosts unknown": self.surveyor.is_rough,
             "among neighbours": self.surveyor.grouper,
             f"at a beam of {(beam or 0) * how.beam:.3g}″": how.beam > 1,
-            f"in {how.noise:g} times their noise": how.noise > 1,
+            f"made {how.noise:g} times fainter": how.noise > 1,
+            "for the commonest of this batch's beams": len(self.batch.rehearsals) > 1,
         }
         return ", ".join(change for change, holds in changes.items() if holds) or None
 

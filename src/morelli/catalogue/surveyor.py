@@ -24,6 +24,7 @@ REACH = 0.3  # of the field; a position may lie so far from its source
 ON_IT = 1  # beams from its outline, within which a position is on an island
 LISTED = 4  # times the noise: a peak so high at a listed position is the source that was listed
 BESIDE_BLANKS = 10  # beams; a galaxy so near to where the map ends may go on there
+SOME_BLANKS = 0.02  # the share of blanks there that counts as such an end
 TOLERANCE = 1.1  # of pixel scale, beam and frequency
 ROUND = 1.15  # the most that a beam may be widened by, and still be left as it is
 
@@ -31,6 +32,7 @@ UNKNOWN_BEAM = "its beam is not known"
 DOUBTFUL_GROUP = "which islands are its own is in doubt"
 OFF_SOURCE = "the position lies off the source"
 BARELY_RESOLVED = "it is barely resolved"
+PARTLY_BLANK = "part of it is blank"
 CUT_SHORT = "it may go on beyond the edge of the map"
 
 
@@ -89,13 +91,17 @@ class Surveyor:
         sighting = self._mapped(copy, sky, declared)
         radio_map = sighting.radio_map
         assert radio_map is not None
-        warnings = list(sighting.warnings)
+        warnings, is_blank = sighting.warnings, radio_map.blank_share(radio_map.position, 1) > 0
         if members and members.summits:
             found: Group | str = Group(_islands_at(radio_map, members), members.is_doubtful)
         else:
-            found = self._found(radio_map, REACH * sighting.width, may_be_off=members is None)
+            may_be_off = members is None and not is_blank
+            found = self._found(radio_map, REACH * sighting.width, may_be_off=may_be_off)
         if isinstance(found, str) or not found.islands:
             outcome = found if isinstance(found, str) else NO_DETECTION
+            sighting = replace(
+                sighting, warnings=(*warnings, PARTLY_BLANK) if is_blank else warnings
+            )
             return replace(sighting, outcome=None if outcome in self.survey.own_kinds else outcome)
         galaxy = Galaxy(radio_map, found.islands)
         # Without a beam, nothing says how wide a point is.
@@ -105,6 +111,7 @@ class Surveyor:
         doubts = {
             DOUBTFUL_GROUP: found.is_doubtful,
             OFF_SOURCE: not _is_part_of(galaxy, radio_map.position),
+            PARTLY_BLANK: _has_blanks(galaxy),
             BARELY_RESOLVED: galaxy.is_barely_resolved and not self.survey.own_kinds,
             CUT_SHORT: galaxy.extent.is_resolved and not is_framed and _is_cut_short(galaxy),
         }
@@ -237,6 +244,10 @@ def _is_cut_short(galaxy: Galaxy) -> bool:
     first, last = places.min(axis=0), places.max(axis=0)
     if (first < width).any() or (last > np.array(radio_map.pixels.shape) - 1 - width).any():
         return True
-    near = radio_map.around((first + last) / 2, (last - first).max() / 2 + BESIDE_BLANKS * width)
-    # In a map whose noise goes below zero, exact zeros are blanks.
-    return bool(near.min() < 0 and np.count_nonzero(near == 0) > 0.02 * near.size)
+    reach = (last - first).max() / 2 + BESIDE_BLANKS * width
+    return radio_map.blank_share((first + last) / 2, reach) > SOME_BLANKS
+
+
+def _has_blanks(galaxy: Galaxy) -> bool:
+    radio_map, extent = galaxy.radio_map, galaxy.extent
+    return radio_map.blank_share(extent.middle, extent.radius + radio_map.beam.width) > 0

@@ -75,7 +75,9 @@ class Calibration:
             targets = np.append(targets, np.full(len(strangers), -1))
             weights = np.append(weights, np.full(len(strangers), weight))
         probabilities = self.probabilities(terms).round(8)
-        scores = np.where(probabilities.argmax(axis=1) == target, probabilities[:, target], np.nan)
+        own = probabilities[:, target]
+        may_be_selected = (probabilities.argmax(axis=1) == target) & (own >= self.sure_from)
+        scores = np.where(may_be_selected, own, np.nan)
         return selection_for(purity, scores, belongs=targets == target, weights=weights)
 
 

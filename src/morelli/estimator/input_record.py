@@ -30,7 +30,7 @@ class InputRecord:
         self, sources: Sequence[Path], held: Sequence[str], options: Reading, hosts: Sequence[Path]
     ) -> JobInputs:
         """`held` has the digests of the images in memory. Lone images are counted, not named."""
-        named = [path for path in sources if path.is_dir() or not is_image(path)]
+        named = [path for path in sources if path.is_dir() or self._is_table(path)]
         lone = len(sources) - len(named) + len(held)
         names = {
             "sources": [self._name(path, options) for path in named],
@@ -46,6 +46,10 @@ class InputRecord:
             digest(self._entries, tables, stamps, list(held), reading, names),
             {kind: own for kind, own in names.items() if own},
         )
+
+    def _is_table(self, path: Path) -> bool:
+        """A FITS file may be either."""
+        return not is_image(path) or path.resolve() in map(Path.resolve, self._tables)
 
     def _name(self, path: Path, options: Reading) -> str:
         if self._spool.holds(path):
