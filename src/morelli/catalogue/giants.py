@@ -36,9 +36,8 @@ def possible_lobes(
     steps = middles[pairs[:, 1]] - middles[pairs[:, 0]]
     apart = np.linalg.norm(steps, axis=1)
     are_alike = fluxes[pairs].max(axis=1) <= UNEQUAL * fluxes[pairs].min(axis=1)
-    are_apart = (lengths[pairs].sum(axis=1) < apart) & (
-        apart < LONGEST_ARM * lengths[pairs].mean(1)
-    )
+    usual = lengths[pairs].mean(axis=1)
+    are_apart = (usual < apart) & (apart < LONGEST_ARM * usual)
     pairs, steps, apart = (part[are_alike & are_apart] for part in (pairs, steps, apart))
     outwards = np.einsum("pex,px->pe", leans[pairs], steps / apart[:, None]) * [-1, 1]
     least = np.maximum(LEANING, OUTWARDS * np.linalg.norm(leans[pairs], axis=2))
