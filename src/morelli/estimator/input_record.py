@@ -9,6 +9,7 @@ from morelli.hashing import digest, file_sha256
 from morelli.images import is_image
 from morelli.ingest import Entry, Reading
 from morelli.ingest.in_memory import Spool
+from morelli.ingest.options import arcseconds
 
 WITHHELD = "(a name that gives a position)"
 
@@ -40,7 +41,11 @@ class InputRecord:
         if lone:
             names["sources"].append(f"{lone:,} image{'s' * (lone > 1)}")
         tables = [file_sha256(table) for table in self._tables if table.is_file()]
-        reading = repr([options.size, options.hdu, options.plane, options.columns])
+        reading = [
+            arcseconds(options.size or 0),
+            str(options.image_plane),
+            dict(options.columns or {}),
+        ]
         stamps = list(map(self._stamp, [*options.mosaics, *hosts]))
         return JobInputs(
             digest(self._entries, tables, stamps, list(held), reading, names),

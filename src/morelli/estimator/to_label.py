@@ -62,8 +62,8 @@ def _file_name(prediction: Prediction, copy: WorkingCopy) -> str:
 
 def _flags(copies: Sequence[WorkingCopy], declared: Conditions) -> Iterable[str]:
     """For what was declared of them, and for a beam that nothing gives."""
-    given = {**copies[0].declared, **declared}
+    given = {name: f"{value:g}" for name, value in {**copies[0].declared, **declared}.items()}
+    if any("beam" not in sky_of_copy(copy).scales for copy in copies):
+        given.setdefault("beam", "ARCSEC")
     for name, value in given.items():
-        yield from (f"--{name.replace(' ', '-')}", f"{value:g}")
-    if "beam" not in given and any("beam" not in sky_of_copy(copy).scales for copy in copies):
-        yield from ("--beam", "ARCSEC")
+        yield from (f"--{name.replace(' ', '-')}", value)
