@@ -2,7 +2,6 @@
 
 python benchmarks/scale.py WORK items          add 2,000 and 20,000 items
 python benchmarks/scale.py WORK hosted         a stub server at 200 ms a call, 1 and 16 at once
-python benchmarks/scale.py WORK cutouts [N]    a tuned encoder on N / 10 and N cutouts
 python benchmarks/scale.py WORK vectors [N]    search among N vectors
 python benchmarks/scale.py WORK web            the grid at 20,000 items; 20 clients during ask
 """
@@ -128,45 +127,6 @@ def hosted(work: Path) -> None:
     print(f"{rates[0]:.1f} and {rates[1]:.1f} images a second: {rates[1] / rates[0]:.1f} times")
 
 
-def cutouts(work: Path, size: int = 100_000) -> None:
-    """Single and double sources in noise, 32 px apart. No two cutouts have the same pixels."""
-    cells, (y, x) = 336, np.mgrid[-16:16, -16:16]
-    doubles = RANDOM.integers(0, 2, (cells, cells))
-    pixels = RANDOM.normal(size=(cells, 32, cells, 32)).astype("f4")
-    for (row, column), double in np.ndenumerate(doubles):
-        dx, dy = double * 7 * np.array([np.cos(angle := RANDOM.uniform(0, 7)), np.sin(angle)])
-        blobs = sum(np.exp(-((x - s * dx) ** 2 + (y - s * dy) ** 2) / 8) for s in (1, -1))
-        pixels[row, :, column] += 20 * blobs
-    wcs = sky(file := work / "field.fits", 32 * cells, pixels.reshape(32 * cells, -1))
-    places = 32 * np.argwhere(doubles >= 0)[:, ::-1] + 15.5
-    labels = np.array(["single", "double"])[doubles.ravel()]
-    cut, survey = ["--mosaic", file, "--size", 57.6], work / "survey-cutouts"
-    shutil.rmtree(survey, ignore_errors=True)
-    known = sources(work / "known.csv", wcs, places[-200:], labels[-200:])
-    timed("add", survey, known, *cut, "--domain", "radio", "--no-embed")
-    timed("tune", survey, "--ensemble", 1, "--epochs", 8)
-    sizes, results, out = (size // 10, size), [], work / "labels.csv"
-    for start, count in zip((size, 0), sizes, strict=True):
-        table = sources(work / "new.csv", wcs, places[start : start + count])
-        results.append(
-            timed(
-                "classify",
-                survey,
-                table,
-                *cut,
-                "--method",
-                "encoder",
-                "--encoder",
-                "tuned",
-                "--out",
-                out,
-            )
-        )
-    compare(sizes, results)
-    given = [line.split(",")[1] for line in out.read_text().splitlines()[1:]]
-    print(f"{np.mean(given != labels[:size]):.2%} of {len(given):,} labels are wrong.")
-
-
 def vectors(work: Path, size: int = 1_000_000) -> None:
     """Blends of three of the library's own passage vectors, with noise."""
     from morelli.knowledge.index import Index
@@ -268,5 +228,5 @@ def web(work: Path) -> None:
 
 if __name__ == "__main__":
     (folder := Path(sys.argv[1])).mkdir(parents=True, exist_ok=True)
-    jobs = {job.__name__: job for job in (items, hosted, cutouts, vectors, web)}
+    jobs = {job.__name__: job for job in (items, hosted, vectors, web)}
     jobs[sys.argv[2]](folder, *map(int, sys.argv[3:]))
