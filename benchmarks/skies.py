@@ -164,7 +164,7 @@ class Skies:
         rows = [row for row in read(RADIO / "emu/labels.csv") if row["label"] != "R"]
         given, survey = {"beam": 12, "pixel_scale": 2}, copied(self.survey, self.work / "local")
         table = write(self.work / "askap.csv", rows, RADIO / "emu")
-        named = morelli.Classifier().fit(survey).classify(table, **given).to_label
+        named = morelli.Classifier().fit(self.survey).classify(table, **given).to_label
         write(table, [row for row in rows if row["id"] in named], RADIO / "emu")
         morelli.add(survey, table, **given)
         rest = [row for row in rows if row["id"] not in named]
