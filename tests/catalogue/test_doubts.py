@@ -24,9 +24,9 @@ pytestmark = pytest.mark.xdist_group("catalogues")
 def test_lobes_are_alike_and_have_a_core_between_or_their_backs_turned(leans, core, fluxes, found):
     along = np.array([1.0, 0, 0])
     middles = np.outer([0, 400], along)
-    summits = np.outer([0, 400, *([core] if core else [])], along)
+    cores = np.outer([core] if core else [], along)
     sizes = {"lengths": np.array([50.0, 50]), "fluxes": np.array(fluxes, float)}
-    lobes = possible_lobes(middles, np.outer(leans, along), summits=summits, beam=5.4, **sizes)
+    lobes = possible_lobes(middles, np.outer(leans, along), cores=cores, beam=5.4, **sizes)
     assert lobes.tolist() == found
 
 

@@ -50,7 +50,7 @@ class Measurements:
     centre_ra: float | None = _figure("deg", "RA of the centre", "pos.eq.ra")
     centre_dec: float | None = _figure("deg", "Dec of the centre", "pos.eq.dec")
     offset: float | None = _figure("arcsec", "offset of the centre", "pos.angDistance")
-    beam: float | None = _figure("arcsec", "beam", "instr.beam")
+    beam: float | None = _figure("arcsec", "beam", "phys.angSize;instr.beam")
     peak_flux_error: float | None = _error(*PEAK)
     total_flux_error: float | None = _error(*TOTAL)
     size_error: float | None = _error(*SIZE)

@@ -8,6 +8,7 @@ from array import array
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
@@ -125,9 +126,10 @@ class Associations:
         self._starts = np.cumsum(self._sizes) - self._sizes
         self._first_summits = np.searchsorted(owners, np.arange(count + 1))
         self._table, self._places = rows, summits[:, :3]
-        self._doubt_possible_lobes()
+        self._doubt_possible_lobes(owners)
 
-    def _doubt_possible_lobes(self) -> None:
+    def _doubt_possible_lobes(self, owners: NDArray[np.int_]) -> None:
+        """`owners` has each summit's row."""
         outlines = np.reshape(self._outlines, (-1, 9))
         outlines = outlines[np.isin(outlines[:, 8], self._order[self._starts])]
         if len(outlines) > 1:
@@ -136,7 +138,7 @@ class Associations:
                 outlines[:, 3:6],
                 lengths=outlines[:, 6],
                 fluxes=outlines[:, 7],
-                summits=self._places,
+                cores=self._places[~np.isin(owners, np.reshape(self._outlines, (-1, 9))[:, 8])],
                 beam=self._beam,
             )
             self._table[outlines[lobes, 8].astype(int), 4] = True

@@ -24,13 +24,13 @@ def possible_lobes(
     *,
     lengths: NDArray[np.float64],
     fluxes: NDArray[np.float64],
-    summits: NDArray[np.float64],
+    cores: NDArray[np.float64],
     beam: float,
 ) -> NDArray[np.int_]:
     """Those of the resolved sources that have a like one, and a core between or their backs turned.
 
     Places are vectors in arcseconds. A lean points from a source's middle to its peak, and is 1
-    long if that lies at its end. `summits` are the peaks of every source in the list.
+    long if that lies at its end. `cores` are the list's compact sources.
     """
     pairs = KDTree(middles).query_pairs(WIDEST * beam, output_type="ndarray")
     steps = middles[pairs[:, 1]] - middles[pairs[:, 0]]
@@ -41,5 +41,5 @@ def possible_lobes(
     pairs, steps, apart = (part[are_alike & are_apart] for part in (pairs, steps, apart))
     outwards = np.einsum("pex,px->pe", leans[pairs], steps / apart[:, None]) * [-1, 1]
     least = np.maximum(LEANING, OUTWARDS * np.linalg.norm(leans[pairs], axis=2))
-    have_a_core = KDTree(summits).query(middles[pairs].mean(axis=1))[0] <= MIDWAY * apart
+    have_a_core = KDTree(cores).query(middles[pairs].mean(axis=1))[0] <= MIDWAY * apart
     return np.unique(pairs[(outwards >= least).all(axis=1) | have_a_core])
