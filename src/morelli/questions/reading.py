@@ -33,6 +33,7 @@ _CHECKED = ("more", "less", "versus", "only", "those", "count", "field")
 _NEGATIONS = ("not", "no", "never", "none", "nobody", "nothing", "hardly")
 _ARTICLES = ("a", "an", "the")
 _STATES = SYNONYMS["states"]
+_TELLING = ("say", "tell", "report", "state", "explain")
 _ANCHORED = {"maker": "condition", "makers": "condition", "value": "condition"}
 
 
@@ -89,6 +90,8 @@ def _subject(words: list[Span]) -> Literal["", "items", "table"]:
     """ "How many works" and "how many are" are for the table. "How many years" need not be."""
     for at, word in enumerate(words):
         is_of_items = word.role in ("item", "material") or word.anchor == "makers"
+        # "Sources" are an astronomer's items, but not those that say something.
+        is_of_items = is_of_items and not any(w.key in _TELLING for w in words[at + 1 : at + 2])
         has_no_noun = word.role == "verb" and word.before in ("many", "which")
         if has_no_noun or (is_of_items and word.key.endswith("s")):
             return "table" if having(words[:at], "count", "share", "sum", "average") else "items"
