@@ -18,7 +18,7 @@ def museum(tmp_path, write):
         morelli.correct(collection, "b", "Realism")
         with collection.database.transaction() as sql:
             answer = '{"answer": "By a stream."}'
-            sql.execute("INSERT INTO answers VALUES (NULL, 'a', '2026', ?)", (answer,))
+            sql.execute("INSERT INTO answers VALUES (NULL, 'a', '2026', ?, 'answer')", (answer,))
     return tmp_path / "museum"
 
 

@@ -16,3 +16,5 @@ from morelli.collection.records import View as View
 from morelli.collection.records import column_key as column_key
 from morelli.collection.records import fields_in as fields_in
 from morelli.collection.records import title_in as title_in
+from morelli.collection.text_records import ItemText as ItemText
+from morelli.collection.text_records import TextConflict as TextConflict

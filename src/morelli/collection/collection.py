@@ -41,6 +41,7 @@ from morelli.collection.private_positions import set_positions_apart
 from morelli.collection.records import Info, Item
 from morelli.collection.runs import Runs
 from morelli.collection.tags import Tags
+from morelli.collection.texts import Texts
 from morelli.collection.vectors import Vectors
 from morelli.collection.withheld_files import WithheldFiles
 from morelli.errors import InputError
@@ -57,6 +58,14 @@ if TYPE_CHECKING:
 
 WASTE = 0.01  # the share of the items that may be replaced before the store is swept
 _TEXT_INDEXES = ("passage_words", "fields_words", "graph_words", "link_keys", "link_asked")
+_WORK_OF_PEOPLE = {
+    "corrections": "true",
+    "answers": "kind != 'text'",
+    "answer_works": "true",
+    "texts": "(turn OR NOT by_model)",
+    "corrected_links": "true",
+    "tags": "status != 'suggested'",
+}
 T = TypeVar("T")
 
 
@@ -105,6 +114,7 @@ class Collection:
         self.vectors = Vectors(self.database)
         self.runs = Runs(self.database)
         self.answers = Answers(self.database)
+        self.texts = Texts(self.database, self.items, self.answers)
         self.withheld_files = WithheldFiles(self.database)
         self.tags = Tags(self.database)
         self.derivation = Derivation(self.database)
@@ -187,12 +197,10 @@ class Collection:
         return render(self.copies[chosen.copy], self.domain.fits)
 
     def worked_on(self, ids: Iterable[str]) -> list[str]:
-        """Those of the items that a person has labelled, asked about, tagged or linked."""
-        tables = ("corrections", "answers", "corrected_links", "tags")
+        """Those that a person has labelled, asked or written about, tagged or linked."""
         work = " OR ".join(
-            f"EXISTS (SELECT 1 FROM {table} WHERE item = value"
-            + (" AND status != 'suggested')" if table == "tags" else ")")
-            for table in tables
+            f"EXISTS (SELECT 1 FROM {table} WHERE item = value AND {condition})"
+            for table, condition in _WORK_OF_PEOPLE.items()
         )
         return self.database.column(f"SELECT value FROM json_each(?) WHERE {work}", listed(ids))
 

@@ -35,6 +35,7 @@ from morelli.collection.records import (
     packed_columns,
     unpacked_columns,
 )
+from morelli.collection.text_records import flag_changes
 from morelli.errors import Advice, CollectionError, InputError
 from morelli.fields import Fields, Vocabulary
 from morelli.images import WorkingCopy
@@ -46,6 +47,7 @@ _ITEM_IDS = (
     *((table, "item") for table in ("listings", "views", "passages", "corrections", "answers")),
     *((table, "item") for table in ("tags", "links", "corrected_links", "fields", "makers")),
     *((table, "item") for table in ("fields_rows", "link_paragraphs", "link_names")),
+    *((table, "item") for table in ("answer_works", "texts")),
 )
 
 
@@ -205,6 +207,7 @@ class Items:
                     for n, view in enumerate(item.views)
                 ],
             )
+            flag_changes(sql, [item for item in items if item.id in known])
             with changing_works(sql, [item.id for item in items]):
                 self._derive(sql, items)
             mark_changed(sql, (item.id for item in items), are_items=True)

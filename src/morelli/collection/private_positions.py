@@ -22,6 +22,7 @@ _CITING = (
     *((table, "value", "in_json") for table in ("results", "withheld_results")),
     ("replaced", "successor", "renamed"),
     ("answers", "answer", "in_json"),
+    ("answer_works", "named", "renamed"),
     ("withheld_answers", "original", "in_json"),
 )
 

@@ -411,6 +411,40 @@ ALTER TABLE fields ADD COLUMN about INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE fields ADD COLUMN nationalities TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE makers ADD COLUMN nationality TEXT;
 ALTER TABLE makers ADD COLUMN epithet TEXT; -- with which `name` ends
+
+ALTER TABLE answers ADD COLUMN kind TEXT NOT NULL DEFAULT 'answer';
+CREATE INDEX answers_by_kind ON answers (kind);
+CREATE TABLE answer_works ( -- of a comparison or a tour
+    answer INTEGER NOT NULL REFERENCES answers ON DELETE CASCADE,
+    item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
+    named TEXT NOT NULL, -- the item's id at the time
+    PRIMARY KEY (answer, item)
+);
+CREATE INDEX answer_works_by_item ON answer_works (item);
+CREATE TABLE texts ( -- a row for each version. Its words and sources are in `answers`
+    version INTEGER PRIMARY KEY REFERENCES answers ON DELETE CASCADE,
+    item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
+    style TEXT NOT NULL,
+    view TEXT NOT NULL,
+    status TEXT NOT NULL,
+    author TEXT NOT NULL,
+    by_model INTEGER NOT NULL,
+    approver TEXT,
+    approved TEXT,
+    method TEXT NOT NULL, -- differs when a model would write it otherwise
+    turn INTEGER NOT NULL, -- rises with each version that a person writes or approves; else 0
+    stands INTEGER NOT NULL,
+    is_doubtful INTEGER NOT NULL,
+    record TEXT NOT NULL, -- a few letters for each value that the record had
+    picture TEXT NOT NULL,
+    changed TEXT NOT NULL, -- since then: 'record', 'picture' or ''
+    urgency INTEGER AS (
+        CASE WHEN changed != '' THEN 0 WHEN status = 'approved' THEN 3 ELSE 2 - is_doubtful END
+    )
+);
+CREATE INDEX texts_by_item ON texts (item, style, view);
+CREATE INDEX texts_in_queue ON texts (urgency, item, style, view, status, by_model, stands)
+    WHERE stands;
 """
 
 MIGRATIONS: list[tuple[str, str]] = [

@@ -45,7 +45,7 @@ def remove(collection: Collection, *names: str | Path, history: bool = False) ->
         files = map(collection.documents.sha256, documents)
         Erasure.of(collection.items.among(items).values(), files).schedule(collection)
         collection.set("removing", json.dumps(found))
-        answers = collection.answers.forget(items, documents)
+        answers = collection.answers.forget(items, documents)["answer"]
         collection.runs.strip(Withdrawn(set(items), set(documents)))
         collection.history.forget(items, documents)
         additions = collection.history.clear() if history else 0
