@@ -49,5 +49,10 @@ class Region:
         bottom = min(image.height, math.ceil((self.y + self.height) * down))
         return image.crop((left, top, right, bottom))
 
+    def in_words(self) -> str:
+        form, unit = (".0%", "") if max(astuple(self)) <= 1 else ("g", " pixels")
+        across = f"{self.x:{form}} to {self.x + self.width:{form}}{unit} from the left"
+        return f"{across} and {self.y:{form}} to {self.y + self.height:{form}}{unit} from the top"
+
     def __str__(self) -> str:
         return ",".join(f"{number:g}" for number in astuple(self))

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -78,10 +79,14 @@ def write_findings(findings: Findings, folder: str | Path) -> list[Path]:
     return [page, markdown, table, *([lines] if findings.samples else [])]
 
 
-def answer_as_html(answer: Answer) -> str:
-    """A page that stands alone, with the answer's quotes and sources."""
-    body = replace(answer.layout(), title="").html(level=1)
-    return _rendered("answer.html", {"title": answer.subject, "body": body})
+def answer_as_html(answer: Answer, setting: Sequence[str] = (), part: Image | None = None) -> str:
+    """A page that stands alone, with the answer's quotes and sources.
+
+    The lines of `setting` stand above the question. `part` is the region that was asked about.
+    """
+    layout = answer.layout()
+    body = replace(layout, title="", lead=[*setting, *layout.lead]).html(level=1)
+    return _rendered("answer.html", {"title": answer.subject, "body": body, "part": part})
 
 
 def _write_classification(result: Classification, path: Path, most_figures: int) -> None:

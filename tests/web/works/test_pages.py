@@ -1,11 +1,15 @@
 """A work's pages in Chromium, also when the server is slow, fails or is restarted."""
 
+import base64
+import io
+import re
 import socket
 import threading
 import zipfile
 
 import pytest
 import uvicorn
+from PIL import Image
 from playwright.sync_api import expect
 
 import morelli
@@ -104,6 +108,25 @@ def test_mark_a_region_by_touch_and_mouse_ask_about_it_and_follow_up(page, model
     expect(page.locator("#answers .answer").first).to_contain_text("Follows up an earlier answer")
     assert colour_of(pictures(model.backend.written[-2])[-1]) == "red"
     assert f"Said earlier: What is this? {FACT}" in words(model.backend.written[-2])
+
+
+def test_an_exported_answer_has_its_region_and_the_earlier_question(page):
+    page.goto(MILL)
+    asked = {"item": "a/mill", "question": "What is this?", "region": [0.7, 0, 0.2, 0.9]}
+    page.request.post("/api/ask", data=asked)
+    page.reload()
+    press(page, "Follow up")
+    ask(page, "Who built it?")
+    expect(page.locator("#answers .answer")).to_have_count(2)
+    for kind in ("Markdown", "HTML"):
+        with page.expect_download() as download:
+            page.locator("#answers").get_by_role("link", name=kind).first.click()
+        text = download.value.path().read_text(encoding="utf-8")
+        parts = ["70% to 90% from the left and 0% to 90% from the top", "Who built it?"]
+        for part in ("Asked earlier: What is this?", f"Answered then: {FACT}", *parts):
+            assert part in text
+    part = base64.b64decode(re.search(r'base64,(.*?)"', text)[1])
+    assert Image.open(io.BytesIO(part)).size == (80, 180)
 
 
 def test_an_answer_outlasts_reload_back_and_a_lost_server(page, gate):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ import morelli
 from morelli.answering import Answer, Plan
 from morelli.answering.options import choose
 from morelli.answering.planning.plan import EVIDENCE_TYPES
+from morelli.answering.results import MARKER
 from morelli.collection.answers import KeptAnswer
 from morelli.errors import InputError
 from morelli.images.regions import Region
@@ -141,10 +143,30 @@ def answer_page(request: Request, state: State, number: int) -> Response:
 
 @router.get("/answers/{number:int}/export.{kind}")
 def export(state: State, number: int, kind: Literal["md", "html"]) -> Response:
-    given = Answer.from_dict(answer(state, number).answer)
+    collection, kept = state.collection, answer(state, number)
+    given, setting = Answer.from_dict(kept.answer), _setting(state, kept)
     if kind == "md":
-        return download(given.markdown(), f"answer-{number}.md", "text/markdown")
-    return download(answer_as_html(given), f"answer-{number}.html", "text/html")
+        layout = given.layout()
+        text = replace(layout, lead=[*setting, *layout.lead]).markdown()
+        return download(text, f"answer-{number}.md", "text/markdown")
+    part = None
+    if kept.answer.get("region") and collection.items[kept.item].views:
+        with suppress(InputError):  # the picture has been replaced by a smaller one
+            part = Region.parse(kept.answer["region"]).cut(collection.image(kept.item))
+    return download(answer_as_html(given, setting, part), f"answer-{number}.html", "text/html")
+
+
+def _setting(state: AppState, kept: KeptAnswer) -> list[str]:
+    """What its question cannot be understood without: those before it, and each one's region."""
+    lines: list[str] = []
+    while True:
+        if region := kept.answer.get("region"):
+            lines.insert(0, f"About the region {Region.parse(region).in_words()}:")
+        if not (after := kept.answer.get("after")):
+            return lines
+        kept = answer(state, after)
+        said = MARKER.sub("", kept.answer["answer"])  # its sources have other numbers here
+        lines[:0] = [f"Asked earlier: {kept.answer['question']}", f"Answered then: {said}"]
 
 
 @router.get("/answers/{number:int}/sources/{evidence}")
