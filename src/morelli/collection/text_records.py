@@ -36,6 +36,13 @@ class ItemText:
     written: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @property
+    def urgency(self) -> int:
+        """The queue has the flagged first, then doubtful drafts, other drafts, and the approved."""
+        if self.changed:
+            return 0
+        return 3 if self.status == "approved" else 1 if self.doubts else 2
+
+    @property
     def is_reviewed(self) -> bool:
         """Whether a person wrote or approved it."""
         return self.status == "approved" or not self.by_model

@@ -35,6 +35,7 @@ class TextFilter:
     by_model: bool | None = None
     only: Literal["flagged", "doubtful", "waiting"] | None = None
     items: Sequence[str] | None = None
+    after: tuple[int, str, str, str] | None = None  # in the queue: an urgency, item, style and view
 
     def condition(self) -> tuple[str, list[object]]:
         tests: dict[str, object] = {
@@ -45,7 +46,9 @@ class TextFilter:
         }
         given = {test: value for test, value in tests.items() if value is not None}
         urgency = [_URGENCY[self.only]] if self.only else []
-        return " AND ".join(["stands", *urgency, *given]), list(given.values())
+        later = ["(urgency, texts.item, style, view) > (?, ?, ?, ?)"] if self.after else []
+        values = [*given.values(), *(self.after or ())]
+        return " AND ".join(["stands", *urgency, *given, *later]), values
 
 
 _EVERY = TextFilter()

@@ -20,6 +20,7 @@ from morelli.images import WorkingCopy, file_bytes, render
 from morelli.text.differences import differences
 from morelli.text.sentences import without_footnotes
 from morelli.version import __version__
+from morelli.web.alt_texts import PageAlts
 from morelli.web.originals import file_key
 
 SIDES = {"small": 400, "full": 2048}  # px
@@ -30,7 +31,9 @@ def page(
 ) -> HTMLResponse:
     """Back does not show a stored copy of a `fresh` page, which would miss what happened since."""
     collection = request.app.state.morelli.collection
+    alts = PageAlts(collection)
     usual = {
+        "alt": alts,
         "request": request,
         "query": request.query_params,
         "name": collection.path.resolve().name,
@@ -39,7 +42,7 @@ def page(
         "picture": partial(picture_address, scaling=collection.domain.fits),
         "stored_item": collection.items.get,
     }
-    text = _templates.get_template(template).render(usual | values)
+    text = alts.filled(_templates.get_template(template).render(usual | values))
     return HTMLResponse(text, status, {"Cache-Control": "no-store"} if fresh else None)
 
 

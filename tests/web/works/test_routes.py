@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import time
 import zipfile
 
@@ -9,6 +10,8 @@ from fastapi.testclient import TestClient
 import morelli
 from morelli import web
 from morelli.collection import Mention, Relation
+from morelli.collection.texts import Texts
+from tests.fakes import speckled
 from tests.servers import Plan
 from tests.web.conftest import FACT
 
@@ -186,3 +189,24 @@ def test_a_file_is_linked_and_unlinked_on_the_page(client):
     assert (
         client.post("/api/links", json=body | {"document": "x", "linked": True}).status_code == 400
     )
+
+
+def test_each_picture_has_its_alt_text_from_one_query(client, museum, monkeypatch):
+    def alts(address):
+        return re.findall(r'<img [^>]*alt="([^"]*)"', client.get(address).text)
+
+    assert alts("/") == ["The Mill", "The Ship"]
+    museum.texts.write("ship", "alt", 'A "ship" \\1.', author="Ann", based_on=None, approve=True)
+    museum.texts.draft(museum.items["a/mill"], "alt", {"answer": "A red mill."}, model="m")
+    queries, among = [], Texts.among
+    monkeypatch.setattr(Texts, "among", lambda *given: queries.append(given) or among(*given))
+    expected = ["Draft description: A red mill.", "A &quot;ship&quot; \\1."]
+    assert (alts("/"), len(queries)) == (expected, 1)
+    assert alts("/compare?item=a/mill&item=ship") == expected
+    assert alts("/items/ship") == expected[1:]
+
+
+def test_the_alt_text_of_a_replaced_picture_is_not_used(client, museum, write):
+    museum.texts.write("ship", "alt", "A blue ship.", author="Ann", based_on=None, approve=True)
+    morelli.add(museum, write("ship.png", speckled("green")).with_name("works.csv"))
+    assert re.findall(r'alt="(.*?)"', client.get("/items/ship").text) == ["The Ship"]

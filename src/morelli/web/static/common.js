@@ -11,7 +11,7 @@ export async function send(method, address, body, patience = 0) {
   if (!reply) throw new Error(LOST);
   if (reply.ok) return reply;
   const said = await reply.json().catch(() => null);
-  throw Object.assign(new Error(said?.detail ?? `The server failed (${reply.status}).`), { status: reply.status });
+  throw Object.assign(new Error(said?.detail ?? `The server failed (${reply.status}).`), { status: reply.status, said });
 }
 
 // Gives the reply's JSON, or its page.
