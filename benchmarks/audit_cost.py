@@ -19,8 +19,8 @@ import morelli
 from morelli.auditing import Grid
 from morelli.auditing.sweep import Sweep
 from morelli.classify.prompting.prompter import Prompter
+from morelli.models.defaults import DEFAULT_VLM
 from morelli.models.local.chat import pictures
-from morelli.models.model import CPU_MODEL
 
 
 def main() -> None:
@@ -37,7 +37,7 @@ def main() -> None:
     seconds = time.perf_counter() - start
     print(audit.verdict)
 
-    plain, prompter = PlainLoop(CPU_MODEL), Prompter(sweep.task, morelli.Model())
+    plain, prompter = PlainLoop(DEFAULT_VLM), Prompter(sweep.task, morelli.Model())
     times, total, calls = {}, 0.0, 0
     for variant in sweep.variants:
         prompt = prompter.request(variant.strategy, sweep.cases[0].query).prompt

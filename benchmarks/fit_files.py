@@ -32,7 +32,7 @@ from morelli.answering.text_reader import TextReader
 from morelli.batch import showing_progress, track
 from morelli.collection import Item
 from morelli.knowledge.index import Index
-from morelli.models.model import TEXT_MODEL
+from morelli.models.defaults import TEXT_MODEL
 
 ARCHIVES = (DATA / "archive", Path(__file__).with_name("archives") / "tuning")
 Weights = dict[str, dict[str, float]]

@@ -36,7 +36,7 @@ from morelli.answering.subject import find_subject
 from morelli.answering.text_reader import TextReader
 from morelli.batch import showing_progress, track
 from morelli.knowledge.index import Index
-from morelli.models.model import TEXT_MODEL
+from morelli.models.defaults import TEXT_MODEL
 
 SETS = ("steps", "steps-tuning", "everyday-tuning", "everyday")
 STAGES = ("passages", "skimmed", "judged", "read")

@@ -19,7 +19,7 @@ from morelli.answering.planning.guided import guided_needs
 from morelli.answering.planning.question import Question
 from morelli.answering.subject import find_subject
 from morelli.answering.text_reader import TextReader
-from morelli.models.model import TEXT_MODEL
+from morelli.models.defaults import TEXT_MODEL
 
 
 def main() -> None:

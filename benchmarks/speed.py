@@ -33,7 +33,7 @@ from morelli.classify.prompting.strategy import ORDERS, Strategy
 from morelli.classify.task import ClassificationTask
 from morelli.images import Picture, read_image
 from morelli.models import Decoding, user
-from morelli.models.model import CPU_MODEL
+from morelli.models.defaults import DEFAULT_VLM
 from morelli.options.classifier import ClassifierOptions
 
 TEST = DATA / "mirabest/test.csv"
@@ -143,7 +143,7 @@ def main() -> None:
 
     imports = [sys.executable, "-c", "from transformers import AutoModelForImageTextToText"]
     importing = timed(lambda: subprocess.run(imports, check=True))[0]
-    loading, plain = timed(lambda: PlainLoop(CPU_MODEL))
+    loading, plain = timed(lambda: PlainLoop(DEFAULT_VLM))
     each = labelling(survey, plain, options.sample)
     fixed = importing + loading + each["load"] + len(ROWS) * each["encode"]
     large, small = (fixed + len(ROWS) * each[way] for way in ("plain", "plain, small"))

@@ -110,7 +110,7 @@ def no_settings(monkeypatch, tmp_path):
     """The developer's own keys, models and addresses must not reach a test."""
     services = ("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "MISTRAL_", "OLLAMA_", "MORELLI_")
     for name in [name for name in os.environ if name.startswith(services)]:
-        if name not in ("MORELLI_SHARED", "MORELLI_CHROMIUM"):
+        if name not in ("MORELLI_SHARED", "MORELLI_CHROMIUM", "MORELLI_DEVICE"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
 

@@ -1,4 +1,4 @@
-"""The two references, which `make docs` writes."""
+"""The references, which `make docs` writes."""
 
 import inspect
 import pkgutil
@@ -14,11 +14,13 @@ import morelli
 from morelli import evaluating, models, report, web
 from morelli.auditing import Grid
 from morelli.cli import app
+from morelli.models.defaults import PINNED
 from morelli.options import OptionSet
 
 ROOT = Path(__file__).parents[1]
 COMMANDS = ROOT / "docs/commands.md"
 PYTHON = ROOT / "docs/python-reference.md"
+MODELS = ROOT / "docs/default-models.md"
 ELSEWHERE = [
     "auditing.Grid",
     "batch.showing_progress",
@@ -76,6 +78,29 @@ def command_reference():
             command.help,
             "\n".join(rows),
         ]
+    return "\n\n".join(parts) + "\n"
+
+
+def model_reference():
+    rows = ["| Model | What it does | Download | Licence | Commit |", "|---|---|---|---|---|"]
+    for name, model in PINNED.items():
+        link = f"[{name}](https://huggingface.co/{name}/tree/{model.commit})"
+        cells = link, model.role, f"{model.megabytes:,} MB", model.licence, f"`{model.commit[:7]}`"
+        rows.append(f"| {' | '.join(cells)} |")
+    parts = [
+        "# Default models",
+        "`make docs` writes this page from the code. Morelli fetches a model from the Hugging Face "
+        "hub when a job first needs it, and keeps it in the hub's cache, which `HF_HOME` can move.",
+        "\n".join(rows),
+        "Each name stands for the commit in the table, with which Morelli was measured. If only "
+        "another commit is on disk, Morelli keeps to it, and `morelli doctor` says so. If a mirror "
+        "of the hub lacks the commit, Morelli takes the latest, with a warning. Write "
+        "`NAME@REVISION` for a revision of your choice.",
+        "The licences are those that the models' cards state. CC BY 4.0 asks you to credit "
+        "deepset if you pass its model on. The DeBERTa model was trained partly on "
+        "[ANLI](https://github.com/facebookresearch/anli), a data set for non-commercial use. If "
+        "that matters to you, name another `entailment` model in a domain file.",
+    ]
     return "\n\n".join(parts) + "\n"
 
 
@@ -192,3 +217,4 @@ def _docstring(name, thing):
 if __name__ == "__main__":
     COMMANDS.write_text(command_reference(), encoding="utf-8")
     PYTHON.write_text(python_reference(), encoding="utf-8")
+    MODELS.write_text(model_reference(), encoding="utf-8")

@@ -31,6 +31,7 @@ def test_the_references_are_current():
     pages = [page.read_text("utf-8") for page in (reference.COMMANDS, reference.PYTHON)]
     written = [reference.command_reference(), reference.python_reference()]
     assert pages == written, "Run `make docs`."
+    assert reference.MODELS.read_text("utf-8") == reference.model_reference(), "Run `make docs`."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

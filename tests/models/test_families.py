@@ -89,8 +89,9 @@ def test_weights_that_another_program_fetched_alone_are_completed(tmp_path, monk
     shutil.copytree(vlm, snapshot, ignore=shutil.ignore_patterns("tokenizer*"))
     (repository / "refs").mkdir()
     (repository / "refs" / "main").write_text(snapshot.name)
-    listing = SimpleNamespace(siblings=[SimpleNamespace(rfilename=f.name) for f in vlm.iterdir()])
-    monkeypatch.setattr("huggingface_hub.model_info", lambda name, revision: listing)
+    files = [SimpleNamespace(rfilename=file.name, size=1) for file in vlm.iterdir()]
+    listing = SimpleNamespace(siblings=files)
+    monkeypatch.setattr("huggingface_hub.model_info", lambda name, **options: listing)
     monkeypatch.setattr(
         "huggingface_hub.hf_hub_download",
         lambda name, file, revision: shutil.copy(vlm / file, snapshot),

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from morelli.models.encoders import image_encoder
-from morelli.models.hardware import best_device
 from morelli.models.int8_layers import Int8Linear, can_quantise, kernels_work
+from morelli.models.placement import best_device
 from tests.fakes import speckled
 
 pytestmark = pytest.mark.skipif(
@@ -48,6 +48,6 @@ def test_the_default_encoder_stays_close_to_full_precision_in_any_company():
     fast, exact = image_encoder(name).encode(images), image_encoder(name, True).encode(images)
     cosines = (fast * exact).sum(1)
     assert cosines.min() > 0.99
-    if best_device().type == "cpu":  # elsewhere nothing is quantised
+    if best_device() == "cpu":  # elsewhere nothing is quantised
         assert cosines.max() < 0.99999
     assert image_encoder(name).encode(images[1:])[0] @ fast[1] > 0.99999

@@ -9,7 +9,7 @@ from typing import Any
 
 from morelli.errors import UsageError
 from morelli.models import Model, as_model
-from morelli.models.model import TEXT_MODEL
+from morelli.models.defaults import TEXT_MODEL
 from morelli.models.settings import settings as model_settings
 from morelli.options import check_choice
 from morelli.options.answers import EVIDENCE_WORDS, ROUND_WORDS, WORDS, AnswerOptions

@@ -115,6 +115,13 @@ def run(arguments: list[str]) -> int:
     except MorelliError as error:
         say(f"Error: {error}", aside=True)
         return 2 if isinstance(error, UsageError) else 1
+    except (MemoryError, RuntimeError) as error:
+        from morelli.models.memory import is_out_of_memory, out_of_memory
+
+        if not is_out_of_memory(error):
+            raise
+        say(f"Error: {out_of_memory(error)}", aside=True)
+        return 1
     except OSError as error:
         say(f"Error: {error.filename or 'the system'}: {first_line(error)}.", aside=True)
         return 1

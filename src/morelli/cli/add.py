@@ -8,14 +8,14 @@ import typer
 
 import morelli
 from morelli.cli.changes import print_changes
-from morelli.cli.flags import Options, flags, spread
+from morelli.cli.flags import Options, flags, hardware, spread
 from morelli.cli.options import Folder, Json, RayOption, Strict, check_output, opened
 from morelli.cli.output import LISTED, count, emit, finish, say, some
 from morelli.options.sources import AddOptions, SourceOptions
 from morelli.text.sentences import some_of
 
 
-@spread(reading=flags(SourceOptions), options=flags(AddOptions))
+@spread(reading=flags(SourceOptions), options=flags(AddOptions), device=hardware)
 def add(
     reading: Options,
     options: Options,

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from morelli.cli.flags import hardware, spread
 from morelli.cli.options import Json, ModelName
 from morelli.cli.output import say
 from morelli.errors import InputError
@@ -14,6 +15,7 @@ from morelli.errors import InputError
 QUESTION = "Where did Malevich first show this picture, and what did hanging it in a corner mean?"
 
 
+@spread(device=hardware)
 def demo(
     context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("morelli-demo"),
@@ -24,6 +26,8 @@ def demo(
     json: Json = False,
 ) -> None:
     """Make a small sample, then add, ask and classify. Needs no key and no GPU."""
+    from morelli.models.defaults import DEFAULT_VLM, PINNED, TUNED_VLM
+    from morelli.models.hub import announce_downloads
     from morelli.sample import write_sample
 
     sample, museum, survey = folder / "sample", folder / "museum", folder / "survey"
@@ -34,7 +38,8 @@ def demo(
     write_sample(sample)
     if files_only:
         return
-    tell("The first run also downloads about 6.4 GB of models.")
+    unused = {TUNED_VLM, DEFAULT_VLM} if model else {TUNED_VLM}
+    announce_downloads(name for name in PINNED if name not in unused)
     vlm = ["--model", model] if model else []
     commands: list[list[str | Path]] = [
         ["add", museum, sample / "paintings.csv", sample / "notes/art", "--domain", "art"],

@@ -184,8 +184,9 @@ def _spending(
 
 
 reading = flags(ReadingOptions)
-_SERVICE = ("base_url", "concurrency", "timeout", "retries")
+_SERVICE = ("device", "base_url", "concurrency", "timeout", "retries")
 _BUDGET = ("max_calls", "max_tokens", "input_price", "output_price")
+hardware = flags(Settings, "device", into=_services)
 services = flags(Settings, *_SERVICE, into=_services)
 spending = flags(Settings, *_SERVICE, *_BUDGET, into=_spending)
 

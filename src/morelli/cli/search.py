@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import morelli
+from morelli.cli.flags import hardware, spread
 from morelli.cli.options import Folder, Json, opened
 from morelli.cli.output import count, emit, say, some
 from morelli.errors import InputError, UsageError
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from morelli.knowledge.hits import Hits
 
 
+@spread(device=hardware)
 def search(
     folder: Folder,
     text: Annotated[str | None, typer.Argument(help="Words to look for.")] = None,

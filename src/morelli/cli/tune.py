@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 import morelli
-from morelli.cli.flags import Options, flags, services, spread
+from morelli.cli.flags import Options, flags, hardware, services, spread
 from morelli.cli.options import Folder, Json, check_output, opened
 from morelli.cli.output import count, emit, say, table
 from morelli.options.classifier import ClassifierOptions
@@ -23,7 +23,7 @@ app = typer.Typer(help="Take a classifier elsewhere.", no_args_is_help=True, ric
 _CHOICES = ("method", "positions", "level", "seed", "time_budget", "group", "encoder", "model")
 
 
-@spread(options=flags(TuneOptions))
+@spread(options=flags(TuneOptions), device=hardware)
 def tune(
     options: Options,
     folder: Folder,
@@ -137,7 +137,7 @@ def _spread(errors: list[float]) -> str:
 
 
 @app.command()
-@spread(chosen=flags(ClassifierOptions, *_CHOICES, "with_images"))
+@spread(chosen=flags(ClassifierOptions, *_CHOICES, "with_images"), device=hardware)
 def export(
     chosen: Options,
     folder: Folder,

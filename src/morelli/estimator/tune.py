@@ -16,16 +16,15 @@ from morelli.classify.tuning.cards import Card, TrainingRun
 from morelli.classify.tuning.encoder import Trainer
 from morelli.classify.tuning.framing import framing_of
 from morelli.classify.tuning.loop import accelerator
-from morelli.classify.tuning.presets import CPU_MODEL, GRID, PRESETS, for_level_views
+from morelli.classify.tuning.presets import GRID, PRESETS, for_level_views
 from morelli.classify.tuning.store import PLOT, TunedModelStore
 from morelli.classify.tuning.trainer import FoldTrainer
 from morelli.collection import Collection
 from morelli.errors import Advice, ModelError, UsageError
 from morelli.extras import require
 from morelli.images import check_size
-from morelli.models.hardware import best_device
+from morelli.models.defaults import TUNED_VLM
 from morelli.models.hub import locate
-from morelli.models.model import default_model
 from morelli.notebook import html_table
 from morelli.options import check_choice, takes
 from morelli.options.tuning import STOPS, TuneOptions
@@ -142,8 +141,8 @@ def _train_lora(
     require("lora", "Tuning an adapter")
     from morelli.classify.tuning.lora import train_adapter
 
-    domain, on_gpu = labels.collection.domain, best_device().type == "cuda"
-    name = options.preset or ("paper" if on_gpu else "cpu")
+    domain = labels.collection.domain
+    name = options.preset or "cpu"
     usual = PRESETS[name]
     level = usual.views and domain.has_hosts
     if level:
@@ -158,7 +157,7 @@ def _train_lora(
     close = preset.views and domain.isolated
     framing = framing_of(domain, labels.classes, strategy, size=size, close=close)
     framing = replace(framing, level=level)
-    base = locate(options.model or (default_model() if on_gpu else CPU_MODEL))
+    base = locate(options.model or TUNED_VLM)
     if base.adapts:
         raise UsageError(f"{base.name} is an adapter. Tune its base model, {base.adapts}.")
     log.info("Tuning %s with the %s preset.", base.name, name)

@@ -12,7 +12,11 @@ from PIL import Image
 from morelli.extras import EXTRAS, how_to_install, is_installed
 from morelli.images import Picture
 from morelli.models import Decoding, Model, Prompt, assistant, user
+from morelli.models.defaults import PINNED
+from morelli.models.hub import downloaded
+from morelli.models.placement import best_device
 from morelli.models.schemas import choice, record
+from morelli.models.settings import settings
 from morelli.version import __version__
 
 COLOURS = ("red", "blue", "green")
@@ -42,6 +46,11 @@ def machine_checks() -> Iterator[DoctorCheck]:
     gpus = [f"{card.name} ({card.total_memory / 2**30:.0f} GB)" for card in cards]
     gpus += ["Apple's MPS"] if torch.backends.mps.is_available() else []
     yield DoctorCheck("gpu", None, f"{', '.join(gpus) or 'none'}; torch {torch.__version__}")
+    yield DoctorCheck("device", None, f"{settings().device}, so models run on {best_device()}")
+    for name, pinned in PINNED.items():
+        if (folder := downloaded(name)) and folder.name != pinned.commit:
+            fetch = f"hf download {name} --revision {pinned.commit}"
+            yield DoctorCheck("other commit", None, f"{name}. For the measured one: {fetch}")
     for extra in EXTRAS:
         there = is_installed(extra)
         yield DoctorCheck(

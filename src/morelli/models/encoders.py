@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from morelli.errors import ModelError
 from morelli.models.hub import Checkpoint, loading, locate
 from morelli.models.light_bert import hidden_states
+from morelli.models.placement import Placement
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -44,8 +45,8 @@ class PretrainedModel:
     LOADER = "AutoModel"
     CPU_BATCH = 16
 
-    def __init__(self, checkpoint: Checkpoint, exact: bool) -> None:
-        self.checkpoint = checkpoint
+    def __init__(self, checkpoint: Checkpoint, exact: bool, device: str | None = None) -> None:
+        self.checkpoint, self._device = checkpoint, device
         self.exact = exact
         self._busy = threading.RLock()  # a tokenizer serves one thread at a time
         self.stamp = f"{checkpoint.name}@{checkpoint.revision}{(' exact' if exact else '')}"
@@ -56,14 +57,24 @@ class PretrainedModel:
         return self.checkpoint.portable_name
 
     @cached_property
+    def placement(self) -> Placement:
+        return Placement(self.checkpoint.name, self._gpu_bytes, self._device)
+
+    @cached_property
     def model(self) -> Any:
-        from morelli.models.hardware import best_device
+        return self.placement.load(self._model_on)
+
+    def _gpu_bytes(self) -> int:
+        with loading(self.checkpoint, self.ROLE):
+            return 4 * self.checkpoint.parameters
+
+    def _model_on(self, device: str) -> Any:
         from morelli.models.int8_layers import quantise
         from morelli.models.memory import release_freed_memory
 
         # As stored, the weights stay in their mapped file until each is converted.
         model = self._load(self.LOADER, dtype="auto")
-        model = model.to(best_device()).eval().requires_grad_(False)
+        model = model.to(device).eval().requires_grad_(False)
         if not self.exact:
             quantise(getattr(model, "vision_model", model))
         _to_float32(model)

@@ -20,8 +20,10 @@ from morelli.images import Picture
 from morelli.models.budget import Budget, likely_tokens, stand_in_for
 from morelli.models.cache import Cache, MemoryCache
 from morelli.models.caller import Caller
+from morelli.models.defaults import DEFAULT_VLM
 from morelli.models.hosted import hosted, is_hosted
 from morelli.models.hub import Checkpoint, locate
+from morelli.models.memory import explaining_lack_of_memory
 from morelli.models.protocol import (
     Backend,
     Capabilities,
@@ -38,9 +40,6 @@ from morelli.options.services import Service, Settings
 
 log = logging.getLogger(__name__)
 
-CPU_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
-TEXT_MODEL = "google/flan-t5-large"  # reads and writes for a VLM that is too small to
-GPU_MODELS = ((22, "Qwen/Qwen2-VL-7B-Instruct"), (7, "Qwen/Qwen2-VL-2B-Instruct"))  # from GB up
 LABEL_TOKENS = 16  # that a service may write when it is asked for a label's probability
 
 
@@ -55,7 +54,7 @@ class Usage:
 
 
 class Model:
-    """A vision-language model: local, hosted, or the default for this hardware.
+    """A vision-language model: local, hosted, or the default, which is small and local.
 
     `name` is a Hugging Face id, a folder, or such as `openai:NAME`. `exact` keeps full precision
     throughout. `backend` takes any object that implements `morelli.models.Backend` in place of a
@@ -71,15 +70,17 @@ class Model:
         backend: Backend | None = None,
         **options: Any,
     ) -> None:
-        name = backend.name if backend else str(name or settings().model or default_model())
+        name = backend.name if backend else str(name or settings().model or DEFAULT_VLM)
         chosen = settings(name, options)
         own = {"max_calls", "max_tokens"} & options.keys()
         self.budget = (not own and shared_budget()) or Budget(chosen.max_calls, chosen.max_tokens)
         kept = Service.among(vars(chosen))
-        self._again = partial(Model, name, exact=exact, backend=backend, **kept)
+        self._again = partial(
+            Model, name, exact=exact, backend=backend, device=chosen.device, **kept
+        )
         if backend is None and is_hosted(name, chosen):
             backend = hosted(name, chosen, dry=self.budget.dry)
-        self.backend: Backend = backend or _local_backend(locate(name), exact)
+        self.backend: Backend = backend or _local_backend(locate(name), exact, chosen.device)
         self.usage = Usage()
         self.faults: list[Reply] = []  # the latest replies that were of no use
         prices = chosen.input_price, chosen.output_price
@@ -231,7 +232,8 @@ class Model:
         self.budget.paid = self.budget.paid or self.capabilities.remote
         try:
             work = partial(compute, prompts)
-            replies = self._caller.call(work) if self.capabilities.remote else work()
+            with explaining_lack_of_memory():
+                replies = self._caller.call(work) if self.capabilities.remote else work()
         except CallError as error:
             log.warning("%s", error)
             replies = [Reply(str(error), "failed")] * len(prompts)
@@ -266,16 +268,9 @@ def strong_model(model: Model | str | Path | None, exact: bool = False) -> Model
     return chosen if chosen.capabilities.strong else None
 
 
-def default_model() -> str:
-    import torch
-
-    gigabytes = torch.cuda.mem_get_info()[1] / 1e9 if torch.cuda.is_available() else 0
-    return next((name for needed, name in GPU_MODELS if gigabytes >= needed), CPU_MODEL)
-
-
 def is_small_by_default() -> bool:
-    """Whether `Model()` would be the one for a CPU, which is known without loading it."""
-    return (settings().model or default_model()) == CPU_MODEL
+    """Whether `Model()` would be the small default, which is known without loading it."""
+    return (settings().model or DEFAULT_VLM) == DEFAULT_VLM
 
 
 def _remade(make: Callable[[], Model], budget_key: str) -> Model:
@@ -289,24 +284,24 @@ def _scored(reply: Reply, row: Sequence[float]) -> Reply:
     return replace(reply, outcome="complete" if sound else "malformed", data=list(row))
 
 
-def _local_backend(checkpoint: Checkpoint, exact: bool) -> Backend:
+def _local_backend(checkpoint: Checkpoint, exact: bool, device: str) -> Backend:
     from morelli.models.local.text import is_text_to_text
 
-    return (_local_text if is_text_to_text(checkpoint) else _local)(checkpoint, exact)
+    return (_local_text if is_text_to_text(checkpoint) else _local)(checkpoint, exact, device)
 
 
 @lru_cache(maxsize=1)
-def _local_text(checkpoint: Checkpoint, exact: bool) -> Backend:
+def _local_text(checkpoint: Checkpoint, exact: bool, device: str) -> Backend:
     from morelli.models.local.text import TextBackend
 
-    return TextBackend(checkpoint, exact=exact)
+    return TextBackend(checkpoint, exact=exact, device=device)
 
 
 @lru_cache(maxsize=1)
-def _local(checkpoint: Checkpoint, exact: bool) -> Backend:
+def _local(checkpoint: Checkpoint, exact: bool, device: str) -> Backend:
     """The latest model stays loaded, so that a second call by name does not load it again."""
     from morelli.models.local.backend import LocalBackend
 
-    backend = LocalBackend(checkpoint, exact=exact)
-    log.info("Model: %s on %s.", checkpoint.name, backend.device.type.upper())
+    backend = LocalBackend(checkpoint, exact=exact, device=device)
+    log.info("Model: %s on %s.", checkpoint.name, backend.placement.device.upper())
     return backend

@@ -30,8 +30,23 @@ def configured(file: Path | None = None, *, dry: bool = False, **flags: Any) -> 
     with holding(_given, (file, merged, None)):
         chosen = settings()
     budget = Budget(chosen.max_calls, chosen.max_tokens, dry)
-    with holding(_given, (file, merged, budget)):
+    with holding(_given, (file, merged, budget)), _in_environment(chosen.device):
         yield budget
+
+
+@contextmanager
+def _in_environment(device: str) -> Iterator[None]:
+    """A process shares its loaded models, so its other threads and its workers take the device."""
+    before = os.environ.get("MORELLI_DEVICE")
+    if device == (before or "auto"):
+        yield
+        return
+    os.environ["MORELLI_DEVICE"] = device
+    try:
+        yield
+    finally:
+        os.environ.pop("MORELLI_DEVICE", None)
+        os.environ.update({"MORELLI_DEVICE": before} if before else {})
 
 
 def shared_budget() -> Budget | None:

@@ -16,7 +16,7 @@ from morelli.errors import UsageError
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
-MODEL = "Hugging Face id, folder, or such as `openai:NAME`. The default follows the hardware."
+MODEL = "Hugging Face id, folder, or such as `openai:NAME`. Else the one set, or a local one."
 IMAGE_SIZE = "Longest side, in pixels, at which the VLM sees images. Over 512, in tiles."
 EXACT = "Keep full precision throughout."
 GROUP = "A column. Items with one value in it are never split. Remembered."

@@ -47,6 +47,11 @@ class Settings(Service):
     writer_model: str | None = option(None, "Writes them.")
     text_model: str | None = option(None, "Reads and words them, where the main model is small.")
     judge_model: str | None = option(None, "Marks them in experiments.")
+    device: str = option(
+        "auto",
+        "Where local models run: cpu, cuda, mps, or auto, which puts on a GPU those that fit.",
+        pattern="^(auto|cpu|cuda|mps)$",
+    )
     max_calls: int | None = option(None, "Stop after so many calls, and keep the work.", ge=0)
     max_tokens: int | None = option(None, "The same for tokens, in and out together.", ge=0)
     models: Mapping[str, Service] | None = option(None, "Settings for single models, by name.")

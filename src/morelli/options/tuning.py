@@ -34,7 +34,7 @@ class TuneOptions(OptionSet):
         "finder",
         about="As much training as the reference laptop does in so many minutes.",
     )
-    preset: str | None = _only_for("lora", about="`paper` or `cpu`. Else it follows the hardware.")
+    preset: str | None = _only_for("lora", about="`cpu`, the default, or `paper`, for a GPU.")
     rank: int | None = _only_for("lora", about="Of the adapter's matrices.")
     alpha: int | None = _only_for("lora", about="The adapter is scaled by this over the rank.")
     dropout: float | None = _only_for("lora", about="A share of the adapter's inputs.")

@@ -8,7 +8,7 @@ from morelli.collection import Collection
 from morelli.errors import CallError
 from morelli.images import Picture
 from morelli.models import Decoding, Model, user
-from morelli.models.model import CPU_MODEL
+from morelli.models.defaults import DEFAULT_VLM
 
 SPOKEN_ODDS = 4.0  # what a plain yes is taken for, from a model that gives no probabilities
 REPLY_TOKENS = 8
@@ -28,8 +28,8 @@ class UnsureBand:
 
 
 # By model. `benchmarks/premises.py` and `shows.py` sweep the first, and `seen.py` the second.
-THING_BANDS = {CPU_MODEL: UnsureBand(no=-2.0, yes=0.0)}
-STATEMENT_BANDS = {CPU_MODEL: UnsureBand(no=-0.5, yes=0.5)}
+THING_BANDS = {DEFAULT_VLM: UnsureBand(no=-2.0, yes=0.0)}
+STATEMENT_BANDS = {DEFAULT_VLM: UnsureBand(no=-0.5, yes=0.5)}
 THREE_TO_ONE = UnsureBand(no=-math.log(3), yes=math.log(3))  # for any other model
 
 

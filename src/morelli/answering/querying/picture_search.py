@@ -17,8 +17,8 @@ from morelli.knowledge.vectors import (
     stored_image_vectors,
 )
 from morelli.models import Model
+from morelli.models.defaults import DEFAULT_VLM
 from morelli.models.encoders import Matrix
-from morelli.models.model import CPU_MODEL
 from morelli.text.keywords import STOP_WORDS
 
 CROPPED = 400  # pictures, the likeliest as wholes, whose crops are compared
@@ -28,7 +28,7 @@ COMMON_THINGS = (
     *("food", "a plant", "clothes", "a tool", "a vehicle", "a road", "light", "a pattern"),
 )
 # The log-odds that a picture shows the thing, as benchmarks/shows.py fits them for this pair.
-FITTED_FOR = ("google/siglip-base-patch16-224", CPU_MODEL)
+FITTED_FOR = ("google/siglip-base-patch16-224", DEFAULT_VLM)
 WEIGHTS = {"look": 0.67, "resemblance": 24.62, "named": 1.16, "constant": -0.92}
 FEWEST, PATIENCE, MOST = 15, 6, 200  # looks; and misses in a row, after which there are no more
 

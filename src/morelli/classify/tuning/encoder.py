@@ -22,8 +22,8 @@ from morelli.classify.tuning.views import squares
 from morelli.classify.tuning.work import TrainingJob, one_thread, side_by_side
 from morelli.errors import UsageError
 from morelli.hashing import digest
-from morelli.models.hardware import best_device
 from morelli.models.hub import locate
+from morelli.models.placement import best_device
 
 SMOOTHING = 0.05
 
@@ -63,7 +63,7 @@ class Trainer(FoldTrainer):
         self.backbone = describe(self.base)
         sample = [labels.image(n) for n in range(min(SAMPLE, len(labels.members)))]
         isolated = domain.isolated and all(map(_is_grey, sample))
-        accelerated = best_device().type != "cpu"
+        accelerated = best_device() != "cpu"
         turns = "rotate" in domain.symmetries
         self.folded, *self.finals = recipes_for(self.backbone, isolated, turns, accelerated)
         design = self.folded.design

@@ -20,7 +20,9 @@ from morelli.classify.tuning.cards import Epoch, TrainingRun
 from morelli.errors import Advice, ModelError
 from morelli.files import write_atomically
 from morelli.hashing import digest
-from morelli.models.hardware import best_device, best_dtype
+from morelli.models.hardware import best_dtype
+from morelli.models.memory import explaining_lack_of_memory
+from morelli.models.placement import best_device
 
 log = logging.getLogger(__name__)
 
@@ -53,19 +55,20 @@ def accelerator() -> Any:
     device = best_device()
     dtype = best_dtype(device, exact=False)
     return Accelerator(
-        mixed_precision=precision[dtype] if device.type == "cuda" else "no",
-        cpu=device.type == "cpu",
+        mixed_precision=precision[dtype] if device == "cuda" else "no",
+        cpu=device == "cpu",
     )
 
 
 @contextmanager
 def seeded(*seed: object) -> Iterator[None]:
     """Leaves the caller's random numbers as they were."""
-    with torch.random.fork_rng([torch.cuda.current_device()] if torch.cuda.is_available() else []):
+    with torch.random.fork_rng([torch.cuda.current_device()] if best_device() == "cuda" else []):
         torch.manual_seed(int(digest(*seed)[:15], 16))
         yield
 
 
+@explaining_lack_of_memory()
 def train(
     learner: torch.nn.Module,
     rows: Sequence[int],

@@ -28,6 +28,7 @@ from morelli.models.local.chat import pictures
 from morelli.models.local.losses import reply_losses
 from morelli.models.local.plain import PlainPath
 from morelli.models.local.shared import SharedPath
+from morelli.models.placement import best_device
 from morelli.stats.calibration import Floats
 
 log = logging.getLogger(__name__)
@@ -187,13 +188,13 @@ def train_adapter(
 
 def _loaded(base: Checkpoint, labels: LabelledImages, preset: Preset) -> SharedPath | PlainPath:
     """A model of its own, since training changes it."""
-    backend = LocalBackend(base)
+    backend = LocalBackend(base, device=best_device())  # where the training loop will want it
     if not preset.vision:
         backend.keep_features_in(labels.collection.model_caches(words=False)[1])
     path = backend.path
     if isinstance(path, SharedPath):
         path.vision.learning = preset.vision
-    if backend.device.type == "cuda":
+    if backend.placement.device == "cuda":
         path.model.gradient_checkpointing_enable({"use_reentrant": False})
     return path
 

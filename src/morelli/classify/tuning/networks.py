@@ -15,8 +15,9 @@ from morelli.classify.tuning.views import Viewer
 from morelli.errors import Advice, ModelError, first_line
 from morelli.hashing import digest
 from morelli.models.encoders import Matrix
-from morelli.models.hardware import best_device, image_layout
+from morelli.models.hardware import image_layout
 from morelli.models.hub import Checkpoint
+from morelli.models.placement import Placement
 
 BATCH = 64  # at prediction
 N = TypeVar("N", bound=nn.Module)
@@ -155,4 +156,5 @@ class StoredNetworks:
                 f"{self._file} is damaged ({first_line(error)}).",
                 Advice("`morelli tune` makes it anew.", "tune"),
             ) from error
-        return [network.to(best_device()).eval() for network in networks]
+        self._placement = Placement("The tuned model", lambda: len(self._weights))
+        return self._placement.load(lambda device: [n.to(device).eval() for n in networks])

@@ -27,7 +27,6 @@ class Preset:
     tower: Schedule | None = None  # of a first stage, in which a teacher trains the vision tower
 
 
-CPU_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PRESETS = {
     # The radio paper gives no learning rate or batch size.
     "paper": Preset(

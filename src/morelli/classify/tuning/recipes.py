@@ -11,7 +11,7 @@ BATCH = 32
 LEAST_EPOCH = 256  # images
 # Up to so many, pre-training and the exemplars help. On MiraBest they do at 145, and not at 583.
 FEW_LABELS = 400
-# Nominal seconds for a view of 224 px, which a GPU's recipes and a transformer's have.
+# Nominal seconds for a transformer's view of 224 px, on a GPU and on the CPU.
 GPU_COST, TRANSFORMER_COST = 2e-3, 1.5
 
 
@@ -75,8 +75,7 @@ def recipes_for(
         cost = GPU_COST if accelerated else TRANSFORMER_COST
         return [replace(PHOTO, design=design, rate=2e-5, cost=cost)]
     if not isolated:
-        larger = replace(PHOTO, design=replace(PHOTO.design, shape=(224, 224)), epochs=30)
-        return [replace(larger, cost=GPU_COST) if accelerated else PHOTO]
+        return [PHOTO]
     if not turns:
         return [replace(RESNET_ZOOM, epochs=20)]
     return [QUICK, RINGS, RESNET_RINGS, RESNET_ZOOM]

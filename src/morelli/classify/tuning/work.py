@@ -13,7 +13,7 @@ import torch
 from joblib import Parallel, delayed
 
 from morelli.batch import track
-from morelli.models.hardware import best_device
+from morelli.models.placement import best_device
 
 R = TypeVar("R")
 REFERENCE_CORES = 2  # of 2.2 GHz, with AVX2
@@ -59,7 +59,7 @@ def side_by_side(jobs: Sequence[TrainingJob[R]], what: str) -> Generator[R, None
     """Their results, in order. Each job has one thread, and further cores take further jobs."""
     cores = min(torch.get_num_threads(), len(jobs))
     is_brief = sum(job.seconds for job in jobs) < WORTH_PROCESSES
-    if cores <= 1 or is_brief or best_device().type != "cpu":
+    if cores <= 1 or is_brief or best_device() != "cpu":
         yield from map(_on_one_thread, jobs)
         return
     parallel = Parallel(cores, backend="loky", return_as="generator", max_nbytes=None)

@@ -13,38 +13,63 @@ from safetensors import safe_open
 from morelli.errors import Advice, ModelError
 from morelli.extras import require
 from morelli.models.cache import Cache, MemoryCache
-from morelli.models.hardware import Batcher, best_device, best_dtype, check_for_overflow
+from morelli.models.hardware import Batcher, best_dtype, check_for_overflow
 from morelli.models.hub import Checkpoint, loading, locate
 from morelli.models.local.plain import PlainPath
 from morelli.models.local.shared import SharedPath, cannot_share
+from morelli.models.local.tree import BUDGET_BYTES
 from morelli.models.memory import release_freed_memory
+from morelli.models.placement import Placement
 from morelli.models.protocol import Capabilities, Decoding, OnText, Prompt, Reply
 
 log = logging.getLogger(__name__)
 
 STRONG_BYTES = 6e9  # of weights: 3B parameters in 16 bits
+SMALL_PARAMETERS = 1e9  # below which a model keeps on a GPU the float32 in which it was measured
 RUNTIME = 1  # raise when a change here alters replies, so that cached ones are not reused
 
 
 class LocalBackend:
     """A VLM from transformers, with any adapter merged in."""
 
-    def __init__(self, checkpoint: Checkpoint, *, exact: bool = False) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, *, exact: bool = False, device: str | None = None
+    ) -> None:
         self.name = checkpoint.name
-        self.device = best_device()
         self.adapter = checkpoint if checkpoint.adapts else None
         self._checkpoint = base = locate(checkpoint.adapts) if checkpoint.adapts else checkpoint
         self._exact = exact
-        self._dtype = best_dtype(self.device, exact)
-        self._weights = f"{base.name}@{base.revision} {self._dtype} runtime={RUNTIME}"
         self._changes = f" adapter={checkpoint.revision}" if self.adapter else ""
-        self.identity = f"{self._weights}{self._changes} exact={exact}"
+        self.placement = Placement(self.name, self._gpu_bytes, device)
         size = sum(file.stat().st_size for file in base.folder.glob("*.safetensors"))
         self.capabilities = Capabilities(strong=size >= STRONG_BYTES)
         self._features = MemoryCache()
         self._busy = threading.RLock()
         self._scoring = Batcher(16)
-        self._writing = Batcher(1 if self.device.type == "cpu" else 16)
+        self._writing = Batcher(16)
+
+    @property
+    def identity(self) -> str:
+        return f"{self._weights}{self._changes} exact={self._exact}"
+
+    @property
+    def _weights(self) -> str:
+        base = self._checkpoint
+        return f"{base.name}@{base.revision} {self._dtype} runtime={RUNTIME}"
+
+    @property
+    def _dtype(self) -> torch.dtype:
+        device = self.placement.device
+        return torch.float32 if device == "cpu" else best_dtype(device, self._keeps_float32)
+
+    @cached_property
+    def _keeps_float32(self) -> bool:
+        return self._exact or self._checkpoint.parameters < SMALL_PARAMETERS
+
+    def _gpu_bytes(self) -> int:
+        with loading(self._checkpoint, "a vision-language model"):
+            weights = self._checkpoint.parameters * (4 if self._keeps_float32 else 2)
+        return weights + BUDGET_BYTES["cuda"]
 
     def keep_features_in(self, cache: Cache) -> None:
         """The latest vision features stay in memory too."""
@@ -54,8 +79,8 @@ class LocalBackend:
     def generate(
         self, prompts: Sequence[Prompt], decoding: Decoding, on_text: OnText | None = None
     ) -> list[Reply]:
-        batcher = Batcher(1) if on_text else self._writing
         with self._alone() as path:
+            batcher = Batcher(1) if on_text or self.placement.device == "cpu" else self._writing
             return batcher.map(lambda batch: path.generate(batch, decoding, on_text), prompts)
 
     def score(
@@ -75,8 +100,11 @@ class LocalBackend:
 
     @cached_property
     def path(self) -> SharedPath | PlainPath:
+        return self.placement.load(self._path_on)
+
+    def _path_on(self, device: str) -> SharedPath | PlainPath:
         with loading(self._checkpoint, "a vision-language model"):
-            model, sees_otherwise = self._load(), False
+            model, sees_otherwise = self._load(device), False
             if self.adapter:
                 model, sees_otherwise = _merged(model, self._checkpoint, self.adapter)
             if reason := cannot_share(model):
@@ -87,23 +115,23 @@ class LocalBackend:
                 self._checkpoint.folder,
                 features=lambda: self._features,
                 stamp=self._weights + (self._changes if sees_otherwise else ""),
-                int8=self.device.type == "cpu" and not self._exact,
+                int8=device == "cpu" and not self._exact,
             )
 
-    def _load(self) -> Any:
+    def _load(self, device: str) -> Any:
         from transformers import AutoModelForImageTextToText
 
         release_freed_memory()
-        direct = self.device.type == "cuda"  # rather than through main memory
+        direct = device == "cuda"  # rather than through main memory
         model, report = AutoModelForImageTextToText.from_pretrained(
             self._checkpoint.folder,
             dtype=self._dtype,
-            device_map=self.device if direct else None,
+            device_map=device if direct else None,
             output_loading_info=True,
         )
         if missing := sorted(report["missing_keys"]):
             raise ModelError(f"{self.name} lacks {len(missing)} weights, such as {missing[0]}.")
-        return model.to(self.device).eval().requires_grad_(False)
+        return model.to(device).eval().requires_grad_(False)
 
 
 def _merged(model: Any, base: Checkpoint, adapter: Checkpoint) -> tuple[Any, bool]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ import torch
 
 from morelli.errors import ModelError
 from morelli.models.encoders import PretrainedModel
-from morelli.models.hardware import best_device
 from morelli.models.hub import Checkpoint, loading
 from morelli.models.int8_layers import Int8Linear, can_quantise
 from morelli.models.memory import release_freed_memory
@@ -32,12 +30,13 @@ class TextBackend(PretrainedModel):
 
     ROLE = "a text model"
 
-    def __init__(self, checkpoint: Checkpoint, *, exact: bool = False) -> None:
-        super().__init__(checkpoint, exact)
+    def __init__(
+        self, checkpoint: Checkpoint, *, exact: bool = False, device: str | None = None
+    ) -> None:
+        super().__init__(checkpoint, exact, device)
         self.name = checkpoint.name
         self.identity = f"{checkpoint.name}@{checkpoint.revision} runtime={RUNTIME} exact={exact}"
         self.capabilities = Capabilities(schemas=False, temperature=False, sees=False)
-        self.device = best_device()
 
     def generate(
         self, prompts: Sequence[Prompt], decoding: Decoding, on_text: OnText | None = None
@@ -115,21 +114,20 @@ class TextBackend(PretrainedModel):
         return list(tokens[-MAX_TOKENS:])
 
     def _tensor(self, tokens: list[int]) -> torch.Tensor:
-        return torch.tensor([tokens], device=self.device)
+        return torch.tensor([tokens], device=self.placement.device)
 
-    @cached_property
-    def model(self) -> Any:
+    def _model_on(self, device: str) -> Any:
         with loading(self.checkpoint, self.ROLE):
             from transformers import AutoConfig, AutoModelForSeq2SeqLM
 
             folder = self.checkpoint.folder
             config = AutoConfig.from_pretrained(folder)
-            if not self.exact and self.device.type == "cpu" and can_quantise(config):
+            if not self.exact and device == "cpu" and can_quantise(config):
                 with torch.device("meta"):
                     empty = AutoModelForSeq2SeqLM.from_config(config)
                 return _filled_in_int8(empty.eval().requires_grad_(False), self.checkpoint)
             model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.float32)
-            return model.to(self.device).eval().requires_grad_(False)
+            return model.to(device).eval().requires_grad_(False)
 
 
 def continuation_in(source: list[int], written: list[int]) -> list[int]:
