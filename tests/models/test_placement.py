@@ -18,7 +18,7 @@ from morelli.models.hub import locate
 from morelli.models.local.backend import LocalBackend
 from morelli.models.memory import is_out_of_memory
 from morelli.models.model import is_small_by_default
-from morelli.models.placement import Placement, best_device
+from morelli.models.placement import ModelPlacement, best_device
 from tests.fakes import speckled
 
 FULL = "CUDA out of memory. Tried to allocate 20.00 MiB"
@@ -41,7 +41,7 @@ def gpu(monkeypatch):
 
 
 def placed(gigabytes, device=None):
-    return Placement(f"A model of {gigabytes} GB", lambda: int(gigabytes * 1e9), device)
+    return ModelPlacement(f"A model of {gigabytes} GB", lambda: int(gigabytes * 1e9), device)
 
 
 def fail(message):

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from morelli.errors import ModelError
 from morelli.models.hub import Checkpoint, loading, locate
 from morelli.models.light_bert import hidden_states
-from morelli.models.placement import Placement
+from morelli.models.placement import ModelPlacement
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -57,8 +57,8 @@ class PretrainedModel:
         return self.checkpoint.portable_name
 
     @cached_property
-    def placement(self) -> Placement:
-        return Placement(self.checkpoint.name, self._gpu_bytes, self._device)
+    def placement(self) -> ModelPlacement:
+        return ModelPlacement(self.checkpoint.name, self._gpu_bytes, self._device)
 
     @cached_property
     def model(self) -> Any:

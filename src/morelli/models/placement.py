@@ -19,11 +19,11 @@ T = TypeVar("T")
 
 WORKING_BYTES = 10**9  # of a GPU are left free for the batches
 GPU_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")  # NVIDIA's, AMD's, and WSL's
-_claims: "WeakKeyDictionary[Placement, int]" = WeakKeyDictionary()  # bytes of the GPU
+_claims: "WeakKeyDictionary[ModelPlacement, int]" = WeakKeyDictionary()  # bytes of the GPU
 _placing = threading.Lock()
 
 
-class Placement:
+class ModelPlacement:
     """Where one model runs: on the GPU if it fits beside those placed before it, else on the CPU.
 
     It holds its share of the GPU for as long as it lives, also before the model is loaded. A

@@ -17,7 +17,7 @@ from morelli.hashing import digest
 from morelli.models.encoders import Matrix
 from morelli.models.hardware import image_layout
 from morelli.models.hub import Checkpoint
-from morelli.models.placement import Placement
+from morelli.models.placement import ModelPlacement
 
 BATCH = 64  # at prediction
 N = TypeVar("N", bound=nn.Module)
@@ -156,5 +156,5 @@ class StoredNetworks:
                 f"{self._file} is damaged ({first_line(error)}).",
                 Advice("`morelli tune` makes it anew.", "tune"),
             ) from error
-        self._placement = Placement("The tuned model", lambda: len(self._weights))
+        self._placement = ModelPlacement("The tuned model", lambda: len(self._weights))
         return self._placement.load(lambda device: [n.to(device).eval() for n in networks])

@@ -19,7 +19,7 @@ from morelli.models.local.plain import PlainPath
 from morelli.models.local.shared import SharedPath, cannot_share
 from morelli.models.local.tree import BUDGET_BYTES
 from morelli.models.memory import release_freed_memory
-from morelli.models.placement import Placement
+from morelli.models.placement import ModelPlacement
 from morelli.models.protocol import Capabilities, Decoding, OnText, Prompt, Reply
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class LocalBackend:
         self._checkpoint = base = locate(checkpoint.adapts) if checkpoint.adapts else checkpoint
         self._exact = exact
         self._changes = f" adapter={checkpoint.revision}" if self.adapter else ""
-        self.placement = Placement(self.name, self._gpu_bytes, device)
+        self.placement = ModelPlacement(self.name, self._gpu_bytes, device)
         size = sum(file.stat().st_size for file in base.folder.glob("*.safetensors"))
         self.capabilities = Capabilities(strong=size >= STRONG_BYTES)
         self._features = MemoryCache()
