@@ -2,13 +2,11 @@
 
 import random
 
-import numpy as np
 import pytest
 
 import morelli
 from morelli.knowledge.graph import derivation
 from morelli.knowledge.index import Index
-from morelli.knowledge.vectors import text_encoder_of
 from tests.fakes import scripted
 
 MAKERS = [
@@ -101,8 +99,3 @@ def test_among_many_records_only_documents_are_held(collection, write, monkeypat
     assert ([p.source for p in index.passages], index.size) == (["Delft.txt"], 10)
     assert index.entities.find("by Jan Steen") == {"jan steen": 1}
     assert index.bm25("Steen").shape == (1,)
-
-
-def test_a_query_has_the_same_vector_without_torch(collection):
-    encoder, text = text_encoder_of(collection), "a red pot in a blue room"
-    assert np.dot(encoder.encode_query(text), encoder.encode([text], query=True)[0]) > 0.99

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from morelli.models.bert import word_vectors
 from morelli.models.hub import locate
-from morelli.models.light_bert import word_vectors
 from morelli.questions import tagger
 from morelli.questions.spans import Span
 from morelli.questions.tagger import ENCODER, Tagger

@@ -18,6 +18,7 @@ from morelli.hashing import digest
 from morelli.images import WorkingCopy, render
 from morelli.images.regions import Region
 from morelli.models.encoders import (
+    WORTH_A_GPU,
     Encodes,
     ImageEncoder,
     Matrix,
@@ -33,7 +34,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-COMMIT_EVERY = {"image": 32, "passage": 64}
+COMMIT_EVERY = {"image": 32, "passage": WORTH_A_GPU}
 SENT_AT_ONCE = 32  # to a worker
 SAME_IMAGE = 0.99999  # the cosine from which two vectors are of one picture
 SIDE = 0.6  # of a crop, so that what straddles the middle is whole in one of them
@@ -95,7 +96,7 @@ def passage_vectors(collection: Collection, passages: Sequence[Passage]) -> Matr
     texts = dict(zip(digests, map(_as_text, passages), strict=True))
 
     def encode(batch: list[str]) -> Matrix:
-        return encoder.encode([texts[key] for key in batch])
+        return encoder.encode_passages([texts[key] for key in batch])
 
     return _kept(
         collection, "passage", encoder.stamp, digests, encode, length=lambda key: len(texts[key])
@@ -137,7 +138,13 @@ def embed_images(collection: Collection, encoder: ImageEncoder) -> str:
 def embed_passages(collection: Collection) -> str:
     encoder, texts = text_encoder_of(collection), partial(_passage_texts, collection)
     missing = collection.vectors.missing("passage", encoder.stamp)
-    _store(collection, "passage", encoder.stamp, missing, lambda own: encoder.encode(texts(own)))
+    _store(
+        collection,
+        "passage",
+        encoder.stamp,
+        missing,
+        lambda own: encoder.encode_passages(texts(own)),
+    )
     return encoder.stamp
 
 
@@ -254,7 +261,7 @@ def _of_images(name: str, scaling: Scaling) -> Work:
 
 
 def _of_texts(name: str) -> Work:
-    return lambda texts: list(text_encoder(name).encode(texts))
+    return lambda texts: list(text_encoder(name).encode_passages(texts))
 
 
 def region_vectors(collection: Collection, encoder: ImageEncoder, copies: Sequence[str]) -> Matrix:

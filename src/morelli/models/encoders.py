@@ -15,12 +15,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from morelli.errors import ModelError
-from morelli.models.hub import Checkpoint, loading, locate
-from morelli.models.light_bert import hidden_states
+from morelli.models.bert import Bert
+from morelli.models.hub import Checkpoint, explaining_failure, loading, locate
+from morelli.models.layers import on_each_core
 from morelli.models.placement import ModelPlacement
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+    from morelli.models.siglip import SiglipImages
 
 Matrix = NDArray[np.float32]
 T = TypeVar("T")
@@ -28,6 +31,10 @@ MAX_TOKENS = 256
 READER_TOKENS = 384
 LONGEST_ANSWER = 25  # tokens
 LOWEST_ODDS = -14.0
+WORTH_A_GPU = 256  # texts; fewer are encoded on the CPU before torch would have been imported
+# The encoders that are known to lose nothing in ONNX Runtime's 8 bits. Their vectors are as near to
+# float32 as those that torch gives, so both have one stamp.
+INT8_IMAGES, INT8_TEXTS = "google/siglip-base-patch16-224", "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class Encodes(Protocol):
@@ -75,11 +82,14 @@ class PretrainedModel:
         # As stored, the weights stay in their mapped file until each is converted.
         model = self._load(self.LOADER, dtype="auto")
         model = model.to(device).eval().requires_grad_(False)
-        if not self.exact:
+        if not self.exact and not self._is_named(INT8_IMAGES):  # of which torch runs only the text
             quantise(getattr(model, "vision_model", model))
         _to_float32(model)
         release_freed_memory()
         return model
+
+    def _is_named(self, name: str) -> bool:
+        return self.checkpoint.name.partition("@")[0] == name
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -131,6 +141,8 @@ class ImageEncoder(PretrainedModel):
         return "text_config" in config
 
     def encode(self, images: Sequence[Image]) -> Matrix:
+        if self._is_named(INT8_IMAGES) and not self.exact and self.placement.device == "cpu":
+            return unit_rows(np.array(on_each_core(self._siglip.vector, images)))
         processor = self._processor
 
         def forward(batch: Sequence[Image]) -> Any:
@@ -154,6 +166,13 @@ class ImageEncoder(PretrainedModel):
         return unit_rows(self._run(forward, texts, [0] * len(texts)))
 
     @cached_property
+    def _siglip(self) -> SiglipImages:
+        from morelli.models.siglip import SiglipImages
+
+        with explaining_failure(self.checkpoint, self.ROLE):
+            return SiglipImages(self.checkpoint.folder, int8=True)
+
+    @cached_property
     def _processor(self) -> Any:
         return self._load("AutoImageProcessor", backend="pil")
 
@@ -163,9 +182,32 @@ class TextEncoder(PretrainedModel):
 
     ROLE = "a text encoder"
 
-    def encode(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
-        texts = [self._prefixed(text, query=query) for text in texts]
+    def load(self) -> str:
+        return self.checkpoint.portable_name if self._bert else super().load()
 
+    def encode(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
+        return self._encode([self._prefixed(text, query=query) for text in texts], self._bert)
+
+    def encode_query(self, text: str) -> Matrix:
+        return np.asarray(self.encode([text], query=True)[0])
+
+    def encode_passages(self, texts: Sequence[str]) -> Matrix:
+        """For the vectors that a collection stores: as `encode`, but in 8 bits where it can be."""
+        if not self._is_named(INT8_TEXTS):
+            return self.encode(texts)
+        return self._encode(texts, self._int8_bert)
+
+    def _encode(self, texts: Sequence[str], bert: Bert | None) -> Matrix:
+        if bert is None or (len(texts) >= WORTH_A_GPU and self.placement.device != "cpu"):
+            return self._encode_in_torch(texts)
+
+        def vector(text: str) -> Any:
+            states = bert.states(bert.tokenizer.encode(text))
+            return states[0] if self._pools_first_token else states.sum(axis=0)
+
+        return unit_rows(np.array(on_each_core(vector, texts)))
+
+    def _encode_in_torch(self, texts: Sequence[str]) -> Matrix:
         def forward(batch: Sequence[str]) -> Any:
             tokens = self._tokens(batch)
             states = self.model(**tokens).last_hidden_state  # (batch, tokens, width)
@@ -175,12 +217,13 @@ class TextEncoder(PretrainedModel):
 
         return unit_rows(self._run(forward, texts, [len(text) for text in texts]))
 
-    def encode_query(self, text: str) -> Matrix:
-        """The vector of one query. Where it can, it does without loading torch."""
-        states = hidden_states(self.checkpoint.folder, self._prefixed(text, query=True), MAX_TOKENS)
-        if states is None:
-            return np.asarray(self.encode([text], query=True)[0])
-        return unit_rows(states[0] if self._pools_first_token else states.sum(axis=0))
+    @cached_property
+    def _bert(self) -> Bert | None:
+        return Bert.of(self.checkpoint.folder, MAX_TOKENS)
+
+    @cached_property
+    def _int8_bert(self) -> Bert | None:
+        return Bert.of(self.checkpoint.folder, MAX_TOKENS, int8=True)
 
     def _prefixed(self, text: str, *, query: bool) -> str:
         is_e5 = "e5-" in self.checkpoint.name.lower()  # which is trained with these prefixes

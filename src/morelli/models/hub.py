@@ -127,16 +127,23 @@ def loading(checkpoint: Checkpoint, role: str) -> Iterator[None]:
         chatter.set_verbosity_error()
         chatter.disable_progress_bar()
         try:
-            yield
-        except MorelliError:
-            raise
-        except Exception as error:
-            problem = f"Cannot load {checkpoint.name} as {role} ({first_line(error)})."
-            raise ModelError(problem) from error
+            with explaining_failure(checkpoint, role):
+                yield
         finally:
             chatter.set_verbosity(verbosity)
             if bars:
                 chatter.enable_progress_bar()
+
+
+@contextmanager
+def explaining_failure(checkpoint: Checkpoint, role: str) -> Iterator[None]:
+    try:
+        yield
+    except MorelliError:
+        raise
+    except Exception as error:
+        problem = f"Cannot load {checkpoint.name} as {role} ({first_line(error)})."
+        raise ModelError(problem) from error
 
 
 def _files(folder: Path) -> list[Path]:

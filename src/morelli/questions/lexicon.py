@@ -11,8 +11,8 @@ from morelli.collection.query.table import QueryTable
 from morelli.collection.query.value_tests import stemmed
 from morelli.fields import NATIONALITIES
 from morelli.fields.column_names import words_of
+from morelli.models.bert import vocabulary
 from morelli.models.hub import locate
-from morelli.models.light_bert import vocabulary
 from morelli.questions.spans import HARMLESS
 from morelli.questions.tagger import ENCODER, Tagger
 from morelli.text.names import WORD, fold

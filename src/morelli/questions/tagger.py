@@ -21,7 +21,8 @@ from safetensors.numpy import load, save
 
 from morelli.collection.cache import DiskCache
 from morelli.hashing import digest
-from morelli.models.light_bert import Array, vocabulary, word_vectors
+from morelli.models.bert import vocabulary, word_vectors
+from morelli.models.layers import Array
 from morelli.questions.grammar import FOLDER, sentences
 from morelli.questions.spans import HARMLESS, Span
 from morelli.text.keywords import STOP_WORDS

@@ -1,0 +1,130 @@
+"""The layers of a transformer encoder, run by ONNX Runtime on a CPU without torch.
+
+Each text or picture goes through by itself and on one core. So there is no padding, no core waits
+for another, and a vector does not depend on what was encoded beside it.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from morelli.models.graphs import MICROSOFT, OnnxGraph
+
+Array = NDArray[np.float32]
+T = TypeVar("T")
+R = TypeVar("R")
+
+_SIGNS = np.array([[1, 1], [1, -1]], dtype=np.float32)
+HADAMARD = np.kron(np.kron(np.kron(_SIGNS, _SIGNS), np.kron(_SIGNS, _SIGNS)), _SIGNS) / 32**0.5
+ACTIVATIONS = {"gelu": "Gelu", "gelu_pytorch_tanh": "FastGelu"}
+
+
+class LayerNames(NamedTuple):
+    """What a model calls the parts of one layer."""
+
+    query: str
+    key: str
+    value: str
+    mixing: str  # of the heads
+    attention_norm: str
+    widening: str
+    narrowing: str
+    last_norm: str
+
+
+class Weights:
+    """A model's `model.safetensors`. A name may leave out the `prefix`."""
+
+    def __init__(self, folder: Path, prefix: str) -> None:
+        from safetensors import safe_open
+
+        self._file: Any = safe_open(folder / "model.safetensors", "numpy")
+        self._names = {name.removeprefix(prefix): name for name in self._file.keys()}  # noqa: SIM118
+
+    def __getitem__(self, name: str) -> Array:
+        return np.asarray(self._file.get_tensor(self._names[name]), np.float32)
+
+    def rows(self, name: str, numbers: Sequence[int]) -> Array:
+        """Only these are read from the file."""
+        table = self._file.get_slice(self._names[name])
+        return np.concatenate([table[n : n + 1] for n in numbers], dtype=np.float32)
+
+    def of_layer(self, name: str) -> tuple[Array, Array]:
+        return self[f"{name}.weight"], self[f"{name}.bias"]
+
+    def linear(self, x: Array, name: str) -> Array:
+        weight, bias = self.of_layer(name)
+        return x @ weight.T + bias
+
+
+class EncoderGraph(OnnxGraph):
+    """Its values are (tokens, width). `config` has the keys that transformers gives it."""
+
+    def __init__(self, weights: Weights, config: dict[str, Any], *, int8: bool) -> None:
+        super().__init__()
+        self._stored, self._config, self._int8 = weights, config, int8
+
+    def layer(self, x: str, names: LayerNames, *, norm_first: bool) -> str:
+        """A vision transformer normalises what enters each half, and a BERT what leaves it."""
+        halves = ((self._attention, names.attention_norm), (self._perceptron, names.last_norm))
+        for half, norm in halves:
+            if norm_first:
+                x = self.op("Add", x, half(self.norm(x, norm), names))
+            else:
+                x = self.norm(self.op("Add", x, half(x, names)), norm)
+        return x
+
+    def norm(self, x: str, name: str) -> str:
+        scale, bias = map(self.weight, self._stored.of_layer(name))
+        epsilon = float(self._config["layer_norm_eps"])
+        return self.op("LayerNormalization", x, scale, bias, epsilon=epsilon)
+
+    def activation(self, x: str) -> str:
+        return self.op(ACTIVATIONS[self._config["hidden_act"]], x, domain=MICROSOFT)
+
+    def linear(self, x: str, weight: Array, bias: Array) -> str:
+        return self.op("Gemm", x, self.weight(weight), self.weight(bias), transB=1)
+
+    def _attention(self, x: str, names: LayerNames) -> str:
+        width, heads = self._config["hidden_size"], self._config["num_attention_heads"]
+        both = self.reshape(self._product(x, names.query, names.key, names.value), 1, -1, 3 * width)
+        parts = self.ops(3, "Split", both, axis=2, num_outputs=3)
+        mixed = self.op("MultiHeadAttention", *parts, domain=MICROSOFT, num_heads=heads)
+        return self._product(self.reshape(mixed, -1, width), names.mixing)
+
+    def _perceptron(self, x: str, names: LayerNames) -> str:
+        return self._product(self.activation(self._product(x, names.widening)), names.narrowing)
+
+    def _product(self, x: str, *names: str) -> str:
+        """Layers that read the same input are one product, side by side.
+
+        A transformer's activations have a few huge channels, which would take the whole range of
+        8 bits. So inputs and weights are both turned by a Hadamard matrix, which spreads those
+        channels out and leaves the product as it was.
+        """
+        weight, bias = map(np.concatenate, zip(*map(self._stored.of_layer, names), strict=True))
+        if not self._int8:
+            return self.linear(x, weight, bias)
+        turned = self.op("MatMul", self.reshape(x, -1, len(HADAMARD)), self.weight(HADAMARD))
+        weight = (weight.reshape(-1, len(HADAMARD)) @ HADAMARD).reshape(weight.shape)
+        # Seven bits: without VNNI, x86 adds pairs of products in 16 bits, and eight would overflow.
+        scales = np.abs(weight).max(axis=1).clip(1e-12) / 63
+        codes = np.rint(weight / scales[:, None]).astype(np.int8).T
+        inputs = (self.reshape(turned, -1, len(codes)), self.weight(codes), self.weight(scales))
+        return self.op("DynamicQuantizeMatMul", *inputs, "", self.weight(bias), domain=MICROSOFT)
+
+
+def on_each_core(work: Callable[[T], R], things: Sequence[T]) -> list[R]:
+    """The results in order. As for torch, OMP_NUM_THREADS can lower the number of cores."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    wanted = os.environ.get("OMP_NUM_THREADS", "")
+    threads = min(int(wanted) if wanted.isdigit() else cores or 1, len(things))
+    if threads < 2:
+        return list(map(work, things))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, things))
