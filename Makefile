@@ -1,11 +1,15 @@
 # `make demo` and `make test` do all the set-up on a fresh machine.
 PYTHON ?= python3
 VENV ?= .venv
-BIN := $(VENV)/bin
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PIP := $(BIN)/python -m pip install --quiet
+CPU_TORCH := --no-deps $(shell grep '^torch==' constraints.txt)+cpu
+QUICK := not (real or large or browser or ray)
 
-.PHONY: demo test test-large test-fast coverage lint docs install
+.PHONY: demo test test-large test-fast test-oldest coverage lint docs install
 
-demo: install
+demo: $(VENV)/core
 	$(BIN)/morelli demo
 
 test: install
@@ -15,7 +19,15 @@ test-large:
 	$(MAKE) test OPTIONS='-m large'
 
 test-fast:
-	$(MAKE) test OPTIONS='-m "not (real or browser or ray)"'
+	$(MAKE) test OPTIONS='-m "$(QUICK)"'
+
+# With the lowest version that pyproject.toml allows of each dependency. It needs uv.
+test-oldest:
+	uv venv --quiet --clear --python 3.11 build/oldest
+	uv pip compile --quiet pyproject.toml --extra all --resolution lowest-direct \
+		--python build/oldest --output-file build/oldest/versions.txt
+	uv pip install --quiet --python build/oldest --constraint build/oldest/versions.txt --editable '.[all,dev]'
+	OMP_NUM_THREADS=1 build/oldest/bin/pytest -m "not (real or large or browser)" $(OPTIONS)
 
 coverage:
 	$(MAKE) test OPTIONS='-m "" --cov --cov-fail-under=90'
@@ -31,7 +43,15 @@ lint: install
 
 install: $(VENV)/installed
 
-$(VENV)/installed: pyproject.toml constraints.txt
+# PyPI's torch for Linux brings 3 GB of CUDA libraries, so without an NVIDIA GPU the CPU build is
+# tried first. The other versions are the tested ones, unless this platform lacks one of them.
+$(VENV)/core: EXTRAS =
+$(VENV)/installed: EXTRAS = [all,dev]
+$(VENV)/core $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[all,dev]'
-	touch $@
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
+		$(PIP) $(CPU_TORCH) 2>/dev/null || $(PIP) $(CPU_TORCH) --index-url $(TORCH_INDEX) --retries 1 || \
+		echo "The CPU build of torch is not to be had. Taking the usual one."; fi
+	$(PIP) --only-binary :all: --constraint constraints.txt --editable '.$(EXTRAS)' || \
+		$(PIP) --prefer-binary --editable '.$(EXTRAS)'
+	touch $(VENV)/core $@
