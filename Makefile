@@ -27,7 +27,7 @@ test-oldest:
 	uv pip compile --quiet pyproject.toml --extra all --resolution lowest-direct \
 		--python build/oldest --output-file build/oldest/versions.txt
 	uv pip install --quiet --python build/oldest --constraint build/oldest/versions.txt --editable '.[all,dev]'
-	OMP_NUM_THREADS=1 build/oldest/bin/pytest -m "not (real or large or browser)" $(OPTIONS)
+	OMP_NUM_THREADS=1 build/oldest/bin/pytest -m "$(QUICK)" $(OPTIONS)
 
 coverage:
 	$(MAKE) test OPTIONS='-m "" --cov --cov-fail-under=90'

@@ -25,6 +25,7 @@ from morelli.cli import (
     explain,
     graph,
     items,
+    model,
     search,
     serve,
     tag,
@@ -77,7 +78,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(graph.app, name="graph")
-app.add_typer(tune.app, name="model")
+app.add_typer(model.app, name="model")
 app.add_typer(experiments.app, name="eval")
 
 

@@ -19,7 +19,6 @@ from morelli.options.classifier import ClassifierOptions
 from morelli.options.sources import ReadingOptions
 from morelli.options.tuning import TuneOptions
 
-app = typer.Typer(help="Take a classifier elsewhere.", no_args_is_help=True, rich_markup_mode=None)
 _CHOICES = ("method", "positions", "level", "seed", "time_budget", "group", "encoder", "model")
 
 
@@ -136,7 +135,6 @@ def _spread(errors: list[float]) -> str:
     return f"{fmean(errors):.1%}" + (f" ± {100 * stdev(errors):.1f}" if len(errors) > 1 else "")
 
 
-@app.command()
 @spread(chosen=flags(ClassifierOptions, *_CHOICES, "with_images"), device=hardware)
 def export(
     chosen: Options,

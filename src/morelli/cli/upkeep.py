@@ -38,12 +38,16 @@ def doctor(
         raise UsageError(f"{flag} is for a collection. Give its folder.")
     failed = False
     for check in _checks(folder, model, repair=not check_only, accept=accept):
-        mark = {True: "ok", False: "FAILED", None: "-"}[check.passed]
-        detail = " ".join(check.detail.split())
-        emit(asdict(check)) if json else say(f"{mark:<7}{check.name:<19}{detail}")
+        print_check(check, json)
         failed = failed or check.passed is False
     if failed:
         raise typer.Exit(1)
+
+
+def print_check(check: "DoctorCheck", json: bool) -> None:
+    mark = {True: "ok", False: "FAILED", None: "-"}[check.passed]
+    detail = " ".join(check.detail.split())
+    emit(asdict(check)) if json else say(f"{mark:<7}{check.name:<19}{detail}")
 
 
 def _checks(

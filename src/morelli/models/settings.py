@@ -16,6 +16,7 @@ from morelli.models.budget import Budget
 from morelli.options import takes
 from morelli.options.services import Settings
 
+ANSWERING_ROLES = ("planner_model", "reranker_model", "writer_model", "text_model")
 _VALIDATOR = TypeAdapter(Settings)
 _given: ContextVar[tuple[Path | None, dict[str, Any], Budget | None]] = ContextVar("settings")
 
@@ -55,22 +56,29 @@ def shared_budget() -> Budget | None:
 
 def settings(model: str | None = None, arguments: Mapping[str, Any] | None = None) -> Settings:
     """Arguments outrank flags, which outrank the environment, a model's table, then the file."""
-    file, flags, _ = _given.get((None, {}, None))
+    _, flags, _ = _given.get((None, {}, None))
     variables = {name: os.environ.get(f"MORELLI_{name.upper()}") for name in Settings.documented()}
-    where, filed = _read(file)
+    where, filed = _read()
     _checked(where, filed)
     merged = filed | filed.get("models", {}).get(model, {})
     merged |= {name: value for name, value in variables.items() if value and name != "models"}
     return _checked("the settings", merged | flags | dict(arguments or {}))
 
 
-def _read(file: Path | None) -> tuple[str, dict[str, Any]]:
-    """Never from the working folder, where someone else's file could send images elsewhere."""
-    named = file or os.environ.get("MORELLI_CONFIG")
+def settings_path() -> Path:
+    """Never in the working folder, where someone else's file could send images elsewhere."""
     home = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "morelli/config.toml")
-    path = Path(named or home).expanduser()
+    return Path(_named_file() or home).expanduser()
+
+
+def _named_file() -> Path | str | None:
+    return _given.get((None, {}, None))[0] or os.environ.get("MORELLI_CONFIG")
+
+
+def _read() -> tuple[str, dict[str, Any]]:
+    path = settings_path()
     try:
-        text = path.read_text(encoding="utf-8-sig") if named or path.is_file() else ""
+        text = path.read_text(encoding="utf-8-sig") if _named_file() or path.is_file() else ""
         return str(path), tomllib.loads(text)
     except (OSError, ValueError) as error:
         raise UsageError(f"Cannot read the settings in {path} ({first_line(error)}).") from None

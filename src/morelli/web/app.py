@@ -1,6 +1,7 @@
 """The application, and the server that runs it."""
 
 import ipaddress
+import mimetypes
 import pkgutil
 import secrets
 import socket
@@ -49,6 +50,11 @@ _BY_MEANS = {
     "tune": "Start a tuning under Runs.",
     "unsigned_dec": "Choose under “A Dec of 0 with no sign”, and try again.",
 }
+
+
+# Python asks Windows's registry, where a script may be plain text, which a browser will not run.
+for _kind, _suffix in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
+    mimetypes.add_type(_kind, _suffix)
 
 
 class _CheckedFiles(StaticFiles):

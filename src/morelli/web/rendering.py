@@ -38,6 +38,7 @@ def page(
         "query": request.query_params,
         "name": collection.path.resolve().name,
         "subject": collection.domain.subject,
+        "answering_models": request.app.state.morelli.answering_models(),
         "isolated": collection.domain.isolated,
         "picture": partial(picture_address, scaling=collection.domain.fits),
         "stored_item": collection.items.get,

@@ -14,9 +14,11 @@ from morelli.collection import Collection, Item
 from morelli.curation.corrections import present_name
 from morelli.curation.erasure import finish_erasing
 from morelli.curation.erasure.traces import erasure_mark
+from morelli.errors import MorelliError
 from morelli.estimator.review import Doubt, worklist
 from morelli.ingest.labels import class_named
 from morelli.models import Model, as_model
+from morelli.models.destinations import destinations
 from morelli.models.model import is_small_by_default
 from morelli.web.jobs import Jobs
 from morelli.web.runs.results import RunResults
@@ -116,6 +118,13 @@ class AppState:
         with self._loading:
             self._model = self._settings.copy().run(as_model, self._model)
             return self._model
+
+    def answering_models(self) -> list[str]:
+        """Each with where its prompts go, as every page says it."""
+        try:
+            return list(map(str, self._settings.copy().run(destinations, self._model)))
+        except MorelliError:
+            return ["none, since its settings cannot be read."]
 
     @property
     def may_be_strong(self) -> bool:
