@@ -60,6 +60,7 @@ def test_nothing_private_or_outside_the_collection_is_served(archive, write):  #
         ("graph", {"name": "Verhoef"}),
         ("pictures", {"text": "a mill"}),
         ("fields", {}),
+        ("texts", {"work": MILL}),
         ("check", {"work": MILL, "text": "It is on oak."}),
     ]
     refused = [
@@ -69,7 +70,9 @@ def test_nothing_private_or_outside_the_collection_is_served(archive, write):  #
         ("check", {"work": outside, "text": "It is red."}),
     ]
     model = researcher(rule=lambda sentence: {"quotes": ["The panel is of Baltic oak"]})
+    archive.texts.draft(archive.items[MILL], "alt", {"answer": "A mill."}, model="tiny")
     _, results = session(create_server(archive, model=model), allowed + refused)
+    assert json.loads(text_of(results[len(allowed) - 2]))["status"] == "draft"
     assert [r.is_error for r in results] == [False] * len(allowed) + [True] * len(refused)
     assert "SECRET" not in "".join(map(text_of, results))
     assert json.loads(text_of(results[len(allowed) - 1]))["verdict"] == "borne out"

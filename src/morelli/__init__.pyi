@@ -29,6 +29,8 @@ from .curation.export import export as export
 from .curation.removal import remove as remove
 from .curation.tags import decide_tags as decide_tags
 from .curation.tags import tag as tag
+from .curation.texts.review import import_texts as import_texts
+from .curation.texts.sheet import export_texts as export_texts
 from .curation.undo import redo as redo
 from .curation.undo import undo as undo
 from .curation.upkeep.backup import backup as backup

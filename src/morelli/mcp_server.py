@@ -31,6 +31,10 @@ CHECK = (
     "Fact-check a text about a work, sentence by sentence, against its record, files and picture. "
     "Each verdict is borne out, contradicted, not found or no claim, with its quotes."
 )
+TEXTS = (
+    "A work's alt text, long description and labels, each with its status and author. No one has "
+    "approved a draft: say that it is one, and do not cite it as evidence."
+)
 McpContent = list[str | Image]
 
 
@@ -48,6 +52,12 @@ def create_server(collection: Collection, *, model: Model | str | None = None) -
     def fields() -> ToolResult:
         return ToolResult(remark=fields_of(collection, with_examples=True))
 
+    def texts(work: str) -> ToolResult:
+        own = collection.texts.among([collection.items[work].id])
+        return ToolResult(
+            remark="\n".join(json.dumps(t.to_dict(), ensure_ascii=False) for t in own)
+        )
+
     def check_text(work: str, text: str) -> ToolResult:
         if work not in collection.items:  # `check` would also open any image file that is named
             raise InputError(f"No work has the id {work!r}. A search or a query gives ids.")
@@ -57,6 +67,7 @@ def create_server(collection: Collection, *, model: Model | str | None = None) -
     offered = [(name, getattr(tools, name), description(name)) for name in TOOL_NAMES]
     offered += [
         ("fields", fields, "The fields that `query` can name, with units and common values."),
+        ("texts", texts, TEXTS),
         ("check", check_text, CHECK),
     ]
     for name, tool, described in offered:

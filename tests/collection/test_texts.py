@@ -115,5 +115,5 @@ def test_comparisons_are_kept_with_each_of_their_works(collection):
     assert [kept.works for kept in answers.about("d", "comparison")] == [{"a": "a", "b": "d"}]
     assert (answers.about("a"), answers.get(number)) == ([], None)
     assert collection.worked_on("acd") == ["a", "d"]
-    assert answers.forget(["d"]) == {"comparison": 1}
+    assert answers.forget(["d"]) == {"comparisons": 1}
     assert answers.latest("comparison") == []

@@ -61,6 +61,7 @@ class Days:
         self.private = set()  # the lasting names of the private columns, with their tables'
         self.classes = set()  # which keep their numbers, even when they have no items
         self.ids = {}  # by work: the id that it had last
+        self.written = {}  # by work: a person's text
         self.steps = []
 
     def live(self):
@@ -96,6 +97,8 @@ class Days:
             self.check_hidden(item.metadata)
             self.classes.add(item.label)
             self.ids[work] = item.id
+        written = {items[work].id: text for work, text in self.written.items() if work in items}
+        assert {text.item: text.text for text in self.collection.texts} == written
         self.check_files(self.collection.path)
 
     def check_files(self, folder):
@@ -246,6 +249,10 @@ class Days:
             self.note("correct", detail=items[work].id)
             self.expected.corrected[work] = self.curator.word(work)
             morelli.correct(self.collection, items[work].id, self.expected.corrected[work])
+            texts, item_id = self.collection.texts, items[work].id
+            version = text.version if (text := texts.get(item_id, "alt")) else None
+            self.written[work] = f"On work {work}."
+            texts.write(item_id, "alt", self.written[work], author="Ann", based_on=version)
 
     def remove(self):
         if items := self.items():

@@ -49,8 +49,23 @@ def test_word_has_the_label_first_and_its_sources_apart():
         ("Source Place", "book.pdf, page 4, word for word."),
         ("Source Sentence", "Mills fly."),
         ("Source Place", "Not borne out: E1 says otherwise."),
-        ("Source Place", "book.pdf, page 4: “Mills pump water.”"),
     ]
+
+
+def test_paragraphs_italics_and_the_mark_of_a_draft_reach_every_format():
+    text = "See <i>Dunes</i>.\n\nMills pump water."
+    labels = [replace(label(), marked=text, status="draft", author="Ann")]
+    word = docx.Document(io.BytesIO(label_file(labels, "a.docx")))
+    assert [[(run.text, run.italic) for run in p.runs] for p in word.paragraphs[4:7]] == [
+        [("Draft by Ann, not yet approved.", None)],
+        [("See ", None), ("Dunes", True), (".", None)],
+        [("Mills pump water.", None)],
+    ]
+    rendered = MarkdownIt().render(label_file(labels, "a.md").decode()).replace("em>", "i>")
+    for page in (label_file(labels, "a.html").decode(), rendered):
+        for paragraph in (*text.split("\n\n"), "Draft by Ann, not yet approved."):
+            assert f">{paragraph}</p>" in page
+    assert b"Draft" not in label_file([replace(labels[0], status="approved")], "a.html")
 
 
 def test_the_words_at_fault_and_a_sentence_with_no_claim_are_said_to_be_so():

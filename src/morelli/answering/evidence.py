@@ -21,7 +21,7 @@ from morelli.text.sentences import split_sentences
 
 EvidenceKind = Literal["image", "metadata", "description", "passage", "entity", "example", "query"]
 Basis = Literal[
-    "image", "record", "source", "examples", "inference", "general knowledge", "absence"
+    "image", "record", "source", "examples", "inference", "general knowledge", "absence", "author"
 ]
 EXAMPLES = 3
 RUN = 8  # words

@@ -26,6 +26,7 @@ BASES = {
     "inference": "the model's own inference",
     "general knowledge": "the model's own knowledge",
     "absence": "not found in the sources",
+    "author": "a person's own words",
 }
 # What follows a sentence of an answer that no quote verifies.
 _DOUBTS = {"image": "seen", "inference": "inferred", "general knowledge": "general knowledge"}
@@ -134,6 +135,9 @@ class Answer(LaidOut):
     item: str | None = None  # the id of the item that it is about, if the collection holds it
     style: str | None = None  # of `explain`; then `steps` are the sentences of `answer`, in order
     tombstone: Tombstone | None = None  # with a style
+    status: str | None = None  # with a style: "draft" until a person has made it "approved"
+    author: str | None = None  # with a style: the name of a model or of a person
+    version: int | None = None  # under which the collection keeps the text, if it does
 
     @property
     def cited(self) -> list[Evidence]:
@@ -162,10 +166,19 @@ class Answer(LaidOut):
             ("Sources", [source_line(piece) for piece in self.cited]),
         ]
         stone = self.tombstone.lines if self.tombstone else []
-        return ResultLayout(self.subject, parts, lead=[*stone, self.question])
+        mark = filter(None, [draft_mark(self.status, self.author)])
+        return ResultLayout(self.subject, parts, lead=[*stone, self.question, *mark])
 
     def __str__(self) -> str:
         return self.answer
+
+
+def draft_mark(status: str | None, author: str | None) -> str | None:
+    """What stands beside a text that is not approved, wherever it is shown."""
+    if status in (None, "approved"):
+        return None
+    by = f" by {author}" if author else ""
+    return f"Draft{by}, {'rejected' if status == 'rejected' else 'not yet approved'}."
 
 
 def answer_lines(text: str, unsupported: Iterable[str]) -> list[ResultLine]:

@@ -29,6 +29,7 @@ from morelli.cli import (
     search,
     serve,
     tag,
+    texts,
     tune,
     upkeep,
 )
@@ -59,6 +60,7 @@ for command in (
     ask.ask,
     check.check,
     explain.explain,
+    texts.texts,
     tag.tag,
     compare.compare,
     compare.tour,

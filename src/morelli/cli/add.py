@@ -70,7 +70,10 @@ def add(
 
 def export(
     folder: Folder,
-    file: Annotated[Path, typer.Argument(help=".csv, .jsonl, .xlsx, .parquet, .fits, .vot, .reg")],
+    file: Annotated[
+        Path,
+        typer.Argument(help=".csv, .jsonl, .xlsx, .parquet, .fits, .vot, .reg; .json for IIIF"),
+    ],
     private: Annotated[bool, typer.Option("--private", help="Include private fields.")] = False,
     own_headers: Annotated[
         bool, typer.Option("--own-headers", help="Name and order the columns as your tables did.")
@@ -78,14 +81,29 @@ def export(
     bom: Annotated[
         bool, typer.Option("--bom", help="Mark a CSV file as UTF-8, for Excel.")
     ] = False,
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Under which the annotations will be served.")
+    ] = None,
+    canvas: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Of a canvas, with {id} for its item and {n} its view."),
+    ] = None,
     json: Json = False,
 ) -> None:
-    """Write the items as a table, or as DS9 regions."""
+    """Write the items and texts as a table, the items as DS9 regions, or the texts for IIIF."""
     from morelli.sheets import FORMATS
 
     with opened(folder) as collection:
-        check_output(file, FORMATS, None)
-        items = morelli.export(collection, file, private=private, own_headers=own_headers, bom=bom)
+        check_output(file, (*FORMATS, ".json"), None)
+        items = morelli.export(
+            collection,
+            file,
+            private=private,
+            own_headers=own_headers,
+            bom=bom,
+            base_url=base_url,
+            canvas=canvas,
+        )
     emit({"items": items, "file": str(file)}) if json else say(f"Wrote {count(items, 'item')}.")
 
 

@@ -119,14 +119,19 @@ def writing(
 ) -> Iterator[Show]:
     """The file gets the answers that there are, even if the run stops early."""
     if as_labels:
+        from morelli.curation.texts.sheet import SHEET_FORMATS, write_sheet
         from morelli.report.label_files import LABEL_FORMATS, write_labels
 
-    check_output(out, LABEL_FORMATS if as_labels else (".md",), None)
+    check_output(out, (*LABEL_FORMATS, *SHEET_FORMATS) if as_labels else (".md",), None)
     collection.protect(out)
-    kept = []
+    kept: list[Any] = []
+    is_sheet = as_labels and out is not None and out.suffix.lower() in SHEET_FORMATS
 
     def show(answer: Any, name: object) -> None:
-        kept.append(_label(answer, collection, out) if as_labels else answer.markdown())
+        if is_sheet:
+            kept.append(_row(answer, collection))
+        elif out:
+            kept.append(_label(answer, collection, out) if as_labels else answer.markdown())
         if json:
             emit(({} if name is None else {"id": name}) | answer.to_dict())
         elif hasattr(answer, "query"):
@@ -137,21 +142,39 @@ def writing(
     try:
         yield show
     finally:
-        if out and kept and as_labels:
+        if out and kept and is_sheet:
+            write_sheet(out, kept)
+        elif out and kept and as_labels:
             write_labels(kept, out)
         elif out and kept:
             write_atomically(out, "\n".join(kept).encode())
 
 
-def _label(answer: Any, collection: Any, out: Path | None) -> Any:
+def _label(answer: Any, collection: Any, out: Path) -> Any:
     """Only a page shows the work's picture."""
     from morelli.report.label_files import THUMBNAIL, LabelText
 
-    picture, is_page = None, out is not None and out.suffix.lower() == ".html"
-    if is_page and answer.item and collection.items[answer.item].views:
-        picture = collection.image(answer.item).copy()
-        picture.thumbnail((THUMBNAIL, THUMBNAIL))
-    return LabelText.of(answer, picture)
+    if out.suffix.lower() != ".html" or not (answer.item and collection.items[answer.item].views):
+        return LabelText.of(answer)
+    picture, alt = collection.image(answer.item).copy(), collection.texts.get(answer.item, "alt")
+    picture.thumbnail((THUMBNAIL, THUMBNAIL))
+    return LabelText.of(answer, picture, alt.text if alt and alt.is_reviewed else None)
+
+
+def _row(answer: Any, collection: Any) -> dict[str, str]:
+    """As `morelli texts` writes it, so that the sheet can be taken back."""
+    from morelli.curation.texts.sheet import row_of
+
+    if answer.version and (text := collection.texts.version(answer.version)):
+        return row_of(text, collection.items[text.item].title)
+    return {
+        "id": answer.item or answer.subject,
+        "style": answer.style,
+        "text": answer.answer,
+        "status": answer.status,
+        "author": answer.author,
+        "doubts": " ".join(answer.notes),
+    }
 
 
 def print_collection_answer(answer: Any, collection: Any) -> None:

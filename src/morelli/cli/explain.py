@@ -22,10 +22,13 @@ def explain(
     style: Annotated[
         str | None, typer.Option(help="Write a text of this genre: label, children, audio or alt.")
     ] = None,
+    redraft: Annotated[
+        bool, typer.Option("--redraft", help="Draft it even beside a person's or approved text.")
+    ] = False,
     out: Annotated[
         Path | None,
         typer.Option(
-            help="Also write the texts and sources to a .md; with --style, .docx or .html."
+            help="Also write the texts to a .md; with --style, .docx, .html, .xlsx or .csv."
         ),
     ] = None,
     ray: RayOption = None,
@@ -35,15 +38,15 @@ def explain(
     """Explain the content, form and context of one or more works, or write their labels."""
     if bool(subjects) == every:
         raise UsageError("Give one or more ids or images, or else --all.")
-    if style is None and out and out.suffix.lower() in (".docx", ".html"):
+    if style is None and out and out.suffix.lower() in (".docx", ".html", ".xlsx", ".csv", ".tsv"):
         raise UsageError(f"Cannot write {out} without --style. Give one, or a name ending in .md.")
-    as_labels = style is not None
+    as_labels, options = style is not None, options | {"style": style, "redraft": redraft}
     with opened(folder) as collection, writing(collection, out, json, as_labels=as_labels) as show:
         if subjects and len(subjects) == 1 and not ray:
-            call = partial(morelli.explain, collection, subjects[0], style=style, **options)
+            call = partial(morelli.explain, collection, subjects[0], **options)
             print_one(call, name=subjects[0], show=show, json=json)
         else:
             chosen = None if every else subjects
-            answers = morelli.explain_all(collection, chosen, style=style, ray=ray, **options)
+            answers = morelli.explain_all(collection, chosen, ray=ray, **options)
             for result in to_print(answers, json, strict):
                 show(result.answer, result.id)

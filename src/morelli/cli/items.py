@@ -10,6 +10,7 @@ import morelli
 from morelli.cli.options import Folder, Json, opened
 from morelli.cli.output import count, emit, paragraphs, say, table
 from morelli.collection import Collection, DocumentLink, Item
+from morelli.collection.answers import counted
 from morelli.errors import UsageError
 from morelli.files import check_suffix, write_atomically
 from morelli.images import file_bytes
@@ -38,13 +39,14 @@ def show(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Print an item's record, and the documents that speak of it."""
+    """Print an item's record, its texts, and the documents that speak of it."""
     from morelli.curation.merge import givers_of
 
     with opened(folder) as collection:
         item = collection.items[item_id]
         links, names = collection.links.of_item(item.id), collection.links.names_of(item.id)
         withheld = collection.answers.withheld(item.id) if private else []
+        texts = collection.texts.among([item.id])
         given = givers_of(collection, item)
         if image:
             _save_image(collection, item_id, view, image)
@@ -54,6 +56,7 @@ def show(
         record["documents"] = sorted(one.document.source for one in links)
         record["given_by"] = {name: list(map(asdict, own)) for name, own in given.items()}
         record |= {"links": [one.to_dict() for one in links], "other_names": names}
+        record["texts"] = [text.to_dict() for text in texts]
         if private:
             record |= {"private": item.private, "withheld_answers": list(map(asdict, withheld))}
         emit(record)
@@ -69,10 +72,14 @@ def show(
         rows += [(f"(from {giver})", ", ".join(own)) for giver, own in by_giver.items()]
     table([(name, " ".join(value.split())) for name, value in rows if value])
     paragraphs(item.description or "")
+    for text in texts:
+        say()
+        say(f"{text.view} {text.style} text ({text.shown_status}, by {text.author}):".strip())
+        paragraphs(text.text)
     for kept in withheld:
         say()
-        say(f"Withheld answer {kept.id}: {kept.answer['question']}")
-        paragraphs(kept.answer["answer"])
+        say(f"Withheld {kept.kind} {kept.id}: {kept.answer.get('question') or ''}".strip())
+        paragraphs(kept.answer.get("answer") or kept.answer.get("text") or "")
     if links:
         say()
         _print_links(links)
@@ -119,8 +126,9 @@ def remove(
         say(f"Removed {count(items, 'item')} and {count(documents, 'document')}.")
         if history:
             say(f"Erased what {count(report.additions, 'add')} had replaced. No undo is left.")
-        if report.answers:
-            say(f"Deleted {count(report.answers, 'kept answer')} that drew on them.")
+        for kinds in ("answers", "texts", "comparisons", "tours", "checks"):
+            if number := getattr(report, kinds):
+                say(f"Deleted {counted(kinds, number)} that drew on them.")
 
 
 def _print_links(links: list[DocumentLink]) -> None:

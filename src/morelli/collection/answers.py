@@ -1,7 +1,6 @@
 """Answers, comparisons, tours and checks, kept with their items. So are the words of texts."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -58,10 +57,10 @@ class Answers(StorePart):
     def count(self, kind: KeptKind) -> int:
         return int(self._db.value("SELECT count(*) FROM answers WHERE kind = ?", kind))
 
-    def kinds(self, numbers: Iterable[int]) -> Counter[str]:
-        """How many of these are of each kind."""
-        sql = f"SELECT kind FROM answers WHERE id IN {ANY_OF}"
-        return Counter(self._db.column(sql, listed(numbers)))
+    def kinds(self, numbers: Iterable[int]) -> dict[str, int]:
+        """How many of these are `answers`, versions of `texts`, `comparisons` and so on."""
+        sql = f"SELECT kind || 's', count(*) FROM answers WHERE id IN {ANY_OF} GROUP BY kind"
+        return dict(self._db.rows(sql, listed(numbers)))
 
     def withheld(self, item_id: str) -> list[KeptAnswer]:
         """Their originals, of every kind, which are as private as what they drew on."""
@@ -107,7 +106,7 @@ class Answers(StorePart):
                 found[number] = causes
         return found
 
-    def forget(self, items: Iterable[str], documents: Iterable[str] = ()) -> Counter[str]:
+    def forget(self, items: Iterable[str], documents: Iterable[str] = ()) -> dict[str, int]:
         """Delete those that drew on one of these, and say how many they were of each kind."""
         with self._db.transaction() as sql:
             numbers = self.drawing_on(Withdrawn(set(items), set(documents)))
@@ -160,6 +159,13 @@ class Answers(StorePart):
             KeptAnswer(number, item, made, json.loads(answer), kind, json.loads(works))
             for number, item, made, answer, kind, works in rows
         ]
+
+
+def counted(kinds: str, number: int) -> str:
+    """Such as "2 kept answers" or "1 version of a text"."""
+    if kinds == "texts":
+        return "1 version of a text" if number == 1 else f"{number:,} versions of texts"
+    return f"{number:,} kept {kinds[:-1] if number == 1 else kinds}"
 
 
 def _evidence(answer: Mapping[str, Any]) -> list[Mapping[str, Any]]:

@@ -41,7 +41,7 @@ from morelli.collection.private_positions import set_positions_apart
 from morelli.collection.records import Info, Item
 from morelli.collection.runs import Runs
 from morelli.collection.tags import Tags
-from morelli.collection.texts import Texts
+from morelli.collection.texts import ItemTexts
 from morelli.collection.vectors import Vectors
 from morelli.collection.withheld_files import WithheldFiles
 from morelli.errors import InputError
@@ -114,7 +114,7 @@ class Collection:
         self.vectors = Vectors(self.database)
         self.runs = Runs(self.database)
         self.answers = Answers(self.database)
-        self.texts = Texts(self.database, self.items, self.answers)
+        self.texts = ItemTexts(self.database, self.items, self.answers)
         self.withheld_files = WithheldFiles(self.database)
         self.tags = Tags(self.database)
         self.derivation = Derivation(self.database)

@@ -135,6 +135,11 @@ class History(StorePart):
         """Every other state of these, also under other ids, so that nothing brings it back."""
         present = set(items)
         with self._db.transaction() as sql:
+            # A model's drafts for items that have gone may quote any of these, or a private value.
+            sql.execute(
+                "UPDATE replaced SET before = json_remove(before, '$.texts')"
+                " WHERE kind = 'item' AND json_type(before, '$.texts') NOT NULL"
+            )
             sql.execute(
                 f"DELETE FROM replaced WHERE kind = 'document' AND name IN {ANY_OF}",
                 (listed(documents),),

@@ -8,6 +8,7 @@ from typing import Any
 from morelli.collection.privacy import is_private
 
 SHORTEST = 4  # characters of a value that is looked for in a text; shorter ones occur by chance
+COPIED = 8  # words in a row, which a text shares with a source only if it has them from there
 _OF_ITEM = ", item "
 # What is withheld notes the private columns that it drew on. These join it, from the value ?1.
 MORE_COLUMNS = (
@@ -26,6 +27,7 @@ class Withdrawn:
     columns: tuple[str, ...] = ()  # the names that are private from now on
     values: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by item and column
     label_columns: Set[str] = frozenset()  # those of `columns` that gave labels
+    runs: Mapping[str, Set[str]] = field(default_factory=dict)  # of `COPIED` words, by document
 
     def drawn_on(self, item_id: str | None, answer: Mapping[str, Any]) -> set[str]:
         """The names of the items, documents and columns that the answer may speak of."""
@@ -35,11 +37,23 @@ class Withdrawn:
             found.update(self._in_evidence(piece))
         # A record is given whole, so one that lacks a column was read before the column came.
         has_record = any(p["kind"] == "metadata" and _item_of(p) is None for p in evidence)
-        texts = "\n".join(_texts(answer))
-        for column, value in self.values.get(item_id or "", {}).items():
+        texts, values = "\n".join(_texts(answer)), self.values.get(item_id or "", {})
+        if answer.get("is_text"):  # which lists all that it drew on
+            has_record = True
+        if typed := answer.get("answer") if answer.get("is_text") else answer.get("text"):
+            found.update(self._copied_into(typed, values))
+        for column, value in values.items():
             if not has_record or mentions(texts, value) or _is_own_text(value, evidence):
                 found.add(column)
         return {name for name in found if name}
+
+    def _copied_into(self, text: str, values: Mapping[str, str]) -> Iterator[str]:
+        """A person cites nothing, so their words are all that there is to go by."""
+        own, said = word_runs(text, COPIED), " ".join(words_in(text))
+        yield from (document for document, runs in self.runs.items() if own & runs)
+        for column, value in values.items():
+            if mentions(said, " ".join(words_in(value))) or own & word_runs(value, COPIED):
+                yield column
 
     def _in_evidence(self, piece: Mapping[str, Any]) -> Iterator[str]:
         text, other = piece["text"], _item_of(piece)
@@ -70,6 +84,17 @@ def mentions(text: str, value: str) -> bool:
     if len(value) < SHORTEST or value not in text:
         return False
     return re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text) is not None
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
+
+def word_runs(text: str, length: int) -> set[str]:
+    """Every stretch of so many words. A shorter text is one such stretch."""
+    words = words_in(text)
+    starts = range(max(1, len(words) - length + 1)) if words else ()
+    return {" ".join(words[start : start + length]) for start in starts}
 
 
 def _item_of(piece: Mapping[str, Any]) -> str | None:

@@ -35,6 +35,10 @@ class ItemText:
     # As `Answer.to_dict` gives it: `steps` are its sentences, each with its check and citations.
     written: dict[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
+    def to_dict(self) -> dict[str, Any]:
+        """Without its sentences and their sources."""
+        return {name: value for name, value in vars(self).items() if name != "written"}
+
     @property
     def urgency(self) -> int:
         """The queue has the flagged first, then doubtful drafts, other drafts, and the approved."""
@@ -47,6 +51,18 @@ class ItemText:
         """Whether a person wrote or approved it."""
         return self.status == "approved" or not self.by_model
 
+    @property
+    def shown_status(self) -> str:
+        """An approved text whose record or picture has changed since is `flagged`."""
+        return "flagged" if self.changed and self.status == "approved" else self.status
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why a reviewer should look at it."""
+        since = "approved" if self.approved else "written"
+        flag = [f"The {self.changed} has changed since it was {since}."] if self.changed else []
+        return [*flag, *self.doubts]
+
 
 class TextConflict(InputError):
     """The text was changed after the version that an edit or an approval began from."""
@@ -54,7 +70,8 @@ class TextConflict(InputError):
     def __init__(self, standing: ItemText | None, proposed: ItemText | None = None) -> None:
         now = "The text has been withdrawn meanwhile."
         if standing:
-            now = f"The text has been changed meanwhile, by {standing.author}."
+            what = "approved" if standing.approver else "changed"
+            now = f"Meanwhile {standing.approver or standing.author} has {what} the text."
         super().__init__(f"{now} Yours is kept among its versions." if proposed else now)
         self.standing, self.proposed = standing, proposed
 
@@ -63,6 +80,14 @@ def record_mark(item: Item) -> str:
     """It tells when a value has changed or gone, and is too short to give any value away."""
     values = (*item.metadata.values(), f"{item.description}", f"{item.label}")
     return " ".join(sorted(set(map(_letters, values))))
+
+
+def view_key(item: Item, view: str) -> str:
+    """The first picture's text is the work's."""
+    names = [one.name for one in item.views]
+    if view and view not in names:
+        raise InputError(f"Item {item.id!r} has no view {view!r}.")
+    return "" if view in names[:1] else view
 
 
 def picture_of(item: Item, view: str) -> str:
@@ -84,9 +109,15 @@ def flag_changes(sql: sqlite3.Connection, items: Sequence[Item]) -> None:
         f"SELECT version, item, view, record, picture, changed FROM texts WHERE item IN {ANY_OF}",
         (listed(by_id),),
     )
+    renamed = set()
     for version, item_id, view, record, picture, changed in rows.fetchall():
-        if (now := change_since(record, picture, by_id[item_id], view)) != changed:
-            sql.execute("UPDATE texts SET changed = ? WHERE version = ?", (now, version))
+        item, name = by_id[item_id], view
+        if view and not picture_of(item, view):  # its view may have another name now
+            name = next((one.name for one in item.views[1:] if one.copy == picture), view)
+            renamed.add(item_id)
+        if (now := (change_since(record, picture, item, name), name)) != (changed, view):
+            sql.execute("UPDATE texts SET changed = ?, view = ? WHERE version = ?", (*now, version))
+    settle_texts(sql, renamed)
 
 
 def settle_texts(sql: sqlite3.Connection, ids: Iterable[str]) -> None:

@@ -8,21 +8,28 @@ from typing import Any, Literal
 from morelli.collection.answers import Answers
 from morelli.collection.database import ANY_OF, NOW, Database, listed
 from morelli.collection.items import Items
-from morelli.collection.records import Item
+from morelli.collection.provenance import Withdrawn
+from morelli.collection.records import Item, as_json
 from morelli.collection.text_records import (
     ItemText,
     TextConflict,
     TextStatus,
     change_since,
+    flag_changes,
     picture_of,
     record_mark,
     settle_texts,
+    view_key,
 )
-from morelli.collection.text_sources import as_edited, plain_text
+from morelli.collection.text_sources import as_edited, as_reviewed, as_stored, plain_text
 from morelli.errors import InputError
 
 _ONE_TEXT = "texts.item = ? AND style = ? AND view = ?"
 _NEXT_TURN = "(SELECT max(turn) + 1 FROM texts other WHERE other.item = texts.item)"
+_DUMPED = (
+    "version, style, view, status, author, by_model, approver, approved, method, turn,"
+    " is_doubtful, record, picture"
+)
 _URGENCY = {"flagged": "urgency = 0", "doubtful": "urgency = 1", "waiting": "urgency < 3"}
 
 
@@ -54,7 +61,7 @@ class TextFilter:
 _EVERY = TextFilter()
 
 
-class Texts:
+class ItemTexts:
     """The table of texts. A text is known by its item, its style and its view."""
 
     def __init__(self, database: Database, items: Items, answers: Answers) -> None:
@@ -143,21 +150,24 @@ class Texts:
         Beside a person's or an approved text, it does not stand. Gives None if it is empty, or
         if what it drew on was removed or made private while the model wrote.
         """
-        text, view = plain_text(written["answer"]), _view(item, view)
+        text, view = plain_text(written["answer"]), view_key(item, view)
         with self._db.transaction():
             now = self._items.get(item.id)
             if not text or now is None or self._is_withdrawn(item, now, written):
                 return None
             same = self._select(
-                f"{_ONE_TEXT} AND method = ? AND author = ? AND changed = ''"
+                f"{_ONE_TEXT} AND author = ? AND changed = ''"
                 " AND (stands OR status = 'rejected' OR version ="
                 " (SELECT max(version) FROM texts other WHERE"
                 " (item, style, view) = (texts.item, texts.style, texts.view)))",
-                *(item.id, style, view, method, model),
+                *(item.id, style, view, model),
             )
             if known := next((one for one in same if one.text == text), None):
+                if method:
+                    sql = "UPDATE texts SET method = ? WHERE version = ?"
+                    self._db.write(sql, method, known.version)
                 return known
-            written = {**written, "answer": text, "doubts": list(doubts)}
+            written = as_stored(text, {**written, "doubts": list(doubts)})
             return self._insert(item, style, view, written, model, method=method)
 
     def write(
@@ -179,7 +189,7 @@ class Texts:
             raise InputError("The text is empty.")
         with self._db.transaction():
             item = self._items[item_id]
-            view = view if self.get(item.id, style, view) else _view(item, view)
+            view = view if self.get(item.id, style, view) else view_key(item, view)
             versions = self.versions(item.id, style, view)
             standing = next((one for one in versions if one.stands), None)
             if standing and standing.text == text:
@@ -203,10 +213,12 @@ class Texts:
             chosen = self._unless_outdated(version, based_on)
             if chosen.status == "approved" and chosen.stands and not chosen.changed:
                 return chosen
-            item = self._items[chosen.item]
+            item, written = self._items[chosen.item], as_reviewed(chosen.text, chosen.written)
+            sql.execute("UPDATE answers SET answer = ? WHERE id = ?", (as_json(written), version))
             sql.execute(
                 f"UPDATE texts SET status = 'approved', approver = ?, approved = {NOW},"
-                f" turn = {_NEXT_TURN}, record = ?, picture = ?, changed = '' WHERE version = ?",
+                f" turn = {_NEXT_TURN}, is_doubtful = 0, record = ?, picture = ?, changed = ''"
+                " WHERE version = ?",
                 (by, record_mark(item), picture_of(item, chosen.view), version),
             )
             return self._settled(chosen.item, version)
@@ -235,12 +247,40 @@ class Texts:
             )
             return self._settled(chosen.item, version)
 
+    def dump(self, ids: Iterable[str]) -> dict[str, list[Any]]:
+        """By item, its versions as the history keeps them while the item is gone."""
+        found: dict[str, list[Any]] = {}
+        for item_id, *row in self._db.rows(
+            f"SELECT texts.item, made, answer, {_DUMPED} FROM texts JOIN answers ON id = version"
+            f" WHERE texts.item IN {ANY_OF} AND id NOT IN (SELECT id FROM withheld_answers)",
+            listed(ids),
+        ):
+            found.setdefault(item_id, []).append(row)
+        return found
+
+    def put_back(self, item_id: str, dumped: Iterable[Sequence[Any]]) -> None:
+        with self._db.transaction() as sql:
+            for made, written, version, *rest in dumped:
+                kept = "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, 'text')"
+                if sql.execute(kept, (version, item_id, made, written)).rowcount:
+                    sql.execute(
+                        f"INSERT INTO texts (item, stands, changed, {_DUMPED})"
+                        f" VALUES (?, 0, '', ?{', ?' * len(rest)})",
+                        (item_id, version, *rest),
+                    )
+            flag_changes(sql, [self._items[item_id]])
+            settle_texts(sql, [item_id])
+
     def _is_withdrawn(self, seen: Item, now: Item, written: Mapping[str, Any]) -> bool:
-        passages = {p["source"] for p in written.get("evidence", ()) if p["kind"] == "passage"}
+        evidence = written.get("evidence", ())
+        passages = {piece["source"] for piece in evidence if piece["kind"] == "passage"}
         sql = f"SELECT count(*) FROM documents WHERE source IN {ANY_OF}"
-        hidden = set(now.private.items()) & set(seen.metadata.items())
-        is_hidden = bool(hidden) or seen.description in now.private.values()
-        return is_hidden or self._db.value(sql, listed(passages)) < len(passages)
+        given = {*seen.metadata.values(), seen.description, *(piece["text"] for piece in evidence)}
+        return bool(
+            (given - {*now.metadata.values(), now.description}) & set(now.private.values())
+            or self._db.value(sql, listed(passages)) < len(passages)
+            or Withdrawn(columns=tuple(self._items.private_columns())).drawn_on(now.id, written)
+        )
 
     def _existing(self, version: int) -> ItemText:
         if not 0 < version < 2**63 or not (found := self.version(version)):
@@ -310,14 +350,6 @@ def _text(written: dict[str, Any], *row: Any) -> ItemText:
         approved=approved,
         changed=changed,
         stands=bool(stands),
-        doubts=tuple(written.get("doubts", ())) if status != "approved" else (),
+        doubts=tuple(written.get("doubts", ())),
         written=written,
     )
-
-
-def _view(item: Item, view: str) -> str:
-    """The first picture's text is the work's."""
-    names = [one.name for one in item.views]
-    if view and view not in names:
-        raise InputError(f"Item {item.id!r} has no view {view!r}.")
-    return "" if view in names[:1] else view

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from morelli.collection.privacy import PRIVATE
 from morelli.collection.table_records import StoredTable
 from morelli.curation.add.export_edits import LISTED
 from morelli.curation.merge import IMAGE_FLAGS
+from morelli.curation.texts.published import ANNOTATIONS, text_cells, write_annotations
 from morelli.errors import Advice, CollectionError, InputError, UsageError, advised
 from morelli.files import check_suffix, drafting
 from morelli.hashing import file_sha256
+from morelli.ingest.exported_texts import is_text_column
 from morelli.sheets import ASTRONOMICAL, DELIMITED, write_table
 from morelli.text.cells import kind_of_cell
 
@@ -37,23 +40,37 @@ def export(
     private: bool = False,
     own_headers: bool = False,
     bom: bool = False,
+    base_url: str | None = None,
+    canvas: str | None = None,
 ) -> int:
     """Write the items in the format that the suffix names, and give their number.
 
     Private fields are left out, unless `private` asks for them. With `own_headers`, the columns
     have the names and the order that they had in the user's tables. With `bom`, a CSV or TSV file
     begins with the byte order mark by which Excel knows that it is UTF-8.
+
+    Each text has a column, beside its status and its author. A .json file has only the texts, as
+    IIIF annotations that will be published under `base_url`. `canvas` is the address of a canvas,
+    with `{id}` for the item and `{n}` for the number of its view.
     """
     path = Path(path).expanduser()
     collection.protect(path)
+    if path.suffix.lower() == ANNOTATIONS:
+        return write_annotations(collection, path, base_url=base_url, canvas=canvas)
+    if base_url or canvas:
+        raise UsageError("Only IIIF annotations have addresses. Name a .json file for those.")
     tables = [table for table in collection.tables.in_use() if table.kind != "export"]
     if own_headers and path.suffix.lower() == ".reg":
         raise UsageError("DS9 regions have no headers. Leave out --own-headers.")
 
     def rows() -> Iterator[dict[str, Any]]:
-        for item in collection.items:
-            row = _row(item, private)
-            yield _as_in_its_table(row, item) if own_headers else row
+        for page in batches(collection.items, 1000):
+            texts = groupby(collection.texts.among(item.id for item in page), lambda t: t.item)
+            cells = {item_id: text_cells(own) for item_id, own in texts}
+            for item in page:
+                row = _row(item, private)
+                row = _as_in_its_table(row, item) if own_headers else row
+                yield row | cells.get(item.id, {})
 
     columns: dict[str, type] = {} if own_headers else {"id": str}
     for row in rows():
@@ -61,6 +78,7 @@ def export(
     if own_headers:
         order = dict.fromkeys(name for table in tables for name in table.header)
         columns = {name: columns[name] for name in order if name in columns} | columns
+    columns = dict(sorted(columns.items(), key=lambda column: is_text_column(column[0])))
     if path.suffix.lower() in ASTRONOMICAL:
         keys = {"id", "label", *(table.columns.get("id") for table in tables)}
         columns |= dict.fromkeys(_numeric(rows()) - keys, float)
@@ -69,7 +87,7 @@ def export(
         advice = Advice("For Excel, give {} or write .xlsx.", "bom", True)
         log.info(advised(f"{path} is UTF-8, whose accented letters Excel may garble.", advice))
     with suppress(CollectionError):  # as where the collection is read-only
-        _remember(collection, path, list(columns))
+        _remember(collection, path, [name for name in columns if not is_text_column(name)])
     return len(collection.items)
 
 

@@ -182,9 +182,12 @@ class Ledger:
         collection = self._collection
         stored = [item_id for item_id, revision in revisions.items() if revision.held]
         extracted = collection.graph.extractions_of("item", stored) if stored else {}
+        texts = collection.texts.dump(name for name in stored if not revisions[name].listings)
         states = []
         for item_id, own in revisions.items():
             before = own.held and state_of(own.held, extracted.get(item_id), is_other=own.is_other)
+            if before and item_id in texts:
+                before["texts"] = texts[item_id]
             states.append(EarlierState("item", item_id, before, own.successor))
         self._note(states)
         for item_id in (name for name, revision in revisions.items() if not revision.listings):

@@ -11,8 +11,9 @@ from morelli.astronomy.coordinate_names import is_own_coordinate
 from morelli.astronomy.positions import spells_a_position
 from morelli.batch import batches
 from morelli.collection import Collection, Item
+from morelli.collection.answers import counted
 from morelli.collection.privacy import CONCEALED, PRIVATE, hidden, is_private, without_positions
-from morelli.collection.provenance import Withdrawn
+from morelli.collection.provenance import COPIED, Withdrawn, word_runs
 from morelli.curation.add.identity.replaced import paths_meant
 from morelli.curation.changes import StoredChange, Values
 from morelli.curation.erasure.traces import Erasure
@@ -51,7 +52,7 @@ def check_private(collection: Collection, options: Reading, found: Found) -> Non
 
 @dataclass(frozen=True)
 class Hiding:
-    """What was made private, and how many `answers` and `runs` are withheld for it."""
+    """What was made private, and how many `answers`, `texts`, `runs` and so on are withheld."""
 
     changes: list[StoredChange] = field(default_factory=list)
     forgotten: dict[str, int] = field(default_factory=dict)
@@ -104,23 +105,27 @@ def hide(
                 labels.add(item.origins["label"])
         stored = list(filter(None, map(collection.documents.at, documents)))
         names = [document.source for document in stored]
+        texts = {d: collection.passages.of_document(d.source) for d in stored}
+        texts.update(fresh.values())
+        whole = {d: "\n\n".join(p.text for p in passages) for d, passages in texts.items()}
         withdrawn = Withdrawn(
-            documents=set(names), columns=new, values=values, label_columns=labels
+            documents=set(names),
+            columns=new,
+            values=values,
+            label_columns=labels,
+            runs={document.source: word_runs(text, COPIED) for document, text in whole.items()},
         )
         answers = collection.answers.drawing_on(withdrawn)
         runs = collection.runs.drawing_on(withdrawn)
-        forgotten = {k: n for k, n in {"answers": len(answers), "runs": len(runs)}.items() if n}
+        forgotten = collection.answers.kinds(answers) | ({"runs": len(runs)} if runs else {})
         for what, number in forgotten.items():
-            things = f"{number:,} kept {what[:-1] if number == 1 else what}"
-            log.warning("Making this private withholds %s that drew on it.", things)
+            log.warning("Making this private withholds %s that drew on it.", counted(what, number))
         if not dry:
-            collection.answers.withhold(answers, names)
+            collection.answers.withhold(answers, withdrawn.runs)
             collection.runs.withhold(withdrawn)
             _set_apart(collection, options, list(values))
-            texts = {d: collection.passages.of_document(d.source) for d in stored}
-            texts.update(fresh.values())
-            for document, passages in texts.items():
-                collection.documents.make_private(document, "\n\n".join(p.text for p in passages))
+            for document, text in whole.items():
+                collection.documents.make_private(document, text)
             collection.history.forget([], names)
             files = [document.sha256 for document in texts]
             Erasure(files=files, columns=list(new), hides_labels=bool(labels)).schedule(collection)

@@ -21,6 +21,10 @@ class RemoveReport:
     answers: int = 0  # kept ones that drew on them, and went too
     files: list[str] = field(default_factory=list)  # uploads deleted, and runs stripped
     additions: int = 0  # that can no longer be taken back
+    texts: int = 0  # versions. As with the next three, those that drew on them
+    comparisons: int = 0
+    tours: int = 0
+    checks: int = 0
 
 
 def remove(collection: Collection, *names: str | Path, history: bool = False) -> RemoveReport:
@@ -45,7 +49,7 @@ def remove(collection: Collection, *names: str | Path, history: bool = False) ->
         files = map(collection.documents.sha256, documents)
         Erasure.of(collection.items.among(items).values(), files).schedule(collection)
         collection.set("removing", json.dumps(found))
-        answers = collection.answers.forget(items, documents)["answer"]
+        gone = collection.answers.forget(items, documents)
         collection.runs.strip(Withdrawn(set(items), set(documents)))
         collection.history.forget(items, documents)
         additions = collection.history.clear() if history else 0
@@ -57,7 +61,7 @@ def remove(collection: Collection, *names: str | Path, history: bool = False) ->
     refresh_graph(collection)
     changed = erase(collection)
     collection.unset("removing")
-    return RemoveReport(items, documents, answers=answers, files=changed, additions=additions)
+    return RemoveReport(items, documents, files=changed, additions=additions, **gone)
 
 
 def _document(collection: Collection, name: str) -> str:

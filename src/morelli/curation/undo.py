@@ -47,7 +47,7 @@ def undo(
 
     A `dry_run` says what would go. With the number of the `addition` from its report, no other is
     taken back, however often the call is repeated. What `remove` took out stays out, and what was
-    made private stays so. People's labels and links stay.
+    made private stays so. People's labels, texts and links stay.
     """
     with turning(collection, addition, is_undo=True, dry_run=dry_run) as report:
         return report
@@ -211,6 +211,8 @@ class _Exchange:
             self._note(*(EarlierState("item", name, state_of(held[name])) for name in kept))
         for item_id, state in (pair for pair in states.items() if pair[1]):
             collection.graph.put_back("item", item_id, state.get("extracted", ()))
+            if "texts" in state:
+                collection.texts.put_back(item_id, state["texts"])
 
     def _is_of_one_thing(self, held: HeldItem, state: Mapping[str, Any]) -> bool:
         ours, theirs = (

@@ -12,6 +12,7 @@ from morelli.images import is_image
 from morelli.ingest.columns import as_written, sidecar_column
 from morelli.ingest.documents import is_document
 from morelli.ingest.entries import Credit, Entry, Layout, Skipped
+from morelli.ingest.exported_texts import without_texts
 from morelli.ingest.folders import Finder, lone_images, under_their_parents, walk
 from morelli.ingest.options import Reading
 from morelli.ingest.relations import related
@@ -204,7 +205,7 @@ def _opened(
     """Puts the file's tables of items among the `tables`, and reads any that lists documents."""
     mapped = set(map(column_key, (options.columns or {}).values())) - {"title"}
     try:
-        for table in read_tables(file, options):
+        for table in map(without_texts, read_tables(file, options)):
             is_mapped = mapped & set(map(column_key, table.header))
             if not is_mapped and (column := sidecar_column(table)):
                 yield from credits(table, column, finder)

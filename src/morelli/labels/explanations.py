@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from morelli.domains import Domain, Genre
 from morelli.errors import Advice, UsageError
 from morelli.ingest import Skipped
 from morelli.labels.composer import composed_text
+from morelli.labels.kept import as_answer, keep_draft
 from morelli.labels.research import researched_text
 from morelli.labels.tombstone import tombstone_of
 from morelli.models.protocol import OnText
@@ -32,6 +34,7 @@ def explain(
     subject: str | Path,
     *,
     style: str | None = None,
+    redraft: bool = False,
     metadata: Mapping[str, str] | None = None,
     on_text: OnText | None = None,
     on_stage: OnStage | None = None,
@@ -40,12 +43,21 @@ def explain(
     """Explain a work's content, form and context. The arguments are as for `ask`.
 
     With a `style` (`label`, `children`, `audio` or `alt`) the answer is prose of that genre, with
-    a `tombstone`, and its `steps` are its sentences. See docs/labels.md.
+    a `tombstone`, and its `steps` are its sentences. If a person has written or approved that
+    text, it is given, unless it is longer than `words` or you ask to `redraft`. Otherwise the
+    model's text is stored as a draft. See docs/labels.md.
     """
     about = find_subject(collection, subject, metadata, options.get("image_size"))
     genre = None if style is None else _genre(collection.domain, style, options)
+    may_be_stored = about.stored and not redraft
+    if style and may_be_stored and (text := _reviewed(collection, about.item.id, style, options)):
+        return text
     task = AnswerTask(collection, AskOptions.of(**options), about, None, on_text, on_stage)
-    return _in_style(style, genre, task) if genre else answer_task(task)
+    if genre is None:
+        return answer_task(task)
+    answer = _as_draft(_in_style(style, genre, task))
+    is_kept = about.stored and not task.writer.budget.dry
+    return keep_draft(collection, about.item, answer) if is_kept else answer
 
 
 @takes(AnswerOptions)
@@ -54,6 +66,7 @@ def explain_all(
     subjects: Sequence[str | Path] | None = None,
     *,
     style: str | None = None,
+    redraft: bool = False,
     ray: Ray = None,
     **options: Any,
 ) -> Iterator[Answered | Skipped]:
@@ -64,11 +77,56 @@ def explain_all(
     if style is None:
         return answer_all(collection, asked, AskOptions.of(**options), ray)
     genre = _genre(collection.domain, style, options)
-    method = partial(_in_style, style, genre)
-    variant = {"style": style, "genre": genre.model_dump(mode="json")}
-    return answer_all(
-        collection, asked, AskOptions.of(**options), ray, method=method, variant=variant
-    )
+    return _all_in_style(collection, asked, style, genre, redraft=redraft, ray=ray, given=options)
+
+
+def _all_in_style(
+    collection: Collection,
+    asked: Sequence[Asked],
+    style: str,
+    genre: Genre,
+    *,
+    redraft: bool,
+    ray: Ray,
+    given: dict[str, Any],
+) -> Iterator[Answered | Skipped]:
+    """Drafts are stored here as they come, since a worker on Ray has only a copy."""
+
+    def reviewed(name: object) -> Answer | None:
+        item_id = collection.items.id_of(str(name))
+        return None if redraft else _reviewed(collection, item_id, style, given)
+
+    options, known = AskOptions.of(**given), [reviewed(row.subject) for row in asked]
+    due = [row for row, text in zip(asked, known, strict=True) if text is None]
+    drafts: Iterator[Answered | Skipped] = iter(())
+    if due:
+        method = partial(_in_style, style, genre)
+        variant = {"style": style, "genre": genre.model_dump(mode="json")}
+        drafts = answer_all(collection, due, options, ray, method=method, variant=variant)
+    is_dry = bool(due) and options.models["writer"].budget.dry
+    for row, text in zip(asked, known, strict=True):
+        result = Answered(row.id, text, 0.0) if text else next(drafts)
+        if text is None and isinstance(result, Answered):
+            answer = _as_draft(result.answer)
+            if not is_dry and (item := collection.items.get(answer.item or "")):
+                # A title or a photograph may have stood for an item that has a person's text.
+                answer = reviewed(item.id) or keep_draft(collection, item, answer)
+            result = replace(result, answer=answer)
+        yield result
+    yield from drafts  # none are left, but the run is then recorded as done
+
+
+def _reviewed(
+    collection: Collection, item_id: str, style: str, given: dict[str, Any]
+) -> Answer | None:
+    text = collection.texts.get(item_id, style)
+    if text is None or not text.is_reviewed or len(text.text.split()) > (given.get("words") or inf):
+        return None
+    return as_answer(collection, text)
+
+
+def _as_draft(answer: Answer) -> Answer:
+    return replace(answer, status="draft", author=answer.settings["model"])
 
 
 def _genre(domain: Domain, style: str, given: dict[str, Any]) -> Genre:

@@ -15,6 +15,16 @@ _ENTITY = r"&(?:#\d{1,8}|#x[0-9a-f]{1,8}|\w{1,32});"
 _MARKUP = re.compile(f"{_BLOCK}|{_INLINE}|{_ENTITY}", re.I)
 _MARKUP_OR_SIGN = re.compile(f"{_MARKUP.pattern}|[<&]", re.I)
 _STRIKING = ("del", "s", "strike")
+_ITALICS = re.compile(r"<(?:i|em)>([^<>\n]+)</(?:i|em)>")
+
+
+def italic_runs(text: str) -> list[tuple[str, bool]]:
+    """Its parts, each with whether <i> or <em> sets it in italics. Any other tag is text."""
+    return [(part, n % 2 == 1) for n, part in enumerate(_ITALICS.split(text)) if part]
+
+
+def without_italics(text: str) -> str:
+    return _ITALICS.sub(r"\1", text)
 
 
 def plain(value: str) -> str:

@@ -48,7 +48,7 @@ class AddReport:
     renamed: dict[str, str] = field(default_factory=dict)
     kept: list[str] = field(default_factory=list)  # ids that a replaced table had, and this lacks
     dry_run: bool = False
-    forgotten: dict[str, int] = field(default_factory=dict)  # `answers` and `runs` withheld
+    forgotten: dict[str, int] = field(default_factory=dict)  # `answers`, `texts`, `runs`… withheld
     # New columns that may be a private one under another name, each with the reason.
     also_private: dict[str, str] = field(default_factory=dict)
     cells: dict[str, CellCount] = field(default_factory=dict)  # by field: how many were read

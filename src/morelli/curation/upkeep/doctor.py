@@ -107,7 +107,7 @@ class _Examination:
     def _checksums(self) -> tuple[bool, str]:
         altered = self._collection.database.altered_rows()
         if not altered:
-            return True, "every record, passage, correction and answer is as it was stored"
+            return True, "every record, passage, correction, text and answer is as it was stored"
         if self._accept:
             self._integrity.rebuild_checksums()
             return True, f"taken as they now stand: {altered_names(altered)}"

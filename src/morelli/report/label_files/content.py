@@ -1,17 +1,24 @@
 """What a file of labels holds, whoever wrote the sentences."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from PIL.Image import Image
 
 from morelli.answering import Answer, CheckedClaim
-from morelli.answering.evidence import Basis, Evidence
-from morelli.answering.results import MARKS, Citation, Support, Tombstone
+from morelli.answering.evidence import Evidence
+from morelli.answering.results import MARKS, Citation, Support, Tombstone, draft_mark, without_marks
 from morelli.layout import LaidOut, ResultLayout, ResultLine
+from morelli.text.markup import italic_runs, without_italics
 from morelli.text.sentences import without_footnotes
 
 _KINDS = {"metadata": "The record", "description": "The description"}
+_REMARKS = {
+    "inference": ("The model's own inference. Judge it yourself.",),
+    "author": ("A person's own words.",),
+}
+_ESCAPED_ITALICS = re.compile(r"\\<(?:i|em)\\>([^<>\n]+)\\</(?:i|em)\\>")
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,7 @@ class LabelSentence:
         reason = f"Not borne out: {self.problem or 'no source says this'}."
         if self.at_fault:
             reason += " At fault: " + ", ".join(f"“{words}”" for words in self.at_fault) + "."
-        return (reason, *self.sources)
+        return (reason,)
 
 
 @dataclass(frozen=True)
@@ -49,8 +56,10 @@ class LabelText(LaidOut):
     notes: tuple[str, ...] = ()
     item: str | None = None
     picture: Image | None = None  # which the page shows beside the sources
-    is_alt: bool = False  # the text stands for that picture
-    marked: str | None = None  # the text with marks on what only a small model has seen
+    alt: str | None = None  # the text that stands for that picture
+    marked: str | None = None  # the text as it was written, with its paragraphs and any marks
+    status: str | None = None  # anything but "approved" is marked as a draft
+    author: str | None = None
 
     @property
     def text(self) -> str:
@@ -58,12 +67,27 @@ class LabelText(LaidOut):
         return plain if self.marked is None else self.marked
 
     @property
+    def paragraphs(self) -> list[list[tuple[str, bool]]]:
+        """The parts of each, with whether they are in italics."""
+        return [italic_runs(line) for line in self.text.splitlines() if line.strip()]
+
+    @property
+    def draft_mark(self) -> str | None:
+        return draft_mark(self.status, self.author) if self.text else None
+
+    @property
     def sources(self) -> list[ResultLine]:
-        return [ResultLine(s.text, MARKS[s.support], s.remarks) for s in self.sentences]
+        return [
+            ResultLine(without_italics(s.text), MARKS[s.support], s.remarks) for s in self.sentences
+        ]
+
+    def markdown(self) -> str:
+        return _ESCAPED_ITALICS.sub(r"*\1*", super().markdown())
 
     def layout(self) -> ResultLayout:
+        lines = [*self.text.splitlines(), self.draft_mark or ""]
         parts = [
-            (self.genre, [ResultLine(self.text)] if self.text else []),
+            (self.genre, [ResultLine(line) for line in lines if line.strip()]),
             ("Sources", self.sources),
             ("", [ResultLine(f"Note: {note}") for note in self.notes]),
         ]
@@ -77,18 +101,21 @@ class LabelText(LaidOut):
         )
 
     @classmethod
-    def of(cls, answer: Answer, picture: Image | None = None) -> "LabelText":
-        """From what `explain` gives with a style."""
+    def of(
+        cls, answer: Answer, picture: Image | None = None, alt: str | None = None
+    ) -> "LabelText":
+        """From what `explain` gives with a style. An alt text is its picture's own `alt`."""
         if answer.style is None:
             raise ValueError("This answer has no style. Give `explain` one, such as 'label'.")
         sentences = (
             LabelSentence(
                 s.text,
                 s.support,
-                (*_doubt(s.basis), *_sources(s.text, s.citations, answer.evidence)),
+                (*_REMARKS.get(s.basis, ()), *_sources(s.text, s.citations, answer.evidence)),
             )
             for s in answer.steps
         )
+        alt = answer.answer if answer.style == "alt" else alt
         return cls(
             name=answer.subject,
             genre=answer.question,
@@ -98,14 +125,24 @@ class LabelText(LaidOut):
             notes=answer.notes,
             item=answer.item,
             picture=picture,
-            is_alt=answer.style == "alt",
+            alt=without_italics(without_marks(alt)) if alt else None,
+            status=answer.status,
+            author=answer.author,
         )
 
     @classmethod
     def checked(
-        cls, tombstone: Tombstone, claims: Iterable[CheckedClaim], *, genre: str = "Wall label"
+        cls,
+        tombstone: Tombstone,
+        claims: Iterable[CheckedClaim],
+        *,
+        genre: str = "Wall label",
+        text: str | None = None,
     ) -> "LabelText":
-        """From what `check` gives for a person's own text. Their every sentence is kept."""
+        """From what `check` gives for a person's own text. Their every sentence is kept.
+
+        With the `text` itself, so are its paragraphs.
+        """
         sentences = tuple(
             LabelSentence(
                 text=claim.claim,
@@ -117,11 +154,7 @@ class LabelText(LaidOut):
             )
             for claim in claims
         )
-        return cls(tombstone.title or "Untitled", genre, tombstone, sentences)
-
-
-def _doubt(basis: Basis) -> tuple[str, ...]:
-    return ("The model's own inference. Judge it yourself.",) if basis == "inference" else ()
+        return cls(tombstone.title or "Untitled", genre, tombstone, sentences, marked=text)
 
 
 def _sources(

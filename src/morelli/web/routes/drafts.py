@@ -97,7 +97,9 @@ def start_check(state: State, body: CheckBody) -> Activity:
         needs_model = collection.items[body.item].views or state.may_be_strong
         model = state.model() if needs_model else None
         claims = map(_with_places, morelli.check(collection, body.item, body.text, model=model))
-        label = LabelText.checked(_tombstone(collection, body.item), claims, genre=genre.title)
+        label = LabelText.checked(
+            _tombstone(collection, body.item), claims, genre=genre.title, text=body.text
+        )
         return _finished(job, replace(label, item=body.item), body.text)
 
     return as_activity(state.jobs.start(Job("check", body.model_dump(), [body.item]), work))

@@ -8,7 +8,10 @@
   {% if stone.maker %}{{ paragraph("LabelMaker", stone.maker) }}{% endif %}
   <w:p><w:pPr><w:pStyle w:val="LabelTitle"/></w:pPr>{{ run(stone.title or label.name, italic=true) }}{% if stone.date %}{{ run(", " ~ stone.date) }}{% endif %}</w:p>
   {% for line in stone.details %}{{ paragraph("LabelDetails", line) }}{% endfor %}
-  {{ paragraph("LabelText", label.text) }}
+  {% if label.draft_mark %}{{ paragraph("LabelDraft", label.draft_mark) }}{% endif %}
+  {% for runs in label.paragraphs or [[]] %}
+    <w:p><w:pPr><w:pStyle w:val="LabelText"/>{% if not loop.last %}<w:spacing w:after="0"/>{% endif %}</w:pPr>{% for words, italic in runs %}{{ run(words, italic) }}{% endfor %}</w:p>
+  {% endfor %}
 {% endfor %}
 {{ paragraph("Heading1", "Sources") }}
 {% for label in labels %}

@@ -10,6 +10,7 @@
 {{ style("Label Maker", 28, '<w:keepNext/>', '<w:b/>') }}
 {{ style("Label Title", 36, '<w:keepNext/>') }}
 {{ style("Label Details", 24, '<w:keepNext/>') }}
+{{ style("Label Draft", 21, '<w:keepNext/><w:spacing w:before="200"/>', '<w:b/><w:color w:val="9A3412"/>') }}
 {{ style("Label Text", 28, '<w:keepLines/><w:spacing w:before="200" w:after="720" w:line="288" w:lineRule="auto"/>') }}
 {{ style("Source Sentence", 21, '<w:keepNext/><w:spacing w:before="100"/>') }}
 {{ style("Source Place", 18, '<w:ind w:left="360"/>', '<w:color w:val="555555"/>') }}

@@ -1,0 +1,1 @@
+"""Texts out of the collection, for review and for publication, and back from a review."""
