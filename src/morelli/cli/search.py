@@ -83,7 +83,13 @@ def search(
                 found: dict[str, Any] = {"hits": list(map(asdict, hits)), "total": hits.total}
                 said = {"left_out": list(map(asdict, hits.left_out)), "notes": list(hits.notes)}
                 found |= {"likeness": hits.likeness} if examples else {}
-                emit({"query": query or examples or "", **found, **(said if where else {})})
+                emit(
+                    {
+                        "query": query or examples or "",
+                        **found,
+                        **(said if where or hits.notes else {}),
+                    }
+                )
                 continue
             if queries:
                 say(f"\n{query}")

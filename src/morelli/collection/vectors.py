@@ -27,6 +27,12 @@ class Vectors(StorePart):
             stamp,
         )
 
+    def passages_without(self, stamp: str) -> int:
+        """How many passages of prose have no vector yet."""
+        own = "SELECT 1 FROM vectors v WHERE kind = 'passage' AND stamp = ? AND v.digest = p.digest"
+        sql = f"SELECT count(*) FROM passages p WHERE NOT navigation AND NOT EXISTS ({own})"
+        return int(self._db.value(sql, stamp))
+
     def extent(self, kind: VectorKind, stamp: str) -> tuple[int, int]:
         """How many there are, and the highest number among them. Numbers are never used again."""
         sql = "SELECT count(*), coalesce(max(id), 0) FROM vectors WHERE kind = ? AND stamp = ?"

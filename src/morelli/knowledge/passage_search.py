@@ -11,10 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from morelli.collection import Collection, Passage
+from morelli.collection.passages import passage_digest
 from morelli.knowledge.hits import Hit, passage_hit
 from morelli.knowledge.index import COSINE_WEIGHT, PHRASE_WEIGHT, Index
 from morelli.knowledge.nearest import Nearest
-from morelli.knowledge.vectors import embed_passages, passage_vectors, text_encoder_of
+from morelli.knowledge.vectors import passages_waiting, text_encoder_of, unpack
 from morelli.limits import EXACT_SEARCH, HELD_PASSAGES
 from morelli.text.keywords import keywords, phrases
 
@@ -22,6 +23,7 @@ CANDIDATES = 200  # from each of words, word pairs and vectors, where there are 
 SLACK = 0.05  # how far below the floor a passage may be, once another has reached it
 # A passage needs no cosine if it holds so many of the query's words, with so much coverage.
 ENOUGH_WORDS = ((1, 1.0), (2, 0.6), (4, 0.35))
+Scored = tuple[Passage, float, float | None]  # with its score and its cosine
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class ScoredPassage:
 
     passage: Passage
     score: float
-    cosine: float
+    cosine: float | None  # None for as long as it can be found only by its words
     words: tuple[str, ...]  # those of the query that it holds
     coverage: float  # their share of the query's words, of which the rarer weigh more
 
@@ -45,6 +47,8 @@ class PassageFloor:
 
     def margin(self, found: ScoredPassage) -> float:
         """How far above the floor it is."""
+        if found.cosine is None:
+            return math.inf if found.words else -math.inf
         if any(len(found.words) >= n and found.coverage >= share for n, share in ENOUGH_WORDS):
             return math.inf
         is_bare = found.passage.item and not found.passage.context
@@ -84,11 +88,14 @@ def candidates(
     """The best first, however poor: `among` these passages, and `without` these items."""
     size = collection.derived("passages", lambda: len(collection.passages))
     most = max(CANDIDATES, 2 * k)
-    if size > min(EXACT_SEARCH.value, HELD_PASSAGES.value):
-        scored = _among_many(collection, text, most, among)
+    waiting = passages_waiting(collection)
+    if waiting or size > min(EXACT_SEARCH.value, HELD_PASSAGES.value):
+        # In a new collection, the few vectors that there are would not be worth the wait.
+        nearest = _nearest(collection, is_whole=not waiting) if waiting < size / 2 else None
+        scored = _among_many(collection, text, most, among, nearest)
     else:
         scored = _among_all(collection, text)
-    kept: list[tuple[Passage, float, float]] = []
+    kept: list[Scored] = []
     for passage, score, cosine in scored:
         if (among is None or passage.id in among) and passage.item not in without:
             kept.append((passage, score, cosine))
@@ -97,8 +104,8 @@ def candidates(
     return _with_words(collection, text, kept, size)
 
 
-def _among_all(collection: Collection, text: str) -> Iterator[tuple[Passage, float, float]]:
-    """Each passage with its score and its cosine, the best first."""
+def _among_all(collection: Collection, text: str) -> Iterator[Scored]:
+    """Each passage, the best first."""
     index = Index.of(collection)
     words = index.bm25(text)
     if not words.any():  # what stands only in a list or a menu can still be found
@@ -113,35 +120,47 @@ def _among_all(collection: Collection, text: str) -> Iterator[tuple[Passage, flo
 
 
 def _among_many(
-    collection: Collection, text: str, most: int, among: Set[int] | None
-) -> Iterable[tuple[Passage, float, float]]:
-    """The same, for the best candidates only."""
+    collection: Collection, text: str, most: int, among: Set[int] | None, nearest: Nearest | None
+) -> Iterable[Scored]:
+    """The same, for the best candidates only. Without `nearest`, it goes by words alone."""
     store, depth = collection.passages, 5 * most if among is None else None
-    nearest = collection.derived(
-        _among_many, lambda: Nearest(collection, "passage", embed_passages(collection))
-    )
-    vector = text_encoder_of(collection).encode_query(text)
     single, pairs = store.match(keywords(text), depth), store.match(phrases(text), depth)
     words = {n: single.get(n, 0) + PHRASE_WEIGHT * pairs.get(n, 0) for n in single | pairs}
     allowed = words if among is None else words.keys() & among
     found = store.get(sorted(allowed, key=lambda n: -words[n])[:most])
-    if among is not None and len(among) <= 5 * most:
-        found |= store.get(among)
-    else:
-        found |= store.holding(digest for digest, _ in nearest.search(vector, most))
-    prose = [passage for passage in found.values() if not passage.navigation]
-    if not prose:
-        return []
-    cosines, best = passage_vectors(collection, prose) @ vector, max(words.values(), default=1)
+    cosines: dict[int, float] = {}
+    if nearest:
+        encoder = text_encoder_of(collection)
+        vector = encoder.encode_query(text)
+        if among is not None and len(among) <= 5 * most:
+            found |= store.get(among)
+        else:
+            found |= store.holding(digest for digest, _ in nearest.search(vector, most))
+        digests = {n: passage_digest(passage) for n, passage in found.items()}
+        stored = collection.vectors.get("passage", encoder.stamp, digests.values())
+        if known := {n: stored[digest] for n, digest in digests.items() if digest in stored}:
+            cosines = dict(zip(known, (unpack([*known.values()]) @ vector).tolist(), strict=True))
+    best = max(words.values(), default=1) or 1
+    usual = float(np.median([*cosines.values()] or [0]))  # stands in for one that is not known
     scored = [
-        (passage, words.get(passage.id, 0) / (best or 1) + COSINE_WEIGHT * cosine, cosine)
-        for passage, cosine in zip(prose, cosines.tolist(), strict=True)
+        (passage, words.get(n, 0) / best + COSINE_WEIGHT * cosines.get(n, usual), cosines.get(n))
+        for n, passage in found.items()
+        if not passage.navigation
     ]
     return sorted(scored, key=lambda found: -found[1])
 
 
+def _nearest(collection: Collection, *, is_whole: bool) -> Nearest:
+    """One that was made while vectors were lacking is made again when they are all there."""
+    held: dict[bool, Nearest] = collection.derived(_nearest, dict)
+    if (nearest := held.get(is_whole)) is None:
+        held.clear()
+        held[is_whole] = nearest = Nearest(collection, "passage", text_encoder_of(collection).stamp)
+    return nearest
+
+
 def _with_words(
-    collection: Collection, text: str, scored: Sequence[tuple[Passage, float, float]], size: int
+    collection: Collection, text: str, scored: Sequence[Scored], size: int
 ) -> list[ScoredPassage]:
     store, ids = collection.passages, [passage.id for passage, _, _ in scored]
     weights = {word: math.log((size + 2) / (store.count(word) + 1)) for word in keywords(text)}

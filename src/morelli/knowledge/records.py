@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Mapping
 from functools import lru_cache
 
 from morelli.collection import Item, Passage, column_key
@@ -46,10 +47,15 @@ def record_fields(item: Item) -> dict[str, str]:
     return fields | cut
 
 
+def has_words(description: str | None, fields: Mapping[str, str]) -> bool:
+    """A record of bare numbers has nothing to be found by."""
+    return bool(description) or any(re.search(r"[^\W\d]{3}", v) for v in fields.values())
+
+
 def record_passages(item: Item) -> list[Passage]:
-    """What `search` finds an item by. A record of bare numbers has nothing to be found by."""
+    """What `search` finds an item by."""
     fields = readable(item)
-    if not item.description and not any(re.search(r"[^\W\d]{3}", v) for v in fields.values()):
+    if not has_words(item.description, fields):
         return []
     names = [name for name, value in fields.items() if len(value) <= SHORT][:SUMMARY_FIELDS]
     summary = ". ".join([*(fields[name] for name in names), *filter(None, [item.label])])

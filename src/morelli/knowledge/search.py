@@ -15,13 +15,14 @@ from morelli.collection.query.resolution import Resolution
 from morelli.collection.query.results import in_order
 from morelli.collection.query.selection import ItemSelection
 from morelli.collection.query.table import QueryTable
-from morelli.errors import InputError, UsageError
+from morelli.errors import Advice, InputError, UsageError, advised
 from morelli.knowledge.hits import Hit, Hits, exact_hit, makers_sought, passage_hit, qualifier_of
 from morelli.knowledge.nearest import BLOCK, Nearest
 from morelli.knowledge.passage_search import PICTURE_FLOORS, candidates, passage_hits
 from morelli.knowledge.vectors import (
     embed_images,
     image_encoder_of,
+    passages_waiting,
     stored_image_vectors,
 )
 from morelli.limits import QUESTION_LENGTH
@@ -134,6 +135,7 @@ def find_records(
     hits = [exact_hit(item, sifting.tests, text, ways.get(item.id)) for item in items]
     hits = [replace(h, matched=f"other name: {text}") if h.item in called else h for h in hits]
     room, passed = k - len(page) if k else RANKED, max(0, start - total)
+    notes = list(sifting.notes)
     if text and room and _has_passages(collection):
         among = collection.lookup.passages(sifting.selection.ids) if sifting.conditions else None
         scored = candidates(collection, text, passed + room, among=among, without={*ids})
@@ -142,7 +144,11 @@ def find_records(
         if len(named) == 1 and not sifting.conditions:
             found = _after_its_files(collection, named[0], found)[: passed + room]
         hits += _finished(collection, found[passed:], sifting)
-    return Hits(hits, total, selection.left_out, sifting.notes)
+        if waiting := passages_waiting(collection):
+            lack = f"{waiting:,} passages have no vector yet, so only their words were searched."
+            advice = Advice("If no `add` is at work, `morelli add DIR` makes the rest.", "add")
+            notes.append(advised(lack, advice))
+    return Hits(hits, total, selection.left_out, notes)
 
 
 def _after_its_files(collection: Collection, item_id: str, found: list[Hit]) -> list[Hit]:

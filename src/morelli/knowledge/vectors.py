@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 COMMIT_EVERY = {"image": 32, "passage": WORTH_A_GPU}
+WAITED_FOR = 128  # passages that a search encodes first; if there are more, their words must do
 SENT_AT_ONCE = 32  # to a worker
 SAME_IMAGE = 0.99999  # the cosine from which two vectors are of one picture
 SIDE = 0.6  # of a crop, so that what straddles the middle is whole in one of them
@@ -45,12 +46,18 @@ REGIONS = (WHOLE, *(Region(x, y, SIDE, SIDE) for y in (0, 0.4) for x in (0, 0.4)
 def image_encoder_of(
     collection: Collection, name: str | None = None, exact: bool = False
 ) -> ImageEncoder:
-    chosen = name or collection.setting("image_encoder") or collection.domain.encoders.image
-    return image_encoder(chosen, exact)
+    return image_encoder(encoder_name(collection, "image", name), exact)
 
 
 def text_encoder_of(collection: Collection) -> TextEncoder:
-    return text_encoder(collection.setting("text_encoder") or collection.domain.encoders.text)
+    return text_encoder(encoder_name(collection, "text"))
+
+
+def encoder_name(
+    collection: Collection, role: Literal["image", "text"], given: str | None = None
+) -> str:
+    usual: str = getattr(collection.domain.encoders, role)
+    return given or collection.setting(f"{role}_encoder") or usual
 
 
 def stored_image_vectors(collection: Collection, encoder: Encodes, copies: Sequence[str]) -> Matrix:
@@ -136,16 +143,34 @@ def embed_images(collection: Collection, encoder: ImageEncoder) -> str:
 
 
 def embed_passages(collection: Collection) -> str:
-    encoder, texts = text_encoder_of(collection), partial(_passage_texts, collection)
+    encoder = text_encoder_of(collection)
+
+    def encode(digests: list[str]) -> Matrix:
+        return encoder.encode_passages(_passage_texts(collection, digests))
+
+    def still_wanted(digests: list[str]) -> list[str]:
+        """Another program may have removed or encoded some since they were listed."""
+        held = set(map(passage_digest, collection.passages.holding(digests).values()))
+        return sorted(held - collection.vectors.get("passage", encoder.stamp, digests).keys())
+
     missing = collection.vectors.missing("passage", encoder.stamp)
-    _store(
-        collection,
-        "passage",
-        encoder.stamp,
-        missing,
-        lambda own: encoder.encode_passages(texts(own)),
-    )
+    _store(collection, "passage", encoder.stamp, missing, encode, narrow=still_wanted)
     return encoder.stamp
+
+
+def passages_waiting(collection: Collection) -> int:
+    """How many have no vector yet, since an `add` is at work or was stopped. A few get one now."""
+
+    def count() -> int:
+        missing = collection.vectors.passages_without(text_encoder_of(collection).stamp)
+        if 0 < missing <= WAITED_FOR:
+            embed_passages(collection)
+        return missing if missing > WAITED_FOR else 0
+
+    latest = collection.derived(passages_waiting, lambda: [-1])
+    if latest[0]:  # once none waits, none will until the collection changes
+        latest[0] = count()
+    return latest[0]
 
 
 def _passage_texts(collection: Collection, digests: Sequence[str]) -> list[str]:
@@ -198,11 +223,14 @@ def _store(
     stamp: str,
     missing: Sequence[str],
     encode: Callable[[list[str]], Matrix],
+    *,
+    narrow: Callable[[list[str]], list[str]] = list,
 ) -> None:
     if missing and (stamps := collection.vectors.stamps(kind)) and stamp not in stamps:
         log.warning("The %s encoder or its preprocessing changed; encoding again.", kind)
     for batch in batches(track(missing, f"Encoding each {kind}", len(missing)), COMMIT_EVERY[kind]):
-        collection.vectors.put(kind, stamp, pack(batch, encode(batch)))
+        if wanted := narrow(batch):
+            collection.vectors.put(kind, stamp, pack(wanted, encode(wanted)))
 
 
 def image_stamp(collection: Collection, encoder: Encodes) -> str:
@@ -223,18 +251,18 @@ def unpack(vectors: Sequence[bytes]) -> Matrix:
 
 def embed(collection: Collection, ray: Ray = None) -> None:
     """Compute now the vectors that `search`, `ask` and `classify` would compute on first use."""
+    if len(collection.passages):  # first, since they are quicker, and more often searched
+        if ray:
+            reader = text_encoder_of(collection)
+            make = partial(_of_texts, reader.checkpoint.portable_name)
+            _spread(collection, "passage", reader.stamp, make, ray)
+        embed_passages(collection)
     if collection.items.has_images():
         encoder = image_encoder_of(collection)
         if ray:
             make = partial(_of_images, encoder.checkpoint.portable_name, collection.domain.fits)
             _spread(collection, "image", image_stamp(collection, encoder), make, ray)
         embed_images(collection, encoder)  # whatever is left
-    if len(collection.passages):
-        if ray:
-            reader = text_encoder_of(collection)
-            make = partial(_of_texts, reader.checkpoint.portable_name)
-            _spread(collection, "passage", reader.stamp, make, ray)
-        embed_passages(collection)
 
 
 def _spread(

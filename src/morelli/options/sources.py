@@ -86,4 +86,7 @@ class AddOptions(OptionSet):
     field: float | str | None = option(None, "Show a central disc of this width, or `none`.")
     image_encoder: str | None = option(None, "The encoder of images to use from now on.")
     text_encoder: str | None = option(None, "The encoder of text to use from now on.")
-    embed: bool = option(True, "Compute vectors now, and not on first use.")
+    embed: bool = option(
+        True,
+        "Compute vectors now. Without them, `search` goes by words.",
+    )

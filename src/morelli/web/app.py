@@ -137,6 +137,7 @@ def serve(
         if not ipaddress.ip_address(address).is_loopback:
             hosts = [*hosts, host, socket.gethostname()]
         app = create_app(collection, model=model, token=token, hosts=hosts)
+        app.state.morelli.finish_vectors()
         shown = f"[{host}]" if ":" in host else host
         home = f"http://{shown}:{port}/"
         ready(f"{home}?token={quote(token)}")

@@ -17,10 +17,11 @@ from morelli.curation.erasure.traces import erasure_mark
 from morelli.errors import MorelliError
 from morelli.estimator.review import Doubt, worklist
 from morelli.ingest.labels import class_named
+from morelli.knowledge.vectors import WAITED_FOR, embed_passages
 from morelli.models import Model, as_model
 from morelli.models.destinations import destinations
 from morelli.models.model import is_small_by_default
-from morelli.web.jobs import Jobs
+from morelli.web.jobs import Job, Jobs
 from morelli.web.runs.results import RunResults
 from morelli.web.runs.store import RunStore
 from morelli.web.uploads.store import Uploads
@@ -113,6 +114,12 @@ class AppState:
                 self.runs.reload()
                 self.results.forget()
                 self.reviewing.forget()
+
+    def finish_vectors(self) -> None:
+        """Beside the requests, where an `add` has left more than a search would wait for."""
+        if len(self.collection.passages) > WAITED_FOR:
+            job = Job("vectors", {}, queue="queries")
+            self.jobs.start(job, lambda _: embed_passages(self.collection))
 
     def model(self) -> Model:
         with self._loading:

@@ -13,8 +13,10 @@ from morelli.errors import UsageError
 from morelli.ingest import Found, Url
 from morelli.ingest.declarations import DECLARED, Conditions, as_setting, declarations
 from morelli.ingest.options import arcseconds
-from morelli.knowledge.vectors import image_encoder_of, text_encoder_of
+from morelli.knowledge.records import has_words
+from morelli.knowledge.vectors import encoder_name, image_encoder_of, text_encoder_of
 from morelli.models.encoders import text_encoder
+from morelli.models.hub import announce_downloads
 from morelli.options.sources import AddOptions
 
 SETTINGS = ("domain", "reading", "scaling", DECLARED, "image_encoder", "text_encoder")
@@ -111,12 +113,18 @@ def encoder_settings(collection: Collection, found: Found, given: AddOptions) ->
     """Fails before anything is written if an encoder cannot be had."""
     settings, embed, image, text = {}, given.embed, given.image_encoder, given.text_encoder
     places = (p for entry in found.entries for p in entry.images.values() if not isinstance(p, Url))
+    has_pictures = embed and any(not isinstance(p, Path) or p.is_file() for p in places)
+    records = (has_words(entry.description, entry.metadata) for entry in found.entries)
+    has_text = embed and (bool(found.documents) or any(records))
+    if has_pictures and has_text:
+        names = (encoder_name(collection, "image", image), encoder_name(collection, "text", text))
+        announce_downloads(names)
     if image:
         settings["image_encoder"] = image_encoder_of(collection, image).load()
-    elif embed and any(not isinstance(place, Path) or place.is_file() for place in places):
+    elif has_pictures:
         image_encoder_of(collection)
     if text:
         settings["text_encoder"] = text_encoder(text).load()
-    elif embed and (found.documents or any(e.description or e.metadata for e in found.entries)):
+    elif has_text:
         text_encoder_of(collection)
     return settings
