@@ -48,3 +48,22 @@ def test_a_long_run_of_one_character_takes_no_time(run):
     started = time.process_time()
     PROPER_NAME.findall(f"by Aa{run * 50_000}!")
     assert time.process_time() - started < 0.5
+
+
+@pytest.mark.parametrize(
+    ("text", "is_named"),
+    [
+        ("The nurse Florence Nightingale went east.", False),
+        ("They met Aunt Florence there.", False),
+        ("The monk Florence of Worcester kept a chronicle.", False),
+        ("Later Florence grew rich.", True),
+        ("He lived in Renaissance Florence.", True),
+        ("The Duke of Florence paid for Florence's walls.", True),
+    ],
+)
+def test_a_name_of_one_word_is_not_found_inside_anothers(collection, write, text, is_named):
+    write("Florence.txt", "Florence is a city on the Arno.")
+    morelli.add(collection, write("notes.txt", f"{text} " * 2).parent, embed=False)
+    passages = {passage.id for passage in collection.passages.of_document("notes.txt")}
+    found = [m.name for m in collection.graph.mentions() if m.passage in passages]
+    assert ("Florence" in found) == is_named

@@ -52,8 +52,8 @@ def test_ask_open_a_citation_and_edit_the_plan(visit, model):
         expect(page.locator("#live .plan li")).to_have_count(2)  # before anything is written
         expect(page.locator("#live .steps li")).to_have_count(0)
         go_on.set()
-        expect(page.locator("#answers .steps li.verified")).to_have_count(1)
-        page.locator("#answers .steps .cite").first.press("Enter")
+        expect(page.locator("#answers .said .cite")).to_have_count(1)
+        page.locator("#answers .said .cite").first.press("Enter")
         expect(page.locator("dialog mark")).to_have_text(FACT)
         expect(page.locator("dialog")).to_contain_text("mills.txt, page 2")
         page.keyboard.press("Escape")

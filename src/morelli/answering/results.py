@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from morelli.answering.evidence import Basis, Evidence, EvidencePool, as_json
-from morelli.answering.planning.plan import PlanStep
+from morelli.answering.planning.plan import EVIDENCE_WORDS, PlanStep
 from morelli.layout import LaidOut, ResultLayout, ResultLine
 from morelli.text.sentences import without_footnotes
 
@@ -156,7 +156,7 @@ class Answer(LaidOut):
         notes = (ResultLine(f"Note: {note}") for note in self.notes)
         said = [*answer_lines(self.answer, self.unsupported), *notes]
         plan = [
-            ResultLine(f"{s.goal} [{s.evidence}]", f"{n}.")
+            ResultLine(f"{s.goal} [{EVIDENCE_WORDS.get(s.evidence, s.evidence)}]", f"{n}.")
             for n, s in enumerate(self.plan, start=1)
         ]
         parts = [
@@ -187,7 +187,7 @@ def answer_lines(text: str, unsupported: Iterable[str]) -> list[ResultLine]:
 
 
 def source_line(piece: Evidence) -> ResultLine:
-    where = piece.context if piece.kind == "passage" else piece.kind
+    where = piece.context if piece.kind == "passage" else piece.kind.replace("metadata", "record")
     return ResultLine(f"{piece.place} ({where})" if where else piece.place, piece.id)
 
 

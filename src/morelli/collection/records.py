@@ -109,6 +109,12 @@ class Item:
     def title(self) -> str | None:
         return title_in(self.metadata) or self.fields.title
 
+    @property
+    def byline(self) -> str:
+        """Its makers, or else what the record has in their place, such as "Flemish"."""
+        cell = self.metadata.get(self.fields.columns.get("maker", ""), "")
+        return "; ".join(map(str, self.fields.makers)) or " ".join(cell.split())
+
     def path_of(self, view: View) -> str:
         """Even where that spells a private position, and so is not in the view."""
         return self.private.get(view.name + FILE_OF, view.path)

@@ -94,7 +94,7 @@ def exact_hit(
         names = [text]
     elif way is Exactness.SCATTERED:
         names += text.split()
-    line = (item.title, "; ".join(map(str, fields.makers)), fields.date, fields.medium)
+    line = (item.title, item.byline, fields.date, fields.medium)
     return Hit(
         item.id,
         item.source,
@@ -140,7 +140,7 @@ def _shown(item: Item, field: str) -> str | None:
     if field not in _SHOWN:
         return item.metadata.get(field)
     if field == "maker":
-        return "; ".join(map(str, item.fields.makers))
+        return item.byline
     value = getattr(item if field in ("id", "title", "label") else item.fields, field)
     return None if value is None else str(value)
 

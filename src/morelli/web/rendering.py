@@ -2,8 +2,6 @@
 
 import math
 import posixpath
-import re
-from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 from urllib.parse import quote
@@ -12,6 +10,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 
+from morelli.answering.planning.plan import EVIDENCE_WORDS
 from morelli.answering.results import BASES
 from morelli.collection import Collection, View
 from morelli.domains import Scaling
@@ -21,6 +20,7 @@ from morelli.text.differences import differences
 from morelli.text.sentences import without_footnotes
 from morelli.version import __version__
 from morelli.web.alt_texts import PageAlts
+from morelli.web.answer_text import AnswerText, marks, pieces, source_name, source_text
 from morelli.web.originals import file_key
 
 SIDES = {"small": 400, "full": 2048}  # px
@@ -68,19 +68,6 @@ def picture_address(view: View, scaling: Scaling, size: str = "full") -> str:
     return f"/pictures/{view.copy}?size={size}&v={digest(str(scaling))[:8]}"
 
 
-def pieces(text: str, quotes: Sequence[str]) -> Iterator[tuple[str, bool]]:
-    """The text in parts, each with whether it is one of the quotes."""
-    pattern = "|".join(map(re.escape, sorted(filter(None, quotes), key=len, reverse=True)))
-    parts = re.split(f"({pattern})", text) if pattern else [text]
-    return ((part, bool(n % 2)) for n, part in enumerate(parts))
-
-
-def marks(text: str) -> Iterator[tuple[str, list[str]]]:
-    """An answer in parts, each with the ids of the evidence that is cited after it."""
-    parts = re.split(r" ?\[(E\d+(?:, E\d+)*)\]", text)
-    return zip(parts[::2], [*(ids.split(", ") for ids in parts[1::2]), []], strict=True)
-
-
 def ring(count: int) -> list[tuple[float, float]]:
     """Places on a circle of radius 1, evenly spaced in height so that names do not collide."""
     right = -(-count // 2)
@@ -95,7 +82,10 @@ _templates = Environment(
     loader=PackageLoader("morelli.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 _templates.globals.update(pieces=pieces, marks=marks, ring=ring, bases=BASES, version=__version__)
+_templates.globals.update(answer_text=AnswerText, evidence_words=EVIDENCE_WORDS)
 _templates.filters.update(
+    source_name=source_name,
+    source_text=source_text,
     part=partial(quote, safe=""),
     commas="{:,}".format,
     percent="{:.0%}".format,

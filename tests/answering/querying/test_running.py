@@ -85,7 +85,7 @@ def test_a_private_column_is_out_of_reach(museum):
 
 
 def test_a_query_that_is_not_one_names_its_fault(museum):
-    with pytest.raises(InputError, match=r"where\.0: the test 'above' needs `low`"):
+    with pytest.raises(InputError, match=r"where\.0: a condition with “is above” needs a low end"):
         run(museum, {"field": "date", "test": "above"})
 
 

@@ -7,14 +7,16 @@ from typing import Any
 from morelli.answering.subject import Subject
 from morelli.errors import InputError
 
-EVIDENCE_TYPES = (
-    "visual",
-    "metadata",
-    "description",
-    "kg-background",
-    "common-knowledge",
-    "examples",
-)
+# Each under the paper's name, with its words for a reader.
+EVIDENCE_WORDS = {
+    "visual": "the picture",
+    "metadata": "the record",
+    "description": "the description",
+    "kg-background": "the documents",
+    "common-knowledge": "general knowledge",
+    "examples": "similar items",
+}
+EVIDENCE_TYPES = tuple(EVIDENCE_WORDS)
 FROM_SOURCES = ("description", "kg-background", "common-knowledge")
 FEWEST_STEPS, MOST_STEPS = 2, 5
 

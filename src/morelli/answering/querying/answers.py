@@ -26,6 +26,16 @@ class CollectionAnswer(Answer):
     left_out: tuple[LeftOut, ...] = ()
     sightings: tuple[PictureSighting, ...] = ()  # where a model saw what the query looks for
 
+    @property
+    def finding(self) -> str:
+        """The text without its query, ids and what was left out, for a page that shows those."""
+        if self.steps or not self.query:
+            return self.answer
+        text = self.answer.removeprefix(f"{self.query} ").removesuffix(_left_out(self.left_out))
+        for name in self.items[:NAMED] if not self.groups else ():
+            text = text.replace(f" ({name})", "")
+        return text.strip()
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON of `ask --json`."""
         data = super().to_dict() | {"query": self.query and self.query.to_dict()}
@@ -47,20 +57,24 @@ def caption(item: Item) -> str:
     makers = " and ".join(
         str(maker) if maker.qualifier else f"by {maker}" for maker in item.fields.makers
     )
-    return ", ".join(filter(None, (item.title or item.label, makers, item.fields.date)))
+    return ", ".join(
+        filter(None, (item.title or item.label, makers or item.byline, item.fields.date))
+    )
 
 
 def worded(
     collection: Collection, query: CollectionQuery, found: QueryOutcome, remarks: Sequence[str]
 ) -> str:
     """How the question was read, what was found, and what was left out."""
-    left = [f"{_count(len(out.items))} with {out.reason}" for out in found.left_out]
     result = _of_parts(query, found) if query.parts else _found(collection, query, found)
     if query.looks_at_pictures:
         result = _as_seen(query, found, result)
-    return " ".join(
-        [str(query), result, *remarks, *([f"Left out: {'; '.join(left)}."] if left else [])]
-    )
+    return " ".join([str(query), result, *remarks, _left_out(found.left_out)]).strip()
+
+
+def _left_out(left_out: Sequence[LeftOut]) -> str:
+    left = [f"{_count(len(out.items))} with {out.reason}" for out in left_out]
+    return f"Left out: {'; '.join(left)}." if left else ""
 
 
 def _as_seen(query: CollectionQuery, found: QueryOutcome, result: str) -> str:

@@ -24,6 +24,7 @@ from morelli.answering.research.dossier import Exhibit
 from morelli.answering.research.queries import result_told, works_listed
 from morelli.answering.subject import Subject, find_subject, no_subject
 from morelli.collection import Collection, Passage
+from morelli.collection.query import Condition
 from morelli.errors import InputError
 from morelli.images import Picture
 from morelli.images.regions import Region
@@ -67,6 +68,7 @@ class Tools:
     model: Model | str | None = None  # which looks, for a query on what pictures show
     image_size: int | None = None
     only_queries: bool = False
+    among: Sequence[Condition] = ()  # filters, which every query must meet too
 
     def search(self, text: str, work: str = "") -> ToolResult:
         """Find passages of the files and records, by words and meaning. Use the words that a file
@@ -163,6 +165,7 @@ class Tools:
         groups of that size (2 for repeats), and the number is then that of the groups.
         `descending` reverses the order. `show` lists these fields for some hundreds of the works,
         such as every title."""
+        query = replace(query, where=(*query.where, *self.among))
         answer = run_query(self.collection, query, model=self.model, image_size=self.image_size)
         text = result_told(self.collection, answer, show)
         piece = Evidence("query", "a query of the collection", text)

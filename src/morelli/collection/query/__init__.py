@@ -53,6 +53,18 @@ TESTS = {
 QueryResult = Literal[
     "list", "count", "first", "last", "group", "distinct", "average", "sum", "share", "difference"
 ]
+RESULTS: dict[QueryResult, str] = {
+    "list": "list them",
+    "count": "count them",
+    "first": "take the first",
+    "last": "take the last",
+    "group": "count them in groups",
+    "distinct": "count the different values",
+    "average": "take the average",
+    "sum": "add up",
+    "share": "take the share of one part",
+    "difference": "compare two parts",
+}
 YEAR_FIELDS = ("date", "born", "died", "life")
 _SPOKEN = {"born": "year of birth", "died": "year of death", "life": "lifetime"}
 COMPARING = ("is", "between", "above", "below")  # the tests that can take an `other` field
@@ -83,13 +95,13 @@ class Condition:
         if self.test not in TESTS:
             raise ValueError(f"there is no test {self.test!r}; there are {', '.join(TESTS)}")
         if lack := self._lack():
-            raise ValueError(f"the test {self.test!r} needs {lack}")
+            raise ValueError(f"a condition with “{TESTS[self.test].verb}” needs {lack}")
         if self.other and self.test not in COMPARING:
             raise ValueError(f"`other` goes with the tests {', '.join(COMPARING)}")
         if self.of and not (self.other or self.is_group):
             raise ValueError("`of` goes with `other`, or with the tests any and all")
         if any(inner.test == "shows" for inner in within(self.of)):
-            raise ValueError("the test 'shows' cannot stand in `of`")
+            raise ValueError("what a picture shows cannot be asked inside another condition")
         is_reversed = self.low is not None and self.high is not None and self.low > self.high
         if self.test == "between" and is_reversed:
             raise ValueError("the range ends before it begins")
@@ -125,16 +137,16 @@ class Condition:
     def _lack(self) -> str | None:
         takes = TESTS[self.test].takes
         if takes == "conditions":
-            return None if self.of else "conditions in `of`"
+            return None if self.of else "conditions of its own"
         if not self.field.strip():
-            return "a `field`"
+            return "a field"
         if self.other or takes == "nothing":
             return None
         if takes == "values":
-            return None if any(value.strip() for value in self.values) else "`values`"
+            return None if any(value.strip() for value in self.values) else "one or more values"
         if takes == "range":
-            return "`low` or `high`" if self.low is None and self.high is None else None
-        return f"`{takes}`" if getattr(self, takes) is None else None
+            return "a low or a high end" if self.low is None and self.high is None else None
+        return f"a {takes} end" if getattr(self, takes) is None else None
 
     def _range(self) -> str:
         is_year = self.field in YEAR_FIELDS
@@ -175,7 +187,7 @@ class CollectionQuery:
 
     def __post_init__(self) -> None:
         if self.result not in ("list", "count", "share", "difference") and not self.by:
-            raise ValueError(f"the result {self.result!r} needs `by`")
+            raise ValueError(f"to {RESULTS[self.result]}, say by which field")
         numbers = (self.limit, self.skip, self.at_least, self.at_most)
         if any(number is not None and not 1 <= number < 2**31 for number in numbers):
             raise ValueError("`limit`, `skip`, `at_least` and `at_most` are at least 1")
@@ -183,11 +195,11 @@ class CollectionQuery:
             raise ValueError("`at_least` and `at_most` go with the results group and distinct")
         needed = {"share": 1, "difference": 2}.get(self.result)
         if needed and len(self.parts) != needed:
-            raise ValueError(f"the result {self.result!r} needs {needed} of `parts`")
+            raise ValueError(f"to {RESULTS[self.result]}, the number of parts must be {needed}")
         if self.parts and (self.by or self.limit):
-            raise ValueError("`parts` cannot go with `by` or `limit`")
+            raise ValueError("parts cannot be sorted or grouped by a field, or have a limit")
         if any(part.test == "shows" for part in self.parts):
-            raise ValueError("the test 'shows' cannot stand in `parts`")
+            raise ValueError("what a picture shows cannot be asked in one of the parts")
         if len(self.conditions) > MOST_CONDITIONS:
             raise ValueError(f"a query has at most {MOST_CONDITIONS} conditions")
 

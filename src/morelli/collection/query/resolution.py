@@ -1,5 +1,6 @@
 """A query's names and values, as the collection has them. What cannot match is said."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -64,10 +65,17 @@ class Resolution:
             self._need_amounts(name)
         elif condition.test == "is" and name in YEAR_FIELDS and not table.field(name).is_column:
             self._need(name)
-            return _any_of([period_condition(name, value) for value in values], condition)
+            return _any_of([self._period(name, value) for value in values], condition)
         else:
             return self._with_values(self._respelt(condition))
         return condition
+
+    def _period(self, name: str, value: str) -> Condition:
+        """A lone "-1900" is the counterpart of "1850-", unless some item is from a year BC."""
+        open_start = re.fullmatch(r"[-–—]\s*(\d+)", value)
+        if open_start and not self._can_hold(Condition(name, "below", high=1)):
+            value = f"..{open_start[1]}"
+        return period_condition(name, value)
 
     def _respelt(self, condition: Condition) -> Condition:
         """As the field writes its values: "19th century" for "19th", "French" for "France"."""
@@ -103,6 +111,7 @@ class Resolution:
                 continue
             elif name == "maker" and self._can_hold(_unnamed(value)):
                 schools.append(value)
+                self._say_who_else(value)
             elif condition.test == "is" and self._can_hold(replace(alone, loose=True)):
                 condition = replace(condition, loose=True)
                 if name == "medium":
@@ -148,6 +157,14 @@ class Resolution:
         if len(people) > 1:
             names = _quoted(own[0].name for own in people[: 2 * NEAREST])
             self.notes.append(f"“{value}” is the name of {len(people)} makers, such as {names}.")
+
+    def _say_who_else(self, school: str) -> None:
+        people = Condition("nationality", "is", (nationality_named(school) or school,))
+        if ItemSelection(self.table, [people, Condition("maker", "known")]).has_any():
+            self.notes.append(
+                f"“{school}” finds the works whose maker has no name. For those of named makers "
+                "too, filter by nationality."
+            )
 
     def _no_match(self, condition: Condition) -> str:
         name, (value,) = condition.field, condition.values

@@ -149,13 +149,24 @@ class QueryTable:
     def distinct(self, name: str) -> Counter[str]:
         """The commonest values, each of several in a cell by itself."""
         if name not in self._distinct:
-            field, counts = self.field(name), Counter[str]()
-            sql = f"SELECT {field.sql}, count(*) FROM {ITEMS} GROUP BY 1 ORDER BY 2 DESC LIMIT ?"
-            for cell, number in self._db.rows(sql, MOST_VALUES):
-                parts = (part for value in field.read(cell) for part in parts_of(value.text))
-                counts.update({part: number for part in parts if len(part) < 200})
-            self._distinct[name] = counts
+            self._distinct[name] = self.counted(name)
         return self._distinct[name]
+
+    def counted(self, name: str, holding: str = "") -> Counter[str]:
+        """The same, not kept, and only of the cells that hold a text."""
+        field, counts = self.field(name), Counter[str]()
+        only = f"WHERE instr(lower({field.sql}), lower(?2))" if holding else "WHERE ?2 = ''"
+        sql = (
+            f"SELECT {field.sql}, count(*) FROM {ITEMS} {only} GROUP BY 1 ORDER BY 2 DESC LIMIT ?1"
+        )
+        for cell, number in self._db.rows(sql, MOST_VALUES, holding):
+            parts = (part for value in field.read(cell) for part in parts_of(value.text))
+            counts.update({part: number for part in parts if len(part) < 200})
+        return counts
+
+    def is_in_sample(self, name: str) -> bool:
+        """As `has`, but it never goes through a whole large collection."""
+        return any(self.values(name, [item_id for *_, item_id in self._sample]))
 
     def values(self, name: str, ids: Iterable[str]) -> Iterator[tuple[str, list[FieldValue]]]:
         """Those of these items that have any, each with its values."""
@@ -177,20 +188,21 @@ class QueryTable:
         return self._has[field]
 
     @cached_property
-    def _sample(self) -> list[tuple[str, str | None]]:
+    def _sample(self) -> list[tuple[str, str | None, str]]:
         """Records from all over the collection, and the same ones each time."""
         last = self._db.value("SELECT max(rowid) FROM items") or 0
-        sql = f"SELECT metadata, fields.columns FROM {ITEMS} WHERE items.rowid IN {ANY_OF}"
-        spread = self._db.rows(sql, listed(range(last, 0, -max(1, last // SAMPLE))))
+        sql = f"SELECT metadata, fields.columns, items.id FROM {ITEMS}"
+        rows = listed(range(last, 0, -max(1, last // SAMPLE)))
+        spread = self._db.rows(f"{sql} WHERE items.rowid IN {ANY_OF}", rows)
         if len(spread) >= SAMPLE // 2:
             return list(spread)
         # Few items, or most of those that there were have been removed.
-        return list(self._db.rows(f"SELECT metadata, fields.columns FROM {ITEMS} LIMIT ?", SAMPLE))
+        return list(self._db.rows(f"{sql} LIMIT ?", SAMPLE))
 
     @cached_property
     def _cells(self) -> dict[str, list[str]]:
         cells = defaultdict(list)
-        for metadata, _ in self._sample:
+        for metadata, *_ in self._sample:
             for name, value in json.loads(metadata).items():
                 cells[name].append(" ".join(value.split()))
         return dict(cells)
@@ -198,7 +210,7 @@ class QueryTable:
     @cached_property
     def _given_fields(self) -> dict[str, str]:
         """By the column that gave each."""
-        mappings = dict.fromkeys(columns for _, columns in self._sample if columns)
+        mappings = dict.fromkeys(columns for _, columns, _ in self._sample if columns)
         return {name: field for own in mappings for field, name in json.loads(own).items()}
 
 

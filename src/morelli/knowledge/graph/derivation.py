@@ -12,7 +12,7 @@ from morelli.knowledge.graph.lexicon import Lexicon
 from morelli.knowledge.graph.mentions import Mentioning, words_of
 from morelli.knowledge.graph.rules import SourceReader, SourceReading
 
-RULES = 2  # raise it when the same passages give another graph, which is then derived again
+RULES = 3  # raise it when the same passages give another graph, which is then derived again
 RECORDS_AT_ONCE, DOCUMENTS_AT_ONCE = 2500, 8  # in one transaction
 
 

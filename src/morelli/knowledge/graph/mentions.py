@@ -8,7 +8,7 @@ from morelli.collection.derivation import KnownName
 from morelli.domains import Domain
 from morelli.knowledge.graph.lexicon import Lexicon, person_key, surname_key
 from morelli.knowledge.graph.namesakes import KnownPeople, Namesakes
-from morelli.knowledge.graph.rules import SourceReading
+from morelli.knowledge.graph.rules import WHOLE, SourceReading
 from morelli.text.names import WORD, NameFinder, word_key
 from morelli.text.sentences import split_sentences
 
@@ -59,7 +59,12 @@ class Mentioning:
             subjects.add(defined.entity)
         if source.prose:
             namesakes = Namesakes(
-                self._finder, source.prose, people=self._people, subjects=subjects, cues=self._cues
+                self._finder,
+                source.prose,
+                people=self._people,
+                subjects=subjects,
+                cues=self._cues,
+                terms=self._terms.keys(),
             )
             for passage in source.prose:
                 self._read_sentences(passage, namesakes)
@@ -85,7 +90,7 @@ class Mentioning:
     def _read_sentences(self, passage: Passage, namesakes: Namesakes) -> None:
         for sentence in split_sentences(passage.text):
             found = namesakes.find(sentence, passage)
-            whole = len(sentence.split()) >= 8 and "." in sentence[-12:]
+            whole = len(sentence.split()) >= WHOLE and "." in sentence[-12:]
             for key, position in found.items():
                 known = self._names[key.partition("@")[0]]
                 weight = (1 if whole else 0.1) / (1 + position)

@@ -56,7 +56,7 @@ class Namesakes:
     """Finds entities in one source, and takes a person's surname only where it can mean no other.
 
     `subjects` are the people whom that record or document is about. `cues` are words that are said
-    of such people, as "painter" is.
+    of such people, as "painter" is. `terms` are the keys of the domain's own words.
     """
 
     def __init__(
@@ -67,7 +67,9 @@ class Namesakes:
         people: KnownPeople,
         subjects: Set[str],
         cues: Set[str],
+        terms: Set[str],
     ) -> None:
+        self._terms = terms
         self._finder, self._subjects, self._cues = finder, subjects, cues
         self._people, self._by_surname = people.by_key, people.by_surname
         self._common = {w for p in passages for w in WORD.findall(p.text) if w.islower()}
@@ -84,11 +86,14 @@ class Namesakes:
         around = {at: name for name in names for at in range(name.place.start, name.place.end)}
         found: dict[str, int] = {}
         taken: set[int] = set()
-        for place in self._finder.places(text):
+        places = list(self._finder.places(text))
+        for place in places:
             if place.entity in self._people:
                 if self._is_another(place, around.get(place.start), text):
                     continue
                 taken.add(place.end)
+            elif place.entity not in self._terms and _is_in_a_longer_name(place, places, text):
+                continue
             found.setdefault(place.entity, place.position)
         for name in names:
             if name.place.end not in taken and (key := self._meant(name, passage)):
@@ -194,6 +199,21 @@ class Namesakes:
         if word in _PARTICLES:
             return word not in ("st", "saint")
         return word in self._common and (at == 0 or words[at + 1][0] == "of")
+
+
+def _is_in_a_longer_name(place: NamePlace, known: Sequence[NamePlace], text: str) -> bool:
+    """True of Mary in "Mary Cassatt" and "Queen Mary", but not of "Renaissance Florence"."""
+    if " " in place.entity:
+        return False
+    words = list(WORD.finditer(text))
+    runs = (words[first : last + 1] for first, last in _runs(text, words))
+    run = next((run for run in runs if run[0].start() <= place.start < run[-1].end()), [])
+    before = [word for word in run if word.start() < place.start][-1:]
+    after = [word for word in run if word.start() >= place.end][:1]
+    # A sentence's first word has a capital anyway. "Of" and "Saint" lead up to the name itself.
+    leading = STOP_WORDS | _PARTICLES | _DESCRIBING
+    before = [word for word in before if word is not words[0] and word[0].lower() not in leading]
+    return any(not any(p.start <= w.start() < p.end for p in known) for w in (*before, *after))
 
 
 def _runs(text: str, words: Sequence[re.Match[str]]) -> Iterator[tuple[int, int]]:

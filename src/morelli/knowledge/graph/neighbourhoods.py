@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from morelli.collection import Collection, Entity, Passage
+from morelli.collection import Collection, Entity, Item, Passage
 from morelli.errors import InputError
 from morelli.knowledge.graph.derivation import graph_of
 from morelli.knowledge.graph.mentions import WORK
@@ -67,6 +67,12 @@ def neighbourhood(
     ids, count = graph.passages_on(key, most, start=passages_start, other=other)
     passages = collection.passages.get(ids)
     return Neighbourhood(entity, links, [passages[n] for n in ids if n in passages], count)
+
+
+def works_of(collection: Collection, entity: Entity, most: int) -> list[Item]:
+    """The work that it is, or some of those whose records name it."""
+    keys = [entity.key] if entity.type == WORK else collection.graph.works_of(entity.key, most)
+    return collection.items.in_order([key.removeprefix(f"{WORK}:") for key in keys])
 
 
 def surroundings(collection: Collection, source: str, text: str) -> list[Passage]:

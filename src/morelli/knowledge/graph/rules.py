@@ -18,6 +18,8 @@ OTHER = "other"  # the type of a name that nothing explains
 # The type of entity that has this relation takes the understood field, whatever its column is.
 MADE_BY, MADE_WITH = "made by", "made with"
 OPENING = 12  # passages in which a document may define its subject
+OFTEN = 2  # passages that hold a title, from which a document keeps coming back to it
+WHOLE = 8  # words, from which a line is a sentence and not a caption
 LONGEST_UNKNOWN = 5  # words of a name that only recurs
 # The ways in which a name becomes known, the most telling first.
 IN_A_FIELD, AS_A_SUBJECT, IN_PROSE = 1, 2, 3
@@ -128,21 +130,34 @@ class SourceReader:
         return [_field_name(kind, entity_type, named, cell) for named in names]
 
     def _definition(self, document: Document, passages: Sequence[Passage]) -> Mention | None:
-        """A document whose opening defines its title is about an entity of that name."""
+        """A document whose opening defines its title is about an entity of that name.
+
+        So is one that opens a sentence with its title, and keeps coming back to it.
+        """
         name = without_brackets(document.title)
-        start = name_key(name).partition(" ")[0]
+        key, needed = name_key(name), _capitalised(name)
+        is_recurring = sum(name.lower() in p.text.lower() for p in passages) >= OFTEN
         for passage in passages[:OPENING]:
             for sentence in split_sentences(passage.text):
+                words = name_key(sentence).split()
                 rest = re.search(r"\b(?:is|was|are|were) (?:an?|the|one) (.*)", sentence)
-                is_named = start in name_key(sentence).split()[:4]
+                # "Raffaello Sanzio, known as Raphael, was a painter"
+                is_alias = rest and needed and needed <= _capitalised(sentence[: rest.start()])
+                is_named = key.partition(" ")[0] in words[:4] or (is_alias and is_recurring)
                 if rest and is_named and not sentence.startswith("This "):
-                    kind = self._type_by_cue(rest[1])
-                    return Mention(name_key(name), passage.id, name, kind, sentence)
+                    return Mention(key, passage.id, name, self._type_by_cue(rest[1]), sentence)
+                is_whole = len(words) >= WHOLE and "." in sentence[-12:]
+                if is_recurring and is_whole and " ".join(words).startswith(f"{key} "):
+                    return Mention(key, passage.id, name, self._type_by_cue(sentence), sentence)
         return None
 
     def _type_by_cue(self, text: str) -> str:
         words = WORD.findall(text.casefold())[:25]
         return next((self._by_cue[word] for word in words if word in self._by_cue), OTHER)
+
+
+def _capitalised(text: str) -> set[str]:
+    return {name_key(word) for word in WORD.findall(text) if word[0].isupper()}
 
 
 def _field_name(kind: str, entity_type: EntityType, named: Maker, cell: str) -> FieldName:

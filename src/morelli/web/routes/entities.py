@@ -1,17 +1,23 @@
 """The graph's routes and pages. Every relation and passage can be reached, a page at a time."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
 from morelli.collection import Entity
-from morelli.knowledge.graph.neighbourhoods import Neighbourhood, find_entities, neighbourhood
+from morelli.knowledge.graph.neighbourhoods import (
+    Neighbourhood,
+    find_entities,
+    neighbourhood,
+    works_of,
+)
 from morelli.web.rendering import page
 from morelli.web.routes.items import Count, Start
 from morelli.web.state import State
 
 router = APIRouter()
-NAMES_SHOWN, LINKS_SHOWN = 120, 24
+NAMES_SHOWN, LINKS_SHOWN, WORKS_SHOWN = 120, 24, 18
 PageNumber = Annotated[int, Query(ge=1, le=10**9)]
 
 
@@ -56,6 +62,7 @@ def knowledge_page(request: Request, state: State, q: str = "", names: PageNumbe
         request,
         "knowledge.html",
         entities=found[:NAMES_SHOWN],
+        works_of=partial(works_of, state.collection, most=5),
         number=names,
         has_more=len(found) > NAMES_SHOWN,
     )
@@ -82,6 +89,7 @@ def entity_page(
         request,
         "entity.html",
         around=around,
+        works=works_of(state.collection, around.entity, WORKS_SHOWN),
         size=LINKS_SHOWN,
         numbers={"relations": relations, "passages": passages},
         other=state.collection.graph.entities([other]).get(other) if other else None,

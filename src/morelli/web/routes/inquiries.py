@@ -11,11 +11,9 @@ from pydantic import Field
 
 import morelli
 from morelli.answering.querying import CollectionAnswer, CollectionQuery
-from morelli.answering.querying.execution import run_query
-from morelli.collection import Collection
-from morelli.collection.query import COMPARING, TESTS
-from morelli.collection.query.fields import FIELDS
+from morelli.collection.query import COMPARING, RESULTS, TESTS
 from morelli.collection.query.filters import read_filters
+from morelli.collection.query.offers import offered_fields
 from morelli.collection.query.resolution import Resolution
 from morelli.collection.query.table import QueryTable
 from morelli.errors import InputError, UsageError
@@ -38,6 +36,7 @@ class InquiryBody(RequestBody):
 
     question: str = ""
     query: CollectionQuery | None = Field(default=None, description="Such as an answer's, edited.")
+    where: list[str] = Field(default=[], description="Filters that narrow it, as for the items.")
 
 
 @dataclass(frozen=True)
@@ -60,9 +59,11 @@ def inquire(state: State, body: InquiryBody) -> InquiryState:
     if body.query is None and not body.question.strip():
         raise InputError("The question is empty.")
     QUESTION_LENGTH.check(len(body.question), "The question")
-    if body.query:
-        Resolution(QueryTable.of(state.collection)).query(body.query)  # refuses a wrong name
-    new = Job("inquiry", _request(body.question, body.query), queue="queries")
+    table = QueryTable.of(state.collection)
+    # These refuse a wrong name or date at once.
+    Resolution(table).query(body.query or CollectionQuery())
+    Resolution(table).conditions(read_filters(table, body.where))
+    new = Job("inquiry", _request(body.question, body.query, body.where), queue="queries")
     job = _known(state, new.request) or state.jobs.start(new, partial(_answer, state, body))
     return _described(job)
 
@@ -98,16 +99,16 @@ def inquiry_page(
         given = CollectionQuery.parse(json.loads(query)) if query else None
     except (ValueError, RecursionError) as error:
         raise UsageError("The query in this address is damaged. Ask again.") from error
-    found = _known(state, _request(q, given))
+    table, asked = QueryTable.of(state.collection), _request(q, given, where or [])
+    found = _known(state, asked)
     answer = found.result if found else None
-    if answer and where:
-        answer = _filtered(state.collection, answer, where)
     near = [out.near for out in answer.left_out if out.near] if answer else []
     ids = answer.items if answer else ()
     return page(
         request,
         "inquiry.html",
-        asked=_request(q, given),
+        asked=asked,
+        filters=dict(zip(asked["where"], read_filters(table, where), strict=True)),
         inquiry=found,
         answer=answer,
         edited=(answer and answer.query) or given or CollectionQuery(),
@@ -117,12 +118,13 @@ def inquiry_page(
         comparing=COMPARING,
         number=number,
         pages=math.ceil(len(ids) / PAGE),
-        fields=[*FIELDS, *QueryTable.of(state.collection).columns],
+        fields=offered_fields(table),
+        results=RESULTS,
     )
 
 
-def _request(question: str, query: CollectionQuery | None) -> dict[str, Any]:
-    return {"question": question.strip(), "query": query and query.to_dict()}
+def _request(question: str, query: CollectionQuery | None, where: list[str]) -> dict[str, Any]:
+    return {"question": question.strip(), "query": query and query.to_dict(), "where": where}
 
 
 def _known(state: AppState, request: dict[str, Any]) -> Job | None:
@@ -141,6 +143,7 @@ def _answer(state: AppState, body: InquiryBody, job: Job) -> CollectionAnswer:
         collection,
         body.question or None,
         query=body.query,
+        where=body.where,
         model=model,
         on_text=lambda _: job.report("Reading"),
     )
@@ -165,16 +168,3 @@ def _described(job: Job) -> InquiryState:
     return InquiryState(
         job.id, status, job.progress, job.result and job.result.to_dict(), job.error
     )
-
-
-def _filtered(
-    collection: Collection, answer: CollectionAnswer, where: list[str]
-) -> CollectionAnswer:
-    """With the filters that were on screen. This runs no model."""
-    if answer.abstained:
-        return answer
-    if answer.query is None or answer.query.looks_at_pictures:
-        note = "This is of the whole collection. To narrow it, put the filters in the question."
-        return replace(answer, notes=(note, *answer.notes))
-    filters = read_filters(QueryTable.of(collection), where)
-    return run_query(collection, replace(answer.query, where=(*answer.query.where, *filters)))

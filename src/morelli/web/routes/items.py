@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 
 from morelli.answering import Answer
-from morelli.answering.planning.plan import EVIDENCE_TYPES
 from morelli.collection import Info, Item
 from morelli.collection.query import Condition
+from morelli.collection.query.offers import offered_values
 from morelli.collection.query.table import QueryTable
 from morelli.curation.merge import givers_of
 from morelli.errors import InputError, UsageError
@@ -72,10 +72,11 @@ def items(
 
 
 @router.get("/api/values")
-def values(state: State, field: str, size: Count = 200) -> dict[str, int]:
-    """The commonest values of a field or a public column, with their counts."""
-    table = QueryTable.of(state.collection)
-    return dict(table.distinct(table.understood_as(table.resolved(field))).most_common(size))
+def values(
+    state: State, field: str, q: Annotated[str, Query(max_length=200)] = "", size: Count = 200
+) -> dict[str, int]:
+    """The commonest values of a field or a public column that hold `q`, with their counts."""
+    return offered_values(QueryTable.of(state.collection), field, q, size)
 
 
 @router.get("/api/items/{item_id:path}")
@@ -116,7 +117,6 @@ def item_page(request: Request, state: State, item_id: str, view: str | None = N
         other_names=collection.links.names_of(item_id),
         unlinked=collection.links.unlinked_from(item_id),
         documents=[document.source for document in islice(collection.documents, OFFERED)],
-        kinds=EVIDENCE_TYPES,
         longest_plan=LONGEST_PLAN,
         linked=collection.passages.of_item(item_id) and work_key(item_id),
     )

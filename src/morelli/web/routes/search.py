@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from shutil import copyfileobj
@@ -18,13 +18,17 @@ from pydantic import BaseModel, Field
 
 import morelli
 from morelli.collection import Collection, Item
+from morelli.collection.field_words import Exactness
+from morelli.collection.query.offers import offered_fields
 from morelli.collection.query.selection import LeftOut
 from morelli.collection.query.table import QueryTable
 from morelli.errors import InputError, UsageError
+from morelli.estimator.look_alikes import PictureSpace
 from morelli.hashing import file_sha256
 from morelli.images import copy_of
 from morelli.ingest import Reading
 from morelli.knowledge.hits import Hit, Hits
+from morelli.knowledge.picture_matches import standing_out
 from morelli.knowledge.search import Sifting, find_records
 from morelli.web.paths import without_paths
 from morelli.web.rendering import page, picture_reply
@@ -39,7 +43,6 @@ ORDERS = {
     "-date": "Newest first",
     "maker": "By maker",
     "title": "By title",
-    "id": "By id",
     "-height": "Tallest first",
 }
 _QUESTION = re.compile(r"\?$|^(?:how (?:many|much)|which|what|who|whose|are there|is there) ", re.I)
@@ -62,13 +65,15 @@ class GridAddress(BaseModel):
     value: str = ""
     where: list[str] = []
     near: bool = False  # whether the filters take in their near cases
+    less_alike: bool = False  # whether a search of the pictures goes on past its matches
     sort: str = ""
     page: int = Field(default=1, ge=1, le=10**9)
 
     @property
     def own_filters(self) -> list[str]:
         """Those that have no control of their own."""
-        return [*filter(None, self.where), *([f"{self.field}={self.value}"] if self.field else [])]
+        is_given = self.field and self.value.strip()
+        return [*filter(None, self.where), *([f"{self.field}={self.value}"] if is_given else [])]
 
     @property
     def filters(self) -> list[str]:
@@ -96,6 +101,7 @@ class GridPage:
     items: list[Item] = field(default_factory=list)
     total: int | None = None
     has_next: bool = False
+    has_less_alike: bool = False
     related: list[Item] = field(default_factory=list)
     passages: list[Hit] = field(default_factory=list)
     left_out: Sequence[LeftOut] = ()
@@ -148,11 +154,7 @@ def grid(request: Request, state: State, address: Annotated[GridAddress, Query()
     collection, text = state.collection, address.q.strip()
     if not (len(collection.items) or len(collection.documents)):
         return add_page(request, state)
-    # "Where Do We Come From?" is a title.
-    is_question = (
-        not address.within and _QUESTION.search(text) and not collection.items.titled(text)
-    )
-    if text and (address.within == "question" or is_question):
+    if text and (address.within == "question" or (not address.within and _asks(collection, text))):
         asked = urlencode({"q": text, "where": address.filters}, doseq=True)
         return RedirectResponse(f"/ask?{asked}", 303)
     found, trouble = GridPage(), None
@@ -169,7 +171,7 @@ def grid(request: Request, state: State, address: Annotated[GridAddress, Query()
         trouble=trouble,
         pages=math.ceil((found.total or 0) / PAGE),
         classes=collection.items.classes(),
-        columns=QueryTable.of(collection).column_names,
+        fields=offered_fields(QueryTable.of(collection)),
         orders=ORDERS,
     )
 
@@ -189,14 +191,28 @@ def sought_picture(state: State, name: str) -> Response:
     return picture_reply(copy, collection, size="small", caching="private, max-age=600")
 
 
+def _asks(collection: Collection, text: str) -> bool:
+    """Whether it is a question, and no title or part of one, as "Where Do We Come From?" is."""
+    if not _QUESTION.search(text):
+        return False
+    return all(way > Exactness.TITLE_PHRASE for way in collection.lookup.exact(text).values())
+
+
 def _found(collection: Collection, address: GridAddress) -> GridPage:
     text, start = address.q.strip(), (address.page - 1) * PAGE
     where, sort = address.filters, address.sort or None
     find = partial(morelli.search, collection, k=PAGE, start=start, where=where, sort=sort)
     if text and address.within == "images":
-        return _likenesses(collection, find(text, images=True))
+        hits = find(text, images=True)
+        found = standing_out(collection, text, [hit.item for hit in hits if hit.item])
+        close = [hit for hit in hits if hit.item in found or hit.matched != "image"]
+        return _likenesses(collection, hits, hits if address.less_alike else close)
     if address.like and not text:
-        return _likenesses(collection, find(image=_sought_file(collection, address.like)))
+        hits = find(image=_sought_file(collection, address.like))
+        shown = _likenesses(collection, hits, hits)
+        # Likeness to an image has no end of its own, so the first page is made one.
+        is_ended = shown.has_next and not address.less_alike
+        return replace(shown, has_next=False, has_less_alike=True) if is_ended else shown
     if text:
         hits = find(text)
     else:
@@ -212,9 +228,14 @@ def _found(collection: Collection, address: GridAddress) -> GridPage:
     )
 
 
-def _likenesses(collection: Collection, hits: Hits) -> GridPage:
-    items = _items(collection, hits)
-    return GridPage(items, has_next=len(hits) == PAGE, left_out=hits.left_out, notes=hits.notes)
+def _likenesses(collection: Collection, hits: Hits, shown: Sequence[Hit]) -> GridPage:
+    return GridPage(
+        _items(collection, shown),
+        has_next=len(shown) == PAGE,
+        has_less_alike=len(shown) < len(hits),
+        left_out=hits.left_out,
+        notes=[note for note in hits.notes if note != str(PictureSpace())],  # which is the usual
+    )
 
 
 def _items(collection: Collection, hits: Iterable[Hit]) -> list[Item]:

@@ -4,6 +4,9 @@ import { complain, follow, partOf, post, send, showProgress } from "./common.js"
 const byId = (id) => document.getElementById(id);
 // The controls that a test needs, by what it takes.
 const PARTS = { values: ["field", "values", "loose"], range: ["field", "low", "high", "loose"], low: ["field", "low", "loose"], high: ["field", "high", "loose"], nothing: ["field"], conditions: [] };
+// The controls that each result takes.
+const SORTED = ["by", "limit", "skip"], GROUPED = ["by", "at_least", "at_most"];
+const TAKEN = { list: [...SORTED, "descending"], count: ["parts"], first: SORTED, last: SORTED, group: [...GROUPED, ...SORTED, "descending"], distinct: GROUPED, average: ["by"], sum: ["by"], share: ["parts"], difference: ["parts"] };
 
 async function ask() {
   complain(null);
@@ -40,18 +43,16 @@ function showParts() {
     control("other").hidden = compares === undefined;
     row.lastElementChild.hidden = !hasOther && takes !== "conditions";
   }
+  const form = byId("query");
+  if (!form) return;
+  const taken = TAKEN[form.elements.result.value];
+  byId("parts").hidden = !taken.includes("parts") && !(form.elements.result.value === "list" && byId("parts").querySelector("li"));
+  for (const name of TAKEN.group) form.elements[name].hidden = form.elements[name].parentElement.hidden = !taken.includes(name);
 }
 
 function conditionsIn(group) {
   const rows = group.hidden ? [] : [...group.firstElementChild.children];
   return rows.map((row) => ({ ...read(row.firstElementChild), of: conditionsIn(row.lastElementChild) }));
-}
-
-// A field that is not there has no values to offer, and running the query says so.
-async function offerValues(row) {
-  const address = `/api/values?field=${encodeURIComponent(row.querySelector("[name=field]").value)}`;
-  const values = await send("GET", address).then(async (reply) => Object.keys(await reply.json()), () => []);
-  byId("values").replaceChildren(...values.map((value) => new Option(value)));
 }
 
 // What the controls in `place` hold, without the empty and the hidden ones.
@@ -65,12 +66,9 @@ function read(place) {
 }
 
 document.addEventListener("change", showParts);
-document.addEventListener("focusin", ({ target }) => {
-  const row = target.closest(".own");
-  if (target.name === "values" && row.querySelector("[name=field]").value) offerValues(row);
-});
 document.addEventListener("click", ({ target }) => {
   if (target.matches("#again button")) ask();
+  if (target.matches("a.cite")) document.querySelector(target.hash).open = true;
   if (target.matches("[data-drop-condition]")) {
     target.closest(".group").lastElementChild.focus();
     target.closest("li").remove();
@@ -79,7 +77,7 @@ document.addEventListener("click", ({ target }) => {
     const row = document.querySelector("#query template").content.firstElementChild.cloneNode(true);
     target.previousElementSibling.append(row);
     showParts();
-    row.querySelector("input").focus();
+    row.querySelector("[name=field]").focus();
   }
 });
 
@@ -92,7 +90,8 @@ document.addEventListener("submit", async (event) => {
     await post("/api/inquiries", { query });
     location.assign(`/ask?query=${encodeURIComponent(JSON.stringify(query))}`);
   } catch (error) {
-    complain(error);
+    // The API puts a key of the JSON before each fault, and this form has no such names.
+    complain(new Error(error.status === 422 ? error.message.replace(/(^|\. )\w+: (.)/g, (_, stop, first) => stop + first.toUpperCase()) : error.message));
   }
 });
 

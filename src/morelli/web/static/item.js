@@ -6,7 +6,7 @@ const [form, live, plan, answers, following] = ["ask", "live", "plan", "answers"
   document.getElementById(id),
 );
 const { item } = form.dataset;
-const bases = JSON.parse(live.dataset.bases);
+const words = JSON.parse(live.dataset.words);
 const unsent = stored("sessionStorage", `question:${item}`);
 let after = null;
 
@@ -62,10 +62,10 @@ function showProgress(activity) {
   live.querySelector("h3").textContent = activity.request.question || "An explanation";
   live.querySelector(".working").textContent = activity.text;
   extend(live.querySelector(".plan"), activity.plan, (step) =>
-    element("li", "", `${step.goal} `, element("span", "tag", step.evidence)),
+    element("li", "", `${step.goal} `, element("span", "tag", words[step.evidence])),
   );
   extend(live.querySelector(".steps"), activity.steps, (step) => {
-    const tags = [element("span", `tag ${step.support}`, step.support), " ", element("span", "tag", bases[step.basis])];
+    const tags = [element("span", `tag ${step.support}`, step.support), " ", element("span", "tag", words[step.basis])];
     return element("li", step.support, element("p", "", step.text), ...tags);
   });
 }
