@@ -197,5 +197,5 @@ def test_an_answer_is_shown_once_with_numbered_sources_and_its_doubts(page):
     expect(answer.locator(".plan .tag")).to_have_text(["the documents", "the record"])
     answer.get_by_label("Open source 1").press("Enter")
     expect(page.locator("dialog mark")).to_have_text(FACT)
-    assert not jargon(page)
+    assert jargon(page) == ["w1"]  # in the record, under its name
     assert not JARGON.search(page.locator("dialog").text_content())

@@ -121,12 +121,10 @@ class Graph(StorePart):
         )
         return self._db.rows(sql, entity, most, start)
 
-    def works_of(self, entity: str, most: int) -> list[str]:
-        """The keys of some works that are related to it, first those whose fields name it."""
-        works = "SELECT DISTINCT head FROM relations WHERE tail = ?1 AND head GLOB 'work:*'"
-        named = self._db.column(f"{works} AND NOT {_IS_VAGUE} LIMIT ?2", entity, most)
-        others = self._db.column(f"{works} LIMIT ?2", entity, most)
-        return list(dict.fromkeys([*named, *others]))[:most]
+    def works_of(self, entity: str, most: int, *, in_prose: bool) -> list[str]:
+        """The keys of some works whose fields name it, or else whose descriptions do."""
+        works = "SELECT DISTINCT head FROM relations WHERE tail = ? AND head GLOB 'work:*'"
+        return self._db.column(f"{works} AND ({_IS_VAGUE}) = ? LIMIT ?", entity, in_prose, most)
 
     def relations(self, entities: Iterable[str] | None = None) -> list[Relation]:
         """All relations, or those that touch one of the given entities."""

@@ -127,7 +127,7 @@ class QueryTable:
 
     def field(self, name: str) -> QueryField:
         """By a name that has been `resolved`."""
-        is_own = name not in FIELDS or (not self._outranks_columns(name) and name in self._cells)
+        is_own = name not in FIELDS or (name in self._cells and not self._outranks_columns(name))
         return column_field(name) if is_own else FIELDS[name]
 
     def understood_as(self, name: str) -> str:

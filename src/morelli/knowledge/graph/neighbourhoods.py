@@ -69,9 +69,13 @@ def neighbourhood(
     return Neighbourhood(entity, links, [passages[n] for n in ids if n in passages], count)
 
 
-def works_of(collection: Collection, entity: Entity, most: int) -> list[Item]:
-    """The work that it is, or some of those whose records name it."""
-    keys = [entity.key] if entity.type == WORK else collection.graph.works_of(entity.key, most)
+def works_of(
+    collection: Collection, entity: Entity, most: int, *, in_prose: bool = False
+) -> list[Item]:
+    """The work that it is, or some whose fields name it; `in_prose`, whose descriptions do."""
+    keys = [entity.key]
+    if entity.type != WORK or in_prose:
+        keys = collection.graph.works_of(entity.key, most, in_prose=in_prose)
     return collection.items.in_order([key.removeprefix(f"{WORK}:") for key in keys])
 
 

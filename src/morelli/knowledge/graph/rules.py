@@ -137,6 +137,7 @@ class SourceReader:
         name = without_brackets(document.title)
         key, needed = name_key(name), _capitalised(name)
         is_recurring = sum(name.lower() in p.text.lower() for p in passages) >= OFTEN
+        opening = None
         for passage in passages[:OPENING]:
             for sentence in split_sentences(passage.text):
                 words = name_key(sentence).split()
@@ -147,9 +148,9 @@ class SourceReader:
                 if rest and is_named and not sentence.startswith("This "):
                     return Mention(key, passage.id, name, self._type_by_cue(rest[1]), sentence)
                 is_whole = len(words) >= WHOLE and "." in sentence[-12:]
-                if is_recurring and is_whole and " ".join(words).startswith(f"{key} "):
-                    return Mention(key, passage.id, name, self._type_by_cue(sentence), sentence)
-        return None
+                if not opening and is_whole and " ".join(words).startswith(f"{key} "):
+                    opening = Mention(key, passage.id, name, self._type_by_cue(sentence), sentence)
+        return opening if is_recurring else None
 
     def _type_by_cue(self, text: str) -> str:
         words = WORD.findall(text.casefold())[:25]

@@ -17,7 +17,7 @@ from morelli.web.routes.items import Count, Start
 from morelli.web.state import State
 
 router = APIRouter()
-NAMES_SHOWN, LINKS_SHOWN, WORKS_SHOWN = 120, 24, 18
+NAMES_SHOWN, LINKS_SHOWN, WORKS_SHOWN = 120, 24, 12
 PageNumber = Annotated[int, Query(ge=1, le=10**9)]
 
 
@@ -89,7 +89,7 @@ def entity_page(
         request,
         "entity.html",
         around=around,
-        works=works_of(state.collection, around.entity, WORKS_SHOWN),
+        works_of=partial(works_of, state.collection, around.entity, WORKS_SHOWN),
         size=LINKS_SHOWN,
         numbers={"relations": relations, "passages": passages},
         other=state.collection.graph.entities([other]).get(other) if other else None,

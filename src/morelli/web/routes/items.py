@@ -106,6 +106,7 @@ def item_page(request: Request, state: State, item_id: str, view: str | None = N
         record=readable(found),
         givers=givers_of(collection, found),
         tables=collection.tables.of_item(item_id),
+        has_classes=bool(collection.domain.classes or collection.items.classes()),
         confirmed=item_id in collection.corrections.item_ids(),
         answers=[
             (kept, Answer.from_dict(kept.answer)) for kept in collection.answers.about(item_id)

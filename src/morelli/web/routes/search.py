@@ -72,8 +72,7 @@ class GridAddress(BaseModel):
     @property
     def own_filters(self) -> list[str]:
         """Those that have no control of their own."""
-        is_given = self.field and self.value.strip()
-        return [*filter(None, self.where), *([f"{self.field}={self.value}"] if is_given else [])]
+        return [*filter(None, self.where), *([f"{self.field}={self.value}"] if self.field else [])]
 
     @property
     def filters(self) -> list[str]:
@@ -103,6 +102,7 @@ class GridPage:
     has_next: bool = False
     has_less_alike: bool = False
     related: list[Item] = field(default_factory=list)
+    reasons: dict[str, str] = field(default_factory=dict)  # by id, where a card does not show why
     passages: list[Hit] = field(default_factory=list)
     left_out: Sequence[LeftOut] = ()
     notes: Sequence[str] = ()
@@ -222,6 +222,7 @@ def _found(collection: Collection, address: GridAddress) -> GridPage:
         hits.total,
         has_next=start + PAGE < hits.total,
         related=_items(collection, [hit for hit in hits if not hit.exact])[:RELATED],
+        reasons=_reasons(hits),
         passages=[hit for hit in hits if not hit.item][:PASSAGES],
         left_out=hits.left_out,
         notes=hits.notes,
@@ -232,10 +233,16 @@ def _likenesses(collection: Collection, hits: Hits, shown: Sequence[Hit]) -> Gri
     return GridPage(
         _items(collection, shown),
         has_next=len(shown) == PAGE,
+        reasons=_reasons(shown),
         has_less_alike=len(shown) < len(hits),
         left_out=hits.left_out,
         notes=[note for note in hits.notes if note != str(PictureSpace())],  # which is the usual
     )
+
+
+def _reasons(hits: Iterable[Hit]) -> dict[str, str]:
+    told = (hit for hit in hits if not hit.exact and hit.matched not in ("image", "meaning"))
+    return {hit.item: hit.matched for hit in told if hit.item}
 
 
 def _items(collection: Collection, hits: Iterable[Hit]) -> list[Item]:
