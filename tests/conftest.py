@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,9 @@ settings.load_profile("seeded")
 # At its usual rate, the collector spends a tenth of the time on the large libraries' objects.
 gc.set_threshold(50_000)
 
+# Windows cannot even import it.
+collect_ignore = ["curation/test_crashes.py"] if sys.platform == "win32" else []
+
 # The `real` tests of these files are `large`. Those of a group share their models on one worker.
 LARGE_GROUPS = {
     "asking": ("tests/answering/test_asking.py", "tests/auditing/"),
@@ -34,6 +38,8 @@ def pytest_collection_modifyitems(items):
         file = item.nodeid.partition("::")[0]
         if "browser" in item.fixturenames:
             item.add_marker("browser")
+        if sys.platform == "win32" and item.get_closest_marker("posix"):
+            item.add_marker(pytest.mark.skip("needs Unix"))
         if item.get_closest_marker("real"):
             group = next((n for n, files in LARGE_GROUPS.items() if file.startswith(files)), file)
             if group in LARGE_GROUPS:

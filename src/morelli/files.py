@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,12 +19,25 @@ def drafting(path: Path) -> Iterator[Path]:
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
     except OSError as error:
         raise InputError(f"Cannot write {path} ({first_line(error)}).") from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _replace(draft: Path, path: Path) -> None:
+    """Windows replaces no file that is open, and a reader or a virus scanner soon lets go."""
+    if sys.platform != "win32":
+        draft.replace(path)
+        return
+    for pause in (0, 0.05, 0.2, 0.75):
+        time.sleep(pause)
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+    raise InputError(f"Cannot write {path}. If another program has it open, close it there.")
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -194,6 +194,7 @@ def test_an_older_run_that_holds_nothing_of_it_stays_as_it_is(release, tmp_path,
     assert contents(tmp_path / "colours/reports", tmp_path / "colours/uploads") == before
 
 
+@pytest.mark.posix
 def test_uploads_on_another_disk_keep_their_pictures(client, collection, tmp_path):
     (tmp_path / "disk").mkdir()
     (collection.path / "uploads").symlink_to(tmp_path / "disk")

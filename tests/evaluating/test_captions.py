@@ -41,6 +41,7 @@ def test_metrics_agree_with_values_worked_out_by_hand(command, write):
 
 
 @needs_java
+@pytest.mark.posix
 def test_spice_takes_its_java_and_corenlp_from_settings(write, monkeypatch):
     told = json.dumps([{"image_id": "0", "scores": {"All": {"f": 0.25}}}])
     java = write(

@@ -1,9 +1,13 @@
+import sys
+
 import numpy as np
 import pytest
 
 import morelli
 from morelli.knowledge.nearest import Nearest
 from morelli.knowledge.vectors import pack
+
+pytestmark = pytest.mark.skipif(sys.platform == "darwin", reason="macOS does without the index")
 
 
 def test_the_index_finds_the_exact_neighbours_and_follows_the_store(collection, monkeypatch):

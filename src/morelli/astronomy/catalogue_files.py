@@ -1,6 +1,7 @@
 """Catalogues in: every table of a FITS file, a VOTable or ECSV, as astropy's tables."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -132,7 +133,8 @@ def _read_fits(path: Path, masked: bool) -> Catalogues:
                 if rest := _rows_on_disk(path, hdu):
                     table = rest.take(range(LONG), masked=masked)
                 else:
-                    table = Table.read(path, format="fits", hdu=number, memmap=not masked)
+                    is_mapped = not masked and sys.platform != "win32"  # where it locks the file
+                    table = Table.read(path, format="fits", hdu=number, memmap=is_mapped)
                 if not any(key in table.meta for key in FRAME_CARDS):
                     table.meta.update(inherited)
                 _describe_columns(table, hdu.header)

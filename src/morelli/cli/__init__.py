@@ -7,6 +7,7 @@ import gc
 import logging
 import re
 import sys
+from glob import glob
 from typing import Annotated
 
 import typer
@@ -137,10 +138,16 @@ def _with_address(arguments: list[str]) -> list[str]:
     return ["--ray=local" if a == "--ray" and not _ADDRESS.fullmatch(b) else a for a, b in pairs]
 
 
+def _with_wildcards(arguments: list[str]) -> list[str]:
+    """The shells of Windows leave `*.jpg` to the program. What matches no file stays as it is."""
+    matches = (sorted(glob(word)) if "*" in word else [] for word in arguments)  # noqa: PTH207
+    return [own for word, found in zip(arguments, matches, strict=True) for own in found or [word]]
+
+
 def main() -> None:
     gc.set_threshold(100_000)  # rows make no cycles, and looking for some takes a fifth of an `add`
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             # A console that cannot show a name must not end a run.
             reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run(_with_wildcards(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]))

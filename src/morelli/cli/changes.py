@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -116,7 +117,7 @@ def print_changes(changes: Sequence[Any], *, aside: bool = False) -> None:
 
 def _changed(old: str | None, new: str | None) -> str:
     """Of long texts, the words that differ."""
-    if not (old and new) or max(len(old), len(new)) <= VALUE_LENGTH or old.startswith("/"):
+    if not (old and new) or max(len(old), len(new)) <= VALUE_LENGTH or Path(old).is_absolute():
         return f"{_short(old)} → {_short(new)}"
     stretches = differences(old, new)
     sides = ("".join(s.text for s in stretches if s.where != other) for other in ("new", "old"))
@@ -128,4 +129,6 @@ def _short(value: str | None, length: int = VALUE_LENGTH) -> str:
         return "nothing"
     if len(value) <= length:
         return repr(value)
-    return repr(f"…{value[-length:]}" if value.startswith("/") else f"{value[:length].rstrip()} …")
+    return repr(
+        f"…{value[-length:]}" if Path(value).is_absolute() else f"{value[:length].rstrip()} …"
+    )

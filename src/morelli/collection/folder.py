@@ -22,13 +22,14 @@ FILE = "collection.sqlite"
 JOURNAL = f"{FILE}-journal"
 KEPT = ("tuned", "uploads", "reports")  # the folders that cannot be made again
 _EXCHANGED = (FILE, JOURNAL, f"{FILE}-wal", f"{FILE}-shm", *KEPT, "cache")
+_SHARING_VIOLATION = 32
 _DRAFT, _DECIDED = ".restore-draft", ".restoring"
 
 
 class FolderClaim:
     """A lock on a folder, until it is released or the process ends.
 
-    On Windows, and on file systems without such locks, every claim is granted.
+    On file systems without such locks, every claim is granted.
     """
 
     def __init__(self, folder: Path, *, alone: bool = False) -> None:
@@ -37,6 +38,7 @@ class FolderClaim:
         opened = ExitStack()
         self.release = weakref.finalize(self, opened.close)
         if sys.platform == "win32":
+            self.is_granted = not (alone and _is_open_on_windows(folder / FILE))
             return
         import fcntl
 
@@ -54,6 +56,15 @@ class FolderClaim:
 
     def __exit__(self, *exception: object) -> None:
         self.release()
+
+
+def _is_open_on_windows(file: Path) -> bool:
+    """There a file that any program has open cannot be renamed, not even to its own name."""
+    try:
+        file.rename(file)
+    except OSError as error:
+        return getattr(error, "winerror", None) == _SHARING_VIOLATION
+    return False
 
 
 def folder_lock(folder: Path) -> "BaseFileLock":

@@ -11,7 +11,7 @@ from morelli.curation.add.report import AddReport
 from morelli.curation.changes import StoredChange
 from morelli.ingest import Skipped
 
-_FOLDERS = re.compile(r"""(?<![^\s(\['"“`=])(?:~|[A-Z]:)?[/\\](?:[^\s/\\]+[/\\])+""")
+_FOLDERS = re.compile(r"""(?<![^\s(\['"“`=])(?:~|[A-Za-z]:|\\)?[/\\](?:[^\s/\\]+[/\\])+""")
 _SENT = r"(?:uploads[/\\][^/\\\s:]+|reports[/\\]run-\d+[/\\]\.\w+)"  # a folder of sent files
 
 
@@ -32,7 +32,7 @@ def without_paths(text: str, collection: Collection) -> str:
 def _is_on_server(folders: str) -> bool:
     """`/api/items` and an id with slashes are no paths."""
     if not folders.startswith("/"):
-        return not folders.startswith("\\")
+        return folders.startswith("\\\\") or not folders.startswith("\\")  # as a share does
     return os.path.isdir("/" + folders.split("/")[1])  # noqa: PTH112 - any text is safe
 
 

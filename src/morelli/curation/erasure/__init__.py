@@ -4,6 +4,7 @@ import json
 import logging
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -117,6 +118,8 @@ def erasing_meanwhile(collection: Collection) -> Iterator[None]:
 def _erase_caches(collection: Collection, due: Erasure) -> None:
     """What a model made of a picture is kept under a digest that no longer leads to its item."""
     shutil.rmtree(collection.text_cache, ignore_errors=True)
+    if sys.platform == "win32" and collection.text_cache.exists():
+        shutil.rmtree(collection.text_cache)  # a file that is open fails, and the erasure stays due
     if due.has_pictures or due.hides_labels:
         for file in collection.cache.glob("*"):
             if file.is_file() and not file.name.startswith(_OF_NO_ITEM):

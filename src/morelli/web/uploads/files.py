@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -16,6 +17,7 @@ from morelli.hashing import file_sha256
 from morelli.images import is_image
 from morelli.ingest.folders import CLUTTER, walk
 
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|^(CON|PRN|AUX|NUL|COM\d|LPT\d) *(\.|$)', re.I)
 OnClash = Literal["leave", "replace", "both"]
 DEEPEST, LONGEST_NAME, LONGEST_PATH = 24, 200, 700  # folders, and bytes
 
@@ -71,6 +73,8 @@ def _place(name: str, folder: Path) -> Path | None:
         raise InputError("give it a shorter or more ordinary name.")
     if any(p.startswith((".", "~$", "collection.sqlite")) or p.lower() in CLUTTER for p in parts):
         return None
+    if sys.platform == "win32" and any(map(_NOT_ON_WINDOWS.search, parts)):
+        raise InputError("Windows allows no such name. Give it another.")
     target = folder.joinpath(*parts)
     if not target.resolve().is_relative_to(folder.resolve()):
         raise InputError("give it a more ordinary name.")
