@@ -8,8 +8,10 @@ import httpx
 import pytest
 from huggingface_hub.errors import RevisionNotFoundError
 
+import morelli
+from morelli.answering.options import announce_local_models
 from morelli.domains import load_domain
-from morelli.errors import ModelError
+from morelli.errors import ModelError, MorelliError
 from morelli.models import hub
 from morelli.models.defaults import DEFAULT_VLM, PINNED, TEXT_MODEL
 from morelli.models.encoders import ImageEncoder
@@ -95,6 +97,15 @@ def test_a_job_names_what_is_missing_once(served, caplog):
     assert caplog.messages == [
         f"This fetches up to 4.2 GB of models, once: {DEFAULT_VLM} (1.0 GB), {TEXT_MODEL} (3.1 GB)."
     ]
+
+
+def test_a_first_question_names_the_local_models_before_it_fetches_one(served, collection, caplog):
+    announce_local_models(load_domain("art"), {"model": "openai:x"})
+    assert caplog.messages == []
+    with pytest.raises(MorelliError):
+        morelli.ask(collection, "no such work", "Who?")
+    assert caplog.messages[0].startswith("This fetches up to 5.5 GB of models")
+    assert served.asked == []
 
 
 def test_a_full_disk_is_not_blamed_on_the_connection(served, monkeypatch):

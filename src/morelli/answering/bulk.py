@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from morelli.answering.collection_questions import ask_collection, for_collection, strong_reader
-from morelli.answering.options import AskOptions
+from morelli.answering.options import AskOptions, announce_local_models
 from morelli.answering.pipeline import answer_task
 from morelli.answering.questions import Asked, AskedOfAll, read_batch
 from morelli.answering.results import Answer
@@ -56,6 +56,8 @@ def ask_all(
     asked, skipped = read_batch(Path(questions), collection)
     yield from skipped
     of_one = [row for row in asked if isinstance(row, Asked)]
+    if of_one:
+        announce_local_models(collection.domain, options)
     answers = answer_all(collection, of_one, AskOptions.of(**options), ray) if of_one else iter(())
     others = _of_all(collection, [row for row in asked if isinstance(row, AskedOfAll)], options)
     for row in asked:

@@ -3,13 +3,17 @@
 Modes are presets of a planner, a retrieval and a writer, each of which can be set alone.
 """
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any
 
+from morelli.domains import Domain
 from morelli.errors import UsageError
 from morelli.models import Model, as_model
-from morelli.models.defaults import TEXT_MODEL
+from morelli.models.defaults import DEFAULT_VLM, TEXT_MODEL
+from morelli.models.hub import announce_downloads, downloaded
+from morelli.models.model import is_small_by_default
 from morelli.models.settings import settings as model_settings
 from morelli.options import check_choice
 from morelli.options.answers import EVIDENCE_WORDS, ROUND_WORDS, WORDS, AnswerOptions
@@ -138,3 +142,11 @@ class AskOptions:
         """All but the models."""
         names = ("words", "evidence_words", "image_size", "outlined", "sources_only")
         return {name: getattr(self, name) for name in names} | {"settings": asdict(self.settings)}
+
+
+def announce_local_models(domain: Domain, options: Mapping[str, Any]) -> None:
+    """Before the first question to the small default models, say what they take to fetch."""
+    is_named = any(options.get(role) for role in ("model", "writer_model", "text_model"))
+    if not is_named and is_small_by_default() and not downloaded(TEXT_MODEL):
+        encoders = domain.encoders.model_dump(exclude={"tunable"}).values()
+        announce_downloads([DEFAULT_VLM, TEXT_MODEL, *encoders])

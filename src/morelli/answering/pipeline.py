@@ -15,7 +15,7 @@ from morelli.answering.evidence import (
     within,
     without,
 )
-from morelli.answering.options import AskOptions
+from morelli.answering.options import AskOptions, announce_local_models
 from morelli.answering.planning.guided import explaining_plan, needs_of_steps
 from morelli.answering.planning.needs import Need
 from morelli.answering.planning.plan import FROM_SOURCES, Plan, PlanStep
@@ -68,6 +68,7 @@ def ask(
     """
     question = checked_question(question)
     part = None if region is None else Region.parse(region)
+    announce_local_models(collection.domain, options)
     about = find_subject(collection, subject, metadata, options.get("image_size"), region=part)
     chosen = AskOptions.of(**options)
     earlier = _exchange(after, is_whole=chosen.in_rounds) if after else ""

@@ -49,8 +49,8 @@ def machine_checks() -> Iterator[DoctorCheck]:
     yield DoctorCheck("device", None, f"{settings().device}, so models run on {best_device()}")
     for name, pinned in PINNED.items():
         if (folder := downloaded(name)) and folder.name != pinned.commit:
-            fetch = f"hf download {name} --revision {pinned.commit}"
-            yield DoctorCheck("other commit", None, f"{name}. For the measured one: {fetch}")
+            measured = f"{name}@{pinned.commit}"
+            yield DoctorCheck("other commit", None, f"{folder.name[:7]} is used, not {measured}")
     for extra in EXTRAS:
         there = is_installed(extra)
         yield DoctorCheck(
