@@ -80,6 +80,10 @@ class InputError(MorelliError):
     """A file, id or table that cannot be used as given."""
 
 
+class BlankImage(InputError):
+    """A FITS image that was read, and shows nothing."""
+
+
 class UsageError(MorelliError, ValueError):
     """A setting that is unknown, out of range or at odds with another."""
 

@@ -12,22 +12,55 @@ from playwright.sync_api import expect
 
 from tests.fakes import scripted
 from tests.web.browsing import listening
+from tests.web.test_runs import until
 
 TOKEN = {"Authorization": "Bearer s3cret"}
-# A run needs labelled images, and a decision a tag that the model happened to suggest.
-NEED_MORE = ("/api/runs", "/api/tags/decisions", "/api/undo", "/api/redo", "/api/uploads/")
+PLACEHOLDERS = {"string": "string", "integer": 0, "array": ["string"]}
+LIVE = ("waiting", "running", "previewing", "adding")
 
 
-def example_of(schema, schemas):
-    schema = schemas[schema["$ref"].rpartition("/")[2]]
-    fields = schema["properties"].items()
-    own = {name: field["examples"][0] for name, field in fields if "examples" in field}
-    return schema.get("examples", [own])[0]
+def printed(schema, schemas):
+    """The bodies that Swagger UI shows. It makes up a value for a field that has none."""
+    schema = schemas[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+
+    def shown(field):
+        made_up = PLACEHOLDERS.get(field.get("anyOf", [field])[0].get("type"))
+        return field["examples"][0] if "examples" in field else field.get("default", made_up)
+
+    fields = schema.get("properties", {}).items()
+    chosen = {name: shown(field) for name, field in fields if "application/octet" not in str(field)}
+    return schema.get("examples", [chosen])
+
+
+def try_every_example(client, picture):
+    """In the page's order, but for those that need the number which another one gives."""
+    described, numbers = client.get("/openapi.json").json(), {}
+    bodies = [
+        (path, method, kind, body)
+        for path, methods in described["paths"].items()
+        for method, route in methods.items()
+        for kind, content in route.get("requestBody", {}).get("content", {}).items()
+        for body in printed(content["schema"], described["components"]["schemas"])
+    ]
+    for path, method, kind, body in sorted(bodies, key=lambda example: "{" in example[0]):
+        resource = path.split("/")[2]
+        files = {"image" if resource == "search" else "files": (picture.name, picture.read_bytes())}
+        sent = {"json": body} if kind == "application/json" else {"data": body, "files": files}
+        reply = client.request(method, path.format(number=numbers.get(resource)), **sent)
+        assert reply.is_success, (path, body, reply.text)
+        if isinstance(work := reply.json(), dict) and work.get("status") in (*LIVE, "open"):
+            is_own = resource in ("runs", "uploads", "inquiries")
+            address = f"/api/{resource if is_own else 'activities'}/{work['id']}"
+            until(lambda: client.get(address).json()["status"] not in LIVE)  # noqa: B023
+            assert client.get(address).json()["status"] != "failed", client.get(address).text
+        if path in ("/api/uploads", "/api/runs/catalogue"):
+            numbers[resource] = work["id"]
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
-def test_the_script_and_the_examples_run_as_printed(collection, tmp_path):
-    model = scripted(lambda *_: "It is a mill.", lambda *_: -1.0)
+def test_the_script_and_the_examples_run_as_printed(collection, tmp_path, monkeypatch):
+    monkeypatch.setattr("morelli.web.runs.work.FIGURES", 0)
+    model = scripted(lambda *_: "It is a mill.", lambda _, text: -9.0 + 8 * ("yes" in text.lower()))
 
     def run(script):
         settings = os.environ | {"MORELLI_TOKEN": "s3cret", "no_proxy": "*"}
@@ -45,15 +78,7 @@ def test_the_script_and_the_examples_run_as_printed(collection, tmp_path):
         assert '"example-1"' in found and '"question":"Who made it?"' in answer
         assert collection.items["example-1"].private == {"example price": "900"}
 
-        described = client.get("/openapi.json").json()
-        for path, methods in described["paths"].items():
-            content = methods.get("post", {}).get("requestBody", {}).get("content", {})
-            if "application/json" in content and not path.startswith(NEED_MORE):
-                schema = content["application/json"]["schema"]
-                reply = client.post(
-                    path, json=example_of(schema, described["components"]["schemas"])
-                )
-                assert reply.is_success, (path, reply.text)
+        try_every_example(client, tmp_path / "example-2.png")
         run(f"{script.splitlines()[0]}\n{removal}")
     assert len(collection.items) == len(collection.documents) == 0
 

@@ -30,6 +30,46 @@ def press(page, key, told):
     expect(page.locator("#told")).to_contain_text(told)
 
 
+def name_a_new_class(page, name):
+    page.keyboard.type(f"n{name}\n")
+    expect(page.get_by_role("alertdialog")).to_contain_text(f"“{name}” is not a class yet.")
+    page.keyboard.press("Tab")
+    press(page, "Enter", f"is {name}")
+
+
+def test_escape_leaves_the_box_and_no_class_is_made_unasked(tab, museum):
+    page = tab("/review")
+    page.keyboard.type("nxy")
+    page.keyboard.press("Escape")
+    press(page, "1", "wrong is blue")
+    page.keyboard.type("n?")
+    press(page, "Enter", "cannot name a class")
+    page.keyboard.type("rde\n")  # over the selected text
+    expect(page.get_by_role("alertdialog")).to_contain_text("The classes are blue, green, red.")
+    page.keyboard.type("1\n")  # keys that were typed ahead agree to nothing
+    expect(page.locator(".doubt.current input")).not_to_have_attribute("readonly", "")
+    assert given(museum) == {"wrong": "blue"}
+    page.keyboard.type("RED")
+    press(page, "Enter", "is red")
+    assert list(museum.items.classes()) == ["blue", "green", "red"]
+
+
+def test_classes_are_renamed_and_merged_only_after_a_question(tab, museum):
+    page = tab("/review")
+    page.get_by_role("link", name="Rename or merge classes").click()
+    page.get_by_label("New name for blue").fill("<b>navy")
+    press(page, "Enter", "blue is now <b>navy.")
+    for answer, classes in [
+        ("Go back", {"<b>navy": 4, "green": 4, "red": 5}),
+        ("Merge them", {"<b>navy": 4, "red": 9}),
+    ]:
+        page.get_by_label("New name for green").fill("Red")
+        page.keyboard.press("Enter")
+        page.get_by_role("button", name=answer).click()
+        expect(page.locator("#classes b")).to_have_text(list(classes))
+        assert museum.items.classes() == classes
+
+
 def test_a_key_labels_one_image_and_only_one_that_is_on_screen(tab, museum):
     page = tab("/review")
     expect(page.locator(".doubt").first).to_contain_text("Labelled red, but looks like green")
@@ -131,14 +171,12 @@ def test_from_no_labels_to_suggestions_each_class_keeps_its_key(browser, collect
     with tabs_on(browser, collection) as tab:
         page = tab("/review")
         for name in COLOURS[:2]:  # the second sorts before the first
-            page.keyboard.type(f"n{name}")
-            press(page, "Enter", f"is {name}")
+            name_a_new_class(page, name)
         press(page, "1", "2 is red")
         press(page, "2", "come with suggestions")
         expect(page.locator(".doubt.current")).to_have_attribute("data-item", "4")
         expect(page.locator(".doubt[data-item='7']")).to_contain_text("Perhaps green")
-        page.keyboard.type("nblue")
-        press(page, "Enter", "4 is blue")
+        name_a_new_class(page, "blue")
     with tabs_on(browser, collection) as tab:
         buttons = tab("/review").locator(".doubt.current [data-label]")
         expect(buttons).to_have_text(["1 red", "2 green", "3 blue"])

@@ -18,7 +18,7 @@ from morelli.astronomy.observing import BEAM, beam_cards, frequency
 from morelli.astronomy.plane import Plane
 from morelli.astronomy.sky import KEPT_CARDS, unpacked
 from morelli.astronomy.tangent_grid import TangentGrid, is_even, jacobians, square_scale
-from morelli.errors import Advice, InputError, advised
+from morelli.errors import Advice, BlankImage, InputError, advised
 from morelli.limits import PIXELS
 
 log = logging.getLogger(__name__)
@@ -189,9 +189,9 @@ def packed(where: object, pixels: NDArray[np.float32], cards: str) -> bytes:
     finite = np.isfinite(pixels)
     values = pixels if finite.all() else pixels[finite]
     if values.size == 0:
-        raise InputError(f"{where}: every pixel is blank.")
+        raise BlankImage(f"{where}: every pixel is blank.")
     if values.min() == values.max():
-        raise InputError(f"{where}: every pixel has the same value.")
+        raise BlankImage(f"{where}: every pixel has the same value.")
     rows, columns = pixels.shape
     start = numbers({"SIMPLE": True, "BITPIX": -32, "NAXIS": 2, "NAXIS1": columns, "NAXIS2": rows})
     header, data = f"{start}{cards}END".encode("ascii"), pixels.astype(">f4", order="C")

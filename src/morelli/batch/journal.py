@@ -104,7 +104,7 @@ class Journal:
         def looked_up() -> Iterator[tuple[Any, list[Any]]]:
             for batch in batches(pieces, size):
                 keys = [None if piece.payload is None else self.key(piece) for piece in batch]
-                found = self._runs.get(filter(None, keys))
+                found = {k: v for k, v in self._runs.get(filter(None, keys)).items() if lasting(v)}
                 self.resumed += sum(key in found for key in keys)
                 left = [p for p, key in zip(batch, keys, strict=True) if key and key not in found]
                 yield (batch, keys, found), [piece.payload for piece in left]

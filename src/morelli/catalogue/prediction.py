@@ -12,6 +12,7 @@ NO_DETECTION, ARTEFACT = "no detection", "artefact"
 # Outcomes that are findings, where the others are faults.
 SET_ASIDE = (UNRESOLVED, FAINT, NO_DETECTION, ARTEFACT, NOVEL)
 NO_IMAGE, NO_POSITION = IMAGELESS = "no image", "no position"
+NOT_CLASSIFIED = "not classified"  # of an item in a finished catalogue that its run left out
 NO_GALAXY = (NO_DETECTION, ARTEFACT, *IMAGELESS, "failed")
 # A finder suggests peaks, and places between them. Without one, there is the centre of light. The
 # middle of the galaxy's length stands for anywhere else. A host that was given counts as a peak.
@@ -60,6 +61,9 @@ class Prediction(ImageLabel):
     host_columns: dict[str, str] | None = field(default=None, repr=False)  # that row's cells
     host_candidates: tuple[HostCandidate, ...] = ()  # it first
     edge: bool = False  # its cutout reaches past the mosaic's edge
+    # In a finished catalogue, `label` is the final class. These say whose it is, and the model's.
+    labelled_by: str | None = None  # "person", "table" or "model"
+    predicted: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"measurements": self.measurements and asdict(self.measurements)}
@@ -79,7 +83,7 @@ class GalaxyGatherer:
         self._waiting: dict[str, list[Prediction]] = {}
 
     def completed_by(self, row: Prediction) -> GalaxyPrediction | None:
-        if row.outcome in NO_GALAXY:
+        if row.outcome in NO_GALAXY and not row.label:  # which a person may have given it
             return None
         if row.parent_id is None or row.n_rows == 1:
             return _as_galaxy([row])

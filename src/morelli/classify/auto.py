@@ -105,7 +105,7 @@ def choose(task: ClassificationTask, options: ClassifierOptions, finder: Trainer
     if labels.surveys.any():
         notes.append("Those are of all surveys together. A batch's own is printed with its labels.")
     if not labels.beats_guessing(expected):
-        notes.append("That is no better than always naming the commonest class.")
+        notes.append("None does better than always naming the commonest class.")
     choice = Choice(
         method,
         rates,

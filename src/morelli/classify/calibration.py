@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,12 @@ class Calibration:
             return None
         given = self.probabilities(self.held.terms).argmax(axis=1)
         return error_rate([classes[n] for n in self.held.targets], [classes[n] for n in given])
+
+    @cached_property
+    def may_be_chance(self) -> bool:
+        """Whether the held-out images leave open that the method only guesses."""
+        rate = self.held and self.error(list(map(str, range(self.held.terms.shape[-1]))))
+        return bool(rate and rate.may_be_chance)
 
     def selection(
         self, target: int, purity: float, strangers: Floats | None = None, weight: float = 0

@@ -73,8 +73,9 @@ def too_few_labels(collection: Collection, *advice: Advice) -> InputError:
         held += f"; {tests:,} more are test images, which are never learnt from"
     return InputError(
         f"Too few labelled images in {collection.path} ({held}). Two classes need at least "
-        "two each. Add a table with a `label` column.",
+        "two each. Add a table with a column of their classes, named “label”.",
         Advice("`add` takes a column of any name with {}.", "columns", {"label": "COLUMN"}),
+        Advice("Or label some under Review in `morelli serve`.", "review"),
         *advice,
     )
 

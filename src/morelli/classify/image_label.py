@@ -36,7 +36,8 @@ class ImageLabel:
     @property
     def share(self) -> str:
         """The label's probability, as it is shown."""
-        return f"{self.probabilities[self.label]:.2f}" if self.probabilities and self.label else ""
+        share = (self.probabilities or {}).get(self.label or "")
+        return "" if share is None else f"{share:.2f}"
 
     @property
     def doubts(self) -> list[str]:

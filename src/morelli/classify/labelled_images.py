@@ -1,6 +1,5 @@
 """The labelled images with their groups, as tuning and every split see them."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -68,7 +67,7 @@ class LabelledImages:
         """
         shares = np.eye(len(self.classes))[self.targets]
         items = self.collection.items.among(member.id for member in self.members)
-        renamed = json.loads(self.collection.setting("renamed") or "{}")
+        renamed = self.collection.renamed_classes()
         for row, member in enumerate(self.members):
             item, counts = items.get(member.id), np.zeros(len(self.classes))
             if not item or VOTES not in item.origins:

@@ -131,7 +131,7 @@ class Labeller:
     def _classed(self, verdict: Verdict, calibration: Calibration) -> ImageLabel:
         classes = self.task.classes
         label, candidates, shares = verdict.label, None, None
-        unsure = label is None
+        unsure = True  # a reply does not say how near it came to another class
         if verdict.terms is not None:
             probabilities = calibration.probabilities(verdict.terms)
             if calibration.blend or calibration.shift:
@@ -149,7 +149,7 @@ class Labeller:
             id="",
             label=label,
             probabilities=shares,
-            unsure=unsure or self.doubts_all,
+            unsure=unsure or self.doubts_all or calibration.may_be_chance,
             examples=verdict.examples,
             candidates=candidates,
             outcome=verdict.outcome,

@@ -19,6 +19,7 @@ from morelli.options.classifier import ClassifierOptions
 if TYPE_CHECKING:
     from morelli.catalogue.prediction import Prediction
     from morelli.estimator.classifier import Classifier
+    from morelli.estimator.inputs import Inputs
     from morelli.estimator.results import Classification
     from morelli.estimator.run import ClassificationRun
 
@@ -42,6 +43,13 @@ def classify(
         Path | None,
         typer.Option(help="Write a .csv, .jsonl, .xlsx, .parquet, .fits, .vot, .ecsv or .reg."),
     ] = None,
+    finished: Annotated[
+        bool,
+        typer.Option(
+            "--finished",
+            help="Make --out the finished catalogue: people's labels, and else the predictions.",
+        ),
+    ] = False,
     galaxies: Annotated[
         Path | None,
         typer.Option(help="The table with one row for each galaxy. Else it goes beside --out."),
@@ -73,7 +81,6 @@ def classify(
     """Label images from the collection's labelled ones."""
     from morelli.catalogue.prediction import IMAGELESS
     from morelli.estimator.model_folder import is_model_folder
-    from morelli.estimator.results import found
     from morelli.sheets import FORMATS
 
     purities = shares("--purity", purity)
@@ -91,13 +98,14 @@ def classify(
         )
         if galaxies and not collection.domain.is_surveyed:
             raise UsageError("--galaxies needs a domain of sources on the sky, such as radio.")
+        if finished and not out:
+            raise UsageError("--finished needs --out, the file to write.")
         if out and not galaxies and inputs.are_grouped and out.suffix.lower() != ".reg":
             galaxies = out.with_suffix(f".galaxies{out.suffix}")
         check_output(galaxies, FORMATS, given)
         inputs.protect(out, galaxies)
         print_layouts(inputs.layouts)
-        if not inputs.has_an_image():
-            finish(inputs.skipped, done=0, strict=strict)
+        _check_for_images(inputs, out)
         if is_dry() and not classifier.may_call_a_model(collection):
             end_if_dry(json)
         if not is_exported:
@@ -106,13 +114,13 @@ def classify(
         if is_dry():
             sum(1 for _ in run)
             end_if_dry(json)
-        result = _carry_out(run, out, galaxies, json=json, keeps=bool(report))
+        result = _carry_out(run, out, galaxies, json=json, keeps=bool(report) or finished)
+        if finished and out:
+            _save(result.finished(collection), out, galaxies)
         answered = run.labels.total() + run.set_aside.total()
         done = answered + sum(n for why, n in run.failures.items() if why not in IMAGELESS)
         if done:
-            if inputs.are_grouped:
-                say(found(run.counts["galaxies"], run.rows_of_galaxies), aside=json)
-            _print_summary(run, result, out, aside=json)
+            _print_summary(run, result, out, are_grouped=inputs.are_grouped, aside=json)
         if galaxies:
             say(f"Wrote one row for each galaxy to {galaxies}.", aside=json)
         if done and report:
@@ -121,6 +129,21 @@ def classify(
         finish(result.skipped, done=1, strict=False)
         raise Stopped(result.stopped)
     finish(result.skipped, done=done - run.failures["failed"], strict=strict)
+
+
+def _check_for_images(inputs: Inputs, out: Path | None) -> None:
+    if inputs.has_an_image():
+        return
+    if not (out and inputs.options.mosaics):
+        finish(inputs.skipped, done=0, strict=False)
+    say(f"No row lies on the mosaic. {out} will say so of each.", aside=True)
+    inputs.skipped.clear()  # the run meets them again
+
+
+def _save(result: Classification, out: Path, galaxies: Path | None) -> None:
+    result.save(out)
+    if galaxies:
+        result.save_galaxies(galaxies)
 
 
 def _loaded(folder: Path, asked: Classifier, sources: list[Path] | None) -> Classifier:
@@ -175,10 +198,17 @@ def _print_labels(predictions: list[Prediction]) -> None:
 
 
 def _print_summary(
-    run: ClassificationRun, result: Classification, out: Path | None, aside: bool
+    run: ClassificationRun,
+    result: Classification,
+    out: Path | None,
+    *,
+    are_grouped: bool,
+    aside: bool,
 ) -> None:
-    from morelli.estimator.results import listed
+    from morelli.estimator.results import found, listed
 
+    if are_grouped:
+        say(found(run.counts["galaxies"], run.rows_of_galaxies), aside=aside)
     given = listed(run.labels)
     total, unsure = run.counted(run.labels.total()), run.counts["unsure"]
     say(f"Labelled {total} by {result.method}: {given or 'none'}; {unsure:,} unsure.", aside=aside)

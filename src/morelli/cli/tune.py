@@ -125,6 +125,7 @@ def review(
         (d.id, d.label, d.suggested, f"{d.probabilities[d.suggested]:.2f}") for d in result.mistakes
     ]
     table([("id", "label", "looks like", "probability"), *rows] if rows else [("None.",)])
+    say(result.verdict)
     say(f"\nTo label next: doubtful, and to the {result.likeness} unlike one another")
     wanted = [(d.id, d.suggested, f"{d.probabilities[d.suggested]:.2f}") for d in result.to_label]
     table([("id", "looks like", "probability"), *wanted] if wanted else [("Nothing is left.",)])

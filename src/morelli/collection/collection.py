@@ -238,6 +238,10 @@ class Collection:
         sql = f"SELECT key, value FROM settings WHERE key IN ({keys}) ORDER BY key"
         return tuple(self.database.rows(sql))
 
+    def renamed_classes(self) -> dict[str, str]:
+        """The present names of former classes."""
+        return dict(json.loads(self.setting("renamed") or "{}"))
+
     def set_private_columns(self, names: list[str]) -> None:
         """Call in the transaction that moves their values."""
         reading = json.loads(self.setting("reading") or "{}")

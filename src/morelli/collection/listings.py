@@ -116,6 +116,14 @@ class Tables(StorePart):
         """Those that list an item."""
         return self._select("EXISTS (SELECT 1 FROM listings WHERE source = tables.id)")
 
+    def units(self) -> dict[str, str]:
+        """Of the columns on whose unit all the user's tables agree."""
+        given: dict[str, set[str]] = {}
+        for table in (table for table in self.in_use() if table.kind != "export"):
+            for name in table.header:
+                given.setdefault(name, set()).add(table.units.get(name, ""))
+        return {name: min(found) for name, found in given.items() if len(found) == 1 and min(found)}
+
     def get(self, number: int) -> StoredTable | None:
         return next(iter(self._select("id = ?", number)), None)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from morelli.collection import Collection, DocumentLink, Item
 from morelli.errors import InputError
 from morelli.ingest.label_tags import divided
-from morelli.ingest.labels import class_named, classes_of, present_class, warn_of_slips
+from morelli.ingest.labels import class_named, classes_of, is_missing, present_class, warn_of_slips
 from morelli.knowledge.graph.derivation import refresh_graph
 from morelli.knowledge.records import record_passages
 from morelli.text.classes import classes_meant
@@ -22,7 +22,9 @@ def correct(collection: Collection, item_id: str, label: str | None) -> Item:
     with collection.database.transaction():
         item = collection.items[item_id]
         if label is not None:
-            corrections.add(item.id, _as_known(collection, label))
+            name = class_for(collection, label)
+            warn_of_slips([name], [*collection.items.classes(), *collection.domain.classes])
+            corrections.add(item.id, name)
         elif not corrections.undo(item.id):
             raise InputError(f"No one has labelled {item_id!r}, so there is nothing to undo.")
         changed = replace(item, label=corrections.latest(item.id) or item.listed)
@@ -52,20 +54,20 @@ def link(
     return collection.links.of_item(item.id)
 
 
-def _as_known(collection: Collection, label: str) -> str:
+def class_for(collection: Collection, label: str) -> str:
     """In the collection's own spelling, if it has this class."""
     typed = " ".join(str(label).split())
     if not typed:
         raise InputError("The label is empty.")
     known, defined = collection.items.classes(), collection.domain.classes
+    if is_missing(typed, [*known, *defined]):
+        raise InputError(f"{typed!r} says that there is no label, so it cannot name a class.")
     if divided([typed], [*known, *defined]):
         raise InputError(
             f"{typed!r} has several parts, and a correction gives one class. "
             "To give tags too, add a table of id and label."
         )
-    spelt = classes_of([{typed: 1}], known, defined=defined, warns=False)[typed]
-    warn_of_slips([spelt], [*known, *defined])
-    return spelt
+    return classes_of([{typed: 1}], known, defined=defined, warns=False)[typed]
 
 
 def rename_class(collection: Collection, old: str, new: str) -> int:
@@ -83,6 +85,8 @@ def rename_class(collection: Collection, old: str, new: str) -> int:
         if old not in classes:
             known = ", ".join(list(classes)[:40]) or "none"
             raise InputError(f"There is no class {old!r}. The classes are: {known}.")
+        if is_missing(new, [*classes, *collection.domain.classes]):
+            raise InputError(f"{new!r} says that there is no label, so it cannot name a class.")
         new = class_named(new, [name for name in classes if name != old]) or new
         for item in collection.items.labelled(old):
             label, listed = (new if name == old else name for name in (item.label, item.listed))
@@ -92,7 +96,7 @@ def rename_class(collection: Collection, old: str, new: str) -> int:
         collection.listings.rename_class(old, new)
         earlier = {
             key: new if name == old else name
-            for key, name in renamed_classes(collection).items()
+            for key, name in collection.renamed_classes().items()
             if key != new
         }
         collection.set("renamed", json.dumps(earlier | {old: new}))
@@ -100,12 +104,7 @@ def rename_class(collection: Collection, old: str, new: str) -> int:
     return classes[old]
 
 
-def renamed_classes(collection: Collection) -> dict[str, str]:
-    """The present names of former classes, for `present_class`."""
-    return dict(json.loads(collection.setting("renamed") or "{}"))
-
-
 def present_name(collection: Collection, label: str) -> str:
-    renamed = renamed_classes(collection)
+    renamed = collection.renamed_classes()
     known = collection.items.classes() if renamed else ()
     return present_class(label, known, renamed) or label

@@ -82,7 +82,9 @@ def export(
     if path.suffix.lower() in ASTRONOMICAL:
         keys = {"id", "label", *(table.columns.get("id") for table in tables)}
         columns |= dict.fromkeys(_numeric(rows()) - keys, float)
-    write_table(path, columns or {"id": str}, rows(), units=_units(tables, own_headers), bom=bom)
+    units = collection.tables.units()
+    units = {n: unit for n, unit in units.items() if own_headers or n not in ("ra", "dec")}
+    write_table(path, columns or {"id": str}, rows(), units=units, bom=bom)
     if path.suffix.lower() in DELIMITED and not bom and not _is_ascii(path):
         advice = Advice("For Excel, give {} or write .xlsx.", "bom", True)
         log.info(advised(f"{path} is UTF-8, whose accented letters Excel may garble.", advice))
@@ -159,16 +161,6 @@ def _as_in_its_table(row: dict[str, Any], item: Item) -> dict[str, Any]:
     own = {names.get(name, name): value for name, value in row.items() if name not in left_out}
     plain = {name: name.removesuffix(LISTED) for name in own}
     return {name if plain[name] in own else plain[name]: own[name] for name in own} | typed
-
-
-def _units(tables: Sequence[StoredTable], own_headers: bool) -> dict[str, str]:
-    """Of the columns on whose unit all the tables agree. `ra` and `dec` are in degrees."""
-    given: dict[str, set[str]] = {}
-    for table in tables:
-        for name in table.header:
-            given.setdefault(name, set()).add(table.units.get(name, ""))
-    units = {name: min(found) for name, found in given.items() if len(found) == 1 and min(found)}
-    return {n: unit for n, unit in units.items() if own_headers or n not in ("ra", "dec")}
 
 
 def _numeric(rows: Iterator[dict[str, Any]]) -> set[str]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,14 +15,14 @@ from sklearn.exceptions import NotFittedError
 from morelli.batch import Ray, batches
 from morelli.catalogue.cataloguer import Cataloguer, Target
 from morelli.catalogue.fitting import fit_cataloguer, rehearse_for_any_survey
-from morelli.catalogue.prediction import SET_ASIDE, Prediction
+from morelli.catalogue.prediction import NO_DETECTION, SET_ASIDE, Prediction
 from morelli.classify.calibration import check_purity
 from morelli.classify.examples import are_enough, labelled
 from morelli.classify.labeller import Labeller
 from morelli.classify.registry import NAMES, check_options, method_named, warn_of_idle_settings
 from morelli.collection import Collection
 from morelli.collection.privacy import is_private
-from morelli.errors import Advice, InputError, ModelError, UsageError
+from morelli.errors import Advice, BlankImage, InputError, ModelError, UsageError
 from morelli.estimator import model_folder, portable
 from morelli.estimator.alike import Like, examples_named, with_scorers
 from morelli.estimator.inputs import TESTED, Inputs, InputSource, gathered
@@ -90,7 +91,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
     def predict_proba(self, X: Iterable[Any]) -> NDArray[np.float64]:
         """One row for each image, one column for each of `classes_`. NaN where it is set aside."""
         rows = []
-        for p in self.label(self._copies(X)):
+        for p in self._predictions(X):
             if p.outcome in SET_ASIDE:
                 rows.append([np.nan] * len(self.classes_))
             elif p.probabilities is None:
@@ -101,7 +102,7 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
 
     def predict(self, X: Iterable[Any]) -> NDArray[Any]:
         """One of `classes_` for each image, or None where `classify` would give no class."""
-        labels = [prediction.label for prediction in self.label(self._copies(X))]
+        labels = [prediction.label for prediction in self._predictions(X)]
         classes = {str(name): name for name in self.classes_}
         kind = object if None in labels else self.classes_.dtype
         return np.array([classes.get(label or "") for label in labels], dtype=kind)
@@ -113,7 +114,8 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
 
     def vectors(self, X: Iterable[Any]) -> NDArray[np.float32]:
         """One row of unit length for each image, in the space of the model that decides."""
-        return self.cataloguer.vectors(list(self._copies(X)), {})
+        plane = Reading().within(self.labeller.task.collection).image_plane
+        return self.cataloguer.vectors([copy_of(image, plane) for image in _each(X)], {})
 
     def label(self, copies: Iterable[WorkingCopy]) -> list[Prediction]:
         """As `predict`, for images that have been read already."""
@@ -322,9 +324,18 @@ class Classifier(ClassifierOptions, ClassifierMixin, BaseEstimator):  # type: ig
         self._fits[positions] = fit_cataloguer(task.collection, options)
         return self._fits[positions]
 
-    def _copies(self, images: Iterable[Any]) -> Iterable[WorkingCopy]:
-        is_stack = isinstance(images, np.ndarray) and images.ndim != 2
-        is_one = isinstance(images, str | Path) or (is_in_memory(images) and not is_stack)
+    def _predictions(self, images: Iterable[Any]) -> list[Prediction]:
+        """A blank image is set aside, where one that cannot be read is an error."""
         plane = Reading().within(self.labeller.task.collection).image_plane
-        alone = is_one or not isinstance(images, Iterable)
-        return (copy_of(image, plane) for image in ([images] if alone else images))
+        images, copies = _each(images), {}
+        for number, image in enumerate(images):
+            with suppress(BlankImage):
+                copies[number] = copy_of(image, plane)
+        judged = dict(zip(copies, self.label(copies.values()), strict=True))
+        return [judged.get(n) or Prediction("", outcome=NO_DETECTION) for n in range(len(images))]
+
+
+def _each(images: Iterable[Any]) -> list[Any]:
+    is_stack = isinstance(images, np.ndarray) and images.ndim != 2
+    is_one = isinstance(images, str | Path) or (is_in_memory(images) and not is_stack)
+    return [images] if is_one or not isinstance(images, Iterable) else list(images)

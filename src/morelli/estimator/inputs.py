@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from morelli.astronomy.positions import spells_a_position
+from morelli.astronomy.sky import unpacked
 from morelli.catalogue.batch_check import rank_of
 from morelli.catalogue.cutter import Cutter, Uncut, inspected
 from morelli.catalogue.host_table import HostTable
@@ -20,7 +21,8 @@ from morelli.collection import Collection, Item, View
 from morelli.collection.privacy import has_private_position, tells_position, without_positions
 from morelli.collection.snapshot import temporary_collection
 from morelli.collection.splits import is_held_out
-from morelli.errors import InputError, UsageError
+from morelli.errors import Advice, InputError, UsageError
+from morelli.estimator.final_labels import columns_of
 from morelli.estimator.input_record import InputRecord
 from morelli.estimator.table import SourceColumns
 from morelli.hashing import digest
@@ -34,6 +36,7 @@ from morelli.options.classifier import HOST, ROUGH
 
 InputSource = Any  # a `Source`, an image in memory, an astropy table, or a list of those
 IN_MEMORY = "memory"  # as an entry's source
+WIDEST_CUTOUT = 5  # times the domain's field
 TESTED = 100  # images that show whether a batch is centred
 
 
@@ -79,7 +82,7 @@ class Inputs:
         self.total, self.placed = 0, False  # whether any may have sky coordinates
         self.labelled = False
         self.reasons: dict[tuple[str, int], str] = {}  # by `Entry.key`: why it has no image
-        self.columns = SourceColumns()
+        self.columns = SourceColumns(units=collection.tables.units() if self.are_items else {})
         self._survey()
         self.hosts = self._host_table() if self._host_files else None
 
@@ -236,7 +239,8 @@ class Inputs:
             if entry.source == IN_MEMORY and entry.id in self._held:
                 return self._held[entry.id]
             if place:
-                return loader.load(place)
+                copy = loader.load(place)
+                return copy if entry.row else self._as_one_source(copy, place)
             if own and (item := items.get(entry.id)) and item.views:
                 copy = items.copy(item.views[0].copy)
                 return replace(copy, declared=self._declarations.get(copy.digest, {}))
@@ -245,6 +249,19 @@ class Inputs:
             where = place if isinstance(place, Path) else entry.origin
             self._skip(entry, Skipped.because(where, error))
         return None
+
+    def _as_one_source(self, copy: WorkingCopy, place: object) -> WorkingCopy:
+        """Refuses a lone file that is far too wide to be a cutout, of which it shows the middle."""
+        field = self._collection.domain.fits.field_arcsec
+        header = unpacked(copy.data)[0] if field and copy.format == "fits" else {}
+        width = header.get("PIXSCALE", 0) * min(header.get("NAXIS1", 0), header.get("NAXIS2", 0))
+        if field and width > WIDEST_CUTOUT * field:
+            raise InputError(
+                f"{place}: it is {width / 60:.0f}′ wide, and so is taken for a mosaic. If it is "
+                "of one source, list it in a table's `image` column.",
+                Advice("Else give it with {}, beside a source list.", "mosaic"),
+            )
+        return copy
 
     def _skip(self, entry: Entry, why: Skipped) -> None:
         if self._hides_position(entry):
@@ -275,7 +292,8 @@ class Inputs:
             record.note(entry)
             self.labelled = self.labelled or bool(entry.label)
             self.placed = self.placed or self._is_placed(entry)
-            self.columns.note(entry.id, entry.row.cells if entry.row else {})
+            own = entry.metadata if self.are_items else {}
+            self.columns.note(entry.id, entry.row.cells if entry.row else own)
             renamed |= self._private_by_value(entry)
             tables.add(entry.row.table if entry.row else None)
         self.placed = self.placed or any(map(self._is_placed, self._pictures.values()))
@@ -311,7 +329,8 @@ class Inputs:
     def _entries(self, skipped: list[Skipped], layouts: list[Layout]) -> Iterator[Entry]:
         if self.are_items:
             for item in filter(_is_to_be_judged, self._collection.items):
-                yield Entry(item.id, item.id, item.source, item.label, position=item.position)
+                entry = Entry(item.id, item.id, item.source, item.label, position=item.position)
+                yield replace(entry, metadata=columns_of(item))
             return
         yield from (Entry(name, f"image {name}", IN_MEMORY) for name in self._held)
         seen = SeenIds()  # with whether each has an image

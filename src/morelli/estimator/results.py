@@ -13,7 +13,9 @@ from PIL.Image import Image
 
 from morelli.astronomy.emission import Island, Place, RadioMap
 from morelli.catalogue.prediction import NO_GALAXY, GalaxyPrediction, Prediction, galaxies_of
+from morelli.collection import Collection
 from morelli.errors import UsageError
+from morelli.estimator.final_labels import for_every_item, with_final_labels
 from morelli.estimator.table import SourceColumns, save_predictions
 from morelli.ingest import Skipped
 from morelli.notebook import html_table
@@ -71,6 +73,8 @@ class Classification:
     selections: dict[str, Selection] = field(default_factory=dict)  # by class, for `purity`
     table: str | None = None  # the one table whose rows these are
     host_units: dict[str, str] | None = None  # by each public column of the table of hosts
+    are_items: bool = False  # whether the rows are the collection's own
+    units: dict[str, str] = field(default_factory=dict, repr=False)  # of the items' columns
     explainer: Explainer | None = field(default=None, repr=False, compare=False)
     label_writer: Callable[[Path], str] | None = field(default=None, repr=False, compare=False)
 
@@ -89,13 +93,30 @@ class Classification:
         """One for each galaxy, points included. Artefacts and blank or unread rows are left out."""
         return galaxies_of(self.predictions)
 
+    def finished(
+        self, collection: Collection, corrected: Mapping[str, str] | None = None
+    ) -> "Classification":
+        """The catalogue to `save` in the end, in which people's labels outrank the model's.
+
+        Each row's `label` is its final class, `labelled_by` says whose that is, and `predicted` is
+        the model's. After a run on the collection's own items, every item has a row. After one on
+        files, `corrected` may give a person's classes, by id or else by `parent_id`.
+        """
+        rows = [replace(p, label=p.predicted) if p.labelled_by else p for p in self.predictions]
+        rows = list(for_every_item(rows, collection)) if self.are_items else rows
+        rows = with_final_labels(
+            rows, collection, are_items=self.are_items, corrected=corrected or {}
+        )
+        units = collection.tables.units() if self.are_items else {}
+        return replace(self, predictions=rows, units=units)
+
     def doubtful_first(self) -> list[Prediction]:
         """Labels that a source contradicts, then unsure ones, the set aside, and the sure."""
 
         def rank(p: Prediction) -> tuple[int, float]:
             if p.label is None:
                 return 2, -((p.measurements and p.measurements.signal_to_noise) or p.novelty or 0)
-            share = p.probabilities[p.label] if p.probabilities else 0
+            share = (p.probabilities or {}).get(p.label, 0)
             return (0 if p.truth not in (None, p.label) else 1 if p.unsure else 3), share
 
         return sorted(self.predictions, key=rank)
@@ -126,8 +147,8 @@ class Classification:
         if self.doubt:
             names = ", ".join(self.to_label)
             return [self.doubt, how or f"For an error of their own, label and add these: {names}."]
-        if self.expected and self.conditions:
-            lines.append(f"Error on held-out labels, {self.conditions}: {self.expected}.")
+        if self.expected:
+            lines.append(self.expected.verdict(self.conditions))
         for name, selection in self.selections.items():
             if selection.threshold is None:
                 lines.append(
@@ -175,7 +196,7 @@ class Classification:
         self._save(Path(path), self.galaxies, are_galaxies=True)
 
     def _save(self, path: Path, rows: Sequence[Prediction], *, are_galaxies: bool) -> None:
-        predictions, source = self.predictions, SourceColumns()
+        predictions, source = self.predictions, SourceColumns(units=self.units)
         for prediction in rows:
             source.note(prediction.id, prediction.columns or {})
         optional = [
@@ -183,6 +204,7 @@ class Classification:
             for name in ("truth", "ra", "dec", "selected", "measurements", "likeness", "parent_id")
             if any(getattr(p, name) is not None for p in predictions)
         ]
+        optional += ["labelled_by"] if any(p.labelled_by for p in predictions) else []
         optional += next(([f"p({tag})" for tag in p.tags] for p in predictions if p.tags), [])
         if are_galaxies:
             optional = [*(name for name in optional if name != "parent_id"), "row_ids"]

@@ -19,8 +19,10 @@ from morelli.estimator.look_alikes import GENERAL, PictureSpace
 from morelli.knowledge.vectors import stored_image_vectors
 from morelli.models.encoders import Encodes, Matrix
 from morelli.notebook import html_table
+from morelli.stats.performance import ErrorRate, error_rate
 
 LOOKED_AT = 5000  # unlabelled images, at most
+ODDS = 3  # on the suggested class against the label, from which that is a likely mistake
 POOL = 4  # times as many doubtful images as are wanted, from which unlike ones are picked
 
 
@@ -44,6 +46,15 @@ class Review:
     mistakes: list[Doubt]  # the likeliest first
     to_label: list[Doubt]
     likeness: str = GENERAL  # the model by which images are near to each other, or unlike
+    rate: ErrorRate | None = None  # how often the model differs from the checked labels
+
+    @property
+    def verdict(self) -> str:
+        """How far the model's word goes."""
+        if self.rate is None:
+            return "There are too few labels to check any of them."
+        held = " So no label is called a mistake." if self.rate.may_be_chance else ""
+        return self.rate.verdict() + held
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -64,7 +75,10 @@ class Review:
 
 
 def review(collection: Collection, classifier: Classifier | None = None, count: int = 20) -> Review:
-    """At most `count` of each. The classifier is `auto` unless one is given, and is fitted here."""
+    """At most `count` of each. The classifier is `auto` unless one is given, and is fitted here.
+
+    A label is a likely mistake only if the model is shown to beat chance, and is firmly against it.
+    """
     if count < 1:
         raise UsageError(f"The count is {count}. Give 1 or more.")
     fitted = (classifier or Classifier()).fit(collection)
@@ -75,8 +89,11 @@ def review(collection: Collection, classifier: Classifier | None = None, count: 
         fitted.cataloguer, [(m.id, m.label, m.copy) for m in members], "Checking labels"
     )
     seen = collection.corrections.item_ids()  # a person has looked at these already
+    suggested = [doubt.suggested for doubt, _ in labelled]
+    rate = error_rate([member.label for member in members], suggested) if members else None
+    suspects = labelled if rate and not rate.may_be_chance else []
     mistakes = sorted(
-        ((d, vector) for d, vector in labelled if d.suggested != d.label and d.id not in seen),
+        ((d, vector) for d, vector in suspects if _is_firmly_against(d) and d.id not in seen),
         key=lambda pair: pair[0].probabilities[pair[0].label or ""],
     )[:count]
     rest = [(i.id, None, i.views[0].copy) for i in unlabelled(collection)]
@@ -92,25 +109,25 @@ def review(collection: Collection, classifier: Classifier | None = None, count: 
     elif space.tuned:
         mistakes, pool = (_seen_by(space.tuned, labeller, own) for own in (mistakes, pool))
     likeliest = [doubt for doubt, _ in mistakes]
-    return Review(fitted.method_, len(members), likeliest, _varied(pool, count), space.name)
+    return Review(fitted.method_, len(members), likeliest, _varied(pool, count), space.name, rate)
 
 
-def worklist(collection: Collection, count: int = 30) -> list[Doubt]:
-    """The mistakes and then the images to label, with nothing trained and no VLM called.
+def worklist(collection: Collection, count: int = 30) -> Review:
+    """A review with nothing trained and no VLM called.
 
     With too few labels to go by, it lists unlabelled images and suggests nothing.
     """
     try:
         classes = LabelledImages.of(collection).classes
     except InputError:
-        return [
+        waiting = [
             Doubt(item.id, label=None, suggested="", probabilities={}, examples=())
             for item in unlabelled(collection)[:count]
         ]
+        return Review("", checked=0, mistakes=[], to_label=waiting)
     tuned = TunedModelStore(collection, "encoder").card()
     fitting = tuned and tuned.classes == classes
-    found = review(collection, Classifier("encoder" if fitting else "probe"), count)
-    return found.mistakes + found.to_label
+    return review(collection, Classifier("encoder" if fitting else "probe"), count)
 
 
 def _judged(cataloguer: Cataloguer, items: list[Any], title: str) -> list[tuple[Doubt, Matrix]]:
@@ -142,6 +159,10 @@ def _seen_by(
         (replace(doubt, examples=space.ids(space.nearest(vector, NEIGHBOURS))), vector)
         for (doubt, _), vector in zip(judged, own, strict=True)
     ]
+
+
+def _is_firmly_against(doubt: Doubt) -> bool:
+    return doubt.probabilities[doubt.suggested] >= ODDS * doubt.probabilities[doubt.label or ""]
 
 
 def _margin(doubt: Doubt) -> float:

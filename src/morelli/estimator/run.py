@@ -30,6 +30,7 @@ from morelli.catalogue.prediction import (
     Prediction,
 )
 from morelli.classify.calibration import check_purity
+from morelli.classify.fitting import is_calibrated
 from morelli.errors import Advice, InputError, Stopped, advised
 from morelli.estimator.first_look import FirstLook
 from morelli.estimator.galaxy_rows import GalaxyRows, ListedRow
@@ -51,11 +52,13 @@ from morelli.stats.selection import Selection
 log = logging.getLogger(__name__)
 
 HOSTED_BATCH, LOCAL_BATCH, BATCH_WITHOUT_VLM = 1, 4, 32
-LASTING = ("complete", "unparsed", *SET_ASIDE)  # outcomes that another try would not change
+LASTING = ("complete", *SET_ASIDE)  # outcomes that another try would not change
 NOTES = {
-    "reply": "The labels were read from the model's replies, and so have no probabilities.",
+    "reply": "The labels were read from the model's replies, so none has a probability or is sure.",
     "votes": "The model gave no log-probabilities, so its replies were counted as votes.",
 }
+TOO_FEW = "There are too few labels to tell how often it is wrong."
+UNTESTED = "This method is not tried on held-out labels, so how often it is wrong is not known."
 WARNINGS_NAMED = 5
 LIKELY = 0.8  # the probability of a host that the summary counts apart
 _prediction = TypeAdapter(Prediction)
@@ -117,7 +120,7 @@ class ClassificationRun:
                     waiting.append(galaxy)
                 yield prediction
             were_judged = self.failures.keys() - {*IMAGELESS, "failed"}
-            if not (self.labels or self.set_aside or were_judged):
+            if not (self.labels or self.set_aside or were_judged or self.misses_the_mosaic):
                 causes = " ".join(f"{s.source}: {s.reason}" for s in self._inputs.skipped[:3])
                 why = self._stopped or causes or "no label."
                 raise InputError(f"{path or galaxies} is not written: {why}")
@@ -128,6 +131,12 @@ class ClassificationRun:
             sum(1 for _ in checked())
         if galaxies:
             self._write(Path(galaxies), chain(waiting, gatherer.unfinished()), are_galaxies=True)
+
+    @property
+    def misses_the_mosaic(self) -> bool:
+        """One tile of a survey may hold none of the rows, and its table says so of each."""
+        unseen = sum(self.failures[outcome] for outcome in IMAGELESS)
+        return bool(self._inputs.options.mosaics) and unseen == self._inputs.total
 
     def counted(self, number: int) -> str:
         """So many of what the run labels."""
@@ -173,7 +182,12 @@ class ClassificationRun:
 
     def _outline(self) -> Classification:
         notes = [note for basis, note in NOTES.items() if self.counts[basis]]
-        batch = self._cataloguer.batch
+        batch, labeller, inputs = self._cataloguer.batch, self._labeller, self._inputs
+        if not (batch.doubt or self._cataloguer.expected):
+            options = self._cataloguer.options
+            is_untested = labeller.task.known and not is_calibrated(labeller, options)
+            advice = Advice("{} tries it.", "calibrate", True)
+            notes.insert(0, advised(UNTESTED, advice) if is_untested else TOO_FEW)
         for name, count in self._rivals.most_common(1):
             if 2 * count > self.labels.total():
                 problem = (
@@ -181,7 +195,6 @@ class ClassificationRun:
                     "level. More or cleaner labels of it would help."
                 )
                 notes.append(advised(problem, Advice("So would a lower {}.", "level")))
-        labeller, inputs = self._labeller, self._inputs
         if inputs.hosts:
             weighed = (
                 f" Its {inputs.hosts.magnitude} was weighed." if inputs.hosts.magnitude else ""
@@ -207,6 +220,8 @@ class ClassificationRun:
             selections=self._selections,
             table=str(inputs.table) if inputs.table else None,
             host_units=inputs.hosts.units if inputs.hosts else None,
+            are_items=inputs.are_items,
+            units=dict(inputs.columns.units),
             explainer=self._reasons,
             label_writer=self._write_to_label if self._to_label else None,
         )
@@ -289,6 +304,8 @@ class ClassificationRun:
         known: dict[str, Any] = {"id": entry.id, "truth": entry.label, "ra": ra, "dec": dec}
         if entry.row:
             known |= {"row": entry.row.index, "columns": entry.row.cells, "repeat": entry.repeat}
+        elif self._inputs.are_items:
+            known["columns"] = entry.metadata or None
         p = replace(_prediction.validate_python(value["prediction"]), **known)
         p = self._rows.as_row(p, row)
         if self._inputs.hosts and p.outcome not in NO_GALAXY:

@@ -35,6 +35,8 @@ COLUMNS = (
     OutputColumn("n_rows", int, ucd="meta.number", meaning="how many rows the galaxy has"),
     OutputColumn("row_ids", str, ucd="meta.id.part", meaning="the ids of those rows"),
     OutputColumn("label", str, ucd="src.class", meaning="the class that was given"),
+    OutputColumn("labelled_by", str, ucd="meta.code", meaning="a person, a table or the model"),
+    OutputColumn("predicted", str, ucd="src.class", meaning="the class that the model gave"),
     OutputColumn(CLASS, float, ucd="stat.probability", meaning="probability of the class"),
     OutputColumn("unsure", bool, ucd="meta.code.qual", meaning="the label is in doubt"),
     OutputColumn("examples", str, ucd="meta.id.assoc", meaning="the nearest labelled images"),
@@ -61,6 +63,7 @@ OPTIONAL = {
     name: name for name in ("parent_id", "truth", "ra", "dec", "edge", "selected", "likeness")
 }
 OPTIONAL |= {"is_primary": "parent_id", "n_rows": "row_ids", "row_ids": "row_ids"}
+OPTIONAL |= dict.fromkeys(("labelled_by", "predicted"), "labelled_by")
 OPTIONAL |= {column.name: "measurements" for column in MEASURED}
 OPTIONAL |= {column.name: "hosts" for column in OF_HOST}
 
@@ -71,7 +74,7 @@ class SourceColumns:
 
     kinds: dict[str, type] = field(default_factory=dict)
     ids: set[str] = field(default_factory=set)  # the columns that only repeat each row's id
-    units: Mapping[str, str] = field(default_factory=dict)  # of a table of hosts, by column
+    units: Mapping[str, str] = field(default_factory=dict)  # by column, if no file is at hand
 
     @classmethod
     def of_hosts(
@@ -116,7 +119,7 @@ def save_predictions(
     names = names_beside(columns, theirs, suffix="_input")
     columns |= {ours: source.kind(name) for name, ours in names.items()}
     suffix = path.suffix.lower()
-    original, units = None, {}
+    original, units = None, {names[n]: unit for n, unit in source.units.items() if n in names}
     if table and suffix in ASTRONOMICAL and is_catalogue(table):
         original = _original(table, names)
         if not original:

@@ -94,7 +94,7 @@ class Reading(SourceOptions):
         own = [self.private] if isinstance(self.private, str) else self.private
         domain = domain or collection.domain
         # A class with a semicolon in its name stays whole, also once it has another name.
-        renamed = json.loads(collection.setting("renamed") or "{}")
+        renamed = collection.renamed_classes()
         whole = [
             old for old, new in renamed.items() if parts_of(old)[1:] and new not in parts_of(old)
         ]

@@ -110,8 +110,10 @@ class Model:
         prompts: Sequence[Prompt],
         decoding: Decoding | None = None,
         on_text: OnText | None = None,
+        *,
+        usable: Callable[[Reply], bool] | None = None,
     ) -> list[Reply]:
-        """Only complete replies are cached, so whatever failed is tried again next time."""
+        """Only complete and `usable` replies come from the cache, so the rest are tried again."""
         wanted, calls = decoding or Decoding(), self.usage.calls
         if wanted.schema and not self.capabilities.schemas:
             raise ModelError(f"{self.name} cannot write under a JSON schema.")
@@ -131,6 +133,7 @@ class Model:
             compute=compute,
             longest=wanted.max_tokens,
             stand_in=Reply("", "empty"),
+            usable=usable,
         )
         if on_text and self.usage.calls == calls:
             on_text("".join(reply.text for reply in replies))
@@ -184,10 +187,13 @@ class Model:
         compute: Callable[[list[Prompt]], list[Reply]],
         longest: int,
         stand_in: Reply,
+        *,
+        usable: Callable[[Reply], bool] | None = None,
     ) -> list[Reply]:
         self._check(prompts)
         keys = [digest(self.backend.identity, request, fingerprint(prompt)) for prompt in prompts]
         found = {key: Reply(**json.loads(value)) for key, value in self._replies.get(keys).items()}
+        found = {key: reply for key, reply in found.items() if not usable or usable(reply)}
         missing = {k: prompt for k, prompt in zip(keys, prompts, strict=True) if k not in found}
         self.usage.cached += len(keys) - len(missing)
         if self.budget.dry:

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean, stdev
 
 NO_LABEL = "(none)"
+FEW = 50  # held-out labels, below which a fair model may well fail to beat chance
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,23 @@ class ErrorRate:
     total: int
     error: float
     interval: tuple[float, float]  # Wilson's, at 95%
+    # The error of the same labels, shuffled among the images. It is low where one class is common.
+    chance: float | None = field(default=None, compare=False)
+
+    @property
+    def may_be_chance(self) -> bool:
+        """Whether guessing cannot be ruled out."""
+        return self.chance is not None and self.interval[1] >= self.chance
+
+    def verdict(self, conditions: str | None = None) -> str:
+        """Of an error on held-out labels."""
+        said = f"Error on held-out labels{f', {conditions}' if conditions else ''}: {self}."
+        if not self.may_be_chance:
+            return said
+        guessing = f"guessing, which would err on {self.chance:.0%}"
+        if self.total < FEW:
+            return f"{said} There are too few labels to tell whether that beats {guessing}."
+        return f"{said} That is not clearly better than {guessing}."
 
     def __str__(self) -> str:
         low, high = self.interval
@@ -48,7 +66,9 @@ def error_rate(truth: Sequence[str], given: Sequence[str | None]) -> ErrorRate:
 
     wrong = sum(true != label for true, label in zip(truth, given, strict=True))
     low, high = binomtest(wrong, len(truth)).proportion_ci(method="wilson")
-    return ErrorRate(wrong, len(truth), wrong / len(truth), (float(low), float(high)))
+    counts = Counter(given)
+    chance = 1 - sum(counts[true] for true in truth) / len(truth) ** 2
+    return ErrorRate(wrong, len(truth), wrong / len(truth), (float(low), float(high)), chance)
 
 
 def performance(

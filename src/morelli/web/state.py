@@ -39,6 +39,7 @@ class Reviewing:
         self._fitting, self._labelling = threading.Lock(), threading.RLock()
         self._doubts: list[Doubt] = []
         self._basis: object = None
+        self.verdict = ""  # on the model behind the latest doubts
 
     def doubts(self) -> list[Doubt]:
         """Worked out again only once the labels could teach more, or all have been seen."""
@@ -48,8 +49,9 @@ class Reviewing:
             now = items.among(doubt.id for doubt in self._doubts if doubt.id not in done)
             left = [d for d in self._doubts if d.id in now and now[d.id].label == d.label]
             if not left or basis != self._basis:
-                left = self._doubts = worklist(self._collection)
-                self._basis = basis
+                found = worklist(self._collection)
+                left = self._doubts = found.mistakes + found.to_label
+                self._basis, self.verdict = basis, found.verdict
             return left
 
     def forget(self) -> None:
@@ -101,7 +103,7 @@ class AppState:
         self.jobs = Jobs(collection, self._settings)
         self.reviewing = Reviewing(collection)
         self.uploads = Uploads(collection, self.jobs, self.reviewing.forget)
-        self.runs = RunStore(collection.path, self.jobs, self.model, self.reviewing.forget)
+        self.runs = RunStore(collection.path, self.jobs, self, self.reviewing.forget)
         self.results = RunResults(collection, self.runs)
         self._mark, self._catching_up = erasure_mark(collection), threading.Lock()
 

@@ -1,6 +1,7 @@
 """`features`: the VLM answers questions about what is visible, and code weighs the answers."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -10,6 +11,7 @@ from morelli.classify.method_spec import FittedMethod, MethodSpec
 from morelli.classify.methods.prompted import prompter_for
 from morelli.classify.methods.similarity import Similarity
 from morelli.classify.methods.stable import PARTS, weighted_vote
+from morelli.classify.prompting.prompter import names_one_of
 from morelli.classify.prompting.replies import read_label
 from morelli.classify.task import ClassificationTask, Query, Verdict
 from morelli.domains import Domain, FeatureQuestion
@@ -77,7 +79,8 @@ class Features:
             if len(row) == len(answers) and np.isfinite(np.array(row, float)).all():
                 return dict(zip(answers, log_softmax(row), strict=True))
         prompt = [user(picture, f"{question.question} Reply with {' or '.join(answers)} alone.")]
-        (reply,) = self._model.generate([prompt], Decoding(REPLY_TOKENS))
+        usable = partial(names_one_of, answers)
+        (reply,) = self._model.generate([prompt], Decoding(REPLY_TOKENS), usable=usable)
         given = read_label(reply.text, answers) if reply.outcome == "complete" else None
         if given is None:
             return None

@@ -44,7 +44,7 @@ def prompter_for(task: ClassificationTask, options: ClassifierOptions, method: s
     if adapter_folder(model):
         problem = f"{model.name} was tuned on one prompt, and `{method}` gives it another."
         log.warning(advised(problem, Advice("{} uses its own.", "method", "lora")))
-    return Prompter(task, model)
+    return Prompter(task, model, asks_again=True)
 
 
 def _spec(name: str) -> MethodSpec:

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from PIL import Image
@@ -39,11 +39,18 @@ def can_score(able: Capabilities, strategy: Strategy) -> bool:
     return able.scores and not (able.remote and strategy.temperature)
 
 
-class Prompter:
-    """Takes many strategies and queries at once, so that the model can share their prefixes."""
+def names_one_of(classes: Sequence[str], reply: Reply) -> bool:
+    return read_label(reply.text, classes) is not None
 
-    def __init__(self, task: ClassificationTask, model: Model) -> None:
-        self.task = task
+
+class Prompter:
+    """Takes many strategies and queries at once, so that the model can share their prefixes.
+
+    If it `asks_again`, a cached reply that names no class is not taken. An audit counts those.
+    """
+
+    def __init__(self, task: ClassificationTask, model: Model, *, asks_again: bool = False) -> None:
+        self.task, self._asks_again = task, asks_again
         self.model = model.caching(*task.collection.model_caches(words=False))
         self.subset = cache(lambda size: task.examples.subset(size) if size else task.examples)
         self._diagrams = Diagrams(task)
@@ -76,7 +83,7 @@ class Prompter:
         domain, verdicts = self.task.domain, {}
         scored = {n: r for n, r in enumerate(requests) if self.is_scored(r.strategy)}
         reasoning = {n: r for n, r in scored.items() if r.strategy.reasons(domain)}
-        thoughts = self._write(reasoning)
+        thoughts = self._write(reasoning, is_read=False)
         for n, reply in thoughts.items():
             # Reasoning that ran into the token cap can still be concluded from.
             if reply.outcome in ("complete", "cut-off"):
@@ -144,7 +151,7 @@ class Prompter:
         best = np.argmax(log_p + strategy.temperature * luck.gumbel(size=len(log_p)))
         return Verdict(self.task.classes[best], log_p[None], request.examples)
 
-    def _write(self, requests: dict[int, Request]) -> dict[int, Reply]:
+    def _write(self, requests: dict[int, Request], *, is_read: bool = True) -> dict[int, Reply]:
         groups = defaultdict(list)
         for n, request in requests.items():
             strategy = request.strategy
@@ -153,8 +160,10 @@ class Prompter:
             )
             groups[decoding].append(n)
         replies: dict[int, Reply] = {}
+        usable = partial(names_one_of, self.task.classes) if is_read and self._asks_again else None
         for decoding, group in groups.items():
-            written = self.model.generate([requests[n].prompt for n in group], decoding)
+            prompts = [requests[n].prompt for n in group]
+            written = self.model.generate(prompts, decoding, usable=usable)
             replies |= zip(group, written, strict=True)
         return replies
 

@@ -12,7 +12,6 @@ from morelli.curation.add.identity.replaced import Replaced
 from morelli.curation.add.identity.roster import Placement, Roster
 from morelli.curation.add.identity.rows import place_rows
 from morelli.curation.add.identity.tables import TableFinder
-from morelli.curation.corrections import renamed_classes
 from morelli.curation.privacy import check_private, check_public, private_documents
 from morelli.curation.renamed_columns import carry_privacy
 from morelli.ingest import Found, Layout, Reading
@@ -49,7 +48,7 @@ def plan(collection: Collection, found: Found, options: Reading, given: AddOptio
         [*(table.labels for table in found.tables), found.folder_labels],
         collection.items.classes(),
         defined=options.classes,
-        renamed=renamed_classes(collection),
+        renamed=collection.renamed_classes(),
         case=options.label_case,
     )
     options = replace(options, private=[*options.private, *carried])

@@ -29,6 +29,7 @@ from morelli.ingest import Reading
 from morelli.ingest.tables import is_table, read_tables
 
 RECORD, RESULTS, FIGURES = "run.json", ".results.json", ".figures"
+CORRECTIONS = ".corrections.json"  # people's classes for the files sent, by digests of their ids
 SOURCES, MOSAICS = ".sources", ".mosaics"  # the files that were sent with a run
 STRIPPED = "What is private or has been removed was taken out of this run."
 NO_HOST: dict[str, Any] = {"host_candidates": []} | dict.fromkeys(
@@ -85,7 +86,7 @@ class RunFolder:
         return [file for part in (SOURCES, MOSAICS) for file in files_in(self._folder / part)]
 
     def _strip_sources(self) -> bool:
-        is_changed = False
+        is_changed = self._erasure.hides_labels and self._delete(CORRECTIONS)
         for file in self._sent():
             if self._traces.files and file_sha256(file) in self._traces.files:
                 file.unlink()

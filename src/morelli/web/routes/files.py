@@ -23,7 +23,9 @@ router = APIRouter(responses={409: {"description": "Files are being added just n
 OUT_OF_TURN: dict[int | str, dict[str, Any]] = {
     409: {"description": "That addition is not next in turn, or files are being added."}
 }
-_Number = Annotated[int | None, Body(description="Only this one. Null for the next in turn.")]
+_Number = Annotated[
+    int | None, Body(description="Only this one. Null for the next in turn.", examples=[None])
+]
 _DryRun = Annotated[bool, Body(description="Say what would change, and change nothing.")]
 
 

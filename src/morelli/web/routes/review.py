@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import Field
 
+from morelli.curation.corrections import class_for, rename_class
 from morelli.estimator.review import Doubt
 from morelli.web.bodies import RequestBody, examples
 from morelli.web.rendering import page
@@ -30,7 +31,7 @@ class LabelStanding:
 class LabelBody(RequestBody):
     """A person's label for an item."""
 
-    model_config = examples({"item": "example-1", "label": "landscape", "seen": None})
+    model_config = examples({"item": "example-1", "label": "example sea", "seen": None})
 
     item: str = Field(description="The item's id.")
     label: str | None = Field(max_length=200, description="Null undoes the latest.")
@@ -39,6 +40,41 @@ class LabelBody(RequestBody):
         description="The label that you saw it have, or null for none. If it has another by now, "
         "nothing is changed. Leave this out to overwrite any.",
     )
+
+
+class RenameBody(RequestBody):
+    """Another name for a class."""
+
+    model_config = examples({"old": "example land", "new": "example landscape"})
+
+    old: str
+    new: str = Field(max_length=200)
+    merge: bool = Field(default=False, description="If `new` is a class already, make them one.")
+
+
+@router.get("/classes")
+def classes_page(request: Request, state: State) -> Response:
+    return page(request, "classes.html", classes=state.collection.items.classes())
+
+
+@router.get("/api/classes")
+def classes(state: State, label: str | None = None) -> dict[str, Any]:
+    """The `classes`, each with its number of items. `meant` is how a `label` would be spelt."""
+    counts = dict.fromkeys(state.reviewing.keys(), 0) | state.collection.items.classes()
+    return {"classes": counts, "meant": label and class_for(state.collection, label)}
+
+
+@router.post("/api/classes/rename", responses={409: {"description": "It would merge two."}})
+def rename(state: State, body: RenameBody) -> dict[str, Any]:
+    """Rename a class, or merge it into another, which cannot be undone. Gives the `classes`."""
+    collection = state.collection
+    with collection.database.transaction():
+        before = collection.items.classes()
+        count = rename_class(collection, body.old, body.new)
+        if len(collection.items.classes()) < len(before) and not body.merge:
+            merging = f"“{body.old}” ({count:,} labelled) would be merged into “{body.new}”"
+            raise HTTPException(409, f"{merging}. That cannot be undone.")
+    return classes(state)
 
 
 @router.get("/review")
@@ -52,6 +88,7 @@ def review_page(request: Request, state: State) -> Response:
         # A fit takes a while, in which another tab may have labelled one.
         rows=[row for row in rows if row[0].label == row[1].label],
         keys=state.reviewing.keys(),
+        verdict=state.reviewing.verdict,
         can_suggest=state.reviewing.can_suggest(),
         done=len(corrections.item_ids()),
         recent=list(filter(None, map(items.get, corrections.recent(RECENT)))),

@@ -13,7 +13,9 @@ from pydantic import Field
 from morelli.classify.prompting.strategy import STRATEGIES
 from morelli.curation.erasure.reports import MOSAICS, SOURCES
 from morelli.errors import InputError, UsageError
+from morelli.images import is_image
 from morelli.ingest.options import arcseconds, check_answers
+from morelli.ingest.tables import is_table
 from morelli.web.bodies import RequestBody, examples
 from morelli.web.rendering import page
 from morelli.web.runs.record import JOBS, AuditSize, GivenFiles, RunRecord
@@ -88,8 +90,11 @@ def start_on_files(
     state: State,
     *,
     files: Annotated[
-        list[UploadFile], File(description="A catalogue, or images, or a table and its images.")
-    ],
+        list[UploadFile] | None, File(description="Images of one source each, and any tables.")
+    ] = None,
+    tables: Annotated[
+        list[UploadFile] | None, File(description="Source lists. An image is refused here.")
+    ] = None,
     mosaics: Annotated[
         list[UploadFile] | None, File(description="FITS images to cut the positions from.")
     ] = None,
@@ -97,7 +102,7 @@ def start_on_files(
         UploadFile | None, File(description="An optical or infrared catalogue to find hosts in.")
     ] = None,
     method: Annotated[str, Form(description="As for classify.", examples=["probe"])] = "auto",
-    size: Annotated[str, Form(description="A cutout's width.", examples=["4.5arcmin"])] = "",
+    size: Annotated[str, Form(description="A cutout's width, such as 4.5arcmin.")] = "",
     pixel_scale: Annotated[str, Form(description="In arcseconds, if no header has it.")] = "",
     beam: Annotated[str, Form(description="In arcseconds, if no header has it.")] = "",
     id_column: Annotated[str, Form(description="The column of ids, or - to number the rows.")] = "",
@@ -112,9 +117,16 @@ def start_on_files(
     reports.mkdir(exist_ok=True)
     with TemporaryDirectory(dir=reports, prefix=".") as staging:
         folder = Path(staging) / "run"
+        lists = _stored(tables or [], folder / SOURCES)
+        for name in lists:
+            if is_image(Path(name)) and not is_table(folder / SOURCES / name):
+                raise InputError(
+                    f"{name} is an image, and no source list. Give a map of many sources under "
+                    "“Mosaics”, and images of one source each under “Cutouts”."
+                )
         given = GivenFiles(
             run=0,
-            sources=_stored(files, folder / SOURCES),
+            sources=lists + _stored(files or [], folder / SOURCES),
             mosaics=_stored(mosaics or [], folder / MOSAICS),
             hosts=next(iter(_stored([hosts] if hosts else [], folder / SOURCES)), None),
             size=size.strip() or None,
@@ -125,7 +137,7 @@ def start_on_files(
             unsigned_dec=unsigned_dec or None,
         )
         if not given.sources:
-            raise InputError("Choose a catalogue, or the images to classify.")
+            raise InputError("Choose a source list, or the cutouts to classify.")
         if given.size and not given.mosaics:
             raise UsageError("A cutout's width needs a mosaic to cut from.")
         for angle in filter(None, (given.size, given.pixel_scale, given.beam)):
@@ -181,6 +193,7 @@ def runs_page(request: Request, state: State) -> Response:
         "runs.html",
         started=state.runs.all(),
         jobs=JOBS,
+        can_learn=state.reviewing.can_suggest(),
         strategies=STRATEGIES,
         kept=kept_runs(state),
     )

@@ -71,7 +71,10 @@ class UploadState:
 def add(
     state: State,
     files: Files,
-    private: Annotated[list[str] | None, Form(description="A column to keep private.")] = None,
+    private: Annotated[
+        list[str] | None,
+        Form(description="A column to keep private.", examples=[["example price"]]),
+    ] = None,
 ) -> dict[str, Any]:
     """Add images, tables and documents in one request, with no preview.
 
@@ -127,7 +130,8 @@ def add_upload(
     state: State,
     number: int,
     revision: Annotated[
-        int | None, Body(embed=True, description="Of the preview that was seen, if any.")
+        int | None,
+        Body(embed=True, description="Of the preview that was seen, if any.", examples=[None]),
     ] = None,
 ) -> UploadState:
     """Add the files, once however often this is sent. The status becomes `done`, or `failed`."""

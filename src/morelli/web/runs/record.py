@@ -150,7 +150,7 @@ class KeptResults:
     copies: dict[str, str]  # for the collection's own items, the picture that each was judged by
     host_units: dict[str, str] | None = None
 
-    def classification(self) -> Classification:
+    def classification(self, *, are_items: bool = False) -> Classification:
         return Classification(
             self.method,
             self.predictions,
@@ -159,6 +159,7 @@ class KeptResults:
             model=self.model,
             settings=self.settings,
             host_units=self.host_units,
+            are_items=are_items,
         )
 
 

@@ -14,10 +14,9 @@ from morelli.collection import Collection
 from morelli.curation.erasure import erasing_meanwhile, strip_ended_run
 from morelli.curation.erasure.reports import RECORD
 from morelli.errors import InputError, MorelliError, UsageError
-from morelli.models import Model
 from morelli.web.jobs import SERVER_ENDED, Job, Jobs, JobStatus
 from morelli.web.runs.record import JOBS, AuditSize, GivenFiles, RunRecord, run_folder
-from morelli.web.runs.work import RunWork
+from morelli.web.runs.work import RunWork, ServedModel
 
 KEPT_SO_FAR = "The work so far is kept: run it again to go on."
 
@@ -26,7 +25,7 @@ class RunStore:
     """A live run has its job's status, progress and warnings, which its record takes at the end."""
 
     def __init__(
-        self, folder: Path, jobs: Jobs, model: Callable[[], Model], after: Callable[[], None]
+        self, folder: Path, jobs: Jobs, model: ServedModel, after: Callable[[], None]
     ) -> None:
         self._path, self._jobs, self._model, self._after = folder, jobs, model, after
         self._lock = threading.RLock()

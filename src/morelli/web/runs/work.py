@@ -2,10 +2,10 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, replace
+from typing import Annotated, Protocol
 
 from pydantic import Field
 
@@ -41,13 +41,22 @@ FAULTS = {
 FEWEST_IMAGES = 4  # that are offered
 
 
+class ServedModel(Protocol):
+    """The server's model, which is loaded only when it is needed."""
+
+    @property
+    def may_be_strong(self) -> bool: ...
+
+    def model(self) -> Model: ...
+
+
 class RunWork:
     """Does a run, and writes on its record as it goes. One that did not succeed raises."""
 
     def __init__(
-        self, record: RunRecord, job: Job, collection: Collection, model: Callable[[], Model]
+        self, record: RunRecord, job: Job, collection: Collection, models: ServedModel
     ) -> None:
-        self._record, self._job, self._collection, self._model = record, job, collection, model
+        self._record, self._job, self._collection, self._models = record, job, collection, models
         self._folder = run_folder(collection.path, record.id)
 
     def do(self) -> None:
@@ -70,9 +79,10 @@ class RunWork:
         if not inputs.has_an_image():
             self._warn_of(inputs.skipped)
             raise InputError("There is no usable image to classify.")
-        brings_its_own = record.method != AUTO and method_named(record.method).is_tuned
-        if classifier.may_call_a_model(collection) and not brings_its_own:
-            classifier.model = self._model()
+        spec = None if record.method == AUTO else method_named(record.method)
+        is_of_use = spec.takes_any_vlm if spec else self._models.may_be_strong
+        if classifier.may_call_a_model(collection) and is_of_use:
+            classifier.model = self._models.model()
         run = classifier.fit_for(collection, inputs).labelling(inputs)
         predictions: list[Prediction] = []
         try:
@@ -85,7 +95,7 @@ class RunWork:
         if not record.results:
             raise ModelError("Every image failed, so there is no catalogue.")
         if classifier.choice_ and classifier.choice_.method != "text":  # which is a warning
-            self._say(*str(classifier.choice_).splitlines())
+            self._say(*str(replace(classifier.choice_, expected=None)).splitlines())
         self._draw(result)
 
     def _keep(self, run: ClassificationRun, result: Classification, total: int) -> None:
@@ -93,6 +103,9 @@ class RunWork:
         self._warn_of(result.skipped)
         for warning in run.warned():
             self._job.warn(f"For {warning}")
+        if result.are_items:  # a download takes their columns as they are by then
+            bare = [replace(p, columns=None) for p in result.predictions]
+            result = replace(result, predictions=bare)
         if run.labels or run.set_aside:
             record.partial = reached < total or bool(run.failures.keys() - set(IMAGELESS))
             result.save(self._folder / record.file_name("labels", "csv"))
@@ -116,7 +129,7 @@ class RunWork:
     def _audit(self) -> None:
         record = self._record
         grid = (record.size or AuditSize()).grid(record.method)
-        sweep = Sweep(self._collection, models=[self._model()], grid=grid)
+        sweep = Sweep(self._collection, models=[self._models.model()], grid=grid)
         self._say(described(sweep.cost()))
         audit = sweep.run()
         self._warn_of(audit.skipped)
@@ -134,7 +147,7 @@ class RunWork:
     def _tune(self) -> None:
         tuned = morelli.tune(self._collection, self._record.method)
         shutil.copy(tuned.plot, self._folder)
-        self._say(f"Error on held-out labels: {tuned.rate}.")
+        self._say(tuned.rate.verdict())
         if tuned.rejected:
             self._job.warn(f"The model was set aside, since {tuned.rejected}.")
 

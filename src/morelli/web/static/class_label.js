@@ -1,16 +1,20 @@
-// The form that corrects one item's class.
-import { saveClass, standingOf } from "./classes.js";
+// The form that corrects the class of an item, or of a source that was sent with a run.
+import { classMeant, saveClass, standingOf } from "./classes.js";
+import { exchange } from "./common.js";
 
 const place = document.getElementById("class-label");
 const [input, undo, told, trouble] = ["input", "[data-undo]", "[role=status]", "[role=alert]"].map((s) => place.querySelector(s));
 let isBusy = false;
 
-async function save(label) {
+async function save(typed) {
   if (isBusy) return;
   isBusy = true;
   [told.textContent, trouble.textContent] = ["Saving…", ""];
   try {
-    await saveClass(place, label);
+    const { run, rank } = place.dataset;
+    const label = typed && (await classMeant(typed));
+    if (typed && !label) return void ([isBusy, told.textContent] = [false, "Not saved."]);
+    await (run ? exchange("POST", `/api/runs/${run}/labels`, { rank: Number(rank), label }) : saveClass(place, label));
     // The label also stands in the record and in links, which the server draws.
     sessionStorage.setItem("class saved", place.dataset.item);
     location.reload();

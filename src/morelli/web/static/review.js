@@ -1,5 +1,5 @@
 // One key for each label, with undo. A key labels only an image that can be seen.
-import { saveClass, standingOf } from "./classes.js";
+import { classMeant, saveClass, standingOf } from "./classes.js";
 import { exchange } from "./common.js";
 
 const [list, bar, undo, told, more, halt, retry, drop] = ["doubts", "bar", "undo", "told", "more", "halt", "retry", "drop"].map((id) =>
@@ -168,11 +168,16 @@ list.addEventListener("click", (event) => {
   if (button && event.detail < 2) enqueue(button.closest(".doubt"), button.dataset.label);
 });
 
-list.addEventListener("submit", (event) => {
+list.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const label = event.target.querySelector("input").value.trim();
-  event.target.reset();
-  if (label) enqueue(event.target.closest(".doubt"), label);
+  const [form, input] = [event.target, event.target.querySelector("input")];
+  if (input.readOnly || !input.value.trim()) return;
+  input.readOnly = true;
+  const label = await classMeant(input.value).catch((error) => void (told.textContent = `Nothing was labelled. ${error.message}`));
+  input.readOnly = false;
+  if (!label) return input.select();
+  form.reset();
+  enqueue(form.closest(".doubt"), label);
 });
 
 undo.addEventListener("click", () => undoable.length && enqueue(undoable.at(-1), null));
@@ -185,7 +190,11 @@ addEventListener("beforeunload", (event) => waiting.length && event.preventDefau
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (event.repeat && key === "enter") return event.preventDefault();
-  if (halt.open || event.target.matches("input") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (key === "escape" && event.target.matches(".doubt input")) {
+    event.target.form.reset();
+    return choose(current);
+  }
+  if (document.querySelector("dialog[open]") || event.target.matches("input") || event.ctrlKey || event.metaKey || event.altKey) return;
   if (key === "j") choose(current ? current.nextElementSibling : list.querySelector(".doubt:not([data-touched])"));
   else if (key === "k") choose(current ? (current.previousElementSibling ?? current) : list.lastElementChild);
   else if (event.repeat) return;

@@ -56,6 +56,9 @@ async function start(address, body) {
 
 function on(id, submitted) {
   const form = document.getElementById(id);
+  const explain = () => (document.getElementById(`${id}-about`).textContent = form.elements.method.selectedOptions[0].dataset.about);
+  form.addEventListener("change", explain);
+  explain();
   form.addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.preventDefault());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
@@ -66,18 +69,18 @@ function on(id, submitted) {
 
 on("tune", (form, { method }) => busy(form, "Starting…", () => start("/api/runs", { job: "tune", method: method.value })));
 
-on("classify", (form, { method, files, mosaics, hosts }) => {
-  if (!files.files.length && !mosaics.files.length && !hosts.files.length) {
+on("classify", (form, { method, tables, files, mosaics, hosts }) => {
+  const boxes = [tables, files, mosaics, hosts];
+  if (!boxes.some((box) => box.files.length)) {
     return busy(form, "Starting…", () => start("/api/runs", { job: "classify", method: method.value }));
   }
   const body = new FormData(form);
-  if (!mosaics.files.length) body.delete("mosaics");
-  if (!hosts.files.length) body.delete("hosts");
-  const megabytes = [...files.files, ...mosaics.files, ...hosts.files].reduce((sum, file) => sum + file.size, 0) / 1e6;
+  for (const box of boxes) if (!box.files.length) body.delete(box.name);
+  const megabytes = boxes.flatMap((box) => [...box.files]).reduce((sum, file) => sum + file.size, 0) / 1e6;
   busy(form, `Sending ${megabytes.toFixed(1)} MB…`, async () => {
-    if (!files.files.length) throw new Error(mosaics.files.length ? "A mosaic needs a catalogue of the positions to cut out." : "Hosts need a catalogue or images to match.");
+    if (mosaics.files.length && !tables.files.length) throw new Error("A mosaic needs a source list, with the positions to cut out.");
     await start("/api/runs/catalogue", body);
-    files.value = mosaics.value = hosts.value = "";
+    for (const box of boxes) box.value = "";
   });
 });
 
@@ -96,6 +99,7 @@ function take({ method, size }) {
   for (const name of SIZES) audit.elements[name].value = size[name] ?? "";
   for (const box of strategies) box.checked = size.strategies?.includes(box.value) ?? true;
   audit.querySelector("details").open = true;
+  audit.dispatchEvent(new Event("change"));
   count();
 }
 
