@@ -119,6 +119,8 @@ class RunWork:
     def _draw(self, result: Classification) -> None:
         doubtful = [p for p in result.doubtful_first() if p.is_primary and p.outcome not in FAULTS]
         del doubtful[FIGURES:]
+        if not doubtful:
+            return
         # The labels are complete, so neither a cancel nor a figure that fails takes from them.
         with suppress(MorelliError):
             for reasons in track(result.reasons(*doubtful), "Drawing the reasons", len(doubtful)):
