@@ -9,7 +9,7 @@ from typing import Any
 from morelli.astronomy.catalogue_files import kind_in, read_catalogues
 from morelli.astronomy.catalogues import Original, OutputColumn
 from morelli.astronomy.measurements import Measurements
-from morelli.catalogue.prediction import Prediction
+from morelli.catalogue.prediction import NOT_CLASSIFIED, Prediction
 from morelli.ingest.options import Reading
 from morelli.ingest.tables.astronomical import is_catalogue, read_astronomical
 from morelli.sheets import ASTRONOMICAL, write_table
@@ -132,7 +132,9 @@ def save_predictions(
 
     def rows() -> Iterator[dict[str, Any]]:
         for prediction in predictions:
-            row = _flat(prediction) | {"model": model}
+            row = _flat(prediction) | {
+                "model": "" if prediction.outcome == NOT_CLASSIFIED else model
+            }
             if suffix == ".fits":  # whose text is ASCII
                 row["warnings"] = str(row["warnings"]).replace("″", " arcsec")
             for own, cells in ((names, prediction.columns), (host_names, prediction.host_columns)):

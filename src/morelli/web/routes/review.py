@@ -71,8 +71,10 @@ def rename(state: State, body: RenameBody) -> dict[str, Any]:
     with collection.database.transaction():
         before = collection.items.classes()
         count = rename_class(collection, body.old, body.new)
-        if len(collection.items.classes()) < len(before) and not body.merge:
-            merging = f"“{body.old}” ({count:,} labelled) would be merged into “{body.new}”"
+        after = collection.items.classes()
+        if len(after) < len(before) and not body.merge:
+            target = next(name for name in after if after[name] > before[name])
+            merging = f"“{body.old}” ({count:,} labelled) would be merged into “{target}”"
             raise HTTPException(409, f"{merging}. That cannot be undone.")
     return classes(state)
 
