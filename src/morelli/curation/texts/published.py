@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from morelli.collection import Collection, Item, ItemText
+from morelli.collection.text_records import picture_of
 from morelli.errors import Advice, UsageError, advised
 from morelli.files import drafting
 from morelli.ingest.exported_texts import text_column
@@ -50,10 +51,11 @@ def write_annotations(
     with drafting(path) as draft, draft.open("w", encoding="utf-8") as out:
         out.write(json.dumps(page).removesuffix("}") + ', "items": [')
         for text in collection.texts:
+            item = collection.items[text.item]
+            if text.view and not picture_of(item, text.view):
+                continue  # its view has gone, so it has no canvas
             annotation = _annotation(text, base, titles.get(text.style, text.style))
-            annotation["target"] = _target(
-                collection, collection.items[text.item], text.view, base, canvas
-            )
+            annotation["target"] = _target(collection, item, text.view, base, canvas)
             out.write((",\n" if ids else "\n") + json.dumps(annotation, ensure_ascii=False))
             ids.add(text.item)
         out.write("\n]}\n")

@@ -165,13 +165,7 @@ def _review(collection: Collection, row: Row) -> _Review:
     if base is None or VersionCell.of(base).check != cell.check:
         item, style, view = (cells.get(name, "") for name in ("id", "style", "view"))
         return _Review(row.place, item, style, view, None, text, status, is_lost=True)
-    given = cells.get("id", base.item)
-    is_of_another = given in collection.items and not _is_same_id(given, base.item)
-    if is_of_another or cells.get("style", "").lower() not in ("", base.style.lower()):
-        raise InputError(
-            f"its version is that of the {base.style} text of {base.item}. Sort whole rows, and "
-            "leave the version empty for a new text."
-        )
+    _check_is_of(collection, cells, base)
     if "text" in cells and not text and status != "rejected":
         raise InputError("its text is empty. To refuse a draft, write rejected as its status.")
     is_edited = bool(text) and not _is_same_text(text, base.text)
@@ -183,6 +177,21 @@ def _review(collection: Collection, row: Row) -> _Review:
         is_behind=bool(base.changed) and not cell.was_flagged,
         is_overtaken=base.status == "approved" and cell.status == "d",
     )
+
+
+def _check_is_of(collection: Collection, cells: dict[str, str], text: ItemText) -> None:
+    """An id that no item has was spoilt by a spreadsheet, or has been changed since."""
+    given = {name: cells.get(name, "") for name in ("id", "style", "view")}
+    differing = {
+        "id": given["id"] in collection.items and not _is_same_id(given["id"], text.item),
+        "style": given["style"].lower() not in ("", text.style.lower()),
+        "view": bool(given["view"]) != bool(text.view) and "view" in cells,
+    }
+    if name := next((name for name, differs in differing.items() if differs), None):
+        raise InputError(
+            f"its {name} is {given[name]!r}, but its version is that of the {text.style} text of "
+            f"{text.item}. Sort whole rows, and leave the version empty for a new text."
+        )
 
 
 def _without_version(collection: Collection, row: Row, text: str, status: str) -> _Review:
