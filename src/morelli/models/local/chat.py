@@ -58,7 +58,13 @@ class Chat:
         return from_tokenizer(self.tokenizer, n_vocab=self._vocabulary_size, eos_token=self.end)
 
     def text(self, prompt: Prompt) -> str:
-        """The prompt up to where the reply begins, with one placeholder for each image."""
+        """The prompt up to where the reply begins, with one placeholder for each image.
+
+        A last message of the assistant's is the opening of the reply, which then goes on from it.
+        """
+        if prompt[-1].role == "assistant":
+            opening = "".join(part for part in prompt[-1].parts if isinstance(part, str))
+            return self.text(prompt[:-1]) + self._lead + self._inert(opening)
         return self._render(prompt, reply=True)
 
     def adds_start(self, text: str) -> bool:
