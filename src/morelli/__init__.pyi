@@ -24,6 +24,7 @@ from .curation.add.steps import add as add
 from .curation.corrections import correct as correct
 from .curation.corrections import link as link
 from .curation.corrections import rename_class as rename_class
+from .curation.describe import describe as describe
 from .curation.export import contact_sheet as contact_sheet
 from .curation.export import export as export
 from .curation.removal import remove as remove

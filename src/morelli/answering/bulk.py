@@ -27,7 +27,7 @@ from morelli.knowledge.vectors import embed
 from morelli.options import takes
 from morelli.options.answers import AnswerOptions
 
-METHOD = 4  # raise when a change alters answers, so that a run does not resume with stale ones
+METHOD = 5  # raise when a change alters answers, so that a run does not resume with stale ones
 Answering = Callable[[AnswerTask], Answer]
 
 

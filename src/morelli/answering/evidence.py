@@ -123,7 +123,8 @@ def own_evidence(subject: Subject) -> Iterator[Evidence]:
     """The image and the record."""
     item = subject.item
     if subject.picture:
-        file = Path(item.views[0].path).name if item.views else item.source
+        paths = (view.path for view in item.views if subject.view in ("", view.name))
+        file = Path(next(paths)).name if item.views else item.source
         part = f", region {subject.region}" if subject.region else ""
         yield Evidence("image", file, f"The image of {subject.name}{part}", about="this")
     if lines := [field.line for field in subject.record.fields]:

@@ -27,6 +27,7 @@ class Subject:
     picture: Picture | None  # cut to the region, if there is one
     region: Region | None = None
     recognition: str | None = None  # the note that says which item a photograph is like
+    view: str = ""  # the name of a further view, where the picture is not the item's first
 
     @property
     def item(self) -> Item:
@@ -71,6 +72,8 @@ def find_subject(
     metadata: Mapping[str, str] | None = None,
     image_size: int | None = None,
     region: Region | None = None,
+    *,
+    view: str = "",
 ) -> Subject:
     """`reference` is an item's id, an image file with its `metadata`, or a bare record.
 
@@ -80,7 +83,8 @@ def find_subject(
     item = _stored(collection, reference) if isinstance(reference, str) else None
     stored, recognition = item is not None, None
     if item:
-        copy = collection.items.copy(item.views[0].copy) if item.views else None
+        shown = next((one for one in item.views if view in ("", one.name)), None)
+        copy = collection.items.copy(shown.copy) if shown else None
     elif isinstance(reference, Item):
         item, copy = reference, None
     elif is_image(path := Path(reference)) or isinstance(reference, Path):
@@ -110,7 +114,7 @@ def find_subject(
     elif region:
         raise InputError(f"Item {item.id!r} has no image, so it has no region to ask about.")
     record = Record(replace(item, private={}), domain)
-    return Subject(record, stored, copy, picture, region=region, recognition=recognition)
+    return Subject(record, stored, copy, picture, region=region, recognition=recognition, view=view)
 
 
 def no_subject(collection: Collection) -> Subject:

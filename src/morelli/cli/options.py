@@ -22,6 +22,14 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line
 Strict = Annotated[bool, typer.Option("--strict", help="Fail if any input is skipped.")]
 Exact = Annotated[bool, typer.Option("--exact", help=EXACT)]
 ModelName = Annotated[str | None, typer.Option("--model", help=MODEL)]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="FIELD=VALUE",
+        help="Only such works: maker=Monet, date=1880..1889. ~= takes near cases "
+        "too, and != the other works. Repeatable.",
+    ),
+]
 RayOption = Annotated[
     str | None,
     typer.Option(metavar="[ADDRESS]", help="Run on Ray: on that cluster, or else on this machine."),

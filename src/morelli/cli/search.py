@@ -9,7 +9,7 @@ import typer
 
 import morelli
 from morelli.cli.flags import hardware, spread
-from morelli.cli.options import Folder, Json, opened
+from morelli.cli.options import Folder, Json, Where, opened
 from morelli.cli.output import count, emit, say, some
 from morelli.errors import InputError, UsageError
 
@@ -39,14 +39,7 @@ def search(
     images: Annotated[
         bool, typer.Option("--images", help="Match the words against what the images show.")
     ] = False,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="FIELD=VALUE",
-            help="Only such works: maker=Monet, date=1880..1889. ~= takes near cases "
-            "too, and != the other works. Repeatable.",
-        ),
-    ] = None,
+    where: Where = None,
     sort: Annotated[
         str | None,
         typer.Option(metavar="FIELD", help="date, title, maker or a column. -date reverses."),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from morelli.answering.querying.picture_search import PictureSearch, Prospect
+from morelli.answering.querying.picture_search import PictureSearch, Prospect, thing_directions
 from morelli.batch import track
 from morelli.collection import Collection
 from morelli.collection.tags import Tag, TagStatus, with_accepted_tags
@@ -43,7 +43,7 @@ def tag(
     if not ids:
         raise InputError("None of the items has a picture to tag.")
     search = PictureSearch(collection, as_model(model), image_size=image_size)
-    directions = search.directions(subjects)
+    directions = thing_directions(collection, subjects)
     for item_id in track(ids, "Tagging", len(ids)):
         (scores,), (regions,) = search.resemblances([copies[item_id]], directions)
         decided = {t.tag for t in collection.tags.of(item_id) if t.status != "suggested"}

@@ -7,6 +7,9 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 T = TypeVar("T")
+GenrePart = Literal[
+    "introduction", "seen", "details", "description", "background", "made", "life", "question"
+]
 
 
 class _Table(BaseModel):
@@ -130,10 +133,7 @@ class Genre(_Table):
     title: str  # of one such text: "Wall label"
     instructions: str  # for a model that is strong enough to write it
     # In the order in which they are said. The question, if there is one, comes last.
-    parts: tuple[
-        Literal["introduction", "seen", "description", "background", "made", "life", "question"],
-        ...,
-    ] = Field(min_length=1)
+    parts: tuple[GenrePart, ...] = Field(min_length=1)
     fewest_words: int = Field(ge=0)  # below which a note says that little is known
     most_words: int = Field(ge=5)
     sentence_words: int = Field(ge=5)  # the most in one sentence
@@ -143,7 +143,8 @@ class Genre(_Table):
 
     @property
     def is_only_seen(self) -> bool:
-        return set(self.parts) == {"seen"}
+        """Whether it describes the picture and tells nothing else. `describe` writes these."""
+        return set(self.parts) <= {"seen", "details"}
 
 
 class Phrasing(_Table):

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
-from morelli.answering.checking.picture import PictureCheck
-from morelli.answering.evidence import Evidence, EvidencePool, basis_of, from_passage
+from morelli.answering.evidence import Evidence, basis_of, from_passage
 from morelli.answering.grammar import noun_phrases
 from morelli.answering.results import Answer, Citation, Step, seen_step
 from morelli.answering.retrieval.sentences import as_sentences, is_prose
@@ -16,29 +14,27 @@ from morelli.domains import Genre, fill
 from morelli.knowledge.graph.mentions import SUBJECT_OF_DOCUMENT
 from morelli.knowledge.index import Index
 from morelli.labels import facts
-from morelli.labels.captions import agreed_caption, sights_in
-from morelli.labels.conventions import NO_IMAGE, breach, length, shortness, spoken
+from morelli.labels.conventions import as_sentence, breach, length, shortness, spoken
+from morelli.labels.observer import Observer
 from morelli.models.memory import release_freed_memory
+from morelli.text.keywords import stems
 from morelli.text.names import name_key, without_brackets
-from morelli.text.sentences import listed, without_footnotes
+from morelli.text.sentences import without_footnotes
 
-UNCHECKED = "[unchecked]"  # in each sentence that rests on a small model's look
 QUESTION_WORDS = 7  # that are kept free for the question
 
 
 def composed_text(task: AnswerTask, genre: Genre) -> Answer:
-    if genre.is_only_seen:
-        task.pool = EvidencePool(piece for piece in task.pool.pieces if piece.kind == "image")
     task.tell("evidence", list(task.pool.pieces))
     picture = task.subject.picture
-    draft = Composer(task, genre, PictureCheck(task.writer, picture) if picture else None)
+    draft = Composer(task, genre, Observer(task, picture) if picture else None)
     draft.compose()
     task.check_calls()
     task.notes += draft.notes()
     release_freed_memory()
-    retrieval = "none" if genre.is_only_seen else "sentences"
-    settings = task.settings_used(planner="none", retrieval=retrieval, writer="prose")
-    return task.answer(draft.text, draft.steps, abstained=not draft.steps, settings=settings)
+    settings = task.settings_used(planner="none", retrieval="sentences", writer="prose")
+    text = " ".join(step.text for step in draft.steps)
+    return task.answer(text, draft.steps, abstained=not draft.steps, settings=settings)
 
 
 @dataclass
@@ -47,7 +43,7 @@ class Composer:
 
     task: AnswerTask
     genre: Genre
-    looks: PictureCheck | None
+    observer: Observer | None
     steps: list[Step] = field(default_factory=list)
 
     def compose(self) -> None:
@@ -55,6 +51,7 @@ class Composer:
         parts: dict[str, Callable[[], None]] = {
             "introduction": lambda: self._state(facts.introduction(record), "introduction"),
             "seen": self._seen,
+            "details": self._details,
             "description": self._describe,
             "background": self._background,
             "made": lambda: self._state(facts.made(record) if self._is_short else [], "made"),
@@ -68,32 +65,16 @@ class Composer:
     def words(self) -> int:
         return sum(length(step.text) for step in self.steps)
 
-    @property
-    def text(self) -> str:
-        """The mark stands within its sentence, so that the two are never parted."""
-        look = self.task.domain.phrasing.look
-        return " ".join(
-            f"{step.text[:-1]} {UNCHECKED}{step.text[-1]}"
-            if step.basis == "image" and step.text != look
-            else step.text
-            for step in self.steps
-        )
-
     def notes(self) -> Iterator[str]:
-        genre, subject = self.genre, self.task.subject
-        if UNCHECKED in self.text:
-            yield f"Compare what is marked {UNCHECKED} with the picture."
-        if genre.is_only_seen and subject.picture is None:
-            yield NO_IMAGE
-        elif not self.steps:
+        if any(step.basis == "image" and step.goal != "question" for step in self.steps):
+            yield "A small model wrote what the text says of the picture. Compare the two."
+        if not self.steps:
             yield "No sentence passed the check, so there is no text."
         elif self._is_short:
             reason = "Little more is known that passes the check and suits this style."
-            if genre.is_only_seen:
-                reason = "The model is sure of no more in the picture."
-            elif not subject.item.description:
+            if not self.task.subject.item.description:
                 reason = "Little is known of this work, and its record has no description."
-            yield f"{shortness(self.words, genre)} {reason}"
+            yield f"{shortness(self.words, self.genre)} {reason}"
 
     def _seen(self) -> None:
         """The record outranks the model, so a description that will be told takes its place."""
@@ -101,16 +82,15 @@ class Composer:
             self.task.pool.own("description") if "description" in self.genre.parts else None
         )
         opening = as_sentences([description])[:1] if description else []
-        if self.looks is None or any(self._fits(self._borrowed(piece)) for piece in opening):
+        if self.observer is None or any(self._fits(self._borrowed(piece)) for piece in opening):
             return
-        has_caption = self._caption is not None and self._add(
-            seen_step(self.task.pool, self._caption, "seen")
-        )
-        if has_caption and not self.genre.is_only_seen:
-            return
-        if sights := sights_in(self.looks, self.task, self.steps[-1].text if has_caption else ""):
-            frame = "The scene includes" if has_caption else "The picture shows"
-            self._add(seen_step(self.task.pool, f"{frame} {listed(sights)}.", "seen"))
+        caption = self.observer.caption
+        if caption and stems(caption) - stems(self.observer.title):  # or it is only filler
+            self._add(seen_step(self.task.pool, as_sentence(caption), "seen"))
+
+    def _details(self) -> None:
+        for text in self.observer.details() if self.observer else ():
+            self._add(seen_step(self.task.pool, text, "details"))
 
     def _describe(self) -> None:
         if description := self.task.pool.own("description"):
@@ -124,13 +104,13 @@ class Composer:
 
     def _question(self) -> None:
         """A question claims only that its thing is there, so that is what is checked."""
-        if self.looks is None or not self.steps:
+        if self.observer is None or not self.steps:
             return
         phrasing = self.task.domain.phrasing
-        phrases = list(noun_phrases(self.task.collection, self._caption or ""))
+        phrases = list(noun_phrases(self.task.collection, self.observer.caption or ""))
         for thing in (phrase.head for phrase in reversed(phrases) if phrase.role == "thing"):
             step = seen_step(self.task.pool, fill(phrasing.find, thing=f"the {thing}"), "question")
-            if self.looks.shows(f"any {thing}") and self._add(step):
+            if self.observer.shows(f"any {thing}") and self._add(step):
                 return
         self._add(seen_step(self.task.pool, phrasing.look, "question"))
 
@@ -180,10 +160,6 @@ class Composer:
     @property
     def _is_short(self) -> bool:
         return self.words < self.genre.fewest_words
-
-    @cached_property
-    def _caption(self) -> str | None:
-        return agreed_caption(self.looks, self.task) if self.looks else None
 
 
 def _openings(index: Index, subject: Subject) -> list[Evidence]:

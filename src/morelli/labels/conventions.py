@@ -3,11 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from morelli.answering.grammar import names_in
 from morelli.domains import Genre
 from morelli.text.names import WORD
 
-NO_IMAGE = "There is no image to describe."
 _MARKS = re.compile(r"[\"“”„«»‘\[\]]|\baccording to\b", re.I)
 _YEAR_RANGE = re.compile(r"\b(between |from )?(\d{4})\s?([–/-])\s?(\d{4}|\d{2})\b")
 _UNSPEAKABLE = re.compile(r"[()/&%°#×]|\b\w+\.(?=[ ,]|\w)|\b[A-Z]{2,}\b(?<![IVX]{2})")
@@ -15,6 +13,10 @@ _UNSPEAKABLE = re.compile(r"[()/&%°#×]|\b\w+\.(?=[ ,]|\w)|\b[A-Z]{2,}\b(?<![IV
 
 def length(text: str) -> int:
     return len(text.split())
+
+
+def as_sentence(phrase: str) -> str:
+    return f"{phrase[0].upper()}{phrase[1:]}{'' if phrase[-1] in '.?!' else '.'}"
 
 
 def shortness(words: int, genre: Genre) -> str:
@@ -56,14 +58,13 @@ def rules_of(genre: Genre) -> str:
 
 def breach(sentence: str, genre: Genre, *, may_quote: bool = False) -> str | None:
     """The convention that a sentence breaks, in words for whoever is to mend it."""
+    may_quote = may_quote or genre.is_only_seen  # which quotes the writing in a picture
     if "[" in sentence or (_MARKS.search(sentence) and not may_quote):
         return "it quotes or cites"
     if length(sentence) > genre.sentence_words:
         return f"it has more than {genre.sentence_words} words"
     if genre.spoken and _UNSPEAKABLE.search(sentence):
         return "it has a bracket, an abbreviation or a sign"
-    if genre.is_only_seen and (names_in(sentence) or re.search(r"\d", sentence)):
-        return "it has a name or a number, which cannot be seen"
     common = (word for word in WORD.findall(sentence) if word.islower())
     if genre.longest_word and any(len(word) > genre.longest_word for word in common):
         return "it has a long word"

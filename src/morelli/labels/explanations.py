@@ -20,9 +20,12 @@ from morelli.domains import Domain, Genre
 from morelli.errors import Advice, UsageError
 from morelli.ingest import Skipped
 from morelli.labels.composer import composed_text
+from morelli.labels.descriptions import descriptions
 from morelli.labels.kept import as_answer, keep_draft
 from morelli.labels.research import researched_text
 from morelli.labels.tombstone import tombstone_of
+from morelli.models.defaults import DEFAULT_VLM
+from morelli.models.model import is_small_by_default
 from morelli.models.protocol import OnText
 from morelli.options import takes
 from morelli.options.answers import AnswerOptions
@@ -42,15 +45,15 @@ def explain(
 ) -> Answer:
     """Explain a work's content, form and context. The arguments are as for `ask`.
 
-    With a `style` (`label`, `children`, `audio` or `alt`) the answer is prose of that genre, with
-    a `tombstone`, and its `steps` are its sentences. If a person has written or approved that
+    With a `style` (`label`, `children`, `audio`, `alt` or `long`) the answer is prose of that genre,
+    with a `tombstone`, and its `steps` are its sentences. If a person has written or approved that
     text, it is given, unless it is longer than `words` or you ask to `redraft`. Otherwise the
     model's text is stored as a draft. See docs/labels.md.
     """
     about = find_subject(collection, subject, metadata, options.get("image_size"))
     genre = None if style is None else _genre(collection.domain, style, options)
     may_be_stored = about.stored and not redraft
-    if style and may_be_stored and (text := _reviewed(collection, about.item.id, style, options)):
+    if style and may_be_stored and (text := _standing(collection, about.item.id, style, options)):
         return text
     task = AnswerTask(collection, AskOptions.of(**options), about, None, on_text, on_stage)
     if genre is None:
@@ -92,11 +95,11 @@ def _all_in_style(
 ) -> Iterator[Answered | Skipped]:
     """Drafts are stored here as they come, since a worker on Ray has only a copy."""
 
-    def reviewed(name: object) -> Answer | None:
+    def standing(name: object) -> Answer | None:
         item_id = collection.items.id_of(str(name))
-        return None if redraft else _reviewed(collection, item_id, style, given)
+        return None if redraft else _standing(collection, item_id, style, given)
 
-    options, known = AskOptions.of(**given), [reviewed(row.subject) for row in asked]
+    options, known = AskOptions.of(**given), [standing(row.subject) for row in asked]
     due = [row for row, text in zip(asked, known, strict=True) if text is None]
     drafts: Iterator[Answered | Skipped] = iter(())
     if due:
@@ -110,19 +113,22 @@ def _all_in_style(
             answer = _as_draft(result.answer)
             if not is_dry and (item := collection.items.get(answer.item or "")):
                 # A title or a photograph may have stood for an item that has a person's text.
-                answer = reviewed(item.id) or keep_draft(collection, item, answer)
+                answer = standing(item.id) or keep_draft(collection, item, answer)
             result = replace(result, answer=answer)
         yield result
     yield from drafts  # none are left, but the run is then recorded as done
 
 
-def _reviewed(
+def _standing(
     collection: Collection, item_id: str, style: str, given: dict[str, Any]
 ) -> Answer | None:
+    """A person's text; or another model's draft, which the small default would only make worse."""
     text = collection.texts.get(item_id, style)
-    if text is None or not text.is_reviewed or len(text.text.split()) > (given.get("words") or inf):
+    if text is None or len(text.text.split()) > (given.get("words") or inf):
         return None
-    return as_answer(collection, text)
+    is_default = not (given.get("model") or given.get("writer_model")) and is_small_by_default()
+    is_better = is_default and text.author != DEFAULT_VLM and not text.changed
+    return as_answer(collection, text) if text.is_reviewed or is_better else None
 
 
 def _as_draft(answer: Answer) -> Answer:
@@ -149,7 +155,10 @@ def _genre(domain: Domain, style: str, given: dict[str, Any]) -> Genre:
 
 
 def _in_style(style: str | None, genre: Genre, task: AnswerTask) -> Answer:
-    answer = (researched_text if task.options.in_rounds else composed_text)(task, genre)
+    if genre.is_only_seen:
+        (answer,) = descriptions(task, {"text": genre}).values()
+    else:
+        answer = (researched_text if task.options.in_rounds else composed_text)(task, genre)
     return replace(
         answer, question=genre.title, style=style, tombstone=tombstone_of(task.subject.record)
     )

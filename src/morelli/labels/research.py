@@ -9,23 +9,21 @@ from morelli.answering.research.rounds import Research, Rounds
 from morelli.answering.results import NO_TEXT, Answer
 from morelli.answering.task import AnswerTask
 from morelli.domains import Genre
-from morelli.labels.conventions import NO_IMAGE, breach, rules_of, shortness
+from morelli.labels.conventions import breach, rules_of, shortness
 
 
 def researched_text(task: AnswerTask, genre: Genre) -> Answer:
     usual = brief_of(task)
     # What is published rests on the collection, and does not speak of the search.
-    allowed = ("seen",) if genre.is_only_seen else ("source", "seen", "inferred")
+    allowed = ("source", "seen", "inferred")
     brief = replace(
         usual,
         task=f"{genre.title} for this work. {rules_of(genre)}",
         words=genre.most_words,
         grounds=tuple(name for name in usual.grounds if name in allowed),
-        is_only_seen=genre.is_only_seen,
         breach=partial(breach, genre=genre),
     )
-    has_nothing = genre.is_only_seen and not task.subject.picture
-    research = Research(notes=(NO_IMAGE,)) if has_nothing else Rounds(task, brief).run()
+    research = Rounds(task, brief).run()
     answer = _published(as_answer(task, research), research, genre)
     task.tell("step", *answer.steps)
     return replace(answer, notes=(*task.notes, *answer.notes))

@@ -59,6 +59,12 @@ def without_brackets(text: str) -> str:
     return " ".join(re.sub(r"\([^()]*\)", " ", text).split())
 
 
+def is_no_title(title: str) -> bool:
+    """Whether it only says, in one of the usual languages, that the work has none."""
+    usual = ("untitled", "sanstitre", "ohnetitel", "zondertitel", "sintitulo", "senzatitolo")
+    return "".join(filter(str.isalnum, fold(title).casefold())) in usual
+
+
 def surname(name: str) -> str:
     return GENERATION.sub("", name).split()[-1]
 

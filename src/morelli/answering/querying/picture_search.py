@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from morelli.knowledge.vectors import (
 )
 from morelli.models import Model
 from morelli.models.defaults import DEFAULT_VLM
-from morelli.models.encoders import Matrix
+from morelli.models.encoders import ImageEncoder, Matrix
 from morelli.text.keywords import STOP_WORDS
 
 CROPPED = 400  # pictures, the likeliest as wholes, whose crops are compared
@@ -59,6 +59,21 @@ class Prospect:
         return WEIGHTS["constant"] + WEIGHTS["resemblance"] * self.resemblance + named
 
 
+def thing_directions(collection: Collection, things: Sequence[str]) -> Matrix:
+    """For each thing, how its text's vector differs from those of common things."""
+    encoder, subject = image_encoder_of(collection), collection.domain.subject
+    common, own = (
+        np.stack([_text_vector(encoder, f"a {subject} with {thing}") for thing in some])
+        for some in (COMMON_THINGS, things)
+    )
+    return np.asarray(own - common.mean(axis=0))
+
+
+@lru_cache(maxsize=4096)
+def _text_vector(encoder: ImageEncoder, text: str) -> Matrix:
+    return np.asarray(encoder.encode_text([text])[0])
+
+
 class PictureSearch:
     """A search ends when its finds run out, so what it gives is a least number."""
 
@@ -92,7 +107,7 @@ class PictureSearch:
         ids = sorted(copies)
         if not ids:
             return []
-        directions, named = self.directions([thing]), self._naming(thing)
+        directions, named = thing_directions(self._collection, [thing]), self._naming(thing)
         if len(ids) > CROPPED:
             wholes = stored_image_vectors(self._collection, self._encoder, [copies[i] for i in ids])
             ids = [ids[row] for row in np.argsort(-(wholes @ directions[0]))[:CROPPED]]
@@ -102,10 +117,6 @@ class PictureSearch:
             for name, (score,), (region,) in zip(ids, scores, regions, strict=True)
         ]
         return sorted(found, key=lambda prospect: -prospect.odds)
-
-    def directions(self, things: Sequence[str]) -> Matrix:
-        """For each thing, how its text's vector differs from those of common things."""
-        return np.asarray(self._encoded(things) - self._common)
 
     def resemblances(self, copies: Sequence[str], directions: Matrix) -> tuple[Matrix, Matrix]:
         """(pictures, things): the resemblances, and the numbers of the likeliest regions."""
@@ -131,17 +142,6 @@ class PictureSearch:
     def check_of(self, copy: str) -> PictureCheck:
         image = render(self._collection.items.copy(copy), self._collection.domain.fits)
         return PictureCheck(self.model, Picture(image, self._size))
-
-    @cached_property
-    def _common(self) -> Matrix:
-        def mean() -> Matrix:
-            return np.asarray(self._encoded(COMMON_THINGS).mean(axis=0))
-
-        return self._collection.derived((COMMON_THINGS, self._encoder.stamp), mean)
-
-    def _encoded(self, things: Sequence[str]) -> Matrix:
-        subject = self._collection.domain.subject
-        return self._encoder.encode_text([f"a {subject} with {thing}" for thing in things])
 
     def _naming(self, thing: str) -> set[str | None]:
         words = " ".join(word for word in thing.lower().split() if word not in STOP_WORDS)

@@ -69,20 +69,16 @@ class Brief:
     grounds: tuple[Grounds, ...] = ALL_GROUNDS  # that a sentence may have
     plan: tuple[PlanStep, ...] = ()  # to follow, in place of the model's own
     names_works: bool = False  # each sentence says which works it is about
-    is_only_seen: bool = False  # the model gets the picture, and nothing else
     breach: Callable[[str], str | None] = lambda sentence: None  # the rule that a sentence breaks
 
     def instructions(self, tools: Tools) -> str:
         collection = tools.collection
         text = f"You are {collection.domain.ask.role}, at work on a collection and its files.\n"
-        if not self.is_only_seen:
-            listed = [f"- {signature(name)}: {description(name)}" for name in offered(tools)]
-            if "query" in offered(tools):
-                fields = fields_of(collection, with_examples=not self.subjects)
-                listed.append(
-                    f"All the table's fields, as data; … ends a list of examples: {fields}"
-                )
-            text += _WORKING.format(rounds=MOST_ROUNDS, tools="\n".join(listed))
+        listed = [f"- {signature(name)}: {description(name)}" for name in offered(tools)]
+        if "query" in offered(tools):
+            fields = fields_of(collection, with_examples=not self.subjects)
+            listed.append(f"All the table's fields, as data; … ends a list of examples: {fields}")
+        text += _WORKING.format(rounds=MOST_ROUNDS, tools="\n".join(listed))
         grounds = "\n".join(f"- {name}: {_GROUNDS[name]}." for name in self.grounds)
         text += _WRITING.format(words=self.words, grounds=grounds)
         if self.names_works:

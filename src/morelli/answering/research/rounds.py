@@ -109,7 +109,7 @@ class Rounds:
     def _investigate(self) -> dict[str, Any] | None:
         """The reply that has the text."""
         message = self._opening()
-        for number in range(0 if self.brief.is_only_seen else MOST_ROUNDS):
+        for number in range(MOST_ROUNDS):
             reply = self._reply(message, may_call=True)
             if reply is None:
                 self._count_the_rest(rounds=MOST_ROUNDS - number)
@@ -123,10 +123,8 @@ class Rounds:
             message = self._results(reply["calls"]) if reply["calls"] else [IDLE]
             if self._words_left <= 0:
                 break
-        if not self.brief.is_only_seen:
-            self._notes.append("The search reached its limit, so there may be more to find.")
-            message.append(LAST_ROUND)
-        reply = self._reply(message, may_call=False)
+        self._notes.append("The search reached its limit, so there may be more to find.")
+        reply = self._reply([*message, LAST_ROUND], may_call=False)
         if reply is None:
             self._count_the_rest(rounds=0)
         return reply
@@ -140,9 +138,8 @@ class Rounds:
                 if subject.picture and self._pictures_left
                 else []
             )
-            if not self.brief.is_only_seen:
-                classes = class_evidence(self.task.domain, subject, self.brief.task)
-                found += [self._tools.record(subject.item.id), ToolResult([*map(Exhibit, classes)])]
+            classes = class_evidence(self.task.domain, subject, self.brief.task)
+            found += [self._tools.record(subject.item.id), ToolResult([*map(Exhibit, classes)])]
             for result in found:
                 shown = [self._dossier.add(e) for e in result.exhibits]
                 parts += [*laid_out(shown), f"{result.remark}\n" if result.remark else ""]

@@ -19,11 +19,10 @@ from morelli.collection.table_records import Listing, TableKind
 from morelli.fields import Fields, Vocabulary, is_same_maker
 from morelli.hashing import file_sha256
 from morelli.ingest.entries import Cutout, Location
-from morelli.text.names import fold
+from morelli.text.names import fold, is_no_title
 
 NEAR, FAR = 10 / 3600, 0.1  # degrees: within one a source is the same, beyond the other it is not
 ALIKE = 0.85  # the share of two titles that must match for one to be a slip for the other
-_NO_TITLE = re.compile(r"untitled|sanstitre|ohnetitel|zondertitel|sintitulo|senzatitolo")
 
 
 class Agreement(IntEnum):
@@ -107,7 +106,7 @@ def likeness(row: ComparedRecord, other: ComparedRecord) -> Agreement:
         return (
             Agreement.DIFFERENT if others[False] > others[True] and not is_near else Agreement.DOUBT
         )
-    has_name = same["title"] and not _NO_TITLE.fullmatch(row.title)
+    has_name = same["title"] and not is_no_title(row.title)
     if same["date"] is False or (False in (same["picture"], same["size"]) and not has_name):
         return Agreement.DOUBT
     if not (has_name and same["maker"]) and (
@@ -143,7 +142,7 @@ def continuity(row: ComparedRecord, earlier: ComparedRecord) -> Agreement:
         return Agreement.LIKELY if same["picture"] or same["size"] else Agreement.DOUBT
     if same["title"] is False and _are_alike(row.title, earlier.title) and same["maker"]:
         votes[False] -= 1
-    has_name = same["title"] and not _NO_TITLE.fullmatch(row.title)
+    has_name = same["title"] and not is_no_title(row.title)
     is_reattributed = has_name or same["size"] or same["picture"]
     if votes[False] <= 1 and (same["maker"] is not False or is_reattributed):
         return Agreement.LIKELY if votes[True] else Agreement.UNKNOWN
@@ -152,7 +151,7 @@ def continuity(row: ComparedRecord, earlier: ComparedRecord) -> Agreement:
     )
     if same["picture"] or is_described_alike:
         return Agreement.LIKELY
-    is_untitled = bool(same["title"] and _NO_TITLE.fullmatch(row.title))
+    is_untitled = bool(same["title"] and is_no_title(row.title))
     has_other_name = is_untitled or (same["title"] is False and votes[False] > 2)
     is_other = has_other_name and same["maker"] is False
     return Agreement.DIFFERENT if is_other else Agreement.DOUBT
@@ -166,7 +165,7 @@ def is_same_without_id(row: ComparedRecord, earlier: ComparedRecord) -> bool:
     if same["number"] is not None:
         return same["number"]
     agreeing, differing = (Counter(same.values())[verdict] for verdict in (True, False))
-    agreeing -= bool(same["title"] and _NO_TITLE.fullmatch(row.title))
+    agreeing -= bool(same["title"] and is_no_title(row.title))
     if description := row.listing.description:
         agreeing += description == earlier.listing.description
     if same["title"] is False and not _are_alike(row.title, earlier.title):
