@@ -45,10 +45,11 @@ def explain(
 ) -> Answer:
     """Explain a work's content, form and context. The arguments are as for `ask`.
 
-    With a `style` (`label`, `children`, `audio`, `alt` or `long`) the answer is prose of that genre,
-    with a `tombstone`, and its `steps` are its sentences. If a person has written or approved that
-    text, it is given, unless it is longer than `words` or you ask to `redraft`. Otherwise the
-    model's text is stored as a draft. See docs/labels.md.
+    With a `style` (`label`, `children`, `audio`, `alt` or `long`) the answer is prose of that
+    genre, with a `tombstone`, and its `steps` are its sentences. If a person has written or
+    approved that text, it is given, unless it is longer than `words` or you ask to `redraft`.
+    Otherwise the model's text is stored as a draft. The small default model leaves another
+    model's draft in place.
     """
     about = find_subject(collection, subject, metadata, options.get("image_size"))
     genre = None if style is None else _genre(collection.domain, style, options)

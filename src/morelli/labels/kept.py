@@ -33,14 +33,11 @@ def as_answer(collection: Collection, text: ItemText) -> Answer:
     )
 
 
-def keep_draft(
-    collection: Collection, item: Item, answer: Answer, *, doubts: Iterable[str] = ()
-) -> Answer:
+def keep_draft(collection: Collection, item: Item, answer: Answer) -> Answer:
     """Store a model's styled answer on the `item` that it saw, and give it with its version."""
     assert answer.style and answer.author
-    written = answer.to_dict() | {"answer": without_marks(answer.answer)}
-    # A note on the marks would be stale without them.
-    written["notes"] = [note for note in answer.notes if without_marks(note) == note]
+    written = answer.to_dict()
+    doubts = answer.notes if collection.domain.styles[answer.style].is_only_seen else ()
     try:
         kept = collection.texts.draft(
             item, answer.style, written, model=answer.author, doubts=doubts

@@ -45,8 +45,9 @@ _PHRASE_START = re.compile(
     r",| and (?=(?:an?|the|two|three|some|several|many|other) )"
     r"| (?:with|in|on|at|by|near|under|behind|against|while|over|holding|wearing|overlooking) "
 )
+_OWNING = ("with", "holding", "wearing")
 _FRAME = re.compile(r"^(?:(?:[\w-]+ ){0,5}?(?:painting|drawing|picture|image|photo\w*) of )+", re.I)
-_CAPTION_END = re.compile(r",? (?:and )?(?:he|she|they|there|it(?= is)|is|are) .*|\.$")
+_CAPTION_END = re.compile(r",? (?:and )?(?:he|she|they|there|it is|that|which|who|is|are) .*|\.$")
 _ANSWER_FRAME = re.compile(r"^There (?:is|are) | (?:on|in) the \w+.*|\.$")
 
 
@@ -74,9 +75,9 @@ class Observer:
             self.doubts.append(DISAGREEMENT)
             untold = ""
         standing = [self._confirmed(told, other=untold), self._confirmed(untold, other=told)]
-        if record and not any(map(self._news, standing)):
+        if not any(map(self._news, standing)):
             # After an article, it cannot go on with a name.
-            plain = self._caption_for(f"{record}\n{REQUEST}", article="a")
+            plain = self._caption_for(f"{record}\n{REQUEST}".strip(), article="a")
             standing.insert(0, self._confirmed(plain, other=""))
         return max(filter(None, standing), key=self._news, default=None)
 
@@ -128,15 +129,18 @@ class Observer:
     def _confirmed(self, caption: str, *, other: str) -> str:
         """Its opening phrases. That both captions have it confirms only the first."""
         cuts = [(0, 0), *(cut.span() for cut in _PHRASE_START.finditer(caption))]
-        room = MOST_PHRASES
+        taken = 0
         for (before, start), (end, _) in pairwise([*cuts, (len(caption), 0)]):
             phrase = caption[start:end].strip()
             if not self._news(phrase):
                 continue
+            # Later on, a thing that is there is often given to the wrong owner.
+            most = MOST_PHRASES - 1 if caption[before:start].strip() in _OWNING else MOST_PHRASES
             is_agreed = start == 0 and stems(phrase) <= stems(other) | self._recorded
-            if not room or self._is_overruled(phrase) or not (is_agreed or self._is_seen(phrase)):
+            is_allowed = taken < most and not self._is_overruled(phrase)
+            if not (is_allowed and (is_agreed or self._is_seen(phrase))):
                 return re.sub(r" \w{3,}ed$", "", caption[:before])  # "a cloth draped" lacks its end
-            room -= 1
+            taken += 1
         return caption
 
     def _thing_at(self, place: str) -> str:
