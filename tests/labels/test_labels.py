@@ -1,8 +1,6 @@
-import io
 import json
 
 import docx
-import numpy as np
 import pytest
 
 import morelli
@@ -12,40 +10,15 @@ from morelli.answering.subject import find_subject
 from morelli.collection import Item
 from morelli.domains import load_domain
 from morelli.errors import CallError, UsageError
-from morelli.labels import captions, facts
+from morelli.labels import facts
 from morelli.labels.conventions import breach, spoken
 from morelli.labels.tombstone import tombstone_of
 from morelli.models import Reply
-from morelli.report import label_file
-from morelli.text.keywords import stems
-from tests.fakes import scripted, words
+from tests.fakes import scripted, speckled
+from tests.labels.conftest import looking
 
 ART = load_domain("art")
-LABEL, AUDIO, ALT = (ART.styles[name] for name in ("label", "audio", "alt"))
-ABSENT = ("dog", "people", "trees", "buildings", "hills", "flowers")
-
-
-def looking(*replies, **capabilities):
-    """Gives the replies in turn, the last for ever, and agrees to all but what is `ABSENT`."""
-    left = list(replies)
-
-    def rate(prompt, word):
-        is_absent = any(thing in words(prompt) for thing in ABSENT)
-        return -1 if (word == "No") == is_absent else -7
-
-    return scripted(lambda *_: left.pop(0) if len(left) > 1 else left[0], rate, **capabilities)
-
-
-@pytest.fixture(autouse=True)
-def entailment(monkeypatch):
-    """A text entails what has no other words, and the mill's record contradicts a lighthouse."""
-
-    def infer(_, pairs):
-        return np.array(
-            [[stems(b) <= stems(a), "Mill" in a and "lighthouse" in b] for a, b in pairs]
-        )
-
-    monkeypatch.setattr(captions, "inference", infer)
+LABEL, AUDIO = ART.styles["label"], ART.styles["audio"]
 
 
 def record(**metadata):
@@ -86,7 +59,6 @@ def test_what_is_spoken_has_no_brackets_or_abbreviations():
 def test_a_models_own_sentence_neither_quotes_nor_cites():
     assert breach("Claes wrote, “I have never seen the sea.”", LABEL)
     assert breach("The ship sank, according to Claes.", LABEL)
-    assert breach("A ship lies off Hoorn.", ALT)
 
 
 @pytest.mark.parametrize(
@@ -143,39 +115,13 @@ def test_a_private_column_stays_out_of_the_tombstone(collection, write):
     assert tombstone_of(find_subject(collection, "a").record) == Tombstone(title="Dunes")
 
 
-@pytest.mark.parametrize(
-    ("upright", "mirrored", "said"),
-    [
-        (
-            "A tall mill by a canal with a boat.",
-            "A tall mill by a canal.",
-            "A tall mill by a canal.",
-        ),
-        ("A tall mill with a dog.", "A tall mill with a dog.", "A tall mill."),
-        ("A tall mill.", "A broad barn.", "The picture shows water and clouds."),
-        ("A tall lighthouse.", "A tall lighthouse.", "The picture shows water and clouds."),
-        ("A mill at Hoorn.", "A mill at Hoorn.", "The picture shows water and clouds."),
-    ],
-)
-def test_a_caption_needs_the_other_view_the_picture_and_the_record(
-    gallery, upright, mirrored, said
-):
-    model = looking(upright, mirrored)
-    answer = morelli.explain(gallery, "mill", style="alt", model=model)
-    assert answer.steps[0].text == said
-    assert not any("Verhoef" in words(prompt) for prompt in model.backend.written)
-
-
-def test_what_a_small_model_sees_is_marked_in_the_text_of_every_file(gallery):
-    answer = morelli.explain(gallery, "mill", style="alt", model=looking("A mill by a canal."))
-    marked = "A mill by a canal [unchecked]. The scene includes clouds [unchecked]."
-    assert answer.answer == marked
-    word = docx.Document(io.BytesIO(label_file([answer], "a.docx")))
-    assert [p.text for p in word.paragraphs if p.style.name == "Label Text"] == [marked]
-    for name in ("a.md", "a.html"):
-        assert marked in label_file([answer], name).decode()
-    claims = morelli.check(gallery, "mill", marked, model=looking(""))
-    assert " ".join(claim.claim for claim in claims) == marked
+@pytest.mark.parametrize(("caption", "text"), [("pale sand.", "Pale sand."), ("dunes.", "")])
+def test_a_label_is_not_padded_with_what_its_title_says(collection, write, caption, text):
+    write("a.png", speckled("blue"))
+    morelli.add(collection, write("t.csv", "id,title,image\na,Dunes,a.png\n"), embed=False)
+    model = scripted(lambda *_: caption, lambda _, word: -1 if word == "Yes" else -7)
+    answer = morelli.explain(collection, "a", style="label", model=model)
+    assert answer.answer.removeprefix("A ").capitalize() == text
 
 
 def test_an_item_with_no_image_has_no_alt_text(gallery):
@@ -204,7 +150,7 @@ def test_a_child_is_asked_to_find_what_was_seen(gallery):
 
 
 def test_a_failed_call_does_not_pass_for_a_short_text(gallery):
-    model = looking(Reply("The service is down.", "failed"), strong=True)
+    model = scripted(lambda *_: Reply("The service is down.", "failed"), strong=True)
     with pytest.raises(CallError, match="down"):
         morelli.explain(gallery, "mill", style="alt", model=model)
 

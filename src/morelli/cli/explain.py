@@ -20,7 +20,8 @@ def explain(
     subjects: Annotated[list[str] | None, typer.Argument(metavar="[ID_OR_IMAGE...]")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every item of the collection.")] = False,
     style: Annotated[
-        str | None, typer.Option(help="Write a text of this genre: label, children, audio, alt, long.")
+        str | None,
+        typer.Option(help="Write a text of this genre: label, children, audio, alt, long."),
     ] = None,
     redraft: Annotated[
         bool, typer.Option("--redraft", help="Draft it even beside a person's or approved text.")

@@ -21,7 +21,7 @@ DERIVED = (
     "link_",
     "name",
 )
-_UNCOVERED = (*DERIVED, "passage_words", "thumbprints", "copies", "checksums")
+_UNCOVERED = (*DERIVED, "passage_words", "text_words", "thumbprints", "copies", "checksums")
 _NAMING = ("item", "document")  # columns that say more of a row than its key does
 
 

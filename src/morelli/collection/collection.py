@@ -57,7 +57,14 @@ if TYPE_CHECKING:
     from morelli.domains import Domain
 
 WASTE = 0.01  # the share of the items that may be replaced before the store is swept
-_TEXT_INDEXES = ("passage_words", "fields_words", "graph_words", "link_keys", "link_asked")
+_TEXT_INDEXES = (
+    "passage_words",
+    "text_words",
+    "fields_words",
+    "graph_words",
+    "link_keys",
+    "link_asked",
+)
 _WORK_OF_PEOPLE = {
     "corrections": "true",
     "answers": "kind != 'text'",

@@ -25,6 +25,7 @@ DERIVED_TABLES = (
     "link_paragraphs",
     "link_names",
 )
+_PROSE_INDEXES = ("passage_words", "text_words")
 _JSON_COLUMNS = {
     "items": ("metadata", "private", "origins"),
     "answers": ("answer",),
@@ -68,9 +69,8 @@ class Integrity(StorePart):
     def is_text_index_whole(self) -> bool | None:
         """None in a read-only collection, since SQLite checks only where it may write."""
         try:
-            self._db.rows(
-                "INSERT INTO passage_words (passage_words, rank) VALUES ('integrity-check', 1)"
-            )
+            for index in _PROSE_INDEXES:
+                self._db.rows(f"INSERT INTO {index} ({index}, rank) VALUES ('integrity-check', 1)")
         except CollectionError as error:
             if is_damage(error.__cause__):
                 return False
@@ -81,7 +81,8 @@ class Integrity(StorePart):
 
     def rebuild_text_index(self) -> None:
         with self._db.amending() as sql:
-            sql.execute("INSERT INTO passage_words (passage_words) VALUES ('rebuild')")
+            for index in _PROSE_INDEXES:
+                sql.execute(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
 
     def bad_vectors(self) -> tuple[list[int], int]:
         """The numbers of those not of their encoder's width or of unit length, and all's count."""

@@ -113,7 +113,7 @@ class Passages(StorePart):
         self, phrases: Iterable[str], most: int | None = None, *, documents: bool = False
     ) -> dict[int, float]:
         """BM25 of each passage that holds one of the phrases. They are text, never syntax."""
-        query = " OR ".join(map(_quoted, phrases))
+        query = " OR ".join(map(as_phrase, phrases))
         if not query:
             return {}
         sql = "SELECT rowid, -bm25(passage_words) FROM passage_words WHERE passage_words MATCH ?"
@@ -123,18 +123,19 @@ class Passages(StorePart):
     def with_phrase(self, phrase: str, *, among: Iterable[int]) -> list[int]:
         """Those of the passages that hold the phrase."""
         sql = "SELECT rowid FROM passage_words WHERE passage_words MATCH ?"
-        return self._db.column(f"{sql} AND +rowid IN {ANY_OF}", _quoted(phrase), listed(among))
+        return self._db.column(f"{sql} AND +rowid IN {ANY_OF}", as_phrase(phrase), listed(among))
 
     def count(self, phrase: str) -> int:
         """How many passages hold the phrase."""
         sql = "SELECT count(*) FROM passage_words WHERE passage_words MATCH ?"
-        return int(self._db.value(sql, _quoted(phrase)))
+        return int(self._db.value(sql, as_phrase(phrase)))
 
     def _select(self, condition: str, *values: object) -> list[Passage]:
         return list(map(_passage, self._db.rows(f"{_SELECT} WHERE {condition}", *values)))
 
 
-def _quoted(phrase: str) -> str:
+def as_phrase(phrase: str) -> str:
+    """For a query of a text index, in which it is then text and never syntax."""
     return '"' + phrase.replace('"', " ").replace("\x00", " ") + '"'
 
 

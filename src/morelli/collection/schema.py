@@ -445,6 +445,17 @@ CREATE TABLE texts ( -- a row for each version. Its words and sources are in `an
 CREATE INDEX texts_by_item ON texts (item, style, view);
 CREATE INDEX texts_in_queue ON texts (urgency, item, style, view, status, by_model, stands)
     WHERE stands;
+CREATE VIRTUAL TABLE text_words USING fts5 ( -- of those that stand, by their versions
+    text, tokenize = 'porter unicode61 remove_diacritics 2'
+);
+CREATE TRIGGER text_settled AFTER UPDATE OF stands ON texts BEGIN
+    DELETE FROM text_words WHERE rowid = old.version;
+    INSERT INTO text_words (rowid, text)
+    SELECT id, json_extract(answer, '$.answer') FROM answers WHERE id = new.version AND new.stands;
+END;
+CREATE TRIGGER text_removed AFTER DELETE ON texts BEGIN
+    DELETE FROM text_words WHERE rowid = old.version;
+END;
 """
 
 MIGRATIONS: list[tuple[str, str]] = [

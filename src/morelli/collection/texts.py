@@ -8,6 +8,7 @@ from typing import Any, Literal
 from morelli.collection.answers import Answers
 from morelli.collection.database import ANY_OF, NOW, Database, listed
 from morelli.collection.items import Items
+from morelli.collection.passages import as_phrase
 from morelli.collection.provenance import Withdrawn
 from morelli.collection.records import Item, as_json
 from morelli.collection.text_records import (
@@ -89,6 +90,26 @@ class ItemTexts:
             "SELECT DISTINCT item FROM texts WHERE item > ? ORDER BY item", ""
         ):
             yield from self.among(item_id for (item_id,) in page)
+
+    def match(self, phrases: Iterable[str], styles: Sequence[str], most: int) -> list[ItemText]:
+        """Those that stand and hold one of the phrases, the best by BM25 first.
+
+        A text whose picture has been replaced no longer says what the item shows, and is left out.
+        """
+        query = " OR ".join(map(as_phrase, phrases))
+        sql = (
+            "SELECT version FROM text_words CROSS JOIN texts ON version = text_words.rowid"
+            f" WHERE text_words MATCH ? AND style IN {ANY_OF} AND changed != 'picture'"
+            " ORDER BY rank LIMIT ?"
+        )
+        versions = self._db.column(sql, query, listed(styles), most) if query else []
+        found = {one.version: one for one in self._select(f"version IN {ANY_OF}", listed(versions))}
+        return [found[version] for version in versions if version in found]
+
+    def holding(self, phrase: str) -> set[int]:
+        """The versions of the standing texts that hold it."""
+        sql = "SELECT rowid FROM text_words WHERE text_words MATCH ?"
+        return set(self._db.column(sql, as_phrase(phrase)))
 
     def queue(
         self, which: TextFilter = _EVERY, *, limit: int = 50, offset: int = 0

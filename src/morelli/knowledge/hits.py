@@ -36,6 +36,7 @@ class Hit:
     matched: str = ""  # "maker: Claude Monet", "words: boats, harbour", "meaning", "image"
     exact: bool = False  # whether the record's fields match, and not just a passage or a picture
     qualifier: str | None = None  # "workshop of", where the work is not firmly by the maker sought
+    described: bool = False  # whether `text` is the picture's alt text or long description
 
 
 class Hits(list[Hit]):

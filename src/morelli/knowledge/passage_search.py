@@ -6,7 +6,7 @@ holds only for its own.
 
 import math
 from collections.abc import Container, Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,7 @@ class ScoredPassage:
     cosine: float | None  # None for as long as it can be found only by its words
     words: tuple[str, ...]  # those of the query that it holds
     coverage: float  # their share of the query's words, of which the rarer weigh more
+    is_of_picture: bool = False  # an alt text or a long description, and no part of the record
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,10 @@ def passage_hits(collection: Collection, scored: Sequence[ScoredPassage]) -> lis
     hits: dict[str | int, Hit] = {}
     for found in above(floor, scored):
         passage, words = found.passage, ", ".join(found.words)
-        hit = passage_hit(passage, found.score, f"words: {words}" if words else "meaning")
+        matched = f"words: {words}" if words else "meaning"
+        if found.is_of_picture:
+            matched = f"{passage.source.lower()}: {words}"
+        hit = replace(passage_hit(passage, found.score, matched), described=found.is_of_picture)
         hits.setdefault(passage.item or passage.id, hit)
     return list(hits.values())
 

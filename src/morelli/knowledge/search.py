@@ -1,5 +1,6 @@
 """`search`: records by their fields, passages by their words, and images by a text or a vector."""
 
+import heapq
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from morelli.collection.query.results import in_order
 from morelli.collection.query.selection import ItemSelection
 from morelli.collection.query.table import QueryTable
 from morelli.errors import Advice, InputError, UsageError, advised
+from morelli.knowledge.description_search import described_candidates
 from morelli.knowledge.hits import Hit, Hits, exact_hit, makers_sought, passage_hit, qualifier_of
 from morelli.knowledge.nearest import BLOCK, Nearest
 from morelli.knowledge.passage_search import PICTURE_FLOORS, candidates, passage_hits
@@ -80,7 +82,7 @@ def search(
         raise UsageError("The query is empty. Search for a text or an image, or give a filter.")
     if not images:
         hits = find_records(collection, text, sifting, start=start, k=k)
-        if hits.total or not text or _has_passages(collection) or not collection.items.has_images():
+        if hits.total or not text or _has_text(collection) or not collection.items.has_images():
             return hits
         log.info("This collection holds no text, so its images are searched.")
     found = _showing(collection, text, sifting, start + (k or RANKED))
@@ -136,9 +138,12 @@ def find_records(
     hits = [replace(h, matched=f"other name: {text}") if h.item in called else h for h in hits]
     room, passed = k - len(page) if k else RANKED, max(0, start - total)
     notes = list(sifting.notes)
-    if text and room and _has_passages(collection):
+    if text and room and _has_text(collection):
         among = collection.lookup.passages(sifting.selection.ids) if sifting.conditions else None
         scored = candidates(collection, text, passed + room, among=among, without={*ids})
+        passing = set(sifting.selection.ids) if sifting.conditions else None
+        described = described_candidates(collection, text, scored, among=passing, without={*ids})
+        scored = list(heapq.merge(scored, described, key=lambda found: -found.score))
         found = passage_hits(collection, scored)[: passed + room]
         named = [n for n, way in ways.items() if way in _NAMING] + called
         if len(named) == 1 and not sifting.conditions:
@@ -164,8 +169,9 @@ def _after_its_files(collection: Collection, item_id: str, found: list[Hit]) -> 
     return own + [hit for hit in found if (hit.source, hit.text) not in shown]
 
 
-def _has_passages(collection: Collection) -> bool:
-    return bool(collection.derived("passages", lambda: len(collection.passages)))
+def _has_text(collection: Collection) -> bool:
+    passages = collection.derived("passages", lambda: len(collection.passages))
+    return bool(passages or collection.texts.queue(limit=1))
 
 
 def _showing(

@@ -43,7 +43,7 @@ the picture. Most pictures need none."""
 _FURTHER_VIEW = "This is a further view of the work, which may be a back, a side or a detail. "
 _REPAIR = "{faults}\nGive all the texts again, with that mended."
 
-Draft = tuple[list[Step], list[str]]  # the sentences, and the doubts
+_Draft = tuple[list[Step], list[str]]  # the sentences, and the doubts
 
 
 def descriptions(task: AnswerTask, genres: Mapping[str, Genre]) -> dict[str, Answer]:
@@ -52,7 +52,7 @@ def descriptions(task: AnswerTask, genres: Mapping[str, Genre]) -> dict[str, Ans
     task.tell("evidence", list(task.pool.pieces))
     picture, is_strong = task.subject.picture, task.writer.capabilities.strong
     if picture is None:
-        drafts: dict[str, Draft] = {style: ([], [NO_IMAGE]) for style in genres}
+        drafts: dict[str, _Draft] = {style: ([], [NO_IMAGE]) for style in genres}
     elif is_strong:
         drafts = _written(task, picture, genres)
     else:
@@ -80,7 +80,7 @@ def _as_shown(task: AnswerTask) -> EvidencePool:
     return EvidencePool(piece for piece in pieces if piece.text)
 
 
-def _composed(task: AnswerTask, observer: Observer, genre: Genre) -> Draft:
+def _composed(task: AnswerTask, observer: Observer, genre: Genre) -> _Draft:
     """For a small model, which only looks. Without a subject there is no text."""
     subject = _subject(task, observer, genre)
     if subject is None:
@@ -121,7 +121,7 @@ def _details(task: AnswerTask, observer: Observer) -> Iterator[str]:
     yield from filter(None, [observer.writing()])
 
 
-def _written(task: AnswerTask, picture: Picture, genres: Mapping[str, Genre]) -> dict[str, Draft]:
+def _written(task: AnswerTask, picture: Picture, genres: Mapping[str, Genre]) -> dict[str, _Draft]:
     """By a strong model, in one call for all the styles, and one more if it breaks a rule."""
     styles = "\n".join(f"- `{style}`: {_rules(genre)}" for style, genre in genres.items())
     recorded = "\n".join(

@@ -1,10 +1,9 @@
 """Between the answers of `explain` and the texts that a collection keeps."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from morelli.answering.record import Record
-from morelli.answering.results import Answer, Step, without_marks
+from morelli.answering.results import Answer, Step
 from morelli.collection import Collection, Item, ItemText
 from morelli.errors import CollectionError
 from morelli.labels.tombstone import tombstone_of

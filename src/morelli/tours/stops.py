@@ -9,7 +9,7 @@ from morelli.answering.research.answers import LEFT_OUT
 from morelli.answering.research.brief import Brief
 from morelli.answering.research.rounds import Rounds
 from morelli.answering.retrieval.sentences import as_sentences
-from morelli.answering.subject import find_subject, no_subject
+from morelli.answering.subject import Subject, find_subject, no_subject
 from morelli.answering.task import AnswerTask
 from morelli.collection import Collection
 from morelli.collection.query import Condition
@@ -25,7 +25,8 @@ from morelli.knowledge.vectors import sentence_vectors
 from morelli.models import Model
 from morelli.options.answers import ROUND_WORDS
 from morelli.text.keywords import stems
-from morelli.text.sentences import listed, without_footnotes
+from morelli.text.markup import without_italics
+from morelli.text.sentences import listed, split_sentences, without_footnotes
 
 HITS_PER_STOP = 10  # most may be passages of documents
 LOOKS_PER_STOP = 3
@@ -64,35 +65,49 @@ def searched_stops(
     looker: Model | None,
     image_size: int | None,
 ) -> FoundStops:
-    """With a `looker`, the pictures are searched, and it has to see the theme in each."""
+    """With a `looker`, the pictures are searched too.
+
+    It has to see the theme in each work, unless one sentence of the work's description says it.
+    """
     text, period = _words_and_period(theme)
     conditions = [*read_filters(QueryTable.of(collection), where), *period]
     looker = looker if text else None
-    most = stops * (LOOKS_PER_STOP if looker else HITS_PER_STOP)
-    found = search(collection, text, where=conditions, images=looker is not None, k=most)
+    found = search(collection, text, where=conditions, k=stops * HITS_PER_STOP)
+    candidates = list(found)
+    if looker:
+        most = stops * LOOKS_PER_STOP
+        pictured = search(collection, text, where=conditions, images=True, k=most)
+        candidates = [hit for hit in found if hit.described or _says(hit, text)] + pictured
     hits, subjects = dict[str, Hit](), []
-    for hit in found:
+    for hit in candidates:
         if hit.item is None or hit.item in hits or len(hits) == stops:
             continue
         subject = find_subject(collection, hit.item, image_size=image_size)
-        if not looker or (subject.picture and PictureCheck(looker, subject.picture).shows(text)):
+        if not looker or _says(hit, text) or _sees(looker, subject, text):
             hits[hit.item] = hit
             subjects.append(subject)
     if looker:
         check_calls(looker)
     pool = JointPool(subjects)
-    reasons = [
-        _seen(work, text, pool) if looker else _reason(collection, work, hits[work.id], text, pool)
-        for work in pool.works
-    ]
+    reasons = [_reason(collection, work, hits[work.id], text, pool) for work in pool.works]
     notes = [f"Only works that are dated “{one.values[0]}” were searched." for one in period]
     notes += found.notes
     if loose := [name for name, hit in hits.items() if not (hit.exact or looker)]:
         notes.append(f"Only a mention in the text speaks for {listed(loose)}: read the quotes.")
     notes += [f"Left out, with {out.reason}: {len(out.items):,}." for out in found.left_out]
-    if found.total > stops:
+    if found.total > stops and not looker:
         notes.append(f"These are the first {stops} of {found.total:,} works that match.")
     return FoundStops(pool, reasons, model=looker.name if looker else None, notes=notes)
+
+
+def _says(hit: Hit, theme: str) -> bool:
+    """Whether one sentence of the work's own record has all the theme's words."""
+    is_recorded = not hit.described and hit.matched != "image"
+    return is_recorded and any(stems(theme) <= stems(said) for said in split_sentences(hit.text))
+
+
+def _sees(looker: Model, subject: Subject, theme: str) -> bool:
+    return bool(subject.picture and PictureCheck(looker, subject.picture).shows(theme))
 
 
 def _words_and_period(theme: str) -> tuple[str, list[Condition]]:
@@ -111,6 +126,8 @@ def _reason(
     collection: Collection, work: NamedWork, hit: Hit, text: str, pool: JointPool
 ) -> WorkPoint:
     """What the search matched: fields, or the sentence of the description that is nearest."""
+    if hit.described or hit.matched == "image":
+        return _seen(collection, work, text, pool)
     described = (p for p in pool.of(work) if p.kind == "description" and hit.text in p.text)
     sentences = [] if hit.exact else as_sentences(described)
     if not sentences:
@@ -129,9 +146,13 @@ def _reason(
     return recorded(said, "description", [work], [pool.cite(work, "description", quote)])
 
 
-def _seen(work: NamedWork, thing: str, pool: JointPool) -> WorkPoint:
+def _seen(collection: Collection, work: NamedWork, thing: str, pool: JointPool) -> WorkPoint:
+    said = f"A model sees {thing} in the picture."
+    if alt := collection.texts.get(work.id, "alt"):
+        kind = "alt text" if alt.shown_status == "approved" else "draft alt text"
+        said = f"Its {kind} says: “{without_italics(alt.text)}”"
     return WorkPoint(
-        f"Asked whether the picture shows {thing}, the model says yes.",
+        said,
         support="unchecked",
         basis="image",
         citations=(pool.cite(work, "image"),),

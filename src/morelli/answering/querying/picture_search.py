@@ -10,6 +10,7 @@ from morelli.answering.checking.picture import PictureCheck, check_calls
 from morelli.batch import track
 from morelli.collection import Collection
 from morelli.images import Picture, render
+from morelli.knowledge.description_search import describing
 from morelli.knowledge.vectors import (
     REGIONS,
     image_encoder_of,
@@ -51,7 +52,7 @@ class Prospect:
     copy: str
     resemblance: float  # of its likeliest region and of all, above that to common things
     region: int  # among `REGIONS`
-    named: bool = False  # the item's record or description has the thing's words
+    named: bool = False  # the item's record, or a description of its picture, names the thing
 
     @property
     def odds(self) -> float:
@@ -110,7 +111,9 @@ class PictureSearch:
         directions, named = thing_directions(self._collection, [thing]), self._naming(thing)
         if len(ids) > CROPPED:
             wholes = stored_image_vectors(self._collection, self._encoder, [copies[i] for i in ids])
-            ids = [ids[row] for row in np.argsort(-(wholes @ directions[0]))[:CROPPED]]
+            ranked = [ids[row] for row in np.argsort(-(wholes @ directions[0]))]
+            named_first = [name for name in ranked if name in named][: CROPPED // 2]
+            ids = list(dict.fromkeys([*named_first, *ranked]))[:CROPPED]
         scores, regions = self.resemblances([copies[item_id] for item_id in ids], directions)
         found = [
             Prospect(name, copies[name], float(score), int(region), named=name in named)
@@ -147,4 +150,5 @@ class PictureSearch:
         words = " ".join(word for word in thing.lower().split() if word not in STOP_WORDS)
         passages = self._collection.passages
         found = passages.match([words] if words else [], 5 * CROPPED)
-        return {passage.item for passage in passages.get(found).values()}
+        described = describing(self._collection, [words] if words else [], 5 * CROPPED)
+        return {one.item for one in (*passages.get(found).values(), *described)}
