@@ -57,7 +57,7 @@ def test_a_stop_quotes_the_sentence_that_the_search_found(museum):
 def test_a_picture_joins_only_if_the_model_sees_the_theme(museum):
     tour = morelli.tour(museum, "ships", images=True, order="date", model=looker())
     assert ids(tour) == ["quay", "gale", "calm"]
-    assert {stop.reasons[0].support for stop in tour.stops} == {"unchecked"}
+    assert [stop.reasons[0].support for stop in tour.stops] == ["unchecked", "verified", "verified"]
     assert tour.notes == ("Only 3 works were found on this theme, of the 6 asked for.",)
 
 

@@ -77,7 +77,7 @@ def describe(
         None if chosen.budget.dry else ray,
     )
     for about, values in track(results, "Describing", len(keys)):
-        yield about if isinstance(about, Skipped) else _kept(collection, about, *values, methods)
+        yield about if isinstance(about, Skipped) else _kept(collection, about, values[0], methods)
 
 
 def _chosen(

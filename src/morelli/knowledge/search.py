@@ -141,8 +141,8 @@ def find_records(
     if text and room and _has_text(collection):
         among = collection.lookup.passages(sifting.selection.ids) if sifting.conditions else None
         scored = candidates(collection, text, passed + room, among=among, without={*ids})
-        passing = set(sifting.selection.ids) if sifting.conditions else None
-        described = described_candidates(collection, text, scored, among=passing, without={*ids})
+        allowed = set(sifting.selection.ids) if sifting.conditions else None
+        described = described_candidates(collection, text, scored, among=allowed, without={*ids})
         scored = list(heapq.merge(scored, described, key=lambda found: -found.score))
         found = passage_hits(collection, scored)[: passed + room]
         named = [n for n, way in ways.items() if way in _NAMING] + called

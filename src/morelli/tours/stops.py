@@ -26,7 +26,7 @@ from morelli.models import Model
 from morelli.options.answers import ROUND_WORDS
 from morelli.text.keywords import stems
 from morelli.text.markup import without_italics
-from morelli.text.sentences import listed, split_sentences, without_footnotes
+from morelli.text.sentences import listed, without_footnotes
 
 HITS_PER_STOP = 10  # most may be passages of documents
 LOOKS_PER_STOP = 3
@@ -65,10 +65,7 @@ def searched_stops(
     looker: Model | None,
     image_size: int | None,
 ) -> FoundStops:
-    """With a `looker`, the pictures are searched too.
-
-    It has to see the theme in each work, unless one sentence of the work's description says it.
-    """
+    """With a `looker`, the pictures are searched too, and it looks for the theme in each."""
     text, period = _words_and_period(theme)
     conditions = [*read_filters(QueryTable.of(collection), where), *period]
     looker = looker if text else None
@@ -77,13 +74,15 @@ def searched_stops(
     if looker:
         most = stops * LOOKS_PER_STOP
         pictured = search(collection, text, where=conditions, images=True, k=most)
-        candidates = [hit for hit in found if hit.described or _says(hit, text)] + pictured
+        alike = {hit.item for hit in pictured}
+        worded = (hit for hit in found if hit.matched != "meaning" and hit.item in alike)
+        candidates = [*worded, *pictured]
     hits, subjects = dict[str, Hit](), []
     for hit in candidates:
         if hit.item is None or hit.item in hits or len(hits) == stops:
             continue
         subject = find_subject(collection, hit.item, image_size=image_size)
-        if not looker or _says(hit, text) or _sees(looker, subject, text):
+        if not looker or _is_shown(looker, subject, hit, text):
             hits[hit.item] = hit
             subjects.append(subject)
     if looker:
@@ -100,14 +99,12 @@ def searched_stops(
     return FoundStops(pool, reasons, model=looker.name if looker else None, notes=notes)
 
 
-def _says(hit: Hit, theme: str) -> bool:
-    """Whether one sentence of the work's own record has all the theme's words."""
-    is_recorded = not hit.described and hit.matched != "image"
-    return is_recorded and any(stems(theme) <= stems(said) for said in split_sentences(hit.text))
-
-
-def _sees(looker: Model, subject: Subject, theme: str) -> bool:
-    return bool(subject.picture and PictureCheck(looker, subject.picture).shows(theme))
+def _is_shown(looker: Model, subject: Subject, hit: Hit, theme: str) -> bool:
+    """Where a work's own texts speak of the theme, only the model's denial keeps it out."""
+    if subject.picture is None:
+        return False
+    verdict = PictureCheck(looker, subject.picture).shows(theme)
+    return verdict is True if hit.matched == "image" else verdict is not False
 
 
 def _words_and_period(theme: str) -> tuple[str, list[Condition]]:

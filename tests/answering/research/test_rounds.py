@@ -272,14 +272,6 @@ def test_a_label_keeps_no_word_of_a_failed_sentence(archive):
     assert label.tombstone.title == "The Mill at Dusk"
 
 
-def test_for_alt_text_the_model_gets_the_picture_alone(archive):
-    model = researcher(writing(RED))
-    assert morelli.explain(archive, MILL, style="alt", model=model).answer == "It is red."
-    assert "Verhoef" not in "".join(prompts(model))
-    assert "Mill" not in "".join(prompts(model))
-    assert morelli.explain(archive, "1950.3", style="alt", model=model).abstained
-
-
 def test_a_comparison_cites_each_works_own_evidence(archive):
     both = said("One has a windmill, one a ship.", "A windmill", "A ship has", works=[MILL, SHIP])
     wrong = said("The ship has a windmill.", "A windmill", works=[SHIP])

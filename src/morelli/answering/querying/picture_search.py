@@ -151,4 +151,4 @@ class PictureSearch:
         passages = self._collection.passages
         found = passages.match([words] if words else [], 5 * CROPPED)
         described = describing(self._collection, [words] if words else [], 5 * CROPPED)
-        return {one.item for one in (*passages.get(found).values(), *described)}
+        return {p.item for p in passages.get(found).values()} | {text.item for text in described}
