@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 import morelli
 from morelli import web
 from morelli.collection import Mention, Relation
-from morelli.collection.texts import Texts
+from morelli.collection.texts import ItemTexts
 from tests.fakes import speckled
 from tests.servers import Plan
 from tests.web.conftest import FACT
@@ -198,8 +198,8 @@ def test_each_picture_has_its_alt_text_from_one_query(client, museum, monkeypatc
     assert alts("/") == ["The Mill", "The Ship"]
     museum.texts.write("ship", "alt", 'A "ship" \\1.', author="Ann", based_on=None, approve=True)
     museum.texts.draft(museum.items["a/mill"], "alt", {"answer": "A red mill."}, model="m")
-    queries, among = [], Texts.among
-    monkeypatch.setattr(Texts, "among", lambda *given: queries.append(given) or among(*given))
+    queries, among = [], ItemTexts.among
+    monkeypatch.setattr(ItemTexts, "among", lambda *given: queries.append(given) or among(*given))
     expected = ["Draft description: A red mill.", "A &quot;ship&quot; \\1."]
     assert (alts("/"), len(queries)) == (expected, 1)
     assert alts("/compare?item=a/mill&item=ship") == expected
