@@ -93,7 +93,7 @@ def main() -> None:
     ways: dict[str, Callable[[], Run]] = {
         "torch float32": lambda: LAYERS,
         "oneDNN int8, a scale for each token": lambda: torch.nn.Sequential(
-            *map(Int8Linear, LAYERS)
+            *(Int8Linear(layer.weight) for layer in LAYERS)
         ),
         "ONNX Runtime float32": partial(onnx_runtime, "float"),
         "ONNX Runtime int8, one scale for all activations": partial(onnx_runtime, "column"),

@@ -7,9 +7,17 @@ import pytest
 import torch
 import transformers as hf
 
+from morelli.domains import load_domain
 from morelli.errors import ModelError
 from morelli.models.bert import Bert
-from morelli.models.encoders import ImageEncoder, TextEncoder, text_encoder, unit_rows
+from morelli.models.encoders import (
+    CrossEncoder,
+    ImageEncoder,
+    Reader,
+    TextEncoder,
+    text_encoder,
+    unit_rows,
+)
 from morelli.models.hub import locate
 from morelli.models.siglip import SiglipImages
 from tests import tiny
@@ -58,6 +66,39 @@ def test_a_users_text_model_gives_its_own_vectors_on_any_number_of_cores(
     for cores in ("1", "3"):
         monkeypatch.setenv("OMP_NUM_THREADS", cores)
         assert text_encoder(str(tmp_path)).encode_passages(texts) == pytest.approx(wanted, abs=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_pairs_get_the_same_scores_without_torch(kind, tmp_path):
+    config = hf.AutoConfig.for_model(kind, vocab_size=272, max_position_embeddings=800, **SIZES)
+    config.id2label, config.pad_token_id = {0: "contradiction", 1: "Entailment"}, 257
+    saved(hf.AutoModelForSequenceClassification.from_config(config), tmp_path / "cross")
+    saved(hf.AutoModelForQuestionAnswering.from_config(config), tmp_path / "reader")
+    pairs = [("Who?", text) for text in TEXTS if text]
+    for make, folder, methods in (
+        (CrossEncoder, "cross", [CrossEncoder.relevance, CrossEncoder.inference]),
+        (Reader, "reader", [Reader.answer_odds]),
+    ):
+        light, heavy = (make(locate(tmp_path / folder), True, "cpu") for _ in range(2))
+        heavy._bert = None
+        heavy._tokenizer.model_input_names = ["input_ids", "token_type_ids", "attention_mask"]
+        for method in methods:
+            assert method(light, pairs) == pytest.approx(method(heavy, pairs), abs=1e-3)
+        assert "model" not in vars(light)
+
+
+@pytest.mark.real
+def test_the_default_reranker_and_reader_score_as_in_torch():
+    default = load_domain("art").encoders
+    pairs = [("Who built the mill?", text) for text in ("Anna built it in 1650.", "It rains.")]
+    for make, name, method in (
+        (CrossEncoder, default.relevance, CrossEncoder.relevance),
+        (Reader, default.reader, Reader.answer_odds),
+    ):
+        light, heavy = (make(locate(name), True, "cpu") for _ in range(2))
+        heavy._bert = None
+        assert method(light, pairs) == pytest.approx(method(heavy, pairs), abs=1e-3)
+        assert "model" not in vars(light)
 
 
 def test_damaged_weights_are_named(bert, tmp_path):

@@ -20,7 +20,8 @@ def test_a_huge_channel_and_a_huge_token_leave_the_others_precise():
     layer.weight[:, 7] = 0
     inputs[..., 7] = 60
     inputs[0, 0] *= 1000
-    error = (Int8Linear(layer)(inputs) - layer(inputs)).norm(dim=-1) / layer(inputs).norm(dim=-1)
+    rounded = Int8Linear(layer.weight, layer.bias)
+    error = (rounded(inputs) - layer(inputs)).norm(dim=-1) / layer(inputs).norm(dim=-1)
     assert error.max() < 0.1
 
 

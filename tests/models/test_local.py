@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 
 import numpy as np
 import pytest
@@ -148,6 +149,27 @@ def test_int8_logits_follow_float32_over_several_steps(folder):
         full, small = (d.logits(embeddings, positions, mask, [0, count - 1]) for d in decoders)
         assert 0 < np.linalg.norm(full - small) / np.linalg.norm(full) < 0.08
         seen, position = seen + count, position + count
+
+
+def test_a_model_in_16_bits_stays_so_and_scores_as_in_float32(folders, tmp_path, monkeypatch):
+    folder = shutil.copytree(folders["idefics3"], tmp_path / "idefics3")
+    model = hf.AutoModelForImageTextToText.from_pretrained(folders["idefics3"])
+    torch.manual_seed(0)
+    for weight in model.model.vision_model.parameters():  # a new model's biases are all zero
+        weight.data = weight.data + 0.1 * torch.randn_like(weight)
+    model.bfloat16().save_pretrained(folder)
+    monkeypatch.setattr("morelli.models.local.lean.ROWS", 100)
+    monkeypatch.setattr("morelli.models.local.vision.TILE", 64)
+    exact, lean = backend(folder), LocalBackend(locate(folder), device="cpu")
+    assert np.allclose(lean.score(PROMPTS, LABELS), exact.score(PROMPTS, LABELS), atol=2e-4)
+    held = [sum(w.nbytes for w in one.path.model.parameters()) for one in (exact, lean)]
+    assert held[1] < held[0] / 2
+
+    smooth = noise(4, 4, 4).image.resize((128, 128), Image.Resampling.BICUBIC)
+    with torch.inference_mode():
+        full, shared = (one.path.vision.see(Picture(smooth, 128)) for one in (exact, lean))
+    assert shared.text == full.text
+    assert torch.cosine_similarity(shared.features, full.features).min() > 0.99
 
 
 def test_a_shared_prefix_and_a_repeated_image_are_computed_once(folders):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -29,6 +29,12 @@ Matrix = NDArray[np.float32]
 T = TypeVar("T")
 MAX_TOKENS = 256
 READER_TOKENS = 384
+PAIR_TOKENS = 512
+CLASSIFYING_LAYERS = {
+    "BertForSequenceClassification": ("pooler.dense", "classifier"),
+    "RobertaForSequenceClassification": ("classifier.dense", "classifier.out_proj"),
+}
+READERS = ("BertForQuestionAnswering", "RobertaForQuestionAnswering")
 LONGEST_ANSWER = 25  # tokens
 LOWEST_ODDS = -14.0
 WORTH_A_GPU = 256  # texts; fewer are encoded on the CPU before torch would have been imported
@@ -76,6 +82,7 @@ class PretrainedModel:
             return 4 * self.checkpoint.parameters
 
     def _model_on(self, device: str) -> Any:
+        from morelli.models.deberta import keep_position_projections
         from morelli.models.int8_layers import quantise
         from morelli.models.memory import release_freed_memory
 
@@ -83,10 +90,19 @@ class PretrainedModel:
         model = self._load(self.LOADER, dtype="auto")
         model = model.to(device).eval().requires_grad_(False)
         if not self.exact and not self._is_named(INT8_IMAGES):  # of which torch runs only the text
-            quantise(getattr(model, "vision_model", model))
-        _to_float32(model)
+            quantise(model, self.checkpoint, getattr(model, "vision_model", model))
+        to_float32(model)
+        if model.config.model_type == "deberta-v2":
+            keep_position_projections(model.base_model.encoder)
         release_freed_memory()
         return model
+
+    def _bert_with(self, heads: Container[str], most_tokens: int) -> Bert | None:
+        """The model without torch, if it runs on the CPU and has one of these architectures."""
+        if self.placement.device != "cpu":
+            return None
+        bert = Bert.of(self.checkpoint.folder, most_tokens)
+        return bert if bert and bert.config.get("architectures", [""])[0] in heads else None
 
     def _is_named(self, name: str) -> bool:
         return self.checkpoint.name.partition("@")[0] == name
@@ -247,7 +263,8 @@ class CrossEncoder(PretrainedModel):
 
     def inference(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
         """The probabilities that each pair's first text entails, and contradicts, its second."""
-        labels = {name.lower(): n for n, name in self.model.config.id2label.items()}
+        named = self._bert.config.get("id2label", {}) if self._bert else self.model.config.id2label
+        labels = {name.lower(): int(n) for n, name in named.items()}
         if "entailment" not in labels:
             raise ModelError(f"{self.checkpoint.name} is not an entailment (NLI) model.")
         logits = self._logits(pairs)
@@ -259,10 +276,24 @@ class CrossEncoder(PretrainedModel):
         return np.stack([entailed, against], axis=1).astype(np.float32)
 
     def _logits(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
+        if bert := self._bert:
+            hidden, last = CLASSIFYING_LAYERS[bert.config["architectures"][0]]
+
+            def logits(pair: tuple[str, str]) -> Matrix:
+                first = bert.states(bert.tokenizer.encode(*pair))[0]
+                return bert.weights.linear(np.tanh(bert.weights.linear(first, hidden)), last)
+
+            return np.array(on_each_core(logits, pairs))
+
         def forward(batch: Sequence[tuple[str, str]]) -> Any:
-            return self.model(**self._tokens(*zip(*batch, strict=True), max_length=512)).logits
+            tokens = self._tokens(*zip(*batch, strict=True), max_length=PAIR_TOKENS)
+            return self.model(**tokens).logits
 
         return self._run(forward, pairs, [len(a) + len(b) for a, b in pairs])
+
+    @cached_property
+    def _bert(self) -> Bert | None:
+        return self._bert_with(CLASSIFYING_LAYERS, PAIR_TOKENS)
 
 
 def image_encoder(name: str, exact: bool = False) -> ImageEncoder:
@@ -284,11 +315,11 @@ def shared_network(
     return kind(checkpoint, exact)
 
 
-def _to_float32(model: Any) -> None:
+def to_float32(model: Any) -> None:
     """A vocabulary's table is converted as its rows are read, since few of them ever are."""
     import torch
 
-    words = getattr(model.config, "vocab_size", None)
+    words = getattr(model.config.get_text_config(), "vocab_size", None)
     tables = {
         module: module.weight.data
         for module in model.modules()
@@ -315,22 +346,35 @@ class Reader(PretrainedModel):
 
     def answer_odds(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
         """For each question and text: the log-odds of the text's best answer against none."""
-        import torch
+        if bert := self._bert:
+
+            def odds(pair: tuple[str, str]) -> float:
+                tokens = bert.tokenizer.encode(*pair)
+                logits = bert.weights.linear(bert.states(tokens), "qa_outputs")
+                return _best_span_odds(logits, tokens.sequence_ids)
+
+            return np.array(on_each_core(odds, pairs), dtype=np.float32)
 
         def forward(batch: Sequence[tuple[str, str]]) -> Any:
             tokens = self._tokens(*zip(*batch, strict=True), max_length=READER_TOKENS)
             output = self.model(**tokens)
-            parts = [tokens.sequence_ids(row) for row in range(len(batch))]
-            outside = torch.tensor([[part != 1 for part in row] for row in parts])
-            starts, ends = output.start_logits.cpu(), output.end_logits.cpu()  # (batch, tokens)
-            none = starts[:, 0] + ends[:, 0]
-            starts, ends = (logits.masked_fill(outside, -torch.inf) for logits in (starts, ends))
-            spans = starts[:, :, None] + ends[:, None]  # (batch, start, end)
-            possible = torch.ones_like(spans[0], dtype=torch.bool).triu().tril(LONGEST_ANSWER)
-            best = spans.masked_fill(~possible, -torch.inf).amax((1, 2))
-            return (best - none).clamp(min=LOWEST_ODDS)
+            logits = np.dstack([output.start_logits.cpu(), output.end_logits.cpu()])
+            best = [_best_span_odds(row, tokens.sequence_ids(n)) for n, row in enumerate(logits)]
+            return output.start_logits.new_tensor(best)
 
         return self._run(forward, pairs, [len(question) + len(text) for question, text in pairs])
+
+    @cached_property
+    def _bert(self) -> Bert | None:
+        return self._bert_with(READERS, READER_TOKENS)
+
+
+def _best_span_odds(logits: Matrix, parts: Sequence[int | None]) -> float:
+    """From each token's logits as a start and as an end. The first token stands for no answer."""
+    starts, ends = logits[[part == 1 for part in parts]].T
+    possible = np.tril(np.triu(np.ones((len(starts), len(ends)), dtype=bool)), LONGEST_ANSWER)
+    best = (starts[:, None] + ends)[possible].max(initial=-np.inf)
+    return max(float(best - logits[0].sum()), LOWEST_ODDS)
 
 
 def reader(name: str) -> Reader:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,12 @@ class LayerNames(NamedTuple):
     widening: str
     narrowing: str
     last_norm: str
+
+
+class HasLayers(Protocol):
+    """Anything that gives a layer's weight and bias."""
+
+    def of_layer(self, name: str) -> tuple[Array, Array]: ...
 
 
 class Weights:
@@ -65,7 +71,7 @@ class Weights:
 class EncoderGraph(OnnxGraph):
     """Its values are (tokens, width). `config` has the keys that transformers gives it."""
 
-    def __init__(self, weights: Weights, config: dict[str, Any], *, int8: bool) -> None:
+    def __init__(self, weights: HasLayers, config: dict[str, Any], *, int8: bool) -> None:
         super().__init__()
         self._stored, self._config, self._int8 = weights, config, int8
 

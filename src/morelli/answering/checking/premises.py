@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from scipy.special import logit
+import scipy  # which loads its parts only when they are used
 
 from morelli.answering.checking.picture import PictureCheck
 from morelli.answering.evidence import EvidencePool
@@ -83,7 +83,7 @@ class PremiseChecker:
         by_wording = classifier.probabilities([_masked(question, doubt) for doubt in doubts])
         by_reading = self.reader.assuming_odds(question, [doubt.assumption for doubt in doubts])
         return [
-            (float(logit(roles["assumed"])) + odds, doubt)
+            (float(scipy.special.logit(roles["assumed"])) + odds, doubt)
             for roles, odds, doubt in zip(by_wording, by_reading, doubts, strict=True)
         ]
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, softmax
+import scipy  # which loads its parts only when they are used
 
 from morelli.answering.evidence import Evidence, SourcePosition, from_passage
 from morelli.answering.planning.needs import Need
@@ -49,11 +49,12 @@ class FileReader:
             return Ranking([], [], 0.0)
         read = self.read(need, self.judge(need, self.skim(need)))
         sentences = self.split(need, read)
-        chances = softmax(weighted(sentences.terms, self.weights["file sentences"]))
+        chances = scipy.special.softmax(weighted(sentences.terms, self.weights["file sentences"]))
         order = best_first(chances)
         odds = weighted(self.signs(need, read), self.weights["files answer"])
         ranked = [sentences.pieces[n].scored(chance=chances[n]) for n in order]
-        answerable = 1.0 if self._names_topic(read.pieces[0]) else float(expit(odds[0]))
+        chance = float(scipy.special.expit(odds[0]))
+        answerable = 1.0 if self._names_topic(read.pieces[0]) else chance
         return Ranking(ranked, chances[order].tolist(), answerable)
 
     @cached_property

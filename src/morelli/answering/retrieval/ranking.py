@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit, softmax
+import scipy  # which loads its parts only when they are used
 
 from morelli.answering.evidence import Evidence
 from morelli.answering.grammar import PERSONAL_PRONOUNS, names_in
@@ -84,17 +84,17 @@ class Ranker:
         signs = self.signs(need, judged, read, scores)
         known = self.weights["answerable" if self.reader else "answerable, unread"]
         odds = weighted(signs, {name: known[name] for name in known if name in signs})
-        answerable, first = float(expit(odds[0])), read.pieces[int(scores.argmax())]
+        answerable, first = float(scipy.special.expit(odds[0])), read.pieces[int(scores.argmax())]
         if self.reader and _answers_literally(need, first, signs["text model"][0]):
             answerable = max(answerable, LITERAL)
         if first.about != "this" and self._asks_of_strangers(need):
             answerable = 0.0
         # Those that were read share the chance that the stage before gave them.
-        chances = softmax(weighted(judged.terms, self.weights["judged"]))
+        chances = scipy.special.softmax(weighted(judged.terms, self.weights["judged"]))
         best = best_first(chances)[: len(read.pieces)]
-        chances[best] = chances[best].sum() * softmax(scores)
+        chances[best] = chances[best].sum() * scipy.special.softmax(scores)
         ranked = [_with_scores(judged, n, chances[n]) for n in best_first(chances)]
-        by_skimming = softmax(weighted(skimmed.terms, self.weights["skimmed"]))
+        by_skimming = scipy.special.softmax(weighted(skimmed.terms, self.weights["skimmed"]))
         seen = {piece.sentence for piece in ranked}
         rest = [n for n in best_first(by_skimming) if sentences[n].sentence not in seen]
         shares = (1 - by_skimming[rest].sum()) * np.sort(chances)[::-1]
@@ -243,5 +243,5 @@ def _answers_literally(need: Need, best: Evidence, odds: float) -> bool:
 
 def together(chances: Sequence[float]) -> float:
     """That a question is answerable, from its steps' chances. One lucky step is not enough."""
-    odds = logit(np.clip(chances, 1e-6, 1 - 1e-6))
-    return float(expit((odds.max() + odds.mean()) / 2))
+    odds = scipy.special.logit(np.clip(chances, 1e-6, 1 - 1e-6))
+    return float(scipy.special.expit((odds.max() + odds.mean()) / 2))

@@ -188,7 +188,8 @@ def train_adapter(
 
 def _loaded(base: Checkpoint, labels: LabelledImages, preset: Preset) -> SharedPath | PlainPath:
     """A model of its own, since training changes it."""
-    backend = LocalBackend(base, device=best_device())  # where the training loop will want it
+    # On the device where the training loop will want it.
+    backend = LocalBackend(base, device=best_device(), trainable=True)
     if not preset.vision:
         backend.keep_features_in(labels.collection.model_caches(words=False)[1])
     path = backend.path

@@ -15,6 +15,7 @@ from morelli.extras import require
 from morelli.models.cache import Cache, MemoryCache
 from morelli.models.hardware import Batcher, best_dtype, check_for_overflow
 from morelli.models.hub import Checkpoint, loading, locate
+from morelli.models.local.lean import can_be_lean, make_lean
 from morelli.models.local.plain import PlainPath
 from morelli.models.local.shared import SharedPath, cannot_share
 from morelli.models.local.tree import BUDGET_BYTES
@@ -33,12 +34,18 @@ class LocalBackend:
     """A VLM from transformers, with any adapter merged in."""
 
     def __init__(
-        self, checkpoint: Checkpoint, *, exact: bool = False, device: str | None = None
+        self,
+        checkpoint: Checkpoint,
+        *,
+        exact: bool = False,
+        device: str | None = None,
+        trainable: bool = False,
     ) -> None:
         self.name = checkpoint.name
         self.adapter = checkpoint if checkpoint.adapts else None
         self._checkpoint = base = locate(checkpoint.adapts) if checkpoint.adapts else checkpoint
         self._exact = exact
+        self._may_be_lean = not (exact or trainable or self.adapter)
         self._changes = f" adapter={checkpoint.revision}" if self.adapter else ""
         self.placement = ModelPlacement(self.name, self._gpu_bytes, device)
         size = sum(file.stat().st_size for file in base.folder.glob("*.safetensors"))
@@ -104,7 +111,10 @@ class LocalBackend:
 
     def _path_on(self, device: str) -> SharedPath | PlainPath:
         with loading(self._checkpoint, "a vision-language model"):
-            model, sees_otherwise = self._load(device), False
+            is_lean = self._may_be_lean and device == "cpu" and can_be_lean(self._checkpoint)
+            model, sees_otherwise = self._load(device, "auto" if is_lean else self._dtype), False
+            if is_lean:
+                make_lean(model, self._checkpoint)
             if self.adapter:
                 model, sees_otherwise = _merged(model, self._checkpoint, self.adapter)
             if reason := cannot_share(model):
@@ -116,16 +126,17 @@ class LocalBackend:
                 features=lambda: self._features,
                 stamp=self._weights + (self._changes if sees_otherwise else ""),
                 int8=device == "cpu" and not self._exact,
+                shares_overview=is_lean,
             )
 
-    def _load(self, device: str) -> Any:
+    def _load(self, device: str, dtype: torch.dtype | str) -> Any:
         from transformers import AutoModelForImageTextToText
 
         release_freed_memory()
         direct = device == "cuda"  # rather than through main memory
         model, report = AutoModelForImageTextToText.from_pretrained(
             self._checkpoint.folder,
-            dtype=self._dtype,
+            dtype=dtype,
             device_map=device if direct else None,
             output_loading_info=True,
         )

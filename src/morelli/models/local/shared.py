@@ -39,7 +39,14 @@ class SharedPath:
     """For the architectures whose prefixes can be shared; `cannot_share` names the others."""
 
     def __init__(
-        self, model: Any, folder: Path, *, features: Callable[[], Cache], stamp: str, int8: bool
+        self,
+        model: Any,
+        folder: Path,
+        *,
+        features: Callable[[], Cache],
+        stamp: str,
+        int8: bool,
+        shares_overview: bool = False,
     ) -> None:
         from transformers import AutoTokenizer
 
@@ -49,6 +56,7 @@ class SharedPath:
         self.vision = Vision(
             model, folder, placeholder=self._placeholder, cache=features, stamp=stamp
         )
+        self.vision.shares_overview = shares_overview
         self.tree = PrefixTree(model)
         self._wants_int8 = int8
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,7 +9,7 @@ import torch
 from morelli.errors import ModelError
 from morelli.models.encoders import PretrainedModel
 from morelli.models.hub import Checkpoint, loading
-from morelli.models.int8_layers import Int8Linear, can_quantise
+from morelli.models.int8_layers import Int8Linear, StoredWeights, can_quantise
 from morelli.models.memory import release_freed_memory
 from morelli.models.protocol import Capabilities, Decoding, OnText, Prompt, Reply
 
@@ -141,25 +140,17 @@ def continuation_in(source: list[int], written: list[int]) -> list[int]:
 
 def _filled_in_int8(model: Any, checkpoint: Checkpoint) -> Any:
     """Reads one tensor at a time, so that the full-size weights are never all in memory."""
-    from safetensors import safe_open
-
-    files: dict[str, Path] = {}
-    for file in checkpoint.folder.glob("*.safetensors"):
-        with safe_open(file, "pt") as tensors:
-            files |= dict.fromkeys(tensors.keys(), file)
-
-    def read(name: str) -> torch.nn.Parameter:
-        with safe_open(files[name], "pt") as tensors:
-            return torch.nn.Parameter(tensors.get_tensor(name).float(), requires_grad=False)
-
-    words = read("shared.weight")
+    stored = StoredWeights(checkpoint)
+    words = stored.read("shared.weight")
     for path, module in list(model.named_modules()):
         if not hasattr(module, "weight"):
             continue
-        is_tied = path.endswith(("shared", "embed_tokens")) or f"{path}.weight" not in files
-        module.weight = words if is_tied else read(f"{path}.weight")
+        name = f"{path}.weight"
+        is_tied = path.endswith(("shared", "embed_tokens")) or name not in stored.files
+        weight = words if is_tied else stored.read(name)
         if isinstance(module, torch.nn.Linear):
-            model.set_submodule(path, Int8Linear(module))
-            del module.weight
+            model.set_submodule(path, Int8Linear(weight))
             release_freed_memory()
+        else:
+            module.weight = torch.nn.Parameter(weight, requires_grad=False)
     return model

@@ -50,7 +50,7 @@ class PrefixTree:
         self.pass_tokens = PASS_TOKENS[model.device.type]
         config = model.config.get_text_config()
         head = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-        like = model.get_input_embeddings().weight
+        like = model.get_decoder().norm.weight
         shape = (config.num_hidden_layers, 2, config.num_key_value_heads, head)
         self._slots = like.new_empty((0, *shape))  # (slot, layers, 2, heads, head width)
         self._states = like.new_empty((0, config.hidden_size))

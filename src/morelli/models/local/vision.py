@@ -56,6 +56,8 @@ class Vision:
         self._cache = cache
         self.stamp = stamp  # of the weights, which the cached features depend on
         self.learning = False  # while the tower's weights change, its features cannot be kept
+        # A picture in tiles ends with an overview, which is nearly the picture as seen without.
+        self.shares_overview = False
         self._images = AutoImageProcessor.from_pretrained(folder, backend="pil")
         tiles = hasattr(self._images, "do_image_splitting")
         self._tiler = load_processor(folder, model.config) if tiles else None
@@ -127,8 +129,13 @@ class Vision:
         if self._tiler:
             layout = {name: inputs.pop(name) for name in ("rows", "cols")}
             text = self._tiler.replace_image_token(layout, image_idx=0)
+        overview = []
+        is_tiled = self.shares_overview and inputs["pixel_values"].shape[1] > 1
+        if is_tiled and max(picture.image.size) >= TILE:
+            inputs.update({name: tiles[:, :-1] for name, tiles in inputs.items()})
+            overview = [self.see(Picture(picture.image)).features]
         output = self._model.get_image_features(**inputs.to(self._model.device))
-        features = torch.cat(list(output.pooler_output))
+        features = torch.cat([*output.pooler_output, *overview])
         # The features are spread evenly over the runs of placeholders, one run for each tile.
         run = re.compile(f"(?:{re.escape(self._placeholder)})+")
         text = run.sub(

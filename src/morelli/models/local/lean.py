@@ -1,0 +1,74 @@
+"""SmolVLM on a CPU in half the memory and less time, with every product still in float32.
+
+Eight bits would be a little faster again, but shift the log-odds of a yes by about a half.
+"""
+
+import json
+import platform
+from typing import Any
+
+import torch
+
+from morelli.models.encoders import to_float32
+from morelli.models.hub import Checkpoint
+from morelli.models.int8_layers import StoredWeights
+from morelli.models.layers import EncoderGraph, LayerNames
+from morelli.models.memory import release_freed_memory
+from morelli.models.siglip import LAYER
+
+ROWS = 4096  # of a layer's weights that are converted at once, and so stay in the processor's cache
+
+
+def can_be_lean(checkpoint: Checkpoint) -> bool:
+    config = json.loads((checkpoint.folder / "config.json").read_bytes())
+    return bool(config.get("model_type") == "idefics3")
+
+
+def make_lean(model: Any, checkpoint: Checkpoint) -> None:
+    """Of a model that was loaded in the precision of its file. It can then no longer be trained."""
+    if platform.machine().lower() in ("x86_64", "amd64"):  # where that was measured to be faster
+        tower = model.model.vision_model
+        tower.encoder = OnnxTower(tower.config, checkpoint)
+    writing = {*model.get_decoder().modules(), model.get_output_embeddings()}
+    for path, layer in list(model.named_modules()):
+        if layer in writing and type(layer) is torch.nn.Linear and layer.bias is None:
+            model.set_submodule(path, StoredLinear(layer.weight.data))
+    to_float32(model)
+    release_freed_memory()
+
+
+class StoredLinear(torch.nn.Module):
+    """Leaves its weights in their mapped file, in 16 bits, and converts them at each call."""
+
+    bias = None
+
+    def __init__(self, stored: torch.Tensor) -> None:
+        super().__init__()
+        self._stored = stored
+
+    @property
+    def weight(self) -> torch.Tensor:
+        return self._stored.float()
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        parts = [inputs @ rows.float().T for rows in self._stored.split(ROWS)]
+        return torch.cat(parts, dim=-1) if parts[1:] else parts[0]
+
+
+class OnnxTower(torch.nn.Module):
+    """The vision tower's layers in ONNX Runtime. Morelli's tiles have no padding to mask."""
+
+    def __init__(self, config: Any, checkpoint: Checkpoint) -> None:
+        super().__init__()
+        graph, x = EncoderGraph(StoredWeights(checkpoint), config.to_dict(), int8=False), "x"
+        for number in range(config.num_hidden_layers):
+            layer = f"model.vision_model.encoder.layers.{number}"
+            x = graph.layer(x, LayerNames(*(f"{layer}.{name}" for name in LAYER)), norm_first=True)
+        self._session = graph.session({"x": "float32"}, [x], torch.get_num_threads())
+
+    def forward(self, inputs_embeds: torch.Tensor, attention_mask: Any = None) -> Any:
+        from transformers.modeling_outputs import BaseModelOutput
+
+        tiles = (self._session.run(None, {"x": tile.numpy()})[0] for tile in inputs_embeds)
+        states: Any = torch.stack(list(map(torch.from_numpy, tiles)))
+        return BaseModelOutput(last_hidden_state=states)
