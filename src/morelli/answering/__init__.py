@@ -1,8 +1,6 @@
 """Planned answers whose claims are cited and checked (A-MAR, and what measures better)."""
 
-from morelli.answering.checking.drafts import CheckedClaim, check, check_all
-from morelli.answering.pipeline import ask
-from morelli.answering.planning.plan import Plan, PlanStep
-from morelli.answering.results import Answer
+import lazy_loader
 
-__all__ = ["Answer", "CheckedClaim", "Plan", "PlanStep", "ask", "check", "check_all"]
+# The names are in `__init__.pyi`, so that a command imports only the parts that it uses.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -152,4 +152,6 @@ def main() -> None:
         if reconfigure := getattr(stream, "reconfigure", None):
             # A console that cannot show a name must not end a run.
             reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    sys.exit(run(_with_wildcards(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]))
+    status = run(_with_wildcards(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:])
+    gc.freeze()  # or else Python goes through all the libraries' objects on its way out
+    sys.exit(status)

@@ -1,0 +1,13 @@
+from .documents import read_document as read_document
+from .documents import split_passages as split_passages
+from .entries import Credit as Credit
+from .entries import Entry as Entry
+from .entries import Layout as Layout
+from .entries import Skipped as Skipped
+from .entries import Url as Url
+from .labels import unify_labels as unify_labels
+from .loader import Loader as Loader
+from .options import Reading as Reading
+from .sources import Found as Found
+from .sources import find as find
+from .sources import scan as scan
