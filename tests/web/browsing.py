@@ -14,10 +14,16 @@ from morelli.web import create_app
 def listening(collection, **options):
     """Gives the server's address."""
     with (
-        socket.create_server(("127.0.0.1", 0)) as listener,
         morelli.Collection(collection.path) as opened,
+        serving(create_app(opened, **options)) as home,
     ):
-        server = uvicorn.Server(uvicorn.Config(create_app(opened, **options), log_level="error"))
+        yield home
+
+
+@contextmanager
+def serving(app):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        server = uvicorn.Server(uvicorn.Config(app, log_level="error"))
         (thread := threading.Thread(target=server.run, args=([listener],))).start()
         try:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}"

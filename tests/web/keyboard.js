@@ -9,7 +9,9 @@
   };
 
   const shown = (selector) => [...document.querySelectorAll(selector)].filter((one) => one.checkVisibility({ visibilityProperty: true }));
-  const stopOf = (one) => (one.type === "radio" ? `radio ${one.name}` : one); // arrows move within a group
+  // Arrows move within a group of radio buttons, and one link to an address is enough.
+  const stopOf = (one) => (one.type === "radio" ? `radio ${one.name}` : one);
+  const hasTwin = (link, others) => link.href && others.some((other) => other.href === link.href);
   const hasHand = (one) => getComputedStyle(one).cursor === "pointer";
 
   function isRinged(one) {
@@ -21,7 +23,7 @@
   function isClickOnly(one) {
     const takesClicks = clickable.has(one) || one.onclick || (hasHand(one) && !hasHand(one.parentElement));
     const hasKeys = one.closest(CONTROLS) || one.querySelector(CONTROLS) || one.control;
-    return takesClicks && !hasKeys && one.childNodes.length + one.matches("img, canvas") > 0;
+    return takesClicks && !hasKeys && one.getBoundingClientRect().height > 0;
   }
 
   window.watchTabbing = () => {
@@ -36,12 +38,13 @@
     });
     const told = (fault, elements) => [...elements].map((one) => `${fault}: ${one.outerHTML.slice(0, 140)}`);
     const missed = () => controls.filter((one) => one.isConnected && !reached.has(stopOf(one)));
+    const outOfReach = () => missed().filter((one) => !hasTwin(one, [...reached]));
     return {
       stops: () => controls.length,
       tabsLeft: () => (hasComeRound ? 0 : missed().length + 2),
       faults: () => [
         ...told("traps the focus", hasComeRound ? [] : [document.activeElement]),
-        ...told("is not reached by Tab", missed()),
+        ...told("is not reached by Tab", outOfReach()),
         ...told("does not show its focus", unringed),
         ...told("takes only clicks", shown("body *").filter(isClickOnly)),
       ],

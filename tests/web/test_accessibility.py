@@ -29,7 +29,7 @@ LAPTOP = {"viewport": {"width": 1280, "height": 800}, "color_scheme": "light"}
 PHONE = {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark"}
 ADDRESS = re.compile(r'(?:href|src|action)="([^"]+)"')
 NO_PAGE = re.compile(r"/(api|static|swagger|openapi\.json)\b")
-SHEET = "id,title,artist,date,room,image\nx,The Hut,Jan Steen,1661,{},x.png\ny,The Sea,,soon,,y.png"
+SHEET = "id,title,artist,date,image\nx,The {},Jan Steen,1661,x.png\ny,The Sea,,soon,y.png"
 
 
 @pytest.fixture
@@ -57,13 +57,13 @@ def finished(client, reply):
 def filled(client, item, other):
     """Gives the pages something to show, and returns the addresses of states worth a look."""
     client.post("/api/links", json={"item": item, "document": "mills.txt", "linked": True})
-    done = added(client, {"u.csv": SHEET.format("East"), "x.png": png("red", 7)})
+    done = added(client, {"u.csv": SHEET.format("Hut"), "x.png": png("red", 7)})
     undone = added(client, {"v.csv": "id,title\nz,The Dune"})["addition"]
     client.post("/api/undo", json={"addition": undone})
     assert ended(client, start(client, method="vote"))["status"] == "done"
     client.post("/api/ask", json={"item": item, "question": "When was it built?"})
     finished(client, client.post("/api/comparisons", json={"items": [item, other]}))
-    sent = {"u.csv": SHEET.format("West"), "y.png": png("blue", 8)}
+    sent = {"u.csv": SHEET.format("Barn"), "y.png": png("blue", 8), "talk.pptx": "PK"}
     previewed = settled(client, begun(client, sent), "preview")
     refused = settled(client, begun(client, sent, private=["id"]), "preview")
     sought = client.post("/search", files={"image": ("q.png", png("red", 9))})
@@ -72,7 +72,7 @@ def filled(client, item, other):
         *(f"/add/{upload['id']}" for upload in (previewed, refused, done)),
         *(f"/compare?item={item}{second}" for second in ("", f"&item={other}")),
         *("/", "/?q=mill", sought.headers["location"], "/items/nothing"),
-        '/ask?query={}',
+        "/ask?query={}",
     ]
 
 
@@ -129,7 +129,7 @@ def test_every_page_passes_axe_and_works_by_keyboard(
 
 
 def test_the_checks_find_what_they_look_for(browser, write):
-    html = """<!doctype html><html lang="en"><title>Faults</title><img src="data:," width="900">
+    html = """<!doctype html><html lang="en"><title>Faults</title><img src="data:,"><hr width="900">
     <a href="#a" style="outline: none">unringed</a> <button tabindex="-1">skipped</button>
     <p id="p">listening</p> <p style="cursor: pointer">pointing</p>
     <button onkeydown="event.preventDefault()">trap</button>

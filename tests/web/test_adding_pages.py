@@ -36,7 +36,9 @@ def test_from_a_new_folder_to_a_collection_and_back(browser, tmp_path, clip, ber
             drop(page, write("a.png", speckled("red", 1)))
             expect(page.locator("#names")).to_contain_text("2 files")
             press(page, "Add")
-            expect(page.get_by_role("alert")).to_have_text("Choose the field first.")
+            expect(page.get_by_role("alert")).to_have_text(
+                "Say first what kind of collection it is."
+            )
             page.get_by_label("Paintings").check()
             page.get_by_label("Hand is taken for").select_option("maker")
             page.get_by_label("made is taken for").select_option("date")
@@ -139,7 +141,6 @@ def test_the_preview_says_what_is_replaced_and_lost(browser, collection, write):
 def test_a_stored_column_is_made_private_on_the_files_page(browser, collection, write):
     morelli.add(collection, write("t.csv", "id,Value (£),Value ($)\n1,10,13"), embed=False)
     with served(browser, collection, "/files") as page:
-        page.get_by_text("Private columns and documents").click()
         page.get_by_label("Value (£)").check()
         press(page, "Make private")
         expect(page.locator("#told")).to_have_text("Now private: Value (£).")
@@ -155,12 +156,11 @@ def test_columns_that_are_private_by_default_are_made_public(browser, collection
     with served(browser, collection, "/add") as page:
         choose(page, write("new/t.csv", "id,title,from,room\n1,Mill,Zork,Hall"))
         page.get_by_label("room is private").uncheck()
-        expect(page.locator("#upload")).to_contain_text("becomes Hall")
+        expect(page.locator("#upload")).to_contain_text("Hall is new")
         expect(page.get_by_label("from is private")).to_be_checked()
         press(page, "Add")
         outcome(page).to_contain_text("1 updated")
         page.goto("/files")
-        page.get_by_text("Private columns and documents").click()
         page.get_by_label("Make from public").click()
         assert collection.items["1"].private == {"from": "Zork"}
         press(page, "Make it public")
@@ -173,7 +173,7 @@ def test_works_and_documents_are_replaced_and_removed(browser, collection, write
     morelli.add(collection, write("t.csv", TABLE), picture, note)
     with served(browser, collection, "/items/1") as page:
         page.get_by_role("link", name="Replace this picture").click()
-        choose(page, write("b.png", speckled("blue", 2)))
+        page.get_by_label("Choose a picture").set_input_files(write("b.png", speckled("blue", 2)))
         press(page, "Replace")
         outcome(page).to_contain_text("0 added, 1 updated")
         assert collection.image("1").tobytes() == speckled("blue", 2).tobytes()

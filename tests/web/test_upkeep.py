@@ -39,14 +39,6 @@ def shows(collection, item_id, colour, seed):
     return collection.image(item_id).tobytes() == speckled(colour, seed).tobytes()
 
 
-def test_the_preview_shows_the_words_that_change(client):
-    table = "id,title,description\n1,The Mill," + "It has sails. " * 40 + "Made in the {} at Wijk."
-    added(client, {"t.csv": table.format("1820s")})
-    _, text = previewed(client, {"t.csv": table.format("1830s")})
-    assert "Made in the <del>1820s </del><ins>1830s </ins>at Wijk." in text
-    assert text.count("It has sails") < 3
-
-
 def test_the_preview_has_titles_and_pictures_of_new_works_too(client):
     added(client, WORKS)
     table = TABLE.replace("cleaned", "torn") + "\n3,The Hut,,c.png"
@@ -120,15 +112,6 @@ def test_a_renamed_or_deleted_column_goes(client, collection, name):
         {"title": "The Mill"},
         {"title": "The Sea"},
     ]
-
-
-def test_a_corrected_id_column_changes_the_ids(client, collection):
-    table = {"t.csv": "id,code,title\n1,A7,The Mill\n2,B9,The Sea"}
-    added(client, table)
-    address, text = previewed(client, table, columns={"id": "code"})
-    assert re.search("The Mill A7 .*id: 1 becomes A7 .* Have no picture.* The Sea B9", words(text))
-    settled(client, address, "add")
-    assert {item.id: item.title for item in collection.items} == {"A7": "The Mill", "B9": "The Sea"}
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_the_preview_counts_the_cells_read_until_they_are_made_private(client):
     state = settled(client, address, "preview")
     assert state["report"]["cells"] == {"date": {"cells": 2, "read": 1, "unread": ["< soon"]}}
     page = f"/add/{state['id']}"
-    assert "1 of 2 cells gave a value. None from <q>&lt; soon</q>" in client.get(page).text
+    assert "1 of 2 understood, but not <q>&lt; soon</q>" in client.get(page).text
     settled(client, address, "add")
     settled(client, begun(client, {"v.csv": "id,floor\n9,2"}, private=["date"]), "add")
     assert "soon" not in client.get(address).text + client.get(page).text

@@ -138,6 +138,7 @@ class Skipped:
 
     source: str
     reason: str
+    item: str | None = field(default=None, compare=False)  # for a picture: whose it was to be
 
     @classmethod
     def because(cls, where: object, error: Exception | str) -> "Skipped":

@@ -31,7 +31,8 @@ def tables_and_documents(collection: Collection) -> list[OriginalFile]:
     found = []
     for path, own in sheets.items():
         ids = list(dict.fromkeys(i for number in own for i in collection.listings.items_of(number)))
-        about = f"{len(ids):,} item{'' if len(ids) == 1 else 's'}, such as “{ids[0]}”"
+        first = collection.items[ids[0]]
+        about = f"{len(ids):,} item{'s' if ids[1:] else ''}, such as “{first.title or first.id}”"
         found.append(OriginalFile(file_key(path), "table", Path(path).name, about))
     return found + [
         OriginalFile(file_key(document.path), "document", document.source, document.title)

@@ -44,7 +44,7 @@ def shown_report(report: AddReport, collection: Collection) -> AddReport:
     hidden = partial(without_paths, collection=collection)
 
     def shown(entries: Sequence[Skipped]) -> list[Skipped]:
-        return [Skipped(hidden(entry.source), hidden(entry.reason)) for entry in entries]
+        return [replace(e, source=hidden(e.source), reason=hidden(e.reason)) for e in entries]
 
     tables = [
         replace(table, source=hidden(table.source), notes=list(map(hidden, table.notes)))

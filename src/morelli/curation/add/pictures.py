@@ -67,7 +67,7 @@ class Picturing:
                 if is_lost and (view := next(alike, None)):
                     views[name] = replace(view, name=name)
                     continue
-                self.failures.append(Skipped.because(place, error))
+                self.failures.append(replace(Skipped.because(place, error), item=item_id))
                 awaited |= {name: file.name} if is_lost else {}
             views |= {name: own[name]} if name in own else {}
         for name, place in places.items():  # a file that is not there cannot give its frames

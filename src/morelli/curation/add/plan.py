@@ -113,6 +113,7 @@ def _identify(
         place_rows(roster, number, finder.recognise(number))
     place_pictures(roster, replaced)
     roster.withdraw_the_rest(replaced.tables)
+    roster.note_unlisted()
     roster.settle_moves()
     return roster.placement
 

@@ -52,6 +52,8 @@ class AddReport:
     # New columns that may be a private one under another name, each with the reason.
     also_private: dict[str, str] = field(default_factory=dict)
     cells: dict[str, CellCount] = field(default_factory=dict)  # by field: how many were read
+    # Ids whose rows have gone from a table. They stay, unless it `replaces` its earlier version.
+    unlisted: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if name != "ids"}

@@ -157,6 +157,7 @@ def _report(
         changes=[*hiding.changes, *ledger.changes],
         renamed=placement.renamed,
         kept=applied.kept,
+        unlisted=list(dict.fromkeys(placement.moves.get(n, n) for n in placement.unlisted)),
         also_private=planned.also_private,
         cells=applied.cells.counts(),
         forgotten=hiding.forgotten,

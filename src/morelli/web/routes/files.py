@@ -113,7 +113,13 @@ def files_page(request: Request, state: State) -> Response:
         if addition
     }
     return page(
-        request, "files.html", files=files(state), turns=turns, columns=_columns(collection)
+        request,
+        "files.html",
+        fresh=True,
+        files=files(state),
+        turns=turns,
+        columns=_columns(collection),
+        unfinished=state.uploads.unfinished(),
     )
 
 
@@ -136,10 +142,10 @@ def publishing_page(request: Request, state: State, column: str) -> Response:
 @router.get("/remove")
 def removal_page(request: Request, state: State, item: str = "", document: str = "") -> Response:
     collection = state.collection
+    withdrawn = Withdrawn(items={item}) if item else Withdrawn(documents={document})
+    lost = collection.answers.kinds(collection.answers.drawing_on(withdrawn))
     if item:
-        lost = len(collection.answers.drawing_on(Withdrawn(items={item})))
         return page(request, "remove.html", item=collection.items[item], lost=lost)
-    lost = len(collection.answers.drawing_on(Withdrawn(documents={document})))
     return page(request, "remove.html", document=_document(collection, document), lost=lost)
 
 
@@ -182,5 +188,5 @@ def _document(collection: Collection, name: str) -> Document:
 
 def _names(sources: list[str], collection: Collection) -> list[str]:
     uploads = collection.path.resolve() / "uploads"
-    paths = map(Path, sources)
-    return [f"upload {path.name}" if path.parent == uploads else path.name for path in paths]
+    names = [path.name for path in map(Path, sources) if path.parent != uploads]
+    return names if names or not sources else ["Uploaded files"]

@@ -158,13 +158,13 @@ def discard(state: State, number: int) -> None:
 def add_page(
     request: Request, state: State, replaces: str | None = None, for_item: str | None = None
 ) -> Response:
-    unfinished = [
-        _described(state, one)
-        for one in state.uploads.all()
-        if one.status != "done" and names_in(one.folder)
-    ]
     choices = UploadChoices(replaces=replaces, for_item=for_item)
-    return _page(request, state, choices, unfinished=unfinished)
+    return _page(
+        request,
+        state,
+        choices,
+        unfinished=[] if replaces or for_item else state.uploads.unfinished(),
+    )
 
 
 @router.get("/add/{number:int}")

@@ -69,7 +69,8 @@ async function draw(mine) {
   const fresh = await partOf(`/add/${id}`, "#upload");
   if (mine !== changes) return;
   if (!fresh) throw new Error("This upload cannot be shown. It may have been discarded.");
-  const focused = byId("upload").contains(document.activeElement) && document.activeElement.id;
+  const hadFocus = byId("upload").contains(document.activeElement);
+  const focused = hadFocus && document.activeElement.id;
   const hasMovedOn = fresh.dataset.status !== shown().status;
   for (const { id: name } of document.querySelectorAll("#upload details[id][open]")) {
     fresh.querySelector(`#${name}`)?.setAttribute("open", "");
@@ -79,7 +80,7 @@ async function draw(mine) {
   byId("taking").hidden = isSealed();
   byId("sending").hidden = true;
   if (focused && byId(focused) && !isSealed()) byId(focused).focus();
-  else if (hasMovedOn) byId("outcome").focus({ preventScroll: !isSealed() });
+  else if (hasMovedOn || hadFocus) byId("outcome").focus({ preventScroll: !isSealed() });
 }
 
 async function sendWaiting() {
@@ -172,7 +173,7 @@ const actions = {
   add() {
     const unanswered = document.querySelector(".domains:not(:has(:checked)) input, #unsent button");
     if (!unanswered) return change(add);
-    complain(new Error(unanswered.name ? "Choose the field first." : "Say first which of the files to keep."));
+    complain(new Error(unanswered.name ? "Say first what kind of collection it is." : "Say first which of the files to keep."));
     unanswered.focus();
   },
   discard() {
@@ -185,7 +186,18 @@ const actions = {
   },
 };
 
-document.addEventListener("change", ({ target }) => chosen(target));
+// An arrow or a letter changes a closed list at once, and a column must not take each field on the way.
+let isStepping = false;
+function settle({ target }) {
+  if (target.matches("[data-column]") && target.value !== target.dataset.was) chosen(target);
+}
+document.addEventListener("keydown", (event) => {
+  isStepping = event.target.matches("[data-column]") && !event.altKey && ![" ", "Enter", "Tab", "F4"].includes(event.key);
+  if (event.key === "Enter") settle(event);
+});
+for (const kind of ["keyup", "pointerdown"]) document.addEventListener(kind, () => (isStepping = false));
+document.addEventListener("focusout", settle);
+document.addEventListener("change", ({ target }) => isStepping || chosen(target));
 document.addEventListener("click", ({ target, detail }) => {
   // The second click of a double one may land on a button that has just been drawn.
   if (!target.matches("button") || detail > 1) return;

@@ -19,6 +19,7 @@ from morelli.curation.add.report import AddReport
 from morelli.curation.erasure.uploads import DRAFT, prune_uploads
 from morelli.errors import InputError
 from morelli.files import write_atomically
+from morelli.images import is_image
 from morelli.web.bodies import RequestBody, examples
 from morelli.web.jobs import SERVER_ENDED, Job, Jobs
 from morelli.web.originals import original
@@ -122,6 +123,11 @@ class Uploads:
 
     def all(self) -> list[Upload]:
         return sorted(self._uploads.values(), key=lambda upload: -upload.id)
+
+    def unfinished(self) -> list[tuple[Upload, list[str]]]:
+        """Each with the names of its files, the pictures last."""
+        named = ((one, names_in(one.folder)) for one in self.all() if one.status != "done")
+        return [(one, sorted(own, key=lambda n: is_image(Path(n)))) for one, own in named if own]
 
     def begin(self, choices: UploadChoices) -> Upload:
         """No number is used twice, since a picture at a known path counts as an edit of it."""

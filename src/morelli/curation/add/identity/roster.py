@@ -41,6 +41,7 @@ class Placement:
     own_ids: dict[str, dict[int, str]] = field(default_factory=dict)
     overwritten: set[str] = field(default_factory=set)  # items whose row may be of another thing
     withdrawn: dict[str, set[int]] = field(default_factory=dict)  # tables that no longer list it
+    unlisted: list[str] = field(default_factory=list)  # whose rows went, and which stay
     joined: dict[str, str] = field(default_factory=dict)  # bare pictures, and the items they join
     moves: dict[str, str] = field(default_factory=dict)
     renamed: dict[str, str] = field(default_factory=dict)  # by item: the id that its row has
@@ -179,6 +180,16 @@ class Roster:
             for item_id in self.collection.listings.items_of(table.id):
                 if read.isdisjoint(placement.rows.get(item_id, ())):
                     placement.withdrawn.setdefault(item_id, set()).add(table.id)
+
+    def note_unlisted(self) -> None:
+        """Rows that were deleted from a table. A file with under half of its rows is a batch."""
+        placement = self.placement
+        for number, table in placement.earlier.items():
+            most = 2 * len(self.found.tables[number].rows)
+            earlier = self.collection.listings.items_of(table.id, most=most + 1)
+            if len(earlier) <= most and table.kind != "export":
+                unread = (name for name in earlier if name not in placement.rows)
+                placement.unlisted.extend(n for n in unread if n not in placement.withdrawn)
 
     def settle_moves(self) -> None:
         """An item stays under its id where another thing has the one that it was to take."""
