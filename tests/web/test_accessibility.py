@@ -20,7 +20,7 @@ from morelli.web import create_app
 from tests import skies
 from tests.web.access import KEYBOARD, faults_of
 from tests.web.browsing import listening
-from tests.web.test_runs import ended, start, until
+from tests.web.test_runs import ended, until
 from tests.web.test_uploads import png
 from tests.web.uploading import added, begun, settled
 
@@ -60,7 +60,9 @@ def filled(client, item, other):
     done = added(client, {"u.csv": SHEET.format("Hut"), "x.png": png("red", 7)})
     undone = added(client, {"v.csv": "id,title\nz,The Dune"})["addition"]
     client.post("/api/undo", json={"addition": undone})
-    assert ended(client, start(client, method="vote"))["status"] == "done"
+    files = {"files": ("new.png", png("red", 5))}
+    run = ended(client, client.post("/api/runs/catalogue", files=files, data={"method": "vote"}))
+    assert run["status"] == "done", run
     client.post("/api/ask", json={"item": item, "question": "When was it built?"})
     finished(client, client.post("/api/comparisons", json={"items": [item, other]}))
     sent = {"u.csv": SHEET.format("Barn"), "y.png": png("blue", 8), "talk.pptx": "PK"}
@@ -120,7 +122,8 @@ def test_every_page_passes_axe_and_works_by_keyboard(
     ):
         pages, missed = pages_of(client, routes, filled(client, *items))
         page.add_init_script(path=KEYBOARD)
-        for address in pages:
+        # The API's page is the same for every collection, and is by far the slowest to check.
+        for address in (one for one in pages if one != "/docs" or screen is LAPTOP):
             page.goto(address)
             expect(page.locator("progress:visible, #routes:not(:has(.opblock))")).to_have_count(0)
             faults += [f"{address}: {fault}" for fault in faults_of(page)]

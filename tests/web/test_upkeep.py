@@ -128,6 +128,23 @@ def test_swapped_photographs_change_places(client, collection, files):
     assert shows(collection, "2", "red", 1)
 
 
+@pytest.mark.parametrize(
+    ("sent", "choices", "first"),
+    [
+        ({"1.png": BLUE, "2.png": RED}, {}, ("blue", 2)),
+        ({"1.png": BLUE, "2.png": RED, "t.csv": "id,title\n1,Mill\n2,Sea"}, {}, ("blue", 2)),
+        ({"1.png": BLUE, "2.png": RED}, {"ids": "separate"}, ("red", 1)),
+        ({"1.png": BLUE, "2.png": GREEN}, {}, ("red", 1)),  # which would lose the red one
+    ],
+)
+def test_photographs_named_by_ids_are_swapped_only_where_none_is_lost(
+    client, collection, sent, choices, first
+):
+    added(client, {"t.csv": "id,title\n1,Mill\n2,Sea", "1.png": RED, "2.png": BLUE})
+    added(client, sent, **choices)
+    assert shows(collection, "1", *first)
+
+
 @pytest.mark.parametrize("table", [TABLE, "id,title\n1,The Mill\n2,The Sea"])
 def test_a_retitled_row_is_the_same_work(client, collection, table):
     added(client, {"t.csv": table} | (WORKS if "image" in table else {}))

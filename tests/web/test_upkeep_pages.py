@@ -117,6 +117,7 @@ def test_a_sheet_that_is_sent_again_loses_its_renamed_and_deleted_columns(
     added(client, {"t.csv": "id,title,note,room" + rows})
     send({"t (1).csv": "id,title,state" + rows.replace(",Hall", "")})
     expect(page.locator(".group").first).to_contain_text("note in 4, room in 4, state in 4")
+    expect(page.locator("#upload")).not_to_contain_text("new version")
     add(page)
     assert collection.items["1"].metadata == {"title": "Work 1", "state": "cleaned"}
 
@@ -143,6 +144,36 @@ def test_swapped_photographs_and_a_new_title_are_changes_of_the_same_works(
     add(page)
     assert [item.title for item in collection.items] == ["Evening at Wijk", "The Sea"]
     assert shows(collection, "1", "blue", 2)
+
+
+def test_swapped_photographs_change_places_without_their_sheet(page, client, send, collection):
+    added(client, WORKS)
+    send({"a.png": BLUE, "b.png": RED})
+    outcome(page).to_have_text("0 to add, 2 to update, 0 unchanged")
+    add(page)
+    assert shows(collection, "1", "blue", 2)
+    assert shows(collection, "2", "red", 1)
+
+
+def test_a_new_photograph_of_a_known_name_replaces_it_only_if_the_curator_says_so(
+    page, client, send, collection
+):
+    added(client, {"t.csv": "id,title\n1,The Mill", "1.png": RED})
+    send({"1.png": GREEN})
+    outcome(page).to_contain_text("1 to add")
+    page.get_by_label("pictures whose names are").select_option("same")
+    outcome(page).to_contain_text("0 to add, 1 to update")
+    add(page)
+    assert shows(collection, "1", "green", 3)
+
+
+def test_a_sheet_under_a_new_name_is_offered_as_a_new_version(page, client, send, collection):
+    added(client, WORKS)
+    send({"Final.csv": TABLE.replace("note", "state")})
+    expect(page.locator("#upload")).to_contain_text("new version of t.csv? It lacks note,")
+    press(page, "Yes, replace t.csv")
+    add(page, "Replace")
+    assert collection.items["1"].metadata == {"title": "The Mill", "state": "cleaned"}
 
 
 def test_a_deleted_row_is_named_and_goes_only_if_the_sheet_replaces_the_earlier(
@@ -176,6 +207,18 @@ def test_a_private_column_hides_no_other_of_a_like_name(page, send, collection):
     send({"t.csv": "id,Value (£),Value ($),Value (€)\n1,10,14,12"})
     expect(page.get_by_label("Value ($) is private")).not_to_be_checked()
     expect(page.locator("ins")).to_have_text("14")
+
+
+def test_a_column_that_becomes_private_with_another_is_named(page, client, send):
+    table = {"t.csv": "id,Value,Value ($)\n1,10,13"}
+    send(table)
+    page.get_by_label("Value is private").check()
+    expect(page.get_by_label("Value ($) is private")).to_be_checked()
+    added(client, table)
+    page.goto("/files")
+    page.get_by_label("Value", exact=True).check()
+    press(page, "Make private")
+    expect(page.locator("#told")).to_have_text("Now private: Value, Value ($).")
 
 
 def test_an_upload_begun_for_another_field_is_carried_on(page, client, collection):

@@ -5,6 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from morelli.collection import Collection
+from morelli.collection.records import column_key
+from morelli.collection.table_records import StoredTable
+from morelli.curation.add.report import AddReport
 from morelli.errors import InputError
 from morelli.hashing import digest
 
@@ -38,6 +41,27 @@ def tables_and_documents(collection: Collection) -> list[OriginalFile]:
         OriginalFile(file_key(document.path), "document", document.source, document.title)
         for document in collection.documents
     ]
+
+
+def earlier_version(
+    collection: Collection, report: AddReport
+) -> tuple[StoredTable, list[str]] | None:
+    """A stored table that the one table of a preview may be a new version of, under another name.
+
+    It comes with the columns that the new one lacks, which stay unless it is replaced.
+    """
+    if len(report.tables) != 1:
+        return None
+    keys, ids = report.tables[0].keys, set(report.ids)
+    changing = {column_key(name) for change in report.changes for name in change.values}
+    for table in reversed(collection.tables.in_use()):
+        cells = (n for n in table.header if n not in map(table.columns.get, ("id", "image")))
+        staying = [name for name in cells if column_key(name) not in keys | changing]
+        if staying and table.kind != "export" and 2 * len(table.keys & keys) > len(table.keys):
+            own = collection.listings.items_of(table.id, most=2 * len(ids))
+            if 2 * len(ids.intersection(own)) > len(own):
+                return table, staying
+    return None
 
 
 def original(collection: Collection, key: str) -> tuple[OriginalFile, str, str | None]:

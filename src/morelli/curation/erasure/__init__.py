@@ -48,7 +48,10 @@ def erase(collection: Collection) -> list[str]:
                 f"private: {first_line(error)}. Mend that, and run the command again."
             ) from error
     if changed:
-        log.warning("Took what was removed or made private out of %s.", some_of(changed))
+        log.warning(
+            "Took what was removed or made private out of the collection's own copy of %s.",
+            some_of(changed),
+        )
     return changed
 
 

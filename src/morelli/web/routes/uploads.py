@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, File, Form, Query, Request, Response, UploadFile
 from fastapi.routing import APIRoute
 
+from morelli.collection.privacy import is_private
 from morelli.curation.add.report import AddReport
 from morelli.curation.erasure.uploads import TAKEN
 from morelli.domains import BUILT_IN
@@ -16,7 +17,7 @@ from morelli.images import is_image
 from morelli.ingest import Loader, Reading
 from morelli.options.sources import FIELDS
 from morelli.web.jobs import Job, JobProgress
-from morelli.web.originals import original, tables_and_documents
+from morelli.web.originals import earlier_version, original, tables_and_documents
 from morelli.web.rendering import page, picture_reply
 from morelli.web.state import AppState, State
 from morelli.web.uploads.files import OnClash, Receipt, names_in
@@ -171,8 +172,9 @@ def add_page(
 def upload_page(request: Request, state: State, number: int) -> Response:
     found = state.uploads[number]
     shown = _described(state, found)
-    headers = (name for t in (shown.report.tables if shown.report else ()) for name in t.header)
-    reading = Reading().within(state.collection)
+    headers = {name for t in (shown.report.tables if shown.report else ()) for name in t.header}
+    reading, ticked = Reading().within(state.collection), tuple(found.choices.private)
+    is_open = shown.status == "ready" and not found.choices.replaces
     return _page(
         request,
         state,
@@ -183,6 +185,8 @@ def upload_page(request: Request, state: State, number: int) -> Response:
         fields=FIELDS,
         stored=[] if shown.status == "adding" else tables_and_documents(state.collection),
         always_private=set(filter(reading.is_private, headers)),
+        like_private={name for name in headers - set(ticked) if is_private(name, ticked)},
+        earlier=found.job and is_open and earlier_version(state.collection, found.job.result),
     )
 
 

@@ -201,11 +201,12 @@ document.addEventListener("change", ({ target }) => isStepping || chosen(target)
 document.addEventListener("click", ({ target, detail }) => {
   // The second click of a double one may land on a button that has just been drawn.
   if (!target.matches("button") || detail > 1) return;
-  const { leave, forget } = target.dataset;
+  const { leave, forget, replace } = target.dataset;
   if (target.closest("#again")) change();
   else if (leave) change(() => send("DELETE", `${api()}/files?name=${encodeURIComponent(leave)}`));
-  else if (forget) {
-    delete choices.columns[forget];
+  else if (forget || replace) {
+    if (forget) delete choices.columns[forget];
+    else choices.replaces = replace;
     unsaved = true;
     change();
   } else actions[target.id]?.(target);

@@ -15,9 +15,11 @@ document.addEventListener("submit", async (event) => {
   const form = new FormData(event.target);
   const [columns, documents] = [form.getAll("columns"), form.getAll("documents")];
   try {
-    const { forgotten } = await (await send("POST", "/api/private", { columns, documents })).json();
+    const { forgotten, changes } = await (await send("POST", "/api/private", { columns, documents })).json();
     const withheld = forgotten.answers ? ` Kept answers withheld: ${forgotten.answers}.` : "";
-    await tell(`Now private: ${[...columns, ...documents].join(", ")}.${withheld}`);
+    // A name with no sign, such as "Value", takes "Value ($)" with it.
+    const hidden = new Set([...columns, ...changes.flatMap(({ values }) => Object.keys(values)), ...documents]);
+    await tell(`Now private: ${[...hidden].join(", ")}.${withheld}`);
   } catch (error) {
     complain(error);
   }

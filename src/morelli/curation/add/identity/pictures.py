@@ -9,11 +9,13 @@ from functools import partial
 from pathlib import Path
 
 from morelli.batch import batches
+from morelli.collection import View
 from morelli.collection.table_records import NO_TABLE
 from morelli.curation.add.identity.counterparts import counterparts
 from morelli.curation.add.identity.replaced import Replaced
 from morelli.curation.add.identity.roster import PAGE, Attachment, Roster
 from morelli.errors import Advice, InputError, advised
+from morelli.hashing import file_sha256
 from morelli.images import image_stem
 from morelli.ingest import Entry
 from morelli.text.names import fold
@@ -33,7 +35,8 @@ def place_pictures(roster: Roster, replaced: Replaced) -> None:
         return
     pictures = {n: one for n, one in pictures.items() if one.images["image"] not in standing_in}
     bare = _shown_already(roster, pictures)
-    for step in (_awaited, partial(_with_records_ids, excluded=bare), _named_after_records):
+    by_id = partial(_with_records_ids, excluded=bare)
+    for step in (_awaited, by_id, _sent_again, _named_after_records):
         if pictures:
             step(roster, pictures)
     attached = roster.placement.pictures.items() if bare else ()
@@ -124,6 +127,39 @@ def _with_records_ids(roster: Roster, pictures: Pictures, *, excluded: Container
             del pictures[number]
         else:
             _warn_of_tie(pictures[number], items)
+
+
+def _sent_again(roster: Roster, pictures: Pictures) -> None:
+    """Stored files, from another place, that have exchanged their names.
+
+    Any other namesake may show another thing, unless the ids are said to be the `same`.
+    """
+    items, files = roster.collection.items, defaultdict(list)
+    for number, entry in pictures.items():
+        files[Path(entry.origin).name].append(number)
+    showing: dict[int, list[tuple[str, str]]] = defaultdict(list)
+    for item_id, path in items.originals() if roster.options.ids != "separate" else ():
+        if len(numbers := files.get(path.rpartition(os.sep)[2], [])) == 1:
+            showing[numbers[0]].append((item_id, path))
+    views: dict[int, list[tuple[str, View]]] = {}
+    for number, own in showing.items():
+        file, paths = Path(pictures[number].origin), {path for _, path in own}
+        if len(paths) == 1 and file.is_file() and os.path.realpath(file) not in paths:
+            views[number] = [
+                (item_id, view)
+                for item_id, path in own
+                for view in items[item_id].views
+                if view.path == path and not view.part
+            ]
+    old = {number: own[0][1].sha256 for number, own in views.items() if own}
+    new = {number: file_sha256(Path(pictures[number].origin)) for number in old}
+    exchanged = set(old.values()) & set(new.values())
+    is_told = roster.options.ids == "same" and not roster.found.tables
+    for number in old:
+        if is_told or (old[number] != new[number] and {old[number], new[number]} <= exchanged):
+            del pictures[number]
+            for item_id, view in views[number]:
+                roster.attach(item_id, Attachment(number, view.name))
 
 
 def _warn_of_tie(picture: Entry, items: Sequence[str]) -> None:
