@@ -303,4 +303,4 @@ def test_removing_a_work_says_that_its_texts_go(page, client, collection):
     added(client, WORKS)
     collection.texts.write("1", "alt", "A mill.", author="A curator", based_on=None, approve=True)
     page.goto("/remove?item=1")
-    expect(page.locator("main")).to_contain_text("1 version of alt texts")
+    expect(page.locator("main")).to_contain_text("1 version of a text")

@@ -80,7 +80,7 @@ def test_only_what_was_previewed_is_added_and_an_upload_outlives_the_server(clie
     client.post(f"{address}/files", files=parts({"a.txt": "A note on mills."}))
     assert client.post(f"{address}/add", json={"revision": seen}).status_code == 409
     with TestClient(web.create_app(collection), "http://localhost") as restarted:
-        assert "Upload 1: 2 files" in restarted.get("/add").text
+        assert ">a.txt, t.csv</a>" in restarted.get("/add").text
         assert settled(restarted, address, "add")["status"] == "done"
         assert restarted.post(f"{address}/files", files=parts({"b.txt": "b"})).status_code == 409
     assert collection.items["1"].private == {"donor": "Quux"}

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Body, HTTPException, Request, Response
 
 import morelli
 from morelli.collection import Collection, Document
+from morelli.collection.answers import counted
 from morelli.collection.privacy import is_private
 from morelli.collection.provenance import Withdrawn
 from morelli.curation.removal import RemoveReport
@@ -143,7 +144,8 @@ def publishing_page(request: Request, state: State, column: str) -> Response:
 def removal_page(request: Request, state: State, item: str = "", document: str = "") -> Response:
     collection = state.collection
     withdrawn = Withdrawn(items={item}) if item else Withdrawn(documents={document})
-    lost = collection.answers.kinds(collection.answers.drawing_on(withdrawn))
+    kinds = collection.answers.kinds(collection.answers.drawing_on(withdrawn))
+    lost = [counted(kind, number) for kind, number in kinds.items()]
     if item:
         return page(request, "remove.html", item=collection.items[item], lost=lost)
     return page(request, "remove.html", document=_document(collection, document), lost=lost)

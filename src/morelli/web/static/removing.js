@@ -16,9 +16,11 @@ document.addEventListener("submit", async (event) => {
   const [columns, documents] = [form.getAll("columns"), form.getAll("documents")];
   try {
     const { forgotten, changes } = await (await send("POST", "/api/private", { columns, documents })).json();
-    const withheld = forgotten.answers ? ` Kept answers withheld: ${forgotten.answers}.` : "";
+    const kinds = Object.entries(forgotten).map(([kind, number]) => `${kind} (${number})`);
+    const withheld = kinds.length ? ` Withheld, since they drew on it: ${kinds.join(", ")}.` : "";
     // A name with no sign, such as "Value", takes "Value ($)" with it.
-    const hidden = new Set([...columns, ...changes.flatMap(({ values }) => Object.keys(values)), ...documents]);
+    const stored = changes.flatMap(({ kind, values }) => (kind === "item" ? Object.keys(values) : []));
+    const hidden = new Set([...columns, ...stored, ...documents]);
     await tell(`Now private: ${[...hidden].join(", ")}.${withheld}`);
   } catch (error) {
     complain(error);
