@@ -30,9 +30,9 @@
     for (const folded of document.querySelectorAll("details")) folded.open = true;
     const controls = shown(`:is(${CONTROLS}):not(:disabled)`);
     const [reached, unringed] = [new Set(), new Set()];
-    let hasComeRound = false;
+    let hasComeRound = controls.length === 0;
     document.addEventListener("focusin", ({ target }) => {
-      hasComeRound ||= reached.size > 1 && stopOf(target) === [...reached][0];
+      hasComeRound ||= reached.size >= Math.min(2, controls.length) && stopOf(target) === [...reached][0];
       reached.add(stopOf(target));
       if (![target, ...(target.labels ?? [])].some(isRinged)) unringed.add(target);
     });

@@ -20,7 +20,7 @@ from morelli.web import create_app
 from tests import skies
 from tests.web.access import KEYBOARD, faults_of
 from tests.web.browsing import listening
-from tests.web.test_runs import ended, until
+from tests.web.test_runs import SMALL, ended, start, until
 from tests.web.test_uploads import png
 from tests.web.uploading import added, begun, settled
 
@@ -62,7 +62,8 @@ def filled(client, item, other):
     client.post("/api/undo", json={"addition": undone})
     files = {"files": ("new.png", png("red", 5))}
     run = ended(client, client.post("/api/runs/catalogue", files=files, data={"method": "vote"}))
-    assert run["status"] == "done", run
+    audit = ended(client, start(client, "audit", "quick", size=SMALL))
+    assert (run["status"], audit["status"]) == ("done", "done"), audit
     client.post("/api/ask", json={"item": item, "question": "When was it built?"})
     finished(client, client.post("/api/comparisons", json={"items": [item, other]}))
     sent = {"u.csv": SHEET.format("Barn"), "y.png": png("blue", 8), "talk.pptx": "PK"}
@@ -73,6 +74,7 @@ def filled(client, item, other):
         *(f"/{page}/{item}" for page in ("items", "write", "similar")),
         *(f"/add/{upload['id']}" for upload in (previewed, refused, done)),
         *(f"/compare?item={item}{second}" for second in ("", f"&item={other}")),
+        f"/runs/{audit['id']}/report.html",
         *("/", "/?q=mill", sought.headers["location"], "/items/nothing"),
         "/ask?query={}",
     ]
