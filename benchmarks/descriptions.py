@@ -3,6 +3,9 @@
     python benchmarks/descriptions.py FOLDER texts    # 20 works that were not used in development
     python benchmarks/descriptions.py FOLDER search   # 30 visual queries over 100 works
 
+Of the 100, the first 20 served to mend the small model's checks, so the next 20 are read. The
+strong model's prompt was never changed, and its figure is for the first 20 (`--first 0`).
+
 `texts` prints each work's texts and its CPU time, and writes `alt.html` and `long.html`, to be read
 beside the pictures. No model scores them here. `--model` and `--base-url` name another writer.
 """
@@ -29,26 +32,29 @@ DEVELOPMENT = """16512 12883 53213 16349 227532 111608 191564 84096 30368 15705 
 39493 16305 897 14598 16551 4428""".split()  # noqa: SIM905
 
 
-def drawn(seed: int = SEED) -> list[dict[str, str]]:
-    """The rows of works that were not used in development. The first `SCORED` are read."""
+def drawn() -> list[dict[str, str]]:
     with (DATA / "aic/paintings.csv").open(encoding="utf-8", newline="") as file:
         others = [row for row in csv.DictReader(file) if row["id"] not in DEVELOPMENT]
-    return random.Random(seed).sample(others, SEARCHED)
+    return random.Random(SEED).sample(others, SEARCHED)
 
 
-def museum_of(rows: list[dict[str, str]], folder: Path) -> morelli.Collection:
-    museum = morelli.Collection(folder / "museum", "art")
-    if len(museum.items) < len(rows):
+def museum_in(folder: Path) -> morelli.Collection:
+    """When it is new, it is searched once before anything is described."""
+    museum, rows = morelli.Collection(folder / "museum", "art"), drawn()
+    if not (folder / "without.json").exists():
         with (folder / "works.csv").open("w", encoding="utf-8", newline="") as file:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
             writer.writerows(row | {"image": DATA / "aic" / row["image"]} for row in rows)
         morelli.add(museum, folder / "works.csv")
+        (folder / "without.json").write_text(json.dumps(average_precisions(museum)), "utf-8")
     return museum
 
 
-def write_texts(museum: morelli.Collection, model: morelli.Model, folder: Path) -> None:
-    ids, seconds, start = [item.id for item in museum.items], [], time.process_time()
+def write_texts(
+    museum: morelli.Collection, ids: list[str], model: morelli.Model, folder: Path
+) -> None:
+    seconds, start = [], time.process_time()
     for _ in morelli.describe(museum, ids, model=model):
         seconds.append(time.process_time() - start)
         start = time.process_time()
@@ -75,11 +81,11 @@ def average_precisions(museum: morelli.Collection, *, images: bool = False) -> l
 
 
 def compare_searches(museum: morelli.Collection, model: morelli.Model, folder: Path) -> None:
-    kept = folder / "without.json"
-    if not museum.texts.count():
-        kept.write_text(json.dumps(average_precisions(museum)), encoding="utf-8")
     list(morelli.describe(museum, model=model))
-    without, described = json.loads(kept.read_bytes()), average_precisions(museum)
+    without, described = (
+        json.loads((folder / "without.json").read_bytes()),
+        average_precisions(museum),
+    )
     pictures = average_precisions(museum, images=True)
     for name, scores in (("without", without), ("with", described), ("images", pictures)):
         print(f"{name}: mean average precision {statistics.mean(scores):.2f}")
@@ -92,15 +98,16 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("job", choices=("texts", "search"))
-    parser.add_argument("--seed", type=int, default=SEED, help="for `texts`")
+    parser.add_argument("--first", type=int, default=SCORED, help="of the works that are read")
     parser.add_argument("--model")
     parser.add_argument("--base-url")
     given = parser.parse_args()
     served = {"base_url": given.base_url, "timeout": 3600, "concurrency": SCORED}
     writer = morelli.Model(given.model, **(served if given.base_url else {}))
-    work = given.folder / given.job
-    work.mkdir(parents=True, exist_ok=True)
-    if given.job == "texts":
-        write_texts(museum_of(drawn(given.seed)[:SCORED], work), writer, work)
-    else:
-        compare_searches(museum_of(drawn(), work), writer, work)
+    given.folder.mkdir(parents=True, exist_ok=True)
+    with museum_in(given.folder) as opened:
+        if given.job == "texts":
+            chosen = [row["id"] for row in drawn()[given.first :][:SCORED]]
+            write_texts(opened, chosen, writer, given.folder)
+        else:
+            compare_searches(opened, writer, given.folder)

@@ -20,6 +20,8 @@ def looking(caption, *, told=None, replies=None, **capabilities):
         return next((reply for key, reply in (replies or {}).items() if key in asked), "")
 
     def rate(prompt, word):
+        if word not in ("Yes", "No"):
+            return -5 if word == "peaches" else -0.5
         is_absent = any(thing in words(prompt) for thing in ABSENT)
         is_absent = is_absent or ("written words" in words(prompt) and not replies)
         return -1 if (word == "No") == is_absent else -7
@@ -31,4 +33,4 @@ def looking(caption, *, told=None, replies=None, **capabilities):
 def agreeing_encoder(monkeypatch):
     """The tiny random one would disagree by chance."""
     order = {"water": 2, "clouds": 1}
-    monkeypatch.setattr(Observer, "_resemblance", lambda _, thing: order.get(thing, 0))
+    monkeypatch.setattr(Observer, "_resemblance", lambda _, thing, region=None: order.get(thing, 0))

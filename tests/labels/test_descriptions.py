@@ -49,6 +49,8 @@ def strong(*replies):
         ("a barge on a river with a sail.", "The Mill at Dusk: a barge on a river."),
         ("a barge on a river near a", "The Mill at Dusk: a barge on a river."),
         ("an old painting of a barge, it is green.", "The Mill at Dusk: a barge."),
+        ("a barge full of peaches.", "The Mill at Dusk."),
+        ("a woman and a man.", "The Mill at Dusk: a person and another person."),
         ("a barge at Hoorn.", "The Mill at Dusk."),
         ("a barge from 1650.", "The Mill at Dusk."),
     ],
@@ -60,8 +62,13 @@ def test_a_caption_ends_before_the_first_phrase_that_is_not_confirmed(gallery, c
 
 
 def test_the_image_encoder_can_overrule_the_model(gallery, monkeypatch):
-    monkeypatch.setattr(observer.Observer, "_resemblance", lambda _, thing: -("sail" in thing))
-    assert written(gallery, looking("a barge with a sail.")).answer == "The Mill at Dusk: a barge."
+    def resemblance(_, thing, region=None):
+        return -1 if "sail" in thing or (region and "gate" in thing) else 0.1 * ("woman" in thing)
+
+    monkeypatch.setattr(observer.Observer, "_resemblance", resemblance)
+    model = looking("a woman with a sail.", replies={"the left": "There is a gate on the left."})
+    text = written(gallery, model, "long").answer
+    assert text.startswith("The Mill at Dusk: a woman. The ") and "gate" not in text
 
 
 def test_the_record_outranks_the_model(collection, write):

@@ -119,7 +119,7 @@ def test_a_private_column_stays_out_of_the_tombstone(collection, write):
 def test_a_label_is_not_padded_with_what_its_title_says(collection, write, caption, text):
     write("a.png", speckled("blue"))
     morelli.add(collection, write("t.csv", "id,title,image\na,Dunes,a.png\n"), embed=False)
-    model = scripted(lambda *_: caption, lambda _, word: -1 if word == "Yes" else -7)
+    model = scripted(lambda *_: caption, lambda _, word: -7 if word == "No" else -1)
     answer = morelli.explain(collection, "a", style="label", model=model)
     assert answer.answer.removeprefix("A ").capitalize() == text
 

@@ -1,13 +1,14 @@
-"""What a small VLM says of a picture, as far as the record and two checks leave it standing.
+"""What a small VLM says of a picture, as far as the record and its checks leave it standing.
 
 The model invents most towards the end of a sentence. So a caption is taken phrase by phrase, and
 ends before the first phrase that is not confirmed.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
 
 from morelli.answering.checking.picture import THREE_TO_ONE, PictureCheck, can_be_seen
 from morelli.answering.grammar import names_in
@@ -15,7 +16,17 @@ from morelli.answering.querying.picture_search import thing_directions
 from morelli.answering.task import AnswerTask
 from morelli.collection import Item
 from morelli.images import Picture
+from morelli.images.regions import Region
 from morelli.knowledge.vectors import image_encoder_of, image_vectors
+from morelli.labels.captions import (
+    SEXED,
+    CaptionPhrase,
+    bare_caption,
+    is_plural,
+    phrases_of,
+    sexes_in,
+    thing_named,
+)
 from morelli.models import Decoding, assistant, user
 from morelli.text.keywords import stems
 from morelli.text.names import without_brackets
@@ -30,25 +41,14 @@ READINGS = (
 )
 PLACES = ("on the left", "on the right", "in the background")
 MOST_PHRASES, MOST_SIGHTS = 3, 2  # beside what the record says
-# The model's commonest mistake of a subject is a man for a woman, or a woman for a man.
-SEXES = (
-    stems("woman women girl lady mother daughter wife queen madonna virgin mrs madame miss"),
-    stems("man men boy gentleman father son husband king mr monsieur sir"),
-)
+SIDES = {"on the left": Region(0, 0, 0.45, 1), "on the right": Region(0.55, 0, 0.45, 1)}
+UNLIKELY = math.log(0.2)  # a word that the model, told the record, finds less likely is a guess
+CLEAR_LEAD = 0.01  # between two of SigLIP's cosines, which it reads as odds of about three to one
 
 DISAGREEMENT = "The model saw different things with the title and without it."
 CONTRADICTION = "Something that the model saw disagrees with the record, and is left out."
 UNREAD_WRITING = "There seems to be writing in the picture, which the model could not read."
 READ_WRITING = "A small model read the writing. Compare it with the picture, letter by letter."
-
-_PHRASE_START = re.compile(
-    r",| and (?=(?:an?|the|two|three|some|several|many|other) )"
-    r"| (?:with|in|on|at|by|near|under|behind|against|while|over|holding|wearing|overlooking) "
-)
-_OWNING = ("with", "holding", "wearing")
-_FRAME = re.compile(r"^(?:(?:[\w-]+ ){0,5}?(?:painting|drawing|picture|image|photo\w*) of )+", re.I)
-_CAPTION_END = re.compile(r",? (?:and )?(?:he|she|they|there|it is|that|which|who|is|are) .*|\.$")
-_ANSWER_FRAME = re.compile(r"^There (?:is|are) | (?:on|in) the \w+.*|\.$")
 
 
 class Observer:
@@ -68,18 +68,18 @@ class Observer:
 
         Told the record, the model is safer but may only repeat it. Untold, it says more.
         """
-        record = "\n".join(filter(None, [self.title and f"Title: {self.title}", self._guide]))
         untold = self._caption_for(REQUEST)
-        told = self._caption_for(f"{record}\n{REQUEST}") if record else ""
+        told = self._caption_for(self._request) if self._recorded else ""
         if self._news(told) and untold and not stems(told) & stems(untold):
             self.doubts.append(DISAGREEMENT)
             untold = ""
         standing = [self._confirmed(told, other=untold), self._confirmed(untold, other=told)]
         if not any(map(self._news, standing)):
             # After an article, it cannot go on with a name.
-            plain = self._caption_for(f"{record}\n{REQUEST}".strip(), article="a")
+            plain = self._caption_for(self._request, article="a")
             standing.insert(0, self._confirmed(plain, other=""))
-        return max(filter(None, standing), key=self._news, default=None)
+        fullest = max(filter(None, standing), key=self._news, default=None)
+        return fullest and self._without_guessed_sex(fullest)
 
     def details(self) -> Iterator[str]:
         """Sentences on what else there is: to the left, to the right, behind, and elsewhere."""
@@ -88,9 +88,10 @@ class Observer:
         for place, thing in zip(PLACES, things, strict=True):
             # What is named for two places is the model's guess at the subject, and has no place.
             is_new = bool(thing) and things.count(thing) == 1 and not stems(thing) & said
-            if is_new and not self._is_overruled(thing) and self._is_seen(thing):
+            if is_new and self._is_at(thing, place):
                 said |= stems(thing)
-                yield f"{place.capitalize()} {'are' if _is_plural(thing) else 'is'} {thing}."
+                thing = self._without_guessed_sex(thing)
+                yield f"{place.capitalize()} {'are' if is_plural(thing) else 'is'} {thing}."
         sights = self._task.domain.phrasing.sights if self.caption else {}
         others = [name for name in sights if not stems(" ".join((name, *sights[name]))) & said]
         likeliest = sorted(others, key=lambda name: -self._resemblance(name))[:MOST_SIGHTS]
@@ -117,41 +118,80 @@ class Observer:
 
     def _caption_for(self, request: str, *, article: str = "") -> str:
         """One with a name or a number that the record lacks is recalled, and not seen."""
-        reply = self._reply(request, CAPTION_TOKENS, opening=f"{OPENING} {article}".strip())
-        sentence = next(iter(split_sentences(reply)), "")
-        if not sentence.endswith("."):  # it was cut off, within its last phrase
-            sentence = sentence[: max([0, *(m.start() for m in _PHRASE_START.finditer(sentence))])]
-        caption = _CAPTION_END.sub("", _FRAME.sub("", sentence))
-        caption = re.sub(r"^(?:An?|The)\b", lambda article: article[0].lower(), caption)
+        opening = f"{OPENING} {article}".strip()
+        caption = bare_caption(self._reply(request, CAPTION_TOKENS, opening=opening))
         recalled = names_in(f"of {caption}") | stems(" ".join(re.findall(r"\w*\d\w*", caption)))
         return caption if recalled <= self._recorded else ""
 
     def _confirmed(self, caption: str, *, other: str) -> str:
-        """Its opening phrases. That both captions have it confirms only the first."""
-        cuts = [(0, 0), *(cut.span() for cut in _PHRASE_START.finditer(caption))]
-        taken = 0
-        for (before, start), (end, _) in pairwise([*cuts, (len(caption), 0)]):
-            phrase = caption[start:end].strip()
-            if not self._news(phrase):
-                continue
+        """Its opening phrases. That both captions have it spares only the first a further look."""
+        new = (phrase for phrase in phrases_of(caption) if self._news(phrase.words))
+        for number, phrase in enumerate(new, start=1):
             # Later on, a thing that is there is often given to the wrong owner.
-            most = MOST_PHRASES - 1 if caption[before:start].strip() in _OWNING else MOST_PHRASES
-            is_agreed = start == 0 and stems(phrase) <= stems(other) | self._recorded
-            is_allowed = taken < most and not self._is_overruled(phrase)
-            if not (is_allowed and (is_agreed or self._is_seen(phrase))):
-                return re.sub(r" \w{3,}ed$", "", caption[:before])  # "a cloth draped" lacks its end
-            taken += 1
+            if number > (MOST_PHRASES - 1 if phrase.is_owned else MOST_PHRASES):
+                return phrase.before
+            if self._is_overruled(phrase.words) or self._has_a_guess(caption, phrase):
+                return phrase.before
+            is_agreed = not phrase.before and stems(phrase.words) <= stems(other) | self._recorded
+            if not (is_agreed or self._is_seen(phrase.words)):
+                return phrase.before
         return caption
 
+    def _has_a_guess(self, caption: str, phrase: CaptionPhrase) -> bool:
+        """Told that the title is Apples and Grapes, the model does not expect "and peaches".
+
+        It may begin a caption in many ways, so the first two words are let pass.
+        """
+        model, asked = self._looks.model, user(self._looks.picture, self._request)
+        if not model.capabilities.scores or model.capabilities.remote:
+            return False
+
+        def likelihood(word: str, after: str) -> float:
+            prompt = [asked, assistant(f"{OPENING} {after}".strip())]
+            return model.score([prompt], [word], whole=False)[0][0]
+
+        likelihood(".", after=caption)  # one pass over it all, whose keys the rest then share
+        end = phrase.start + len(phrase.words)
+        words = list(re.finditer(r"[\w-]+", caption))[2:]
+        return any(
+            likelihood(word[0], after=caption[: word.start()]) < UNLIKELY
+            for word in words
+            if phrase.start <= word.start() <= end and self._news(word[0])
+        )
+
+    def _without_guessed_sex(self, text: str) -> str:
+        """A man or a woman is a person, unless the record or the image encoder says which."""
+        lead = self._resemblance("a woman") - self._resemblance("a man")
+        known = set(self._recorded_sexes)
+        if abs(lead) >= CLEAR_LEAD:
+            known.add("female" if lead > 0 else "male")
+
+        def word_for(noun: re.Match[str]) -> str:
+            if sexes_in(noun[0]) <= known:
+                return noun[0]
+            return "person" if noun["one"] else "people"
+
+        if (neutral := SEXED.sub(word_for, text)) == text:
+            return text
+        neutral = re.sub(r"\b(?:her|him)$", "them", neutral)
+        return neutral.replace(" and a person", " and another person")
+
     def _thing_at(self, place: str) -> str:
-        """Nothing, where the model names the picture itself or recalls a name."""
-        reply = self._reply(f"What is {place}?", DETAIL_TOKENS)
-        sentence = next(iter(split_sentences(reply)), "")
-        thing = _ANSWER_FRAME.sub("", sentence)
-        domain = self._task.domain
-        itself = stems(" ".join((domain.subject, *domain.ask.synonyms, "wall", "object")))
-        is_sound = sentence.startswith("There ") and sentence.endswith(".")
-        return thing if is_sound and not (stems(thing) & itself or names_in(sentence)) else ""
+        """Nothing, where the model names the picture itself, just anyone, or a name."""
+        thing, domain = (
+            thing_named(self._reply(f"What is {place}?", DETAIL_TOKENS)),
+            self._task.domain,
+        )
+        vague = (domain.subject, *domain.ask.synonyms, "wall", "object", "person")
+        return "" if stems(thing) & stems(" ".join(vague)) or names_in(f"of {thing}") else thing
+
+    def _is_at(self, thing: str, place: str) -> bool:
+        """A thing at one side must stand out more there than in the whole picture."""
+        if self._is_overruled(thing):
+            return False
+        if place in SIDES and self._resemblance(thing, SIDES[place]) < self._resemblance(thing):
+            return False
+        return self._is_seen(thing)
 
     def _reading(self, request: str, opening: str) -> str:
         quoted = re.search(r'"\W*(\w[^"]*)"', self._reply(request, WRITING_TOKENS, opening=opening))
@@ -163,19 +203,21 @@ class Observer:
             return False
         return bool(THREE_TO_ONE.verdict(self._looks.yes_odds(f"Can you see {thing}?")))
 
-    def _resemblance(self, thing: str) -> float:
+    def _resemblance(self, thing: str, region: Region | None = None) -> float:
         """Above that to common things. An encoder that reads no text has no say."""
         collection, copy = self._task.collection, self._task.subject.copy
         encoder = image_encoder_of(collection)
         if copy is None or not encoder.reads_text:
             return 0
-        (vector,) = image_vectors(collection, encoder, [copy])
+        if region:
+            (vector,) = encoder.encode([region.cut(self._looks.picture.image)])
+        else:
+            (vector,) = image_vectors(collection, encoder, [copy])
         return float(thing_directions(collection, [thing])[0] @ vector)
 
     def _is_overruled(self, phrase: str) -> bool:
         """Whether it names only one sex, and the record only the other."""
-        seen = _sexes(phrase)
-        recorded = _sexes(" ".join([self.title, self._guide, *self._described[:1]]))
+        seen, recorded = sexes_in(phrase), self._recorded_sexes
         is_overruled = bool(seen and recorded and not seen & recorded)
         if is_overruled and CONTRADICTION not in self.doubts:
             self.doubts.append(CONTRADICTION)
@@ -201,12 +243,12 @@ class Observer:
     def _recorded(self) -> set[str]:
         return stems(f"{self.title} {self._guide}")
 
+    @cached_property
+    def _recorded_sexes(self) -> set[str]:
+        return sexes_in(" ".join([self.title, self._guide, *self._described[:1]]))
 
-def _sexes(text: str) -> set[int]:
-    return {number for number, words in enumerate(SEXES) if words & stems(text)}
-
-
-def _is_plural(thing: str) -> bool:
-    head = _PHRASE_START.split(thing)[0]
-    is_one = head.startswith(("a ", "an "))
-    return " and " in thing or (not is_one and bool(re.search(r"([^s]s|people|men|dren)$", head)))
+    @cached_property
+    def _request(self) -> str:
+        """For a caption, with the record."""
+        title = f"Title: {self.title}" if self.title else ""
+        return "\n".join(filter(None, [title, self._guide, REQUEST]))
