@@ -279,6 +279,7 @@ def test_an_addition_that_a_crash_cut_short_can_be_undone(
 def test_arrow_keys_pass_over_fields_without_giving_them_to_the_column(page, send, collection):
     send({"t.csv": "id,Called,Words," + ",".join("abcdefghijklmnop") + "\n1,Mill,Old" + ",x" * 16})
     expect(page.locator("#add")).to_be_in_viewport()
+    expect(page.get_by_label("id is private")).to_be_in_viewport()
     page.get_by_label("Called is taken for").select_option("title")
     expect(page.locator("#add")).to_be_enabled()
     page.get_by_label("Words is taken for").focus()

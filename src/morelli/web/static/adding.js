@@ -79,8 +79,13 @@ async function draw(mine) {
   Object.assign(choices, JSON.parse(shown().choices)); // another tab may have changed them
   byId("taking").hidden = isSealed();
   byId("sending").hidden = true;
-  if (focused && byId(focused) && !isSealed()) byId(focused).focus();
-  else if (hasMovedOn || hadFocus) byId("outcome").focus({ preventScroll: !isSealed() });
+  if (focused && focused !== "outcome" && byId(focused) && !isSealed()) byId(focused).focus();
+  else if (hasMovedOn || hadFocus) {
+    // A preview is shown from its top, so that nobody misses the columns that can be private.
+    const isPreview = shown().status === "ready";
+    byId("outcome").focus({ preventScroll: isPreview });
+    if (isPreview && hasMovedOn) (document.querySelector("#unsent li, #trouble:not([hidden])") ?? fresh).scrollIntoView();
+  }
 }
 
 async function sendWaiting() {
