@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 import transformers as hf
+from safetensors.numpy import save_file
 
 from morelli.domains import load_domain
 from morelli.errors import ModelError
@@ -19,6 +20,7 @@ from morelli.models.encoders import (
     unit_rows,
 )
 from morelli.models.hub import locate
+from morelli.models.layers import EncoderGraph, WeightsFile
 from morelli.models.siglip import SiglipImages
 from tests import tiny
 from tests.fakes import speckled
@@ -117,6 +119,19 @@ def test_siglip_gives_the_vectors_of_transformers(tmp_path):
     (wanted,) = ImageEncoder(locate(tmp_path), exact=True).encode([image])
     vector = SiglipImages(tmp_path, int8=False).vector(image)
     assert unit_rows(vector) == pytest.approx(wanted, abs=1e-5)
+    assert unit_rows(SiglipImages(tmp_path, int8=True).vector(image)) @ wanted > 0.995
+
+
+def test_a_huge_token_leaves_the_others_precise(tmp_path):
+    weight = np.random.default_rng(0).normal(size=(8, 64)).astype(np.float32)
+    tensors = {"layer.weight": weight, "layer.bias": np.ones(8, np.float32)}
+    save_file(tensors, tmp_path / "model.safetensors")
+    graph = EncoderGraph(WeightsFile(tmp_path, ""), {}, int8=True, scales_tokens=True)
+    session = graph.session({"x": "float32"}, [graph._product("x", "layer")])
+    x = weight[:3] * np.array([[1000], [1], [0]], np.float32)
+    wanted = x @ weight.T + 1
+    errors = np.linalg.norm(session.run(None, {"x": x})[0] - wanted, axis=1)
+    assert (errors < 0.02 * np.linalg.norm(wanted, axis=1)).all()
 
 
 @pytest.mark.real

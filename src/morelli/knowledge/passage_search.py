@@ -23,7 +23,7 @@ CANDIDATES = 200  # from each of words, word pairs and vectors, where there are 
 SLACK = 0.05  # how far below the floor a passage may be, once another has reached it
 # A passage needs no cosine if it holds so many of the query's words, with so much coverage.
 ENOUGH_WORDS = ((1, 1.0), (2, 0.6), (4, 0.35))
-Scored = tuple[Passage, float, float | None]  # with its score and its cosine
+RankedPassage = tuple[Passage, float, float | None]  # with its score and its cosine
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def candidates(
         scored = _among_many(collection, text, most, among, nearest)
     else:
         scored = _among_all(collection, text)
-    kept: list[Scored] = []
+    kept: list[RankedPassage] = []
     for passage, score, cosine in scored:
         if (among is None or passage.id in among) and passage.item not in without:
             kept.append((passage, score, cosine))
@@ -108,7 +108,7 @@ def candidates(
     return _with_words(collection, text, kept, size)
 
 
-def _among_all(collection: Collection, text: str) -> Iterator[Scored]:
+def _among_all(collection: Collection, text: str) -> Iterator[RankedPassage]:
     """Each passage, the best first."""
     index = Index.of(collection)
     words = index.bm25(text)
@@ -125,7 +125,7 @@ def _among_all(collection: Collection, text: str) -> Iterator[Scored]:
 
 def _among_many(
     collection: Collection, text: str, most: int, among: Set[int] | None, nearest: Nearest | None
-) -> Iterable[Scored]:
+) -> Iterable[RankedPassage]:
     """The same, for the best candidates only. Without `nearest`, it goes by words alone."""
     store, depth = collection.passages, 5 * most if among is None else None
     single, pairs = store.match(keywords(text), depth), store.match(phrases(text), depth)
@@ -164,7 +164,7 @@ def _nearest(collection: Collection, *, is_whole: bool) -> Nearest:
 
 
 def _with_words(
-    collection: Collection, text: str, scored: Sequence[Scored], size: int
+    collection: Collection, text: str, scored: Sequence[RankedPassage], size: int
 ) -> list[ScoredPassage]:
     store, ids = collection.passages, [passage.id for passage, _, _ in scored]
     weights = {word: math.log((size + 2) / (store.count(word) + 1)) for word in keywords(text)}

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from morelli.errors import first_line
-from morelli.models.layers import Array, EncoderGraph, LayerNames, Weights
+from morelli.models.layers import Array, EncoderGraph, LayerNames, WeightsFile
 from morelli.models.memory import release_freed_memory
 
 log = logging.getLogger(__name__)
@@ -37,13 +37,13 @@ class Bert:
         prefix = PREFIXES[config["model_type"]]
         if config.get("position_embedding_type", "absolute") != "absolute":
             raise ValueError("its positions are relative")
-        self.weights = Weights(folder, prefix)
+        self.weights = WeightsFile(folder, prefix)
         first = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
         self._places = self.weights["embeddings.position_embeddings.weight"][first:]
         self._parts = self.weights["embeddings.token_type_embeddings.weight"]
         self.tokenizer = _tokenizer(folder)
         self.tokenizer.enable_truncation(min(most_tokens, len(self._places)))
-        self._session = _session(Weights(folder, prefix), config, int8=int8)
+        self._session = _session(WeightsFile(folder, prefix), config, int8=int8)
         release_freed_memory()
 
     @staticmethod
@@ -62,7 +62,7 @@ class Bert:
         return np.asarray(self._session.run(None, {"x": x})[0])
 
 
-def _session(weights: Weights, config: dict[str, Any], *, int8: bool) -> Any:
+def _session(weights: WeightsFile, config: dict[str, Any], *, int8: bool) -> Any:
     """The `weights` are a mapping of their own, so that the pages that were read go with it."""
     graph = EncoderGraph(weights, config, int8=int8)
     x = graph.norm("x", "embeddings.LayerNorm")
@@ -77,7 +77,7 @@ def word_vectors(folder: Path | None, words: Sequence[str]) -> Array:
     if folder is None:
         return np.zeros((len(words), 0), np.float32)
     tokens = _tokenizer(folder).encode_batch(list(words), add_special_tokens=False)
-    table = Weights(folder, "bert.")[WORDS]
+    table = WeightsFile(folder, "bert.")[WORDS]
     sums = np.array([table[own.ids].sum(axis=0) for own in tokens])
     return np.asarray(sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6), np.float32)
 

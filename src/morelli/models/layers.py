@@ -7,6 +7,7 @@ for another, and a vector does not depend on what was encoded beside it.
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -43,14 +44,15 @@ class HasLayers(Protocol):
     def of_layer(self, name: str) -> tuple[Array, Array]: ...
 
 
-class Weights:
+class WeightsFile:
     """A model's `model.safetensors`. A name may leave out the `prefix`."""
 
     def __init__(self, folder: Path, prefix: str) -> None:
         from safetensors import safe_open
 
-        self._file: Any = safe_open(folder / "model.safetensors", "numpy")
-        self._names = {name.removeprefix(prefix): name for name in self._file.keys()}  # noqa: SIM118
+        self._file = safe_open(folder / "model.safetensors", "numpy")
+        names = self._file.keys()
+        self._names = {name.removeprefix(prefix): name for name in names}
 
     def __getitem__(self, name: str) -> Array:
         return np.asarray(self._file.get_tensor(self._names[name]), np.float32)
@@ -69,11 +71,23 @@ class Weights:
 
 
 class EncoderGraph(OnnxGraph):
-    """Its values are (tokens, width). `config` has the keys that transformers gives it."""
+    """Its values are (tokens, width). `config` has the keys that transformers gives it.
 
-    def __init__(self, weights: HasLayers, config: dict[str, Any], *, int8: bool) -> None:
+    With `int8`, all tokens share one scale, unless it `scales_tokens`. That takes a little longer,
+    and is for a network in which a few tokens are huge.
+    """
+
+    def __init__(
+        self,
+        weights: HasLayers,
+        config: dict[str, Any],
+        *,
+        int8: bool,
+        scales_tokens: bool = False,
+    ) -> None:
         super().__init__()
         self._stored, self._config, self._int8 = weights, config, int8
+        self._scales_tokens = scales_tokens
 
     def layer(self, x: str, names: LayerNames, *, norm_first: bool) -> str:
         """A vision transformer normalises what enters each half, and a BERT what leaves it."""
@@ -121,8 +135,14 @@ class EncoderGraph(OnnxGraph):
         # Seven bits: without VNNI, x86 adds pairs of products in 16 bits, and eight would overflow.
         scales = np.abs(weight).max(axis=1).clip(1e-12) / 63
         codes = np.rint(weight / scales[:, None]).astype(np.int8).T
-        inputs = (self.reshape(turned, -1, len(codes)), self.weight(codes), self.weight(scales))
-        return self.op("DynamicQuantizeMatMul", *inputs, "", self.weight(bias), domain=MICROSOFT)
+        x, rounded = self.reshape(turned, -1, len(codes)), (self.weight(codes), self.weight(scales))
+        product = partial(self.op, "DynamicQuantizeMatMul", domain=MICROSOFT)
+        if not self._scales_tokens:
+            return product(x, *rounded, "", self.weight(bias))
+        peaks = self.op("ReduceMax", self.op("Abs", x), self.constant([1]))
+        peaks = self.op("Max", peaks, self.constant(1e-12, "float32"))
+        y = self.op("Mul", product(self.op("Div", x, peaks), *rounded), peaks)
+        return self.op("Add", y, self.weight(bias))
 
 
 def on_each_core(work: Callable[[T], R], things: Sequence[T]) -> list[R]:

@@ -7,7 +7,7 @@ import numpy as np
 from PIL.Image import Image
 
 from morelli.models.graphs import MICROSOFT
-from morelli.models.layers import Array, EncoderGraph, LayerNames, Weights
+from morelli.models.layers import Array, EncoderGraph, LayerNames, WeightsFile
 
 # Its config.json states only what differs from these.
 USUAL = {
@@ -35,8 +35,8 @@ class SiglipImages:
     def __init__(self, folder: Path, *, int8: bool) -> None:
         config = USUAL | json.loads((folder / "config.json").read_bytes())["vision_config"]
         self._preparing = json.loads((folder / "preprocessor_config.json").read_bytes())
-        weights = Weights(folder, "vision_model.")
-        graph = EncoderGraph(weights, config, int8=int8)
+        weights = WeightsFile(folder, "vision_model.")
+        graph = EncoderGraph(weights, config, int8=int8, scales_tokens=True)
         kernel, bias = weights.of_layer("embeddings.patch_embedding")  # (width, 3, side, side)
         self._patch = kernel.shape[-1]
         places = weights["embeddings.position_embedding.weight"]
@@ -58,7 +58,7 @@ class SiglipImages:
         return np.asarray(self._session.run(None, {"patches": patches})[0][0])
 
 
-def _pooled(graph: EncoderGraph, x: str, weights: Weights, config: dict[str, int]) -> str:
+def _pooled(graph: EncoderGraph, x: str, weights: WeightsFile, config: dict[str, int]) -> str:
     """A learnt probe attends to the patches."""
     width, heads = config["hidden_size"], config["num_attention_heads"]
     inputs = (graph.weight(weights["head.probe"][0]), x, x)  # of its query, the keys and the values
