@@ -75,6 +75,7 @@ class Plan:
     headers: dict = field(default_factory=dict)
     body: object = None
     wait: float = 0
+    until: threading.Event | None = None  # it hangs until this is set
 
 
 class Service(Loopback):
@@ -125,6 +126,8 @@ class _Handler(BaseHTTPRequestHandler):
             server.busy += 1
             server.busiest = max(server.busiest, server.busy)
         time.sleep(plan.wait or server.latency)
+        if plan.until:
+            plan.until.wait()
         with server.lock:
             server.busy -= 1
         body = plan.body

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from morelli.collection.database import ANY_OF, listed
 from morelli.collection.records import Item
+from morelli.collection.tags import ACCEPTED
 from morelli.errors import InputError
 
 # The last two never stand: a model's draft that a person refused, and an edit that came too late.
@@ -77,8 +78,12 @@ class TextConflict(InputError):
 
 
 def record_mark(item: Item) -> str:
-    """It tells when a value has changed or gone, and is too short to give any value away."""
-    values = (*item.metadata.values(), f"{item.description}", f"{item.label}")
+    """It tells when a value has changed or gone, and is too short to give any value away.
+
+    Accepted tags are left out, since their one value changes with each that is accepted.
+    """
+    cells = (value for name, value in item.metadata.items() if name != ACCEPTED)
+    values = (*cells, f"{item.description}", f"{item.label}")
     return " ".join(sorted(set(map(_letters, values))))
 
 

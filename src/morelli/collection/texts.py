@@ -217,7 +217,13 @@ class ItemTexts:
                 return self.approve(standing.version, by=author) if approve else standing
             written = as_edited(text, versions)
             if standing is None or standing.version == based_on:
-                mine = self._insert(item, style, view, written, author)
+                drafts = (one for one in versions if not one.is_reviewed and one.text == text)
+                if mine := next(drafts, None):  # a model's words stay its own when they are chosen
+                    chosen = f"status = 'draft', turn = {_NEXT_TURN}"
+                    self._db.write(f"UPDATE texts SET {chosen} WHERE version = ?", mine.version)
+                    mine = self._settled(item.id, mine.version)
+                else:
+                    mine = self._insert(item, style, view, written, author)
                 return self.approve(mine.version, by=author) if approve else mine
             late = (one for one in versions if one.status == "conflict" and one.text == text)
             proposed = next(late, None) or self._insert(

@@ -5,6 +5,7 @@ import secrets
 from html import escape
 
 from morelli.collection import Collection, Item, ItemText, View
+from morelli.text.markup import without_italics
 
 
 class PageAlts:
@@ -30,6 +31,7 @@ class PageAlts:
     def _alt(self, item: Item, view: str, text: ItemText | None) -> str:
         """A text that was written for another picture says nothing of this one."""
         if text and text.changed != "picture":
-            return text.text if text.status == "approved" else f"Draft description: {text.text}"
+            mark = "" if text.status == "approved" else "Draft description: "
+            return mark + without_italics(text.text)
         name = item.title or f"{self._collection.domain.subject} {item.id}"
         return f"{name}, {view}" if view else name

@@ -16,7 +16,14 @@ from typing import Any, Literal
 from morelli.batch import watching
 from morelli.collection import Collection
 from morelli.curation.erasure.traces import erasure_mark
-from morelli.errors import InputError, MorelliError, Stopped, described_as_bug, first_line
+from morelli.errors import (
+    CallError,
+    InputError,
+    MorelliError,
+    Stopped,
+    described_as_bug,
+    first_line,
+)
 from morelli.web.paths import without_paths
 
 log = logging.getLogger(__name__)
@@ -30,6 +37,7 @@ JobQueue = Literal["runs", "uploads", "model", "queries"]
 AT_ONCE = {"runs": 1, "uploads": 1, "model": 3, "queries": 8}
 ENDED_KEPT, MOST_WARNINGS = 100, 40
 SERVER_ENDED = "The server ended before it was done."
+NO_REPLY = "The model's service did not do what was asked. Nothing is lost, and you can try again."
 OVER_BUDGET = "The calls or tokens that the server may spend are used up until it is restarted."
 
 
@@ -240,6 +248,8 @@ class _JobWarnings(logging.Handler):
 
 def failure(error: Exception, collection: Collection) -> str:
     """What to tell the user. A bug's traceback goes to the server's log."""
+    if isinstance(error, CallError):
+        return without_paths(f"{NO_REPLY} {error}", collection)
     if isinstance(error, MorelliError):
         return without_paths(str(error), collection)
     if isinstance(error, OSError):

@@ -17,6 +17,7 @@ from morelli.domains import Scaling
 from morelli.hashing import digest
 from morelli.images import WorkingCopy, file_bytes, render
 from morelli.text.differences import differences
+from morelli.text.markup import italic_runs
 from morelli.text.sentences import without_footnotes
 from morelli.version import __version__
 from morelli.web.alt_texts import PageAlts
@@ -92,5 +93,6 @@ _templates.filters.update(
     prose=without_footnotes,
     file_key=file_key,
     differences=differences,
+    italic_runs=italic_runs,
     file_name=posixpath.basename,
 )

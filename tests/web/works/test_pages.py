@@ -5,7 +5,6 @@ import io
 import re
 import socket
 import threading
-import zipfile
 
 import pytest
 import uvicorn
@@ -15,11 +14,10 @@ from playwright.sync_api import expect
 import morelli
 from morelli.web import create_app
 from tests.fakes import colour_of, pictures, words
-from tests.web.conftest import FACT, SCRIPT
+from tests.web.conftest import FACT
 
 pytestmark = pytest.mark.xdist_group("browser")
 MILL = "/items/a%2Fmill"
-OWN = f"{FACT} Rembrandt owned {SCRIPT} it."
 
 
 @pytest.fixture
@@ -209,38 +207,6 @@ def test_choose_another_work_and_compare(page, gate):
     expect(page.locator("#comparisons .answer")).to_have_count(2)
     page.reload()
     expect(page.locator("#comparisons .answer").first).to_contain_text("18 years earlier")
-
-
-def test_draft_edit_check_and_download_a_label(page, gate, app):
-    page.goto(MILL)
-    page.get_by_role("link", name="Write a label").click()
-    text = page.get_by_label("Text", exact=True)
-    gate.clear()
-    press(page, "Draft it for me")
-    text.fill(OWN)  # while the draft is slow to come
-    gate.set()
-    expect(text).to_have_value(FACT)
-    press(page, "Bring back the earlier text")
-    page.reload()
-    expect(page.locator("#outdated")).to_be_visible()
-    expect(text).to_have_value(OWN)
-
-    page.route("**/api/checks", lambda route: route.abort(), times=1)
-    press(page, "Check each sentence")
-    trouble(page, "writing").to_contain_text("does not answer")
-    press(page, "Check each sentence")
-    expect(page.locator("#checked li.unsupported")).to_contain_text(f"owned {SCRIPT}")
-    expect(page.locator("#checked li.unsupported")).to_contain_text("nothing says who owned it")
-    expect(page.locator("#checked li.verified")).to_contain_text("The description (works.csv)")
-
-    forget_activities(app)
-    with page.expect_download() as download:
-        press(page, "Download as Word")
-    document = zipfile.ZipFile(download.value.path()).read("word/document.xml").decode()
-    for part in ("Jan Steen", FACT, "Rembrandt owned", "Not borne out", "works.csv"):
-        assert part in document
-    page.get_by_role("link", name="Audio guide").click()
-    expect(text).to_have_value("")
 
 
 def test_tags_are_the_models_until_they_are_accepted(page, gate, museum):

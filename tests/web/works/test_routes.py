@@ -11,7 +11,7 @@ import morelli
 from morelli import web
 from morelli.collection import Mention, Relation
 from morelli.collection.texts import ItemTexts
-from tests.fakes import speckled
+from tests.fakes import scripted, speckled
 from tests.servers import Plan
 from tests.web.conftest import FACT
 
@@ -147,13 +147,6 @@ def test_no_result_page_or_file_holds_a_private_column(client):
     assert client.get(f"/api/activities/{compared['id']}/label.docx").status_code == 404
 
 
-def test_a_comparison_leaves_its_page_when_the_collection_changes(client, museum):
-    ended(client, client.post("/api/comparisons", json={"items": ["a/mill", "ship"]}))
-    assert "18 years" in client.get("/compare?item=a/mill&item=ship").text
-    morelli.remove(museum, "mills.txt")
-    assert "18 years" not in client.get("/compare?item=a/mill&item=ship").text
-
-
 @pytest.mark.parametrize("hub", [0, 2000])
 def test_pages_of_an_entity_hold_each_relation_and_passage_once(client, museum, monkeypatch, hub):
     monkeypatch.setattr("morelli.knowledge.graph.neighbourhoods.HUB", hub)
@@ -210,3 +203,56 @@ def test_the_alt_text_of_a_replaced_picture_is_not_used(client, museum, write):
     museum.texts.write("ship", "alt", "A blue ship.", author="Ann", based_on=None, approve=True)
     morelli.add(museum, write("ship.png", speckled("green")).with_name("works.csv"))
     assert re.findall(r'alt="(.*?)"', client.get("/items/ship").text) == ["The Ship"]
+
+
+def answered_compared_and_written(client, museum):
+    """Each draws on the mill's description, and the answer on its notes too."""
+    number = client.post("/api/ask", json=QUESTION).json()["id"]
+    both = ended(client, client.post("/api/comparisons", json={"items": ["a/mill", "ship"]}))
+    drafted = ended(client, client.post("/api/drafts", json={"item": "a/mill"}))
+    ended(client, client.post("/api/checks", json={"item": "a/mill", "text": FACT}))
+    tour = morelli.tour(museum, works=["a/mill", "ship"], model=scripted())
+    toured = museum.answers.keep("a/mill", tour.to_dict(), "tour", ["a/mill", "ship"])
+    return [
+        *(f"/answers/{number}{end}" for end in ("", "/export.md", "/export.html")),
+        "/compare?item=a/mill&item=ship",
+        f"/comparisons/{both['result']['id']}.md",
+        f"/api/activities/{both['id']}/comparison.md",
+        f"/tours/{toured}",
+        "/items/a%2Fmill",
+        "/write/a%2Fmill",
+        "/api/texts?item=a/mill",
+        "/api/texts.csv",
+        f"/api/texts/{drafted['result']['version']}/text.md",
+        f"/api/activities/{drafted['id']}/label.md",
+    ]
+
+
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_what_was_kept_goes_with_a_private_value_or_a_removed_work(client, museum, is_removed):
+    addresses = answered_compared_and_written(client, museum)
+
+    def telling():
+        replies = {address: client.get(address) for address in addresses}
+        assert not [reply for reply in replies.values() if reply.is_server_error]
+        return [address for address, reply in replies.items() if FACT in reply.text]
+
+    assert telling() == addresses
+    if is_removed:
+        morelli.remove(museum, "a/mill")
+    else:
+        assert client.post("/api/private", json={"columns": ["description"]}).is_success
+    assert (telling(), client.get("/items/ship").status_code) == ([], 200)
+    if not is_removed:
+        assert "since been made private" in client.get("/compare?item=a/mill&item=ship").text
+        morelli.add(museum, public=["description"])
+        assert telling() == [one for one in addresses if "activities" not in one]
+
+
+def test_a_text_whose_style_the_domain_has_lost_does_not_block_the_queue(client, museum):
+    museum.texts.draft(museum.items["ship"], "ode", {"answer": "O ship!"}, model="m")
+    assert "O ship!" in client.get("/texts/review").text
+    body = {"item": "ship", "style": "ode", "text": "O ship!", "author": "Ann", "approve": True}
+    assert client.post("/api/texts", json=body).json()["status"] == "approved"
+    assert client.post("/api/texts", json=body | {"style": "epic"}).status_code == 400
+    assert client.post("/api/texts", json=body | {"author": " "}).status_code == 422

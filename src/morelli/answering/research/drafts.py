@@ -60,6 +60,8 @@ def _rulings(
     setting = f"They are a draft about work {subject.item.id}." if subject.item.id else ""
     rulings = judge(model, claims, list(dossier), setting=setting)
     if not all(rulings) and not model.budget.dry:
+        if model.faults and model.faults[-1].outcome == "refused":
+            raise CallError(f"{model.name} refused to check the text.")
         raise CallError(f"{model.name} did not give each sentence a verdict that could be read.")
     return [ruling or Ruling("not found", reason="") for ruling in rulings]
 

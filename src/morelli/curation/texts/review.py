@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from morelli.collection import Collection, ItemText, column_key
+from morelli.collection import Collection, ItemText, TextConflict, column_key
 from morelli.collection.text_records import view_key
 from morelli.collection.text_sources import plain_text
 from morelli.curation.texts.sheet import COLUMNS, VersionCell
@@ -35,6 +35,7 @@ class RowConflict:
     problem: str
     theirs: str | None  # the text that stands
     yours: str
+    version: int | None = None  # under which yours is kept, if it is
 
 
 @dataclass(frozen=True)
@@ -92,9 +93,10 @@ def import_texts(collection: Collection, path: str | Path, **options: Any) -> Te
                 standing = collection.texts.get(review.item, review.style, review.view)
                 yours = review.text or (review.base.text if review.base else "")
                 where = review.place, review.item, review.style, review.view
-                conflicts.append(
-                    RowConflict(*where, str(error), standing.text if standing else None, yours)
-                )
+                kept = error.proposed if isinstance(error, TextConflict) else None
+                both = standing.text if standing else None, yours
+                version = kept.version if kept else None
+                conflicts.append(RowConflict(*where, str(error), *both, version))
         if chosen.dry_run:
             raise _DryRunEnded
     return TextsReport(**counts, conflicts=conflicts, dry_run=chosen.dry_run)

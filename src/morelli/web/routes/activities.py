@@ -13,13 +13,13 @@ from morelli.web.jobs import Job, JobStatus
 from morelli.web.state import AppState, State
 
 router = APIRouter(prefix="/api/activities")
-ActivityKind = Literal["answer", "comparison", "draft", "check", "tags"]
+ActivityKind = Literal["answer", "comparison", "draft", "check", "tags", "description"]
 TEXT_SHOWN = 300  # characters
 
 
 @dataclass(frozen=True)
 class Activity:
-    """An answer, a comparison, a draft, a check or a search for tags, as it stands now.
+    """An answer, a comparison, a draft, a check, a search for tags or describing, as it stands now.
 
     `doing`, `plan`, `steps` and `text` show how far it has come. `detail` says why it is not done.
     Once it is, `result` holds what the route that started it describes.

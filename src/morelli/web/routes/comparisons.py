@@ -1,27 +1,33 @@
-"""Works side by side."""
+"""Works side by side: the comparisons and tours that the collection keeps."""
 
 from dataclasses import replace
 from typing import Annotated, Any
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 import morelli
 from morelli.collection import Collection, Item
+from morelli.collection.answers import KeptAnswer, KeptKind
 from morelli.comparisons.comparison import WorkComparison
 from morelli.comparisons.method import MOST_WORKS
 from morelli.errors import InputError
 from morelli.estimator.look_alikes import look_alikes
 from morelli.limits import QUESTION_LENGTH
+from morelli.text.sentences import listed
+from morelli.tours.itinerary import Tour
 from morelli.web.bodies import RequestBody, examples
 from morelli.web.jobs import Job
+from morelli.web.kept import as_seen, has_changed
 from morelli.web.paths import each_without_paths
 from morelli.web.rendering import download, page
 from morelli.web.routes.activities import Activity, about, as_activity
-from morelli.web.state import State
+from morelli.web.state import AppState, State
 
 router = APIRouter()
 OFFERED = 18  # works to choose from
+_COMPARISON, _TOUR = TypeAdapter(WorkComparison), TypeAdapter(Tour)
 
 
 class ComparisonBody(RequestBody):
@@ -38,7 +44,8 @@ def start_comparison(state: State, body: ComparisonBody) -> Activity:
     """Start a comparison, to follow or cancel at `/api/activities/{key}`.
 
     The `result` has the statements under `records`, `descriptions`, `pictures`, `answers` and
-    `prose`, and the `evidence` that they cite. Gives 400 for an unknown or repeated item.
+    `prose`, the `evidence` that they cite, and the `id` under which it is kept. Gives 400 for an
+    unknown or repeated item.
     """
     question = " ".join(body.question.split())
     QUESTION_LENGTH.check(len(question), "The question")
@@ -47,9 +54,14 @@ def start_comparison(state: State, body: ComparisonBody) -> Activity:
 
     def work(job: Job) -> dict[str, Any]:
         collection = state.collection
+        seen = as_seen(collection, body.items)
         made = morelli.compare(collection, body.items, question or None, model=state.model())
         made = job.product = replace(made, notes=each_without_paths(made.notes, collection))
-        return made.to_dict()
+        with collection.database.transaction():
+            state.jobs.commit(job)
+            data = made.to_dict()
+            number = collection.answers.keep(body.items[0], data | seen, "comparison", body.items)
+        return {"id": number, **data}
 
     request = {"items": body.items, "question": question}
     return as_activity(state.jobs.start(Job("comparison", request, body.items), work))
@@ -64,6 +76,20 @@ def comparison_file(state: State, key: str) -> Response:
     return download(made.markdown(), "comparison.md", "text/markdown")
 
 
+@router.get("/comparisons/{number:int}.md")
+def kept_comparison_file(state: State, number: int) -> Response:
+    made = _COMPARISON.validate_python(_kept(state, number, "comparison").answer)
+    return download(made.markdown(), f"comparison-{number}.md", "text/markdown")
+
+
+@router.get("/tours/{number:int}")
+def tour_page(request: Request, state: State, number: int) -> Response:
+    kept = _kept(state, number, "tour")
+    tour = _TOUR.validate_python(kept.answer)
+    works = state.collection.items.in_order([kept.works[stop.work.item] for stop in tour.stops])
+    return page(request, "tour.html", layout=tour.layout(), works=works)
+
+
 @router.get("/compare")
 def compare(
     request: Request,
@@ -76,6 +102,7 @@ def compare(
     works = [state.collection.items[item_id] for item_id in ids]
     known = about(state, ids[0], "comparison")
     own = [a for a in known if list(a.items) == ids and a.status != "cancelled"]
+    kept = state.collection.answers.about(ids[0], "comparison")
     is_choosing = len(works) < 2 or (q is not None and len(works) < MOST_WORKS)
     return page(
         request,
@@ -85,8 +112,37 @@ def compare(
         has_room=len(works) < MOST_WORKS,
         offered=_offered(state.collection, ids, q or "") if is_choosing else None,
         comparing=next((a for a in own[:1] if a.status != "done"), None),
-        comparisons=[(a.id, a.product) for a in own if a.status == "done"],
+        comparisons=[
+            (one, _shown(one), has_changed(state.collection, one))
+            for one in kept
+            if set(one.works.values()) == set(ids)
+        ],
     )
+
+
+def kept_with(collection: Collection, item_id: str) -> dict[str, str]:
+    """The address and title of each comparison and tour that has the item."""
+    titles = {}
+    for kept in collection.answers.about(item_id, "comparison"):
+        others = collection.items.in_order(sorted(set(kept.works.values()) - {item_id}))
+        address = "/compare?" + urlencode({"item": [item_id, *(o.id for o in others)]}, doseq=True)
+        titles[address] = f"Compared with {listed([other.title or other.id for other in others])}"
+    for kept in collection.answers.about(item_id, "tour"):
+        if not kept.answer.get("withheld"):
+            titles[f"/tours/{kept.id}"] = _TOUR.validate_python(kept.answer).layout().title
+    return titles
+
+
+def _shown(kept: KeptAnswer) -> WorkComparison | None:
+    return None if kept.answer.get("withheld") else _COMPARISON.validate_python(kept.answer)
+
+
+def _kept(state: AppState, number: int, kind: KeptKind) -> KeptAnswer:
+    if not 0 < number < 2**63 or not (kept := state.collection.answers.get(number, kind)):
+        raise InputError(f"There is no {kind} {number}.")
+    if kept.answer.get("withheld"):
+        raise InputError(kept.answer["answer"])
+    return kept
 
 
 def _offered(collection: Collection, chosen: list[str], words: str) -> list[Item]:

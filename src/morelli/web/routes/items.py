@@ -21,6 +21,7 @@ from morelli.web.originals import file_key
 from morelli.web.rendering import page, picture_address, picture_reply
 from morelli.web.routes.activities import about
 from morelli.web.routes.answers import LONGEST_PLAN
+from morelli.web.routes.comparisons import kept_with
 from morelli.web.state import AppState, State
 
 router = APIRouter()
@@ -97,6 +98,7 @@ def item_page(request: Request, state: State, item_id: str, view: str | None = N
     # Before the answers and tags are read, so that what ends in between is not missed.
     answering = about(state, item_id, "answer")
     tagging = about(state, item_id, "tags")
+    describing = about(state, item_id, "description")
     return page(
         request,
         "item.html",
@@ -113,6 +115,10 @@ def item_page(request: Request, state: State, item_id: str, view: str | None = N
         ],
         answering=next((a for a in answering[:1] if a.status not in ("done", "cancelled")), None),
         tagging=next((a for a in tagging[:1] if a.status not in ("done", "cancelled")), None),
+        describing=next((a for a in describing[:1] if a.status not in ("done", "cancelled")), None),
+        item_texts=collection.texts.among([item_id]),
+        styles=collection.domain.styles,
+        kept=kept_with(collection, item_id),
         tags=collection.tags.of(item_id),
         links=collection.links.of_item(item_id),
         other_names=collection.links.names_of(item_id),

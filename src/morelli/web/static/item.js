@@ -75,7 +75,7 @@ async function showAnswer({ request, result }) {
   const now = readForm();
   const isUntouched = Object.keys(now).every((key) => JSON.stringify(now[key]) === JSON.stringify(request[key]));
   if (isUntouched) fillForm({ region: now.region });
-  follower.say("Answered.");
+  follower.say(result.answer.abstained ? "There is no answer. The reason is below." : "Answered.");
   // Someone who is already typing the next question keeps their place.
   if (isUntouched || !document.activeElement.matches("input, textarea")) {
     document.getElementById(`answer-${result.id}`)?.focus({ preventScroll: true });
