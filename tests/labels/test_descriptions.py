@@ -50,7 +50,7 @@ def strong(*replies):
         ("a barge on a river near a", "The Mill at Dusk: a barge on a river."),
         ("an old painting of a barge, it is green.", "The Mill at Dusk: a barge."),
         ("a barge full of peaches.", "The Mill at Dusk."),
-        ("a woman and a man.", "The Mill at Dusk: a person and another person."),
+        ("a woman and a man.", "The Mill at Dusk: two people."),
         ("a barge at Hoorn.", "The Mill at Dusk."),
         ("a barge from 1650.", "The Mill at Dusk."),
     ],

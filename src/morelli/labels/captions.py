@@ -11,12 +11,15 @@ from morelli.text.sentences import split_sentences
 FEMALE = stems("woman women girl lady mother daughter wife queen madonna virgin mrs madame miss")
 MALE = stems("man men boy gentleman father son husband king mr monsieur sir")
 SEXED = re.compile(r"\b(?:(?P<one>man|woman|lady)|(?P<several>men|women|ladies))\b")
+LAST_WORDS = re.compile(r"[\w-]+(?= and |$)")  # of a phrase's parts, where their nouns stand
 _PHRASE_START = re.compile(
     r",| and (?=(?:an?|the|two|three|some|several|many|other) )"
     r"| (?:with|in|on|at|by|near|under|behind|against|while|over|holding|wearing|overlooking) "
 )
 _FRAME = re.compile(r"^(?:(?:[\w-]+ ){0,5}?(?:painting|drawing|picture|image|photo\w*) of )+", re.I)
-_CLAUSE = re.compile(r",? (?:and )?(?:he|she|they|there|it is|that|which|who|is|are) .*|\.$")
+_CLAUSE = re.compile(
+    r",? (?:and )?(?:he|she|they|there|it is|that|which|who|(?:\w+ )?of whom|is|are) .*|\.$"
+)
 _ANSWER = re.compile(r"There (?:is|are) (.+?)(?: visible)?(?: (?:on|in) the \w+.*)?\.")
 
 

@@ -100,7 +100,8 @@ def _subject(task: AnswerTask, observer: Observer, genre: Genre) -> Step | None:
     caption = observer.caption or ""
     title = "" if is_no_title(observer.title) else " ".join(observer.title.split()).rstrip(".")
     is_said = len(stems(title) & stems(caption)) * 2 > len(stems(title))
-    with_title = [] if is_said or not title else [f"{title}: {caption}" if caption else title]
+    adds_nothing = stems(caption) <= stems(title)
+    with_title = [] if is_said or not title else [title if adds_nothing else f"{title}: {caption}"]
     for text in map(as_sentence, filter(None, [*with_title, caption])):
         if breach(text, genre) is None and length(text) <= genre.most_words:
             step, fields = seen_step(task.pool, text, "subject"), task.pool.own("metadata")

@@ -19,6 +19,7 @@ from morelli.images import Picture
 from morelli.images.regions import Region
 from morelli.knowledge.vectors import image_encoder_of, image_vectors
 from morelli.labels.captions import (
+    LAST_WORDS,
     SEXED,
     CaptionPhrase,
     bare_caption,
@@ -42,7 +43,7 @@ READINGS = (
 PLACES = ("on the left", "on the right", "in the background")
 MOST_PHRASES, MOST_SIGHTS = 3, 2  # beside what the record says
 SIDES = {"on the left": Region(0, 0, 0.45, 1), "on the right": Region(0.55, 0, 0.45, 1)}
-UNLIKELY = math.log(0.2)  # a word that the model, told the record, finds less likely is a guess
+UNLIKELY = math.log(0.15)  # a noun that the model, told the record, finds less likely is a guess
 CLEAR_LEAD = 0.01  # between two of SigLIP's cosines, which it reads as odds of about three to one
 
 DISAGREEMENT = "The model saw different things with the title and without it."
@@ -74,11 +75,11 @@ class Observer:
             self.doubts.append(DISAGREEMENT)
             untold = ""
         standing = [self._confirmed(told, other=untold), self._confirmed(untold, other=told)]
-        if not any(map(self._news, standing)):
+        if not any(map(self._fullness, standing)):
             # After an article, it cannot go on with a name.
             plain = self._caption_for(self._request, article="a")
-            standing.insert(0, self._confirmed(plain, other=""))
-        fullest = max(filter(None, standing), key=self._news, default=None)
+            standing.append(self._confirmed(plain, other=""))
+        fullest = max(filter(None, standing), key=self._fullness, default=None)
         return fullest and self._without_guessed_sex(fullest)
 
     def details(self) -> Iterator[str]:
@@ -116,6 +117,10 @@ class Observer:
         """How many of its words the record lacks."""
         return len(stems(caption) - self._recorded)
 
+    def _fullness(self, caption: str) -> int:
+        """That someone is there adds little."""
+        return len(stems(caption) - self._recorded - stems("person people man men woman women"))
+
     def _caption_for(self, request: str, *, article: str = "") -> str:
         """One with a name or a number that the record lacks is recalled, and not seen."""
         opening = f"{OPENING} {article}".strip()
@@ -140,7 +145,7 @@ class Observer:
     def _has_a_guess(self, caption: str, phrase: CaptionPhrase) -> bool:
         """Told that the title is Apples and Grapes, the model does not expect "and peaches".
 
-        It may begin a caption in many ways, so the first two words are let pass.
+        Only nouns are judged, since many adjectives are equally true, and not the first one.
         """
         model, asked = self._looks.model, user(self._looks.picture, self._request)
         if not model.capabilities.scores or model.capabilities.remote:
@@ -150,13 +155,13 @@ class Observer:
             prompt = [asked, assistant(f"{OPENING} {after}".strip())]
             return model.score([prompt], [word], whole=False)[0][0]
 
-        likelihood(".", after=caption)  # one pass over it all, whose keys the rest then share
-        end = phrase.start + len(phrase.words)
-        words = list(re.finditer(r"[\w-]+", caption))[2:]
+        starts = (
+            (phrase.start + noun.start(), noun[0]) for noun in LAST_WORDS.finditer(phrase.words)
+        )
         return any(
-            likelihood(word[0], after=caption[: word.start()]) < UNLIKELY
-            for word in words
-            if phrase.start <= word.start() <= end and self._news(word[0])
+            likelihood(noun, after=caption[:start]) < UNLIKELY
+            for start, noun in starts
+            if self._news(noun) and stems(caption[:start])
         )
 
     def _without_guessed_sex(self, text: str) -> str:
@@ -174,7 +179,9 @@ class Observer:
         if (neutral := SEXED.sub(word_for, text)) == text:
             return text
         neutral = re.sub(r"\b(?:her|him)$", "them", neutral)
-        return neutral.replace(" and a person", " and another person")
+        return re.sub(
+            r"\ba (?:person|man|woman) and (?:a )?(?:person|man|woman)\b", "two people", neutral
+        )
 
     def _thing_at(self, place: str) -> str:
         """Nothing, where the model names the picture itself, just anyone, or a name."""
