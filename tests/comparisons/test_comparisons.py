@@ -87,5 +87,7 @@ def test_the_command_writes_json_and_markdown_in_which_text_stays_text(
     monkeypatch.setattr("morelli.answering.options.as_model", lambda *_, **__: looker())
     out = tmp_path / "page.md"
     status, printed, _ = command("compare", museum.path, "quay", "gale", "--json", "--out", out)
+    (kept,) = museum.answers.about("gale", "comparison")
+    assert kept.answer["records"] == json.loads(printed)["records"]
     assert (status, json.loads(printed)["records"][0]["items"]) == (0, ["quay", "gale"])
     assert r"\*Quay\* \<1 [x]\(y)" in out.read_text("utf-8")

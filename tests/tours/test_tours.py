@@ -88,4 +88,6 @@ def test_the_command_writes_markdown_and_text_stays_text(museum, command, tmp_pa
     assert (status, "maker: Jan Roos" in printed) == (0, True)
     assert out.read_text("utf-8").startswith("# A tour on “Roos”")
     assert "2. “Ship in" in command("tour", museum.path, "--work", "gale", "--work", "last")[1]
+    command("tour", museum.path, "--work", "gale", "--work", "last")
+    assert [set(kept.works) for kept in museum.answers.about("last", "tour")] == [{"gale", "last"}]
     assert "*Quay* &lt;1" in morelli.tour(museum, "Roos")._repr_html_()

@@ -1,5 +1,9 @@
 """`compare` and `tour`."""
 
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from json import dumps, loads
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +14,9 @@ from morelli.cli.answers import answer_options, print_layout
 from morelli.cli.flags import Options, end_if_dry, flags, spending, spread
 from morelli.cli.options import Folder, Json, check_output, opened
 from morelli.cli.output import emit
+from morelli.collection import Collection
+from morelli.collection.answers import KeptKind
+from morelli.errors import CollectionError
 from morelli.files import write_atomically
 from morelli.options.answers import AnswerOptions
 
@@ -29,8 +36,11 @@ def compare(
     check_output(out, (".md",), None)
     with opened(folder) as collection:
         collection.protect(out)
+        keep = _keeper(collection)
         result = morelli.compare(collection, subjects, question, **options)
-    _show(result, out=out, json=json)
+        _show(result, out=out, json=json)
+        if not any(map(os.path.isfile, subjects)):  # a picture from outside is no item
+            keep(result, "comparison", [work.item for work in result.works])
 
 
 @spread(options=flags(AnswerOptions, "model", "image_size", "exact"), budget=spending)
@@ -63,6 +73,7 @@ def tour(
     check_output(out, (".md",), None)
     with opened(folder) as collection:
         collection.protect(out)
+        keep = _keeper(collection)
         result = morelli.tour(
             collection,
             theme,
@@ -73,7 +84,25 @@ def tour(
             order=order,
             **options,
         )
-    _show(result, out=out, json=json)
+        _show(result, out=out, json=json)
+        keep(result, "tour", [stop.work.item for stop in result.stops])
+
+
+def _keeper(collection: Collection) -> Callable[[Any, KeptKind, list[str]], None]:
+    """A result is kept once, and not if something was removed or made private meanwhile."""
+    from morelli.collection.seen import as_seen
+    from morelli.curation.erasure.traces import erasure_mark
+
+    mark = erasure_mark(collection)
+
+    def keep(result: Any, kind: KeptKind, ids: list[str]) -> None:
+        data = loads(dumps(result.to_dict() | as_seen(collection, ids)))
+        with suppress(CollectionError), collection.database.transaction():  # it may be read-only
+            is_sound = ids and mark == erasure_mark(collection)
+            if is_sound and all(k.answer != data for k in collection.answers.about(ids[0], kind)):
+                collection.answers.keep(ids[0], data, kind, ids)
+
+    return keep
 
 
 def _show(result: Any, *, out: Path | None, json: bool) -> None:

@@ -10,6 +10,7 @@ from pydantic import Field, TypeAdapter
 import morelli
 from morelli.collection import Collection, Item
 from morelli.collection.answers import KeptAnswer, KeptKind
+from morelli.collection.seen import as_seen, has_changed
 from morelli.comparisons.comparison import WorkComparison
 from morelli.comparisons.method import MOST_WORKS
 from morelli.errors import InputError
@@ -19,7 +20,6 @@ from morelli.text.sentences import listed
 from morelli.tours.itinerary import Tour
 from morelli.web.bodies import RequestBody, examples
 from morelli.web.jobs import Job
-from morelli.web.kept import as_seen, has_changed
 from morelli.web.paths import each_without_paths
 from morelli.web.rendering import download, page
 from morelli.web.routes.activities import Activity, about, as_activity

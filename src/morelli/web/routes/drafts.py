@@ -14,6 +14,7 @@ from morelli.answering.record import Record
 from morelli.answering.results import Tombstone
 from morelli.collection import Collection, ItemText
 from morelli.collection.answers import KeptAnswer
+from morelli.collection.seen import as_seen, has_changed
 from morelli.collection.texts import TextFilter
 from morelli.domains import Genre
 from morelli.errors import InputError
@@ -23,7 +24,6 @@ from morelli.labels.tombstone import tombstone_of
 from morelli.report.label_files import LabelText, label_file
 from morelli.web.bodies import examples
 from morelli.web.jobs import Job
-from morelli.web.kept import as_seen, has_changed
 from morelli.web.paths import each_without_paths
 from morelli.web.rendering import download, page
 from morelli.web.routes.activities import Activity, about, as_activity, listeners

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from morelli.collection import Collection
 from morelli.collection.answers import KeptAnswer
+from morelli.collection.collection import Collection
 from morelli.collection.text_records import change_since, picture_of, record_mark
 
 
