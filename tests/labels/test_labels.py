@@ -203,3 +203,8 @@ def test_the_command_writes_every_item_to_one_file(gallery, command, tmp_path, m
 )
 def test_a_life_is_told_only_in_years_that_are_sure(years, said):
     assert facts.life(record(artist=f"Jan Smit (Dutch, {years})")) == said
+
+
+def test_a_link_leaves_no_stray_spaces_in_a_borrowed_sentence(told):
+    written = "Unlike <a href='x'> those prints </a>, it is <a href='y'>calm </a>today."
+    assert told(written).answer == "Unlike those prints, it is calm today."

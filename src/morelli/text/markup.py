@@ -14,6 +14,8 @@ _INLINE = (
 _ENTITY = r"&(?:#\d{1,8}|#x[0-9a-f]{1,8}|\w{1,32});"
 _MARKUP = re.compile(f"{_BLOCK}|{_INLINE}|{_ENTITY}", re.I)
 _MARKUP_OR_SIGN = re.compile(f"{_MARKUP.pattern}|[<&]", re.I)
+# Editors pad a link's words with spaces, which would be left before a comma or beside another.
+_PADDING = re.compile(r" (?=</a>[ ,.;:!?)])|(?<= )(<a\s[^<>]*+>) ", re.I)
 _STRIKING = ("del", "s", "strike")
 _ITALICS = re.compile(r"<(?:i|em)>([^<>\n]+)</(?:i|em)>")
 
@@ -46,7 +48,8 @@ def without_tags(text: str, between_blocks: str) -> str:
         is_text = len(found[0]) == 1 or (found["name"] or "").lower() in unended
         return found[0].replace("&", "&amp;").replace("<", "&lt;") if is_text else found[0]
 
-    blocks = HtmlText().read(_MARKUP_OR_SIGN.sub(escaped, text)).split(BLOCK)
+    markup = _MARKUP_OR_SIGN.sub(escaped, _PADDING.sub(r"\1", text))
+    blocks = HtmlText().read(markup).split(BLOCK)
     if len(blocks) == 1:
         return blocks[0]
     return between_blocks.join(filter(None, (block.strip(" \t\r\n\xa0") for block in blocks)))
