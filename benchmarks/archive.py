@@ -4,6 +4,10 @@
 
 ARCHIVE is a folder with works.csv, files/ and questions.json. It is added together with the
 library. The answers are written to WORK_FOLDER as they come, and a second run does what is left.
+
+An answer is right if its first 120 words have every key fact and no wrong one, or if it declines a
+question that has no answer. The weights were fitted on the development and tuning archives, so
+only the unseen one is a fair test.
 """
 
 import argparse

@@ -1,6 +1,9 @@
 """Whether measurements are unbiased and their errors true, on simulated and on published sources.
 
 python benchmarks/errors.py [TRIALS]
+
+Each figure is the share of trials whose truth lies within one error, which should be 68%. An
+extended source's true size, peak and FR ratio are those that it has without noise.
 """
 
 import sys

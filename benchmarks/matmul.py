@@ -4,6 +4,10 @@
 
 The work is 16 linear layers of SmolVLM-500M's shape, too large for the processor's caches.
 torchao and OpenVINO are timed if they are installed.
+
+Speed alone does not decide. One scale for all activations is the fastest, but a decoder's few huge
+channels then take the whole range. And in int8, rounding moves a label's log-odds by some tenths,
+which an audit could not tell from the prompt's own effect.
 """
 
 import copy

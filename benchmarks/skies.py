@@ -6,6 +6,9 @@
 To choose, the field is made of a third of the training table, which its collection lacks, and
 FR-DEEP gives its odd rows. To report, the field is made of the test table, and FR-DEEP gives its
 even rows. The other skies have no such halves.
+
+A crowded field has real galaxies on synthetic noise, with a row for each island and 3,000 optical
+sources to the square degree. The three that are reported differ only in neighbours and noise.
 """
 
 import argparse

@@ -16,11 +16,9 @@ from morelli.auditing import Grid
 from morelli.cli import app
 from morelli.models.defaults import PINNED
 from morelli.options import OptionSet
+from tests import reference_tables
 
 ROOT = Path(__file__).parents[1]
-COMMANDS = ROOT / "docs/commands.md"
-PYTHON = ROOT / "docs/python-reference.md"
-MODELS = ROOT / "docs/default-models.md"
 ELSEWHERE = [
     "auditing.Grid",
     "batch.showing_progress",
@@ -121,7 +119,7 @@ def python_reference():
     parts = [
         "# Python reference",
         "`make docs` writes this page from the code. Every name is under `morelli`, and "
-        "[The Python API](python.md) shows how they fit together.",
+        "[Use Morelli from a program](python.md) shows how they fit together.",
     ]
     groups = {}
     for name, thing in public_names().items():
@@ -211,10 +209,19 @@ def _table(kind):
 
 def _docstring(name, thing):
     assert thing.__doc__, f"{name} is public, and needs a docstring."
-    return re.sub(r"docs/(\w+\.md)", r"[\1](\1)", inspect.cleandoc(thing.__doc__))
+    return re.sub(r"docs/([\w-]+\.md)", r"[\1](\1)", inspect.cleandoc(thing.__doc__))
 
+
+WRITERS = {
+    "commands.md": command_reference,
+    "python-reference.md": python_reference,
+    "default-models.md": model_reference,
+    "settings.md": reference_tables.settings_reference,
+    "formats.md": reference_tables.format_reference,
+    "catalogue-columns.md": reference_tables.column_reference,
+    "domain-keys.md": reference_tables.domain_reference,
+}
 
 if __name__ == "__main__":
-    COMMANDS.write_text(command_reference(), encoding="utf-8")
-    PYTHON.write_text(python_reference(), encoding="utf-8")
-    MODELS.write_text(model_reference(), encoding="utf-8")
+    for page, writer in WRITERS.items():
+        (ROOT / "docs" / page).write_text(writer(), encoding="utf-8")

@@ -27,11 +27,46 @@ def lines(block):
     ]
 
 
-def test_the_references_are_current():
-    pages = [page.read_text("utf-8") for page in (reference.COMMANDS, reference.PYTHON)]
-    written = [reference.command_reference(), reference.python_reference()]
-    assert pages == written, "Run `make docs`."
-    assert reference.MODELS.read_text("utf-8") == reference.model_reference(), "Run `make docs`."
+def anchor_of(heading):
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
+def figures(text):
+    return set(re.findall(r"\d+ of \d+|\d+(?:[.,]\d+)*%?", text))
+
+
+@pytest.mark.parametrize("name", reference.WRITERS)
+def test_the_references_are_current(name):
+    page = (reference.ROOT / "docs" / name).read_text("utf-8")
+    assert page == reference.WRITERS[name](), "Run `make docs`."
+
+
+def test_each_headline_of_the_readme_stands_in_the_section_that_it_links_to():
+    readme = (reference.ROOT / "README.md").read_text("utf-8")
+    results = (reference.ROOT / "docs/results.md").read_text("utf-8")
+    sections = {anchor_of(part.partition("\n")[0]): part for part in results.split("\n## ")}
+    rows = re.findall(r"(?m)^\|.*", readme.partition("## How well")[2].partition("\n## ")[0])[2:]
+    assert rows
+    for row in rows:
+        anchor, headline = re.search(r"results\.md#([\w-]+)\) \|(.*)", row).groups()
+        assert figures(headline)
+        assert figures(headline) <= figures(sections[anchor]), row
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (reference.ROOT / "README.md").read_text("utf-8")
+    assert [p.name for p in PAGES if p.name not in readme] == ["README.md"]
+
+
+def test_the_code_names_only_pages_that_exist():
+    files = [
+        file
+        for folder in ("src", "benchmarks")
+        for file in (reference.ROOT / folder).rglob("*")
+        if file.suffix in (".py", ".toml", ".html", ".js")
+    ]
+    named = {n for f in files for n in re.findall(r"docs/([\w-]+\.md)", f.read_text("utf-8"))}
+    assert named <= {page.name for page in PAGES}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -42,7 +77,7 @@ def test_links_commands_and_flags_exist(page):
         assert file.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", file.read_text("utf-8"))
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+            assert anchor in map(anchor_of, headings)
     for words in (
         words for block in re.findall(r"```sh\n(.*?)```", text, re.S) for words in lines(block)
     ):

@@ -8,20 +8,20 @@ from morelli.errors import Advice, InputError, MorelliError, advised
 
 # The module that each extra of pyproject.toml brings.
 EXTRAS = {
-    "openai": "openai",
-    "anthropic": "anthropic",
-    "gemini": "google.genai",
-    "mcp": "mcp",
-    "ray": "ray",
-    "index": "faiss",
-    "captions": "pycocoevalcap",
-    "heic": "pillow_heif",
-    "xls": "xlrd",
-    "ods": "odfdo",
-    "parquet": "pyarrow",
-    "scans": "imagecodecs",
-    "photographs": "cv2",
-    "lora": "peft",
+    "openai": "openai",  # OpenAI, Mistral, Ollama and compatible servers
+    "anthropic": "anthropic",  # Anthropic's models
+    "gemini": "google.genai",  # Google's models
+    "mcp": "mcp",  # serving a collection to an assistant
+    "ray": "ray",  # working on several cores or machines
+    "index": "faiss",  # quick search among very many vectors
+    "captions": "pycocoevalcap",  # scoring captions in the experiments; it needs Java
+    "heic": "pillow_heif",  # HEIC pictures; its library bundles the GPL-licensed x265
+    "xls": "xlrd",  # old Excel workbooks
+    "ods": "odfdo",  # OpenDocument spreadsheets
+    "parquet": "pyarrow",  # Parquet files
+    "scans": "imagecodecs",  # PNG and TIFF images with 16 bits to a colour
+    "photographs": "cv2",  # asking about an image that is not in the collection
+    "lora": "peft",  # tuning and using adapters
 }
 
 

@@ -36,18 +36,20 @@ class Limit:
         return InputError(problem, raising, *advice)
 
 
-PIXELS = Limit("MORELLI_MAX_PIXELS", 500_000_000, "pixels")
-FRAMES = Limit("MORELLI_MAX_FRAMES", 200, "frames")
-FILE_SIZE = Limit("MORELLI_MAX_FILE_MB", 4096, "megabytes")
-ROWS = Limit("MORELLI_MAX_ROWS", 50_000_000, "rows")
+PIXELS = Limit("MORELLI_MAX_PIXELS", 500_000_000, "pixels")  # of one image, but not a mosaic
+FRAMES = Limit("MORELLI_MAX_FRAMES", 200, "frames")  # that are read of one TIFF or GIF
+FILE_SIZE = Limit("MORELLI_MAX_FILE_MB", 4096, "megabytes")  # of one file, unpacked
+ROWS = Limit("MORELLI_MAX_ROWS", 50_000_000, "rows")  # of one table
+# Beyond which search uses an index, if the extra `index` is installed.
 EXACT_SEARCH = Limit("MORELLI_MAX_EXACT_SEARCH", 100_000, "vectors")
+# Beyond which `ask` holds only the documents' in memory. Nothing is refused.
 HELD_PASSAGES = Limit("MORELLI_MAX_HELD_PASSAGES", 20_000, "passages")
-UPLOAD = Limit("MORELLI_MAX_UPLOAD_MB", 512, "megabytes")
-CLAIM_LENGTH = Limit("MORELLI_MAX_CLAIM", 2000, "characters")
-QUESTION_LENGTH = Limit("MORELLI_MAX_QUESTION", 2000, "characters")
-CLASSES = Limit("MORELLI_MAX_CLASSES", 1000, "classes")
-NESTING = Limit("MORELLI_MAX_NESTING", 64, "levels of nesting")
-HTML_NESTING = Limit("MORELLI_MAX_HTML_NESTING", 1000, "elements inside one another")
+UPLOAD = Limit("MORELLI_MAX_UPLOAD_MB", 512, "megabytes")  # of one request to the web app
+CLAIM_LENGTH = Limit("MORELLI_MAX_CLAIM", 2000, "characters")  # of one sentence to check
+QUESTION_LENGTH = Limit("MORELLI_MAX_QUESTION", 2000, "characters")  # of a question or a search
+CLASSES = Limit("MORELLI_MAX_CLASSES", 1000, "classes")  # to classify among or tune on
+NESTING = Limit("MORELLI_MAX_NESTING", 64, "levels of nesting")  # in JSON and XML
+HTML_NESTING = Limit("MORELLI_MAX_HTML_NESTING", 1000, "elements inside one another")  # in HTML
 
 
 def check_file(path: Path) -> None:

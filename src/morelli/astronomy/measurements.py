@@ -1,4 +1,4 @@
-"""Flux, size and shape of the source about a host. docs/catalogues.md defines each figure."""
+"""Flux, size and shape of the source about a host."""
 
 import math
 from dataclasses import dataclass, field, fields
@@ -34,22 +34,30 @@ RATIO = None, "Fanaroff-Riley ratio", "src.morph.param"
 
 @dataclass(frozen=True)
 class Measurements:
-    """None where the image does not give it: a picture has no flux, and a point no angle.
+    """A measurement is empty if the image cannot give it, as a PNG gives no flux.
 
     An error is one standard deviation from the local noise, without that of the flux scale.
     """
 
-    peak_flux: float | None = _figure(*PEAK)
+    peak_flux: float | None = _figure(*PEAK)  # of a Gaussian fitted to the brightest spot
+    # Within an outline that grows until it adds only noise.
     total_flux: float | None = _figure(*TOTAL)
+    # Sigma-clipped, about the host.
     noise: float | None = _figure("mJy/beam", "local noise", "stat.stdev;phot.flux.density")
+    # The peak over the noise.
     signal_to_noise: float | None = _figure(None, "signal-to-noise", "stat.snr")
-    size: float | None = _figure(*SIZE)
-    components: int | None = _figure(None, "components", "meta.number")
-    position_angle: float | None = _figure(*ANGLE)
+    size: float | None = _figure(*SIZE)  # the longest extent of the 3σ outline, less the beam
+    components: int | None = _figure(None, "components", "meta.number")  # the number of islands
+    position_angle: float | None = _figure(*ANGLE)  # of the long axis, east of ICRS north
+    # The distance between the two sides' brightest spots, over the size.
     fr_ratio: float | None = _figure(*RATIO)
+    # Of the likeliest host, by the radio image alone.
     centre_ra: float | None = _figure("deg", "RA of the centre", "pos.eq.ra")
+    # Of the same place.
     centre_dec: float | None = _figure("deg", "Dec of the centre", "pos.eq.dec")
+    # From the given position to that place.
     offset: float | None = _figure("arcsec", "offset of the centre", "pos.angDistance")
+    # At which it was measured, after any smoothing.
     beam: float | None = _figure("arcsec", "beam", "phys.angSize;instr.beam")
     peak_flux_error: float | None = _error(*PEAK)
     total_flux_error: float | None = _error(*TOTAL)

@@ -10,9 +10,17 @@ from morelli.classify.image_label import NOVEL, ImageLabel
 
 NO_DETECTION, ARTEFACT = "no detection", "artefact"
 # Outcomes that are findings, where the others are faults.
-SET_ASIDE = (UNRESOLVED, FAINT, NO_DETECTION, ARTEFACT, NOVEL)
-NO_IMAGE, NO_POSITION = IMAGELESS = "no image", "no position"
-NOT_CLASSIFIED = "not classified"  # of an item in a finished catalogue that its run left out
+SET_ASIDE = (
+    UNRESOLVED,  # its size is under 1.2 beams
+    FAINT,  # it holds under 25 times the noise in a beam, so its shape is mostly noise
+    NO_DETECTION,  # nothing at the position reaches 4σ, and no galaxy is in reach
+    ARTEFACT,  # it is a sidelobe of a bright source
+    NOVEL,  # it is unlike all the labelled images
+)
+NO_IMAGE = "no image"  # the row lies outside the mosaics
+NO_POSITION = "no position"  # the row's position cannot be read
+IMAGELESS = (NO_IMAGE, NO_POSITION)
+NOT_CLASSIFIED = "not classified"  # the run behind a finished catalogue left this item out
 NO_GALAXY = (NO_DETECTION, ARTEFACT, *IMAGELESS, "failed")
 # A finder suggests peaks, and places between them. Without one, there is the centre of light. The
 # middle of the galaxy's length stands for anywhere else. A host that was given counts as a peak.

@@ -1,4 +1,4 @@
-"""What a domain file may say. docs/domains.md explains each key."""
+"""What a domain file may say. Its reference is made from the comments beside the keys."""
 
 import re
 from collections.abc import Mapping
@@ -19,20 +19,20 @@ class _Table(BaseModel):
 class Scaling(_Table):
     """How the float pixels of a FITS image become a picture."""
 
-    clip_sigma: float | None = Field(default=None, ge=0)
-    stretch: Literal["linear", "sqrt", "asinh", "log"] = "linear"
-    field_arcsec: float | None = Field(default=None, gt=0)
+    clip_sigma: float | None = Field(default=None, ge=0)  # pixels under so many sigma are black
+    stretch: Literal["linear", "sqrt", "asinh", "log"] = "linear"  # from flux to brightness
+    field_arcsec: float | None = Field(default=None, gt=0)  # the width of a central disc
 
 
 class Encoders(_Table):
     """The ids or folders of the small models, by their roles."""
 
-    image: str
-    tunable: str
-    text: str
-    relevance: str
-    reader: str
-    entailment: str
+    image: str  # makes the vectors of images
+    tunable: str  # is tuned to classify
+    text: str  # makes the vectors of passages
+    relevance: str  # a cross-encoder that ranks sentences
+    reader: str  # finds answers in sentences; trained on SQuAD 2
+    entailment: str  # checks claims
 
 
 class EntityType(_Table):
@@ -49,8 +49,8 @@ class EntityType(_Table):
 class Wording(_Table):
     """One way to ask for a label. `{classes}`, `{descriptions}` and `{subject}` are filled in."""
 
-    system: str
-    question: str
+    system: str  # the rules
+    question: str  # what is asked of each image
     reasoning: str | None = None  # asks for a chain of thought, after the last question
     introduction: str = ""  # stands before the examples
 
@@ -58,7 +58,7 @@ class Wording(_Table):
 class FeatureQuestion(_Table):
     """A question about what is visible, for the method `features`."""
 
-    question: str
+    question: str  # what is asked of each image
     answers: dict[str, str]  # by class, the one that speaks for it
 
     @field_validator("answers")
@@ -74,16 +74,16 @@ class Prompts(_Table):
 
     reasoning: str  # for a chain of thought with a wording that has none of its own
     conclusion: str  # asks for the label alone, after a chain of thought
-    text: tuple[Wording, ...] = Field(min_length=1)
-    diagram: tuple[Wording, ...] = Field(min_length=1)
-    few_shot: tuple[Wording, ...] = Field(min_length=1)
-    features: tuple[FeatureQuestion, ...] = ()
+    text: tuple[Wording, ...] = Field(min_length=1)  # with descriptions of the classes
+    diagram: tuple[Wording, ...] = Field(min_length=1)  # with a diagram too
+    few_shot: tuple[Wording, ...] = Field(min_length=1)  # with labelled examples
+    features: tuple[FeatureQuestion, ...] = ()  # for the method `features`
 
 
 class Diagram(_Table):
     """The schematic for the `diagram` strategy: an image file, or a sketch of each class."""
 
-    image: str | None = None
+    image: str | None = None  # a file, relative to the domain file
     # Bright ellipses on black: x and y from -1 to 1, the two radii, and brightness from 0 to 1.
     sketches: dict[str, tuple[tuple[float, float, float, float, float], ...]] = {}
 
@@ -91,53 +91,52 @@ class Diagram(_Table):
 class PlanExample(_Table):
     """Shown to the planner, since a small model follows an example better than a rule."""
 
-    record: str
-    question: str
+    record: str  # of an imagined item
+    question: str  # about that item
     steps: tuple[tuple[str, str], ...] = Field(min_length=2, max_length=5)  # goal and evidence
 
 
 class RecordCues(_Table):
     """Questions that one of these columns answers, for a column whose name says too little."""
 
-    fields: tuple[str, ...]
-    cues: tuple[str, ...]
+    fields: tuple[str, ...]  # the columns
+    cues: tuple[str, ...]  # the questions
 
 
 class AskRules(_Table):
-    """What `ask` and `explain` need to know of a field."""
+    """What `ask` and `explain` need to know of a domain."""
 
-    example: PlanExample
-    role: str
+    example: PlanExample  # a plan to show the planner
+    role: str  # who the model is told that it is
     maker: str  # what those who make such things are called: "painter"
     synonyms: tuple[str, ...] = ()  # other words for the subject: "picture"
     fields: dict[str, tuple[str, ...]] = {}  # the names of the columns of each kind: maker, date
-    record: tuple[RecordCues, ...] = ()
-    # Further examples for the classifier of questions.
-    visual: tuple[str, ...] = ()  # of questions that looking can answer
-    particulars: dict[str, tuple[str, ...]] = {}  # by topic, of those on the object's own history
-    # Values that a question may wrongly take for granted.
-    materials: tuple[str, ...] = ()
-    nationalities: tuple[str, ...] = ()
+    record: tuple[RecordCues, ...] = ()  # columns whose names say too little
+    visual: tuple[str, ...] = ()  # examples of questions that looking can answer
+    # By topic, examples of questions on the object's own history.
+    particulars: dict[str, tuple[str, ...]] = {}
+    materials: tuple[str, ...] = ()  # that a question may wrongly take for granted
+    nationalities: tuple[str, ...] = ()  # that a question may wrongly take for granted
     hedges: tuple[str, ...] = ()  # words by which a source holds back from a claim
-    qualifiers: tuple[str, ...] = ()
+    qualifiers: tuple[str, ...] = ()  # words that weaken an attribution
     keywords: tuple[str, ...] = ()  # of a description that leaves something to reason about
     aspects: dict[str, tuple[str, ...]] = {}  # words of sentences on content, form and context
-    content: str
-    form: str
-    context: str
+    content: str  # what `explain` asks first
+    form: str  # what it asks second
+    context: str  # what it asks third
 
 
 class Genre(_Table):
-    """One style of `explain`: its length, its parts and its conventions."""
+    """One style of text: its length, its parts and its conventions."""
 
     title: str  # of one such text: "Wall label"
     instructions: str  # for a model that is strong enough to write it
     # In the order in which they are said. The question, if there is one, comes last.
     parts: tuple[GenrePart, ...] = Field(min_length=1)
     fewest_words: int = Field(ge=0)  # below which a note says that little is known
-    most_words: int = Field(ge=5)
+    most_words: int = Field(ge=5)  # in the whole text
     sentence_words: int = Field(ge=5)  # the most in one sentence
-    most_sentences: int | None = Field(default=None, ge=1)
+    most_sentences: int | None = Field(default=None, ge=1)  # in the whole text
     longest_word: int | None = Field(default=None, ge=3)  # in letters; a name may be longer
     spoken: bool = False  # no brackets, abbreviations or signs
 
@@ -153,30 +152,31 @@ class Phrasing(_Table):
     # Large, plain things that are looked for in each picture, with words that already imply each.
     sights: dict[str, tuple[str, ...]] = {}
     attributions: dict[str, str] = {}  # by qualifier, what is said of the work and `{maker}`
-    abbreviations: dict[str, str] = {}  # and how each is spoken
+    abbreviations: dict[str, str] = {}  # by abbreviation, how it is spoken
     find: str  # asks the reader to look for `{thing}`
     look: str  # asks the reader to look, where nothing was seen for certain
 
 
 class Domain(_Table):
-    """A field of study, with everything that its file inherits filled in."""
+    """A domain. What its file leaves out comes from the one that it `extends`, or `general`."""
 
-    name: str
+    name: str  # the only key that a file must have
     subject: str  # what one image shows: "painting"
+    # The longest side at which the VLM sees an image.
     image_size: int | None = Field(default=None, ge=32)
     symmetries: tuple[Literal["mirror", "rotate"], ...] = ()  # changes that keep the class
     isolated: bool = False  # one bright object in the middle of a dark field
     leading: tuple[str, ...] = ()  # the columns that come first in a long record
     subjects: tuple[str, ...] = ()  # that `tag` chooses from
-    fits: Scaling = Scaling()
-    diagram: Diagram = Diagram()
-    encoders: Encoders
-    classes: dict[str, str] = {}
-    entities: dict[str, EntityType] = {}
-    prompts: Prompts
-    ask: AskRules
-    styles: dict[str, Genre]
-    phrasing: Phrasing
+    fits: Scaling = Scaling()  # how FITS images are scaled
+    diagram: Diagram = Diagram()  # for the method `diagram`
+    encoders: Encoders  # the small models
+    classes: dict[str, str] = {}  # a description of each class
+    entities: dict[str, EntityType] = {}  # the kinds of name in the graph
+    prompts: Prompts  # for classifying
+    ask: AskRules  # for questions
+    styles: dict[str, Genre]  # of texts, such as `alt` and `label`
+    phrasing: Phrasing  # for texts that the local models compose
 
     @property
     def is_surveyed(self) -> bool:

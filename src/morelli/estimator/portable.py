@@ -1,4 +1,9 @@
-"""A fitted classifier as files that need no collection. docs/catalogues.md gives the format."""
+"""A fitted classifier as files that need no collection.
+
+`classifier.json` has the format's number, the options, the domain, the calibrations and what is
+known of each labelled image. `examples.safetensors` has their vectors, and their pixels if those
+were asked for. A tuned model has a folder of its own.
+"""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,9 @@
-"""Both papers' experiments, their data sets and their measures. docs/papers.md maps them."""
+"""Both papers' experiments, their data sets and their measures.
+
+docs/how-it-works.md lists the departures. The paper does not say what an explanation is compared
+with, and the choice moves BLEU a great deal. Here a SemArt work's references are its annotated
+content, form and context, or else its comment, and an Artpedia work's are its sentences.
+"""
 
 from morelli.evaluating.builder import build_questions
 from morelli.evaluating.captions import Caption, read_captions, score_captions

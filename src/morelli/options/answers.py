@@ -17,7 +17,7 @@ CLIP = "openai/clip-vit-base-patch32"
 
 @dataclass(frozen=True, kw_only=True)
 class AnswerOptions(OptionSet):
-    """How an answer is made. docs/asking.md describes the modes and their parts."""
+    """How an answer is made. docs/how-it-works.md describes the modes."""
 
     mode: str = option(
         "verified", "`verified`, `a-mar`, `text-planner`, `static` or `no-retrieval`."

@@ -1,4 +1,8 @@
-"""Which networks an ensemble is made of, and how long each learns. docs/tuning.md says why."""
+"""Which networks an ensemble is made of, and how long each learns.
+
+Networks on rings and on a zoom err on different images, so an ensemble has both. Pseudo-labels are
+not used, since on MiraBest they add nothing to it.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

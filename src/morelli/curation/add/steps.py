@@ -36,7 +36,7 @@ def add(
     """Add images, tables, documents and folders of them. Only what changed is written.
 
     `collection` may be a folder. It is then made, or given the `domain`, only if something loads.
-    docs/inputs.md says which options the collection remembers.
+    It remembers the `columns`, what is `private`, the encoders and the scaling of FITS images.
     """
     if isinstance(given.get("public"), str):
         given["public"] = [given["public"]]

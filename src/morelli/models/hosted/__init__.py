@@ -1,4 +1,4 @@
-"""Back ends for hosted models, on the vendors' own SDKs. docs/models.md compares the services."""
+"""Back ends for hosted models, on the vendors' own SDKs."""
 
 from importlib import import_module
 
