@@ -84,8 +84,7 @@ def checked(reply: Reply, schema: Mapping[str, Any] | None) -> Reply:
         except (ValueError, RecursionError):
             position = opening.end()
             continue
-        data = _mended(data, schema)
-        if _fits(data, schema):
+        if _fits(data, schema) or _fits(data := _mended(data, schema), schema):
             return replace(reply, data=data)
     return replace(reply, outcome="malformed")
 

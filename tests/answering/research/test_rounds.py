@@ -1,6 +1,8 @@
 """A strong model's loop, with scripted replies."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -8,6 +10,7 @@ import morelli
 from morelli.answering.research.brief import MOST_ROUNDS
 from morelli.errors import CallError, UsageError
 from morelli.models import Reply, configured
+from tests import servers
 from tests.fakes import calling, colour_of, pictures, researcher, said, scripted, words, writing
 
 MILL, SHIP = "1950.1", "1950.2"
@@ -359,3 +362,23 @@ def test_what_the_judge_does_not_find_it_searches_for(archive, write, monkeypatc
     assert [claim.verdict for claim in claims] == ["no claim", "borne out"]
     assert ["faulty wire" in prompt for prompt in prompts(model)] == [False, True]
     assert '1. {"text before it": "Look."' in prompts(model)[1]
+
+
+def test_a_strong_models_answer_loads_no_heavy_library(archive):
+    search = {"tool": "search", "text": "three otters", "work": ""}
+    replies = [
+        {"plan": [], "calls": calls, "sentences": [], "language": "English", "declined": not calls}
+        for calls in ([search], [])
+    ]
+    program = (
+        "import sys; from morelli.cli import run; status = run(sys.argv[1:]);"
+        "heavy = {'torch', 'transformers', 'sklearn', 'astropy', 'scipy.special'};"
+        "sys.exit(' '.join(heavy & set(sys.modules)) or status)"
+    )
+    with servers.Service() as service:
+        service.script = [servers.Plan(json.dumps(reply)) for reply in replies]
+        model = ["--model", "large", "--base-url", service.address("openai"), "--device", "cpu"]
+        line = [sys.executable, "-c", program, "ask", archive.path, "1950.1", "Whose seal?", *model]
+        done = subprocess.run(line, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Oudermolen" in " ".join(service.requests[1].parts)
