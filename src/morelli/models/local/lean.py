@@ -1,4 +1,4 @@
-"""SmolVLM on a CPU in half the memory and less time, with every product still in float32.
+"""SmolVLM on a CPU in less memory and time, with every product still in float32.
 
 Eight bits would be a little faster again, but shift the log-odds of a yes by about a half.
 """
@@ -16,7 +16,7 @@ from morelli.models.layers import EncoderGraph, LayerNames
 from morelli.models.memory import release_freed_memory
 from morelli.models.siglip import LAYER
 
-ROWS = 4096  # of a layer's weights that are converted at once, and so stay in the processor's cache
+ROWS = 256  # of a layer's weights that are converted at once, and so stay in the processor's cache
 
 
 def can_be_lean(checkpoint: Checkpoint) -> bool:
