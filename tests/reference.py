@@ -22,6 +22,7 @@ ROOT = Path(__file__).parents[1]
 ELSEWHERE = [
     "auditing.Grid",
     "batch.showing_progress",
+    "classify.tuning.framing.prompts_for",
     "images.Picture",
     "models.Backend",
     "models.Capabilities",
@@ -37,7 +38,7 @@ MEMBERS = {
     "Collection": "info image close",
     "Model": "generate score",
     "Answer": "to_dict markdown",
-    "Classification": "to_dict save reasons",
+    "Classification": "to_dict save save_galaxies save_to_label finished reasons",
     "Plan": "parse",
 }
 INTERNAL = {"self", "origins", "explainer"}

@@ -22,7 +22,7 @@ def framing_of(
 
 
 def prompts_for(image: Image, framing: Framing, symmetries: Sequence[str]) -> list[list[Message]]:
-    """One prompt for each pose."""
+    """The prompts that an adapter was tuned on, with one for each pose of the image."""
     if framing.level:
         from morelli.classify.tuning.level_view import level_images
 
