@@ -51,6 +51,7 @@ def strong(*replies):
         ("an old painting of a barge, it is green.", "The Mill at Dusk: a barge."),
         ("a barge full of peaches.", "The Mill at Dusk."),
         ("a woman and a man.", "The Mill at Dusk: two people."),
+        ("a barge near boats and dogs.", "The Mill at Dusk: a barge."),
         ("a barge at Hoorn.", "The Mill at Dusk."),
         ("a barge from 1650.", "The Mill at Dusk."),
     ],

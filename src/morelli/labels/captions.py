@@ -33,6 +33,11 @@ class CaptionPhrase:
     start: int  # of its words, in characters
 
     @property
+    def things(self) -> list[str]:
+        """Asked about "a cottage and a cart" at once, a model agrees for the cottage's sake."""
+        return self.words.split(" and ")
+
+    @property
     def is_owned(self) -> bool:
         """Whether it gives a thing to someone."""
         return self.link in ("with", "holding", "wearing")

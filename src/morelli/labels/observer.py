@@ -42,6 +42,7 @@ READINGS = (
 )
 PLACES = ("on the left", "on the right", "in the background")
 MOST_PHRASES, MOST_SIGHTS = 3, 2  # beside what the record says
+ENOUGH_WORDS = 2  # of its own, with which the safer caption is taken
 SIDES = {"on the left": Region(0, 0, 0.45, 1), "on the right": Region(0.55, 0, 0.45, 1)}
 UNLIKELY = math.log(0.15)  # a noun that the model, told the record, finds less likely is a guess
 CLEAR_LEAD = 0.01  # between two of SigLIP's cosines, which it reads as odds of about three to one
@@ -74,7 +75,9 @@ class Observer:
         if self._news(told) and untold and not stems(told) & stems(untold):
             self.doubts.append(DISAGREEMENT)
             untold = ""
-        standing = [self._confirmed(told, other=untold), self._confirmed(untold, other=told)]
+        standing = [self._confirmed(told, other=untold)]
+        if self._fullness(standing[0]) < ENOUGH_WORDS:
+            standing.append(self._confirmed(untold, other=told))
         if not any(map(self._fullness, standing)):
             # After an article, it cannot go on with a name.
             plain = self._caption_for(self._request, article="a")
@@ -138,7 +141,7 @@ class Observer:
             if self._is_overruled(phrase.words) or self._has_a_guess(caption, phrase):
                 return phrase.before
             is_agreed = not phrase.before and stems(phrase.words) <= stems(other) | self._recorded
-            if not (is_agreed or self._is_seen(phrase.words)):
+            if not (is_agreed or all(map(self._is_seen, filter(self._news, phrase.things)))):
                 return phrase.before
         return caption
 
