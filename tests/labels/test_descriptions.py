@@ -15,7 +15,7 @@ from tests.labels.conftest import looking
 
 TABLE = """\
 id,title,image,verso,owner
-a,Saint Luke,a.png,back.png,Vos
+a,Saint Luke (?),a.png,back.png,Vos
 b,Dunes,b.png,,Vos
 c,Lost,,,
 """
@@ -43,7 +43,9 @@ def strong(*replies):
     ("caption", "alt"),
     [
         ("a barge on a river.", "The Mill at Dusk: a barge on a river."),
-        ("a mill at dusk.", "A mill at dusk."),
+        ("a mill at dusk.", "The Mill at Dusk."),
+        ("a tall mill at dusk.", "A tall mill at dusk."),
+        ("two boats, one with a dog.", "The Mill at Dusk: two boats."),
         ("a barge with a dog on a river.", "The Mill at Dusk: a barge."),
         ("a barge with a sail draped over a dog.", "The Mill at Dusk: a barge with a sail."),
         ("a barge on a river with a sail.", "The Mill at Dusk: a barge on a river."),
@@ -59,7 +61,8 @@ def strong(*replies):
 def test_a_caption_ends_before_the_first_phrase_that_is_not_confirmed(gallery, caption, alt):
     answer = written(gallery, looking(caption))
     assert answer.answer == alt
-    assert (descriptions.ONLY_TITLE in answer.notes) == (alt == "The Mill at Dusk.")
+    is_unseen = alt == "The Mill at Dusk." and "mill" not in caption
+    assert (descriptions.ONLY_TITLE in answer.notes) == is_unseen
 
 
 def test_the_image_encoder_can_overrule_the_model(gallery, monkeypatch):
@@ -119,7 +122,7 @@ def test_each_picture_is_described_once_and_a_further_view_without_the_title(mus
     first = list(morelli.describe(museum, model=model, limit=1))
     rest = list(morelli.describe(museum, model=model))
     assert [(d.item, d.view, d.texts["alt"].text) for d in first + rest] == [
-        ("a", "", "Saint Luke: a barge."),
+        ("a", "", "Saint Luke (?): a barge."),
         ("a", "back", "A barge."),
         ("b", "", "Dunes: a barge."),
     ]

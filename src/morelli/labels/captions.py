@@ -20,6 +20,8 @@ _FRAME = re.compile(r"^(?:(?:[\w-]+ ){0,5}?(?:painting|drawing|picture|image|pho
 _CLAUSE = re.compile(
     r",? (?:and )?(?:he|she|they|there|it is|that|which|who|(?:\w+ )?of whom|is|are) .*|\.$"
 )
+# What cannot end a caption: "a cloth draped", "two people, one", "four men with one man".
+_UNFINISHED = re.compile(r"(?: \w{3,}ed|(?:,| with) one(?: \w+)?|,)$")
 _ANSWER = re.compile(r"There (?:is|are) (.+?)(?: visible)?(?: (?:on|in) the \w+.*)?\.")
 
 
@@ -48,14 +50,14 @@ def bare_caption(reply: str) -> str:
     sentence = next(iter(split_sentences(reply)), "")
     if not sentence.endswith("."):  # it was cut off, within its last phrase
         sentence = sentence[: max([0, *(cut.start() for cut in _PHRASE_START.finditer(sentence))])]
-    caption = _CLAUSE.sub("", _FRAME.sub("", sentence))
+    caption = _CLAUSE.sub("", _FRAME.sub("", sentence)).rstrip(",")
     return re.sub(r"^(?:An?|The)\b", lambda article: article[0].lower(), caption)
 
 
 def phrases_of(caption: str) -> Iterator[CaptionPhrase]:
     cuts = [(0, 0), *(cut.span() for cut in _PHRASE_START.finditer(caption))]
     for (last, start), (end, _) in pairwise([*cuts, (len(caption), 0)]):
-        before = re.sub(r" \w{3,}ed$", "", caption[:last])  # "a cloth draped" cannot end a caption
+        before = _UNFINISHED.sub("", caption[:last])
         yield CaptionPhrase(before, caption[last:start].strip(), caption[start:end].strip(), start)
 
 

@@ -96,12 +96,14 @@ def _composed(task: AnswerTask, observer: Observer, genre: Genre) -> _Draft:
 
 
 def _subject(task: AnswerTask, observer: Observer, genre: Genre) -> Step | None:
-    """The caption, after the title if that says what the caption does not."""
-    caption = observer.caption or ""
-    title = "" if is_no_title(observer.title) else " ".join(observer.title.split()).rstrip(".")
-    is_said = len(stems(title) & stems(caption)) * 2 > len(stems(title))
-    adds_nothing = stems(caption) <= stems(title)
-    with_title = [] if is_said or not title else [title if adds_nothing else f"{title}: {caption}"]
+    """The caption, after the title if that says more. A title keeps its brackets and doubts."""
+    caption, title = observer.caption or "", " ".join(observer.whole_title.split()).rstrip(".")
+    title = "" if is_no_title(title) else title
+    if title and stems(caption) <= stems(title):
+        with_title = [title]
+    else:
+        is_said = len(stems(title) & stems(caption)) * 2 > len(stems(title))
+        with_title = [f"{title}: {caption}"] if title and not is_said else []
     for text in map(as_sentence, filter(None, [*with_title, caption])):
         if breach(text, genre) is None and length(text) <= genre.most_words:
             step, fields = seen_step(task.pool, text, "subject"), task.pool.own("metadata")

@@ -60,7 +60,8 @@ class Observer:
         self._task, self._looks = task, PictureCheck(task.writer, picture)
         # The record speaks of the work, which a back or a detail need not show.
         item = Item("") if task.subject.view else task.subject.item
-        self.title = without_brackets(item.title or "")
+        self.whole_title = item.title or ""
+        self.title = without_brackets(self.whole_title)
         self._described = split_sentences(item.description or "")
         self.doubts: list[str] = []
 
