@@ -165,6 +165,7 @@ def test_a_table_of_ids_tests_the_collections_own_unlabelled_images(survey, new,
     ]
     assert result.predictions[2].warnings == ("it has no image.",)
     assert "listed as green" in result._repr_html_()
+    assert "cannot be ruled out at the 90% level" in result._repr_html_()
     assert "cannot be ruled out at the 90% level" in result.notes[0]
 
     result.save(tmp_path / "a.fits")

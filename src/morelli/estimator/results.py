@@ -18,7 +18,7 @@ from morelli.errors import UsageError
 from morelli.estimator.final_labels import for_every_item, with_final_labels
 from morelli.estimator.table import SourceColumns, save_predictions
 from morelli.ingest import Skipped
-from morelli.notebook import html_table
+from morelli.notebook import html_paragraphs, html_table
 from morelli.stats.performance import ErrorRate, Performance
 from morelli.stats.selection import Selection
 from morelli.version import __version__
@@ -245,10 +245,10 @@ class Classification:
         return {name: str(value) for name, value in known.items() if value}
 
     def _repr_html_(self) -> str:
-        error = f", error {self.performance.rate}" if self.performance else ""
         rows = ((p.id, p.label or "", p.share, ", ".join(p.doubts)) for p in self.predictions)
-        caption = f"Labels by {self.method}: {len(self.predictions):,}{error}"
-        return html_table(caption, ("id", "label", "probability", "doubts"), rows)
+        caption = f"Rows: {len(self.predictions):,}"
+        table = html_table(caption, ("id", "label", "probability", "doubts"), rows)
+        return html_paragraphs("\n".join(self.findings())) + table
 
 
 def galaxy_count(number: int) -> str:

@@ -10,6 +10,7 @@ from morelli.collection.lookup import attribution
 from morelli.collection.query import Condition
 from morelli.collection.query.selection import LeftOut
 from morelli.fields import Maker
+from morelli.notebook import html_paragraphs, html_table
 from morelli.text.spelling import name_words, plain_words, sought_words
 
 EXACT_SCORE = 2  # the least that an exact match has. No passage reaches it
@@ -56,6 +57,18 @@ class Hits(list[Hit]):
         super().__init__(hits)
         self.total, self.left_out, self.notes = total, tuple(left_out), tuple(notes)
         self.likeness: str | None = None
+
+    def _repr_html_(self) -> str:
+        rows = (
+            (
+                hit.item or hit.source,
+                "; ".join(filter(None, (hit.matched, hit.qualifier))),
+                hit.text,
+            )
+            for hit in self
+        )
+        table = html_table(f"Hits: {len(self):,}", ("found", "by", "text"), rows)
+        return (table if self else "<p>Nothing found.</p>") + html_paragraphs("\n".join(self.notes))
 
 
 def passage_hit(passage: Passage, score: float, matched: str) -> Hit:

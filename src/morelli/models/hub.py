@@ -6,6 +6,7 @@ import logging
 import math
 import re
 import threading
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from morelli.hashing import digest
 from morelli.models.defaults import PINNED
 
 log = logging.getLogger(__name__)
+# In a notebook without widgets, importing the hub's library warns that its bars will be plain text.
+warnings.filterwarnings("ignore", message="IProgress not found")
 
 # Weights come as safetensors only: the other formats are pickles.
 FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]

@@ -34,7 +34,7 @@ from morelli.ingest import Credit, Skipped, read_document
 from morelli.ingest.documents import is_document
 from morelli.ingest.documents.passages import unwrapped
 from morelli.knowledge.index import Index
-from morelli.layout import ResultLine
+from morelli.layout import ResultLayout, ResultLine
 from morelli.limits import CLAIM_LENGTH
 from morelli.models import Model, as_model
 from morelli.models.model import strong_model
@@ -102,6 +102,9 @@ class CheckedClaim:
 
     def to_dict(self) -> dict[str, Any]:
         return as_json(self)
+
+    def _repr_html_(self) -> str:
+        return ResultLayout("", [("", [self.line()])]).html()
 
 
 def check(

@@ -11,7 +11,7 @@ from morelli.fields import Vocabulary, read_date, read_makers
 from morelli.fields.sizes import dimensions_heading, read_length, read_size, side_cells
 from morelli.fields.understanding import cell
 from morelli.ingest import Entry, Layout, Skipped
-from morelli.notebook import html_table
+from morelli.notebook import html_paragraphs, html_table
 
 EXAMPLES, EXAMPLE_LENGTH = 3, 80
 _READ = ("maker", "date", "earliest", "latest", "dimensions")  # the others are taken as they stand
@@ -61,8 +61,8 @@ class AddReport:
     def _repr_html_(self) -> str:
         faults = [(entry.source, entry.reason) for entry in (*self.skipped, *self.without_image)]
         counts = f"{self.added:,} added, {self.updated:,} updated, {self.unchanged:,} unchanged"
-        header = ("source", "fault") if faults else ()
-        return html_table(f"{counts}, {len(self.skipped):,} skipped", header, faults)
+        said = f"{counts}, {len(self.skipped):,} skipped"
+        return html_table(said, ("source", "fault"), faults) if faults else html_paragraphs(said)
 
 
 class CellCounter:
