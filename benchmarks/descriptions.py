@@ -3,7 +3,7 @@
     python benchmarks/descriptions.py FOLDER texts    # 20 works that were not used in development
     python benchmarks/descriptions.py FOLDER search   # 30 visual queries over 100 works
 
-Of the 100, the first 60 served to mend the small model's checks, so the next 20 are read. The
+Of the 100, the first 80 served to mend the small model's checks, so the last 20 are read. The
 strong model's prompt was never changed, and its figure is for the first 20 (`--first 0`).
 
 `texts` prints each work's texts and its CPU time, and writes `alt.html` and `long.html`, to be read
@@ -98,7 +98,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("job", choices=("texts", "search"))
-    parser.add_argument("--first", type=int, default=3 * SCORED, help="of the works that are read")
+    parser.add_argument(
+        "--first", type=int, default=SEARCHED - SCORED, help="of the works that are read"
+    )
     parser.add_argument("--model")
     parser.add_argument("--base-url")
     given = parser.parse_args()

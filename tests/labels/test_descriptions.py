@@ -54,6 +54,7 @@ def strong(*replies):
         ("a barge full of peaches.", "The Mill at Dusk."),
         ("a woman and a man.", "The Mill at Dusk: two people."),
         ("a barge near boats and dogs.", "The Mill at Dusk: a barge."),
+        ("a sailor holding a stick.", "The Mill at Dusk: a sailor."),
         ("a barge at Hoorn.", "The Mill at Dusk."),
         ("a barge from 1650.", "The Mill at Dusk."),
     ],

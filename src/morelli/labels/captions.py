@@ -40,6 +40,11 @@ class CaptionPhrase:
         return self.words.split(" and ")
 
     @property
+    def is_small(self) -> bool:
+        """What fits in a hand is too small for a small model to name: a gun becomes a stick."""
+        return self.link == "holding" and not stems(self.words) & stems("baby child infant")
+
+    @property
     def is_owned(self) -> bool:
         """Whether it gives a thing to someone."""
         return self.link in ("with", "holding", "wearing")

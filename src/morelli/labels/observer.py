@@ -139,7 +139,11 @@ class Observer:
             # Later on, a thing that is there is often given to the wrong owner.
             if number > (MOST_PHRASES - 1 if phrase.is_owned else MOST_PHRASES):
                 return phrase.before
-            if self._is_overruled(phrase.words) or self._has_a_guess(caption, phrase):
+            if (
+                phrase.is_small
+                or self._is_overruled(phrase.words)
+                or self._has_a_guess(caption, phrase)
+            ):
                 return phrase.before
             is_agreed = not phrase.before and stems(phrase.words) <= stems(other) | self._recorded
             if not (is_agreed or all(map(self._is_seen, filter(self._news, phrase.things)))):
