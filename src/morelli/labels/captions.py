@@ -21,7 +21,7 @@ _CLAUSE = re.compile(
     r",? (?:and )?(?:he|she|they|there|it is|that|which|who|(?:\w+ )?of whom|is|are) .*|\.$"
 )
 # What cannot end a caption: "a cloth draped", "two people, one", "four men with one man".
-_UNFINISHED = re.compile(r"(?: \w{3,}ed|(?:,| with) one(?: \w+)?|,)$")
+_UNFINISHED = re.compile(r"(?: \w{3,}ed|(?:,| with) one(?: of them| \w+)?|,)$")
 _ANSWER = re.compile(r"There (?:is|are) (.+?)(?: visible)?(?: (?:on|in) the \w+.*)?\.")
 
 
@@ -55,7 +55,8 @@ def bare_caption(reply: str) -> str:
     sentence = next(iter(split_sentences(reply)), "")
     if not sentence.endswith("."):  # it was cut off, within its last phrase
         sentence = sentence[: max([0, *(cut.start() for cut in _PHRASE_START.finditer(sentence))])]
-    caption = _CLAUSE.sub("", _FRAME.sub("", sentence)).rstrip(",")
+    caption = _CLAUSE.sub("", _FRAME.sub("", sentence))
+    caption = re.sub(r"(?:,| with one of them)$", "", caption)
     return re.sub(r"^(?:An?|The)\b", lambda article: article[0].lower(), caption)
 
 
