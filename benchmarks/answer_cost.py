@@ -50,7 +50,7 @@ ROUNDS = (
         {"tool": "query", "result": "count"},
     ],
 )
-_PIECE = re.compile(r"\[(E\d+)\] (?:\(linked[^)]*\) )?([A-Z][^.\n]{60,200}\.)")
+_PIECE = re.compile(r"\[(E\d+)\] (?:\(.*?\) )?([A-Z][^.\n]{60,200}\.)")
 
 
 def filled(schema: Row, given: Any = None) -> Any:
@@ -74,22 +74,22 @@ def reply_to(request: Row) -> str:
         for part in ([content] if isinstance(content, str) else content)
     )
     quotes = [{"evidence": id, "quote": quote} for id, quote in _PIECE.findall(said)[-4:]]
-    if "response_format" not in request:
-        return " ".join(f"{row['quote'][:-1]} [{row['evidence']}]." for row in quotes)
+    cited = [f"{row['quote'][:-1]} [{row['evidence']}]." for row in quotes]
+    schema = request["response_format"]["json_schema"]["schema"]
     done = sum(message["role"] == "assistant" for message in request["messages"])
     calls = ROUNDS[done] if done < len(ROUNDS) else []
-    steps = [{"goal": STRONG_QUESTION, "evidence": "kg-background"}]
+    steps = [{"goal": calls[0]["text"], "evidence": "kg-background"} for calls in ROUNDS]
     sentences = [{"text": row["quote"], "basis": "source", "quotes": [row]} for row in quotes]
     given = {
-        "intent": STRONG_QUESTION,
         "plan": steps,
-        "steps": steps,
+        "steps": cited[: len(steps)] if "answer" in schema["properties"] else steps,
+        "answer": " ".join(cited),
         "calls": calls,
         "sentences": [] if calls else sentences,
         "language": "English",
         "rulings": [{"sentence": number, "verdict": "borne out"} for number in range(1, 5)],
     }
-    return json.dumps(filled(request["response_format"]["json_schema"]["schema"], given))
+    return json.dumps(filled(schema, given))
 
 
 class StandIn(BaseHTTPRequestHandler):
