@@ -21,7 +21,6 @@ import tarfile
 import time
 import zlib
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -83,7 +82,10 @@ def shown(collection):
             **{name: getattr(item, name) for name in ("metadata", "private", "position")},
             "views": [[view.name, _pixels(collection, item, view.name)] for view in item.views],
             "tags": {t.tag: t.status for t in collection.tags.of(item.id)} if has_tags else {},
-            "answers": [asdict(kept) for kept in collection.answers.about(item.id)],
+            "answers": [
+                {name: getattr(kept, name) for name in ("id", "item", "made", "answer")}
+                for kept in collection.answers.about(item.id)
+            ],
         }
         for item in collection.items
     }

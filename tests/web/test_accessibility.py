@@ -16,6 +16,7 @@ from fastapi.routing import iter_route_contexts
 from playwright.sync_api import expect
 
 import morelli
+from morelli.collection import TextConflict
 from morelli.web import create_app
 from tests import skies
 from tests.web.access import KEYBOARD, faults_of
@@ -52,6 +53,21 @@ def finished(client, reply):
     assert reply.is_success, reply.text
     address = f"/api/activities/{reply.json()['id']}"
     until(lambda: client.get(address).json()["status"] not in ("waiting", "running"))
+
+
+def written(collection, item, other):
+    """A draft in the queue, an edit that came too late, and a tour."""
+    texts, draft = collection.texts, {"answer": "A red mill."}
+    texts.draft(collection.items[item], "alt", draft, model="m", doubts=["It may be a barn."])
+    texts.write(item, "label", "Ann's label.", author="Ann", based_on=None)
+    with pytest.raises(TextConflict) as late:
+        texts.write(item, "label", "Bo's label.", author="Bo", based_on=None)
+    tour = morelli.tour(collection, works=[item, other])
+    collection.answers.keep(item, tour.to_dict(), "tour", [item, other])
+    return [
+        f"/write/{item}?style=alt&view=&urgency=1&only=",
+        f"/write/{item}?style=label&mine={late.value.proposed.version}",
+    ]
 
 
 def filled(client, item, other):
@@ -92,7 +108,7 @@ def pages_of(client, routes, states):
             continue
         tried.add(address)
         reply = client.get(address)
-        if reply.is_success and route in missed:
+        if not reply.is_error and route in missed:
             missed.remove(route)
         is_html = reply.headers.get("content-type", "").startswith("text/html")
         if is_html and "content-disposition" not in reply.headers:
@@ -122,7 +138,8 @@ def test_every_page_passes_axe_and_works_by_keyboard(
         httpx.Client(base_url=home, timeout=120, trust_env=False) as client,
         browser.new_page(base_url=home, **screen) as page,
     ):
-        pages, missed = pages_of(client, routes, filled(client, *items))
+        states = [*filled(client, *items), *written(collection, *items)]
+        pages, missed = pages_of(client, routes, states)
         page.add_init_script(path=KEYBOARD)
         # The API's page is the same for every collection, and is by far the slowest to check.
         for address in (one for one in pages if one != "/docs" or screen is LAPTOP):

@@ -240,7 +240,7 @@ def test_the_preview_names_works_by_title_and_picture_also_where_a_file_is_missi
     for heading, title in (("To be replaced", "The Mill"), ("To be added", "The Hut")):
         work = listed(page, heading).first
         expect(work).to_contain_text(title)
-        work.scroll_into_view_if_needed()
+        work.evaluate("row => row.scrollIntoView()")  # which does not wait on a row that is redrawn
         expect(work.locator("img")).to_have_js_property("naturalWidth", 32)
     expect(listed(page, "pictures are missing")).to_contain_text(re.compile("Dune.*lost.png", re.S))
 

@@ -60,7 +60,8 @@ def class_for(collection: Collection, label: str) -> str:
     if not typed:
         raise InputError("The label is empty.")
     known, defined = collection.items.classes(), collection.domain.classes
-    if is_missing(typed, [*known, *defined]):
+    is_sign = not any(map(str.isalpha, typed))  # a person who types "NA" may well mean it
+    if is_sign and is_missing(typed, [*known, *defined]):
         raise InputError(f"{typed!r} says that there is no label, so it cannot name a class.")
     if divided([typed], [*known, *defined]):
         raise InputError(
