@@ -88,6 +88,16 @@ def test_embedding_ask_explain_and_audit_equal_the_local_run(cluster, survey, vl
     assert not survey.text_cache.exists()  # the workers wrote nothing here
 
 
+@pytest.mark.large
+def test_drafts_from_workers_are_stored_here(cluster, collection, vlm, write):
+    write("a.png", speckled("red"))
+    morelli.add(collection, write("t.csv", "id,title,image\na,Red Square,a.png\n"))
+    (done,) = morelli.describe(collection, model=str(vlm), ray=cluster.address)
+    assert collection.texts.get("a", "long") == done.texts["long"]
+    assert done.texts["long"].text.startswith("Red Square")
+    assert not collection.text_cache.exists()  # the workers wrote nothing here
+
+
 def test_rows_are_grouped_as_they_are_here(cluster, domain_file, clip, tmp_path, monkeypatch):
     monkeypatch.setattr(first_look, "BATCH", 1)  # so that a galaxy's rows go to different workers
     write_sample(tmp_path, labelled=6, new=1)
