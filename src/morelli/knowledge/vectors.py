@@ -100,14 +100,15 @@ def _image_cache(collection: Collection) -> DiskCache:
 
 def passage_vectors(collection: Collection, passages: Sequence[Passage]) -> Matrix:
     encoder, digests = text_encoder_of(collection), list(map(passage_digest, passages))
-    texts = dict(zip(digests, map(_as_text, passages), strict=True))
+    held = dict(zip(digests, passages, strict=True))
 
     def encode(batch: list[str]) -> Matrix:
-        return encoder.encode_passages([texts[key] for key in batch])
+        return encoder.encode_passages([_as_text(held[key]) for key in batch])
 
-    return _kept(
-        collection, "passage", encoder.stamp, digests, encode, length=lambda key: len(texts[key])
-    )
+    def length(key: str) -> int:
+        return len(_as_text(held[key]))
+
+    return _kept(collection, "passage", encoder.stamp, digests, encode, length=length)
 
 
 def sentence_vectors(collection: Collection, sentences: Sequence[str]) -> Matrix:

@@ -12,6 +12,7 @@ from functools import cached_property
 from json import JSONDecodeError
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
 
 from pydantic import BaseModel, ValidationError
 
@@ -33,6 +34,7 @@ THINKING_TOKENS = 4096
 _SPENT = re.compile(r"insufficient_quota|per ?day|credit balance", re.I)
 _SETTING = re.compile(r"temperature|max_tokens|max_completion_tokens|api.?key", re.I)
 _SCHEMA = re.compile(r"schema|grammar|response_format", re.I)
+_files: WeakKeyDictionary[Picture, tuple[str, bytes]] = WeakKeyDictionary()
 
 
 class RejectedError(CallError):
@@ -192,7 +194,14 @@ class Hosted:
 
 
 def encoded(picture: Picture) -> tuple[str, bytes]:
-    """The media type and the bytes. Faint detail in a small image is kept whole."""
+    """The media type and the bytes. Each round of a conversation sends its pictures again."""
+    if picture not in _files:
+        _files[picture] = _as_file(picture)
+    return _files[picture]
+
+
+def _as_file(picture: Picture) -> tuple[str, bytes]:
+    """Faint detail in a small image is kept whole."""
     image = picture.image.copy()
     image.thumbnail((min(picture.size or LONGEST_SIDE, LARGEST_SIDE),) * 2)
     if image.width * image.height <= 512**2:
