@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +50,7 @@ class WeightsFile:
     def __init__(self, folder: Path, prefix: str) -> None:
         from safetensors import safe_open
 
-        self._file = safe_open(folder / "model.safetensors", "numpy")
+        self._file = cast("Any", safe_open(folder / "model.safetensors", "numpy"))
         names = self._file.keys()
         self._names = {name.removeprefix(prefix): name for name in names}
 
