@@ -19,7 +19,7 @@ test-large:
 	$(MAKE) test OPTIONS='-m large'
 
 test-fast:
-	$(MAKE) test OPTIONS='-m "$(QUICK)"'
+	$(MAKE) test OPTIONS='-m "$(QUICK) and not slow"'
 
 # With the lowest version that pyproject.toml allows of each dependency. It needs uv.
 test-oldest:

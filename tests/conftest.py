@@ -29,6 +29,35 @@ LARGE_GROUPS = {
     "answering": ("tests/answering/",),
     "commands": ("tests/cli/test_real_model.py", "tests/test_docs.py"),
 }
+# Most tests of these files and folders are `slow`, so all are taken to be.
+SLOW = (
+    "tests/auditing/",
+    "tests/catalogue/test_galaxies.py",
+    "tests/classify/test_splits.py",
+    "tests/classify/tuning/",
+    "tests/cli/test_hosted_jobs.py",
+    "tests/curation/test_crashes.py",
+    "tests/curation/test_daily_life.py",
+    "tests/curation/test_erasing.py",
+    "tests/curation/test_exporting.py",
+    "tests/curation/test_restoring.py",
+    "tests/estimator/test_privacy.py",
+    "tests/evaluating/test_experiments.py",
+    "tests/ingest/test_sky_doubts.py",
+    "tests/ingest/test_whole_tables.py",
+    "tests/knowledge/test_incremental.py",
+    "tests/knowledge/test_waiting_vectors.py",
+    "tests/models/test_families.py",
+    "tests/promises/",
+    "tests/test_contributing.py",
+    "tests/test_fuzzing.py",
+    "tests/web/test_api_page.py",
+    "tests/web/test_runs.py",
+    "tests/web/test_token.py",
+    "tests/web/test_upkeep.py",
+    "tests/web/test_uploads.py",
+)
+SLOW_FIXTURES = {"trained", "stocked"}  # one trains a finder, and one loads the text encoder
 
 
 @pytest.hookimpl(tryfirst=True)  # before xdist reads the groups, and `-m` the marks
@@ -38,6 +67,8 @@ def pytest_collection_modifyitems(items):
         file = item.nodeid.partition("::")[0]
         if "browser" in item.fixturenames:
             item.add_marker("browser")
+        if file.startswith(SLOW) or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("slow")
         if sys.platform == "win32" and item.get_closest_marker("posix"):
             item.add_marker(pytest.mark.skip("needs Unix"))
         if item.get_closest_marker("real"):
@@ -109,6 +140,13 @@ def domain_file(tmp_path_factory):
 def art(domain_file, clip, bert, resnet):
     """The art domain with tiny random encoders."""
     return domain_file("art", image=clip, text=bert, tunable=resnet)
+
+
+@pytest.fixture(scope="session")
+def art_with_tiny_checker(domain_file, clip, bert, resnet, tmp_path_factory):
+    """For tests in which claims are checked, and the verdicts do not matter."""
+    checker = tiny.save_checker(tmp_path_factory.mktemp("checker"))
+    return domain_file("art", image=clip, text=bert, tunable=resnet, entailment=checker)
 
 
 @pytest.fixture(autouse=True)

@@ -69,6 +69,7 @@ def test_the_code_names_only_pages_that_exist():
     assert named <= {page.name for page in PAGES}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_commands_and_flags_exist(page):
     text, known = page.read_text("utf-8"), dict(reference.commands())

@@ -64,6 +64,7 @@ def test_each_extra_is_known_and_is_part_of_all():
     assert set(EXTRAS) == in_all == declared.keys() - {"all", "dev"}
 
 
+@pytest.mark.slow
 def test_each_library_that_is_imported_is_declared():
     imported = set()
     for file in (ROOT / "src").rglob("*.py"):
@@ -77,6 +78,7 @@ def test_each_library_that_is_imported_is_declared():
     assert {name for name in imported if not core & distributions(homes[name])} == set()
 
 
+@pytest.mark.slow
 def test_the_core_commands_run_without_any_extra(survey, new, vlm, tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", WITHOUT_EXTRAS, survey.path, new[0], vlm, tmp_path / "out"],

@@ -7,6 +7,7 @@ import json
 import os
 import sys
 
+import pytest
 from mcp import Client, StdioServerParameters
 from PIL import Image
 
@@ -30,6 +31,7 @@ def text_of(result):
     return "".join(part.text for part in result.content if part.type == "text")
 
 
+@pytest.mark.slow
 def test_the_command_serves_files_pictures_and_queries_over_stdio(archive):  # noqa: F811
     arguments = ["-m", "morelli", "mcp", str(archive.path)]
     server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))

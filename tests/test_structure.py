@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import grimp
+import pytest
 
 import morelli
 
@@ -36,6 +37,7 @@ def test_no_public_type_name_means_two_things():
     assert {name: files for name, files in homes.items() if len(files) > 1} == {}
 
 
+@pytest.mark.slow
 def test_sql_stands_only_in_the_collection():
     statement = re.compile(r"\b(SELECT .* FROM|INSERT .*INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA)\b")
     packages = {

@@ -27,6 +27,7 @@ def refuse(*arguments, **options):
     raise error
 
 
+@pytest.mark.slow
 def test_scripts_are_served_as_such_whatever_the_registry_says():
     program = (
         "import mimetypes; mimetypes.add_type('text/plain', '.js'); import morelli.web.app;"
@@ -56,6 +57,7 @@ def test_a_file_that_is_open_elsewhere_is_waited_for_and_never_harmed(write, mon
     assert file.read_bytes() == b"new"
 
 
+@pytest.mark.slow
 def test_no_restore_begins_on_a_collection_that_is_open(collection, tmp_path, monkeypatch):
     morelli.backup(collection.path, tmp_path / "backup")
     monkeypatch.setattr(folder, "sys", WINDOWS)

@@ -232,3 +232,12 @@ def save_bert(folder, seed=0):
     hf.BertModel(hf.BertConfig(vocab_size=272, **VISION)).save_pretrained(folder)
     tokenizer().save_pretrained(folder)
     return folder
+
+
+def save_checker(folder):
+    torch.manual_seed(0)
+    labels = dict(enumerate(["entailment", "neutral", "contradiction"]))
+    config = hf.BertConfig(vocab_size=272, id2label=labels, **VISION)
+    hf.BertForSequenceClassification(config).save_pretrained(folder)
+    tokenizer().save_pretrained(folder)
+    return folder

@@ -34,6 +34,7 @@ def photographed(image):
     return framed.point(lambda value: 0.7 * value + 20).resize((700, 520))
 
 
+@pytest.mark.slow
 def test_a_photograph_of_a_work_stands_for_it_and_another_does_not(collection, write):
     for seed in range(3):
         write(f"{seed}.png", blotched(seed))

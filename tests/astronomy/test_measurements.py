@@ -95,6 +95,7 @@ def test_the_fr_ratio_leaves_out_the_core(apart, ratio):
     assert found.fr_ratio == pytest.approx(ratio, abs=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "is_smoothed", "figures"),
     [

@@ -120,6 +120,7 @@ def test_rows_are_grouped_as_they_are_here(cluster, domain_file, clip, tmp_path,
     assert there[0].parent_id == there[2].parent_id != there[1].parent_id
 
 
+@pytest.mark.large
 def test_classify_keeps_its_budget_and_survives_its_driver_and_then_a_node(
     cluster, survey, many, field, server, tmp_path, caplog, monkeypatch
 ):

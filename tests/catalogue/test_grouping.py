@@ -85,6 +85,7 @@ def test_galaxies_whose_rows_share_an_id_keep_parents_of_their_own(finder, crowd
     assert len(set(zip(sources, parents, strict=True))) == len(set(parents)) == len(crowd.fluxes)
 
 
+@pytest.mark.slow
 def test_the_cutout_grows_to_hold_a_large_source(finder):
     """It is 720″ long, and a cutout 540″ wide."""
     y, x = np.indices((41, 441)) - np.array([20, 220])[:, None, None]
@@ -109,6 +110,7 @@ def test_a_blank_row_does_not_take_the_galaxy_that_other_rows_are_on(finder):
     assert alone.label == "FR-I"  # with no other row, it is a rough position of that galaxy
 
 
+@pytest.mark.slow
 def test_rows_with_private_positions_are_grouped_and_give_none_away(
     trained, crowd, among_neighbours, tmp_path
 ):
@@ -133,6 +135,7 @@ def test_rows_with_private_positions_are_grouped_and_give_none_away(
     assert not (abs(numbers[:, None] - table["RA"]) < 0.002).any()
 
 
+@pytest.mark.slow
 def test_added_cutouts_are_grouped_though_their_positions_are_private(trained, crowd, tmp_path):
     survey = morelli.Collection(shutil.copytree(trained.path, tmp_path / "survey"))
     crowd.table().write(tmp_path / "list.fits")

@@ -34,6 +34,7 @@ def marked(tmp_path, write, art):
         yield collection, domain.parent / "new"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scores", [True, False])
 def test_answers_decide_where_neighbours_cannot_and_are_shown(marked, scores):
     collection, new = marked

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,6 +14,7 @@ CLASSES = st.lists(
 PROSE = st.text("abI-FR .,\n[]*`")
 
 
+@pytest.mark.slow
 @given(reply=st.text() | PROSE, classes=CLASSES)
 def test_any_reply_gives_a_class_or_none(reply, classes):
     assert {read_label(reply, classes), last_mention(reply, classes)} <= {*classes, None}

@@ -35,6 +35,7 @@ def test_neither_row_order_nor_company_changes_a_result(tmp_path, write, art, ne
     assert results[0].predictions[0] == results[1].predictions[0]
 
 
+@pytest.mark.slow
 def test_the_vlm_counts_where_it_sees_what_the_neighbours_cannot(collection, write):
     """Labels follow one pixel, which the encoder misses and this model reads."""
 

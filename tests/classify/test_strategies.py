@@ -31,6 +31,7 @@ def shape(prompt):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "layout", "expected"),
     [
@@ -55,6 +56,7 @@ def test_fixed_examples_are_the_same_for_all_and_balanced_ones_equal_by_class(su
     assert Counter(map(colour_of, shown)) == dict.fromkeys(COLOURS, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["fixed", "knn", "balanced", "stable"])
 def test_no_method_shows_an_image_as_its_own_example(survey, tmp_path, method):
     result = Classifier(method, model=seeing()).fit(survey).classify(tmp_path / "files/known")
@@ -132,6 +134,7 @@ def test_reading_a_reply(reply, label, last):
     assert (read_label(reply, RADIO), last_mention(reply, RADIO)) == (label, last)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "conclusion", "options", "label", "calls"),
     [
@@ -182,6 +185,7 @@ def test_a_diagram_of_labelled_images_never_holds_the_query(survey):
     assert sorted(diagrams.values()) == [1, 1, 1, 9]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "outcome"),
     [
@@ -219,6 +223,7 @@ def test_labels_can_be_scored_after_a_chain_of_thought(survey, new):
     assert shape(model.backend.scored[0]) == ["sT", "uIT", "aT", "uT"]
 
 
+@pytest.mark.slow
 def test_a_temperature_draws_labels_in_proportion_and_a_seed_repeats_them(survey, write):
     files = [write(f"many/{n}.png", speckled("red", 100 + n)) for n in range(120)]
 

@@ -66,6 +66,7 @@ def test_classify_prints_error_interval_and_confusion(museum, command, write):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [
@@ -116,6 +117,7 @@ def test_skipped_inputs_fail_only_a_strict_run(museum, command, write):
     assert "Skipped" in errors
 
 
+@pytest.mark.slow
 def test_help_and_info_load_no_heavy_library(museum):
     program = (
         "import sys; from morelli.cli import run; run(['--help']); run(['info', sys.argv[1]]);"

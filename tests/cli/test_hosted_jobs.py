@@ -12,6 +12,11 @@ KEY = "sk-secret-0123456789abcdef"
 
 
 @pytest.fixture
+def art(art, art_with_tiny_checker, request):
+    return art if request.node.get_closest_marker("real") else art_with_tiny_checker
+
+
+@pytest.fixture
 def hosted(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     names = {"openai": "openai:gpt-4o", "anthropic": "anthropic:c", "mistral": "mistral:m"}
@@ -54,6 +59,7 @@ def test_a_ranking_that_finds_no_text_helpful_is_no_failure(
     assert len(lines(out)[0]["notes"]) == notes
 
 
+@pytest.mark.real
 def test_each_role_has_its_own_model_and_the_writers_claims_are_checked(
     command, museum, hosted, server
 ):

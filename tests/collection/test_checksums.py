@@ -28,6 +28,7 @@ def change(folder, old, new):
     file.write_bytes(file.read_bytes().replace(old, new))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "table", "owner"),
     [

@@ -74,6 +74,7 @@ def test_derived_values_follow_another_writer(collection):
     assert count() == 1
 
 
+@pytest.mark.slow
 def test_items_are_listed_past_one_page(collection):
     with collection.database.transaction():
         for number in reversed(range(2100)):

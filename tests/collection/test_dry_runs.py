@@ -25,6 +25,7 @@ def old(request, tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_dry_runs_checks_and_backups_leave_an_older_format_as_it_is(old, command, write, tmp_path):
     before, table = contents(old), write("more.csv", "id,title\n9,Hare\n")
     status, printed, _ = command("add", old, table, "--dry-run")

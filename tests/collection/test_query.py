@@ -216,6 +216,7 @@ def invented_filter(chance):
     return written, typed | {"negated": negated, "loose": loose}, holds
 
 
+@pytest.mark.slow
 def test_the_command_the_web_and_a_query_give_the_items_that_plain_python_does(
     collection, write, command
 ):
@@ -246,6 +247,7 @@ def test_the_command_the_web_and_a_query_give_the_items_that_plain_python_does(
     assert found > 40
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("address", "items"),
     [

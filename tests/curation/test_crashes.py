@@ -12,6 +12,7 @@ import pytest
 
 import morelli
 from tests.fakes import speckled
+from tests.marks import large
 
 # Runs a command, and signals itself just before its nth call of a method.
 CHILD = """
@@ -39,6 +40,9 @@ TABLES = {
     "relations": "head, tail, origin, kind",
 }
 SIGNALS = pytest.mark.parametrize("sign", [signal.SIGKILL, signal.SIGINT], ids=["kill", "ctrl-c"])
+KILL_FIRST = pytest.mark.parametrize(
+    "sign", [signal.SIGKILL, *large(signal.SIGINT)], ids=["kill", "ctrl-c"]
+)
 
 
 def start(*arguments, **options):
@@ -82,7 +86,7 @@ def pair(tmp_path, command, files):
     return tmp_path / "clean", tmp_path / "hurt"
 
 
-@SIGNALS
+@KILL_FIRST
 @pytest.mark.parametrize(
     ("method", "calls"),
     [("items:Items.put_all", 2), ("documents:Documents.put", 2), ("graph:Graph.put", 1)],
@@ -96,7 +100,7 @@ def test_add(pair, files, command, method, calls, sign):
     assert contents(hurt) == contents(clean)
 
 
-@SIGNALS
+@KILL_FIRST
 @pytest.mark.parametrize("method", ["documents:Documents.remove", "runs:Runs.forget_words"])
 def test_remove(pair, files, command, method, sign):
     clean, hurt = pair

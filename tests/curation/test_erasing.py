@@ -23,6 +23,7 @@ from morelli.curation import erasure
 from morelli.ingest import Reading, scan
 from morelli.sheets import write_table
 from tests.fakes import scripted, speckled
+from tests.marks import large
 from tests.promises import releases
 from tests.web.uploading import added, begun, parts
 
@@ -31,7 +32,7 @@ ROWS = [
     | {"title": f"Mill {n}", "valuation": f"SECRET{n}"}
     for n in range(6)
 ]
-FORMATS = ("csv", "xlsx", "json", "jsonl", "parquet", "fits", "vot", "csv.gz")
+FORMATS = ("csv", "xlsx", "fits", *large("json", "jsonl", "parquet", "vot", "csv.gz"))
 
 
 def png(n):
@@ -68,7 +69,7 @@ def ended(client, reply):
     key = reply.json()["id"]
     address = f"/api/runs/{key}" if isinstance(key, int) else f"/api/activities/{key}"
     while (state := client.get(address).json())["status"] in ("waiting", "running"):
-        time.sleep(0.01)
+        time.sleep(0.1)
     assert state["status"] == "done", state
     return state
 
@@ -91,6 +92,11 @@ def all_routes(client):
     addresses = ["/", "/files", "/add", "/runs", "/runs/1", "/runs/1/labels.csv", "/api/runs"]
     addresses += ["/api/runs/1/results", "/api/runs/1/catalogue", "/api/items", "/api/kept-runs"]
     return "".join(client.get(address).text for address in addresses)
+
+
+@pytest.fixture
+def art(art_with_tiny_checker):
+    return art_with_tiny_checker
 
 
 @pytest.fixture

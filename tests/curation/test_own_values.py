@@ -160,6 +160,7 @@ def test_a_table_that_has_moved_is_the_same_table(collection, add, write, name):
     assert titles(collection) == {"1": "Mill"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl", "fits", "vot", "ecsv", "parquet"])
 def test_an_export_comes_back_without_a_change(collection, add, write, tmp_path, suffix):
     rows = "1,Mill,Signed &lt;i&gt;AD&lt;/i&gt;,1.50\n2,Sea,=1+1,2\n"

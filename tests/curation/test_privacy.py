@@ -48,6 +48,7 @@ def everything_that_comes_out(collection, command, client, folder):
     return json.dumps(texts, default=repr).lower()
 
 
+@pytest.mark.slow
 def test_what_is_made_private_comes_out_nowhere(collection, write, command, tmp_path, caplog):
     for n in range(1, 5):
         write(f"{n}.png", speckled("red" if n % 2 else "blue", n))

@@ -21,6 +21,11 @@ POSITION = ["ra", "dec"]
 
 
 @pytest.fixture
+def art(art_with_tiny_checker):
+    return art_with_tiny_checker
+
+
+@pytest.fixture
 def names():
     return [FORMS[n % 3].format(n) for n in range(6)]
 
@@ -48,7 +53,8 @@ def planted_in(*outputs):
             return [(f.name, f.read_bytes()) for f in output.rglob("*") if f.is_file()]
         return output
 
-    return re.findall(rf".{{0,80}}(?:{PLANTED.pattern})", str(list(map(text, outputs))))[:3]
+    whole = str(list(map(text, outputs)))
+    return [whole[max(0, hit.start() - 80) : hit.end()] for hit in PLANTED.finditer(whole)][:3]
 
 
 def ids(collection):
@@ -74,6 +80,7 @@ def test_other_numbers_spell_none(text):
     assert not spells_a_position(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("header", "when"),
     [
@@ -173,6 +180,7 @@ def test_a_missing_file_and_a_repeated_id_are_reported_without_the_position(
         assert report.ids[0] in report.skipped[0].reason
 
 
+@pytest.mark.slow
 def test_a_run_of_the_web_app_follows_the_ids_both_ways(collection, table, write, names):
     own = table("id,image,label,ra,dec")
     own.write_text(own.read_text().replace(f"{names[5]}.png,blues", f"{names[5]}.png,"))
@@ -181,7 +189,7 @@ def test_a_run_of_the_web_app_follows_the_ids_both_ways(collection, table, write
         for number, change in enumerate(({"private": POSITION}, {"public": POSITION}), start=1):
             client.post("/api/runs", json={"job": "classify", "method": "vote"})
             while client.get(f"/api/runs/{number}").json()["status"] in ("waiting", "running"):
-                time.sleep(0.01)
+                time.sleep(0.1)
             morelli.add(collection.path, **change)
             assert bool(planted_in(collection.path / "reports")) == ("public" in change)
             labels = (collection.path / f"reports/run-{number}/labels.csv").read_text()

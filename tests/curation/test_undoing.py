@@ -8,6 +8,7 @@ import pytest
 import morelli
 from morelli.errors import CollectionError, InputError
 from tests.fakes import speckled
+from tests.marks import large
 
 
 def state(collection):
@@ -56,7 +57,8 @@ def some_files(draw, write):
     return write(f"{folder}/{draw.choice('ab')}.csv", "\n".join(lines))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, *large(*range(4, 12))])
 def test_no_value_changes_unreported_and_undo_gives_back_what_was(collection, write, seed):
     draw, earlier = random.Random(seed), []
     for _ in range(25):

@@ -18,6 +18,7 @@ from morelli.errors import InputError, UsageError
 from tests.fakes import COLOURS, colour_of, copying, pictures, scripted, seeing, speckled
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [name for name, spec in OWN.items() if not spec.is_tuned])
 def test_each_method_keeps_scikit_learns_contract(survey, new, method, art, write):
     answers = ", ".join(f'{colour} = "{colour}"' for colour in COLOURS)
@@ -75,6 +76,7 @@ def test_source_labels_only_score_and_a_broken_image_counts_as_wrong(survey, new
     assert out.read_text().splitlines()[1].startswith("'=a,red,0.0476,0.0476,0.9048,false,")
 
 
+@pytest.mark.slow
 def test_without_sources_the_unlabelled_items_are_labelled(survey, new):
     morelli.add(survey, *new)
     predictions = Classifier().fit(survey).classify().predictions
@@ -98,6 +100,7 @@ def test_it_fits_on_paths_with_any_labels_and_cross_validates(write, art):
     assert classifier.predict_proba(files[:2]).argmax(1).tolist() == [1, 0]
 
 
+@pytest.mark.slow
 def test_other_proportions_move_the_odds_by_bayes_rule(survey, new):
     expected = {"red": 1, "green": 1, "blue": 18}
     plain, shifted = (
@@ -129,6 +132,7 @@ def test_too_few_labels_for_the_level_make_every_class_a_candidate(survey, new, 
     assert "9 held-out images of it, or 14 labels" in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", [lambda image: image, np.array, lambda i: np.array(i) / 255])
 def test_images_in_memory_get_the_labels_of_their_files(survey, new, art, form):
     images = [form(Image.open(file)) for file in new]
@@ -148,6 +152,7 @@ def test_a_list_of_files_is_a_source_and_anything_else_is_explained(survey, new)
         fitted.predict([3])
 
 
+@pytest.mark.real
 def test_with_no_labels_at_all_the_domains_classes_are_predicted(new, write):
     domain = write("d.toml", 'name = "c"\nclasses = {red = "r", green = "g", blue = "b"}')
     fitted = Classifier("text", model=seeing(), domain=domain).fit([], [])

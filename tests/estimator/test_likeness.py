@@ -44,6 +44,7 @@ def test_only_a_tag_with_enough_images_on_both_sides_gets_a_probability(crowd):
     assert min(shares[:15]) > max(shares[15:])
 
 
+@pytest.mark.slow
 def test_like_gives_each_row_a_likeness_and_adds_nothing(survey, new, write, command, tmp_path):
     out, example = tmp_path / "out.csv", write("example.png", speckled("green", 50))
     line = ("classify", survey.path, *new, "--method", "vote")

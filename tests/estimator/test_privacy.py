@@ -204,7 +204,7 @@ def test_the_web_apps_runs_keep_no_private_position(sky, field, is_later):
             form = {"data": {"method": "vote"} | size} if route else {}
             assert client.post(f"/api/runs{route}", **request, **form).status_code == 202
             while client.get(f"/api/runs/{number}").json()["status"] in ("waiting", "running"):
-                time.sleep(0.01)
+                time.sleep(0.1)
         morelli.add(sky, private=["ra", "dec"])
         routes = (
             "/runs/{}",
@@ -369,7 +369,7 @@ def test_a_mosaic_is_never_served_and_goes_only_if_it_is_an_items_own_picture(sk
     with TestClient(web.create_app(sky), "http://localhost") as client:
         client.post("/api/runs/catalogue", files=sent, data={"method": "vote", "size": str(SIDE)})
         while client.get("/api/runs/1").json()["status"] in ("waiting", "running"):
-            time.sleep(0.01)
+            time.sleep(0.1)
         for name in ("mosaic.fits", ".mosaics/mosaic.fits", ".mosaics%2Fmosaic.fits"):
             assert client.get(f"/runs/1/{name}").status_code == 404
 

@@ -22,6 +22,7 @@ LINES = [
 ]
 
 
+@pytest.mark.slow
 @needs_java
 def test_metrics_agree_with_values_worked_out_by_hand(command, write):
     status, out, _ = command(

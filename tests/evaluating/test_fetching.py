@@ -30,6 +30,7 @@ def archive(train):
     return buffer.getvalue()
 
 
+@pytest.mark.slow
 def test_mirabest_is_fetched_with_its_terms_and_its_counts_are_checked(write, command, tmp_path):
     with servers.files(write("web/m.tar.gz", archive(729)).parent) as web:
         for _ in range(2):

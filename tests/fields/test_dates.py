@@ -158,6 +158,7 @@ CELLS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cell", "ends"), [(c, ends) for ends, own in CELLS.items() for c in own])
 def test_a_cell_gives_these_years(cell, ends):
     assert read_date(cell) == Years(*ends)
@@ -297,6 +298,7 @@ def test_running_text_names_periods_in_these_words(marked, periods):
     assert (text, [mention.years for mention in found]) == (marked, [Years(*p) for p in periods])
 
 
+@pytest.mark.slow
 def test_no_text_makes_a_reader_fail_or_run_backwards():
     pieces = [
         *"()-–/,.?<>=& ",

@@ -104,6 +104,7 @@ def test_a_stated_span_ends_no_later_than_now():
     assert years == Years(2000, date.today().year)
 
 
+@pytest.mark.slow
 def test_no_text_makes_it_fail():
     pieces = [*"(),;|?&/-–.:'\n", " ", " ", "after", "Jr.", "and", "1650", "B.C.", "3rd", "century"]
     pieces += ["VOSS", "Mara", "van", "workshop of", "x", "cm", "1/0", "Inc.", "Dutch", "²", "٣"]

@@ -99,6 +99,7 @@ TEXTS = {
 WITHOUT_UNITS = ("pybdsf", "topcat", "spaced", "ruled")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TEXTS)
 def test_catalogue_text_is_a_table_without_being_told(write, name):
     found = find([path := write(name, TEXTS[name])])

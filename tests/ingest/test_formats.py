@@ -315,6 +315,7 @@ def test_a_csv_export_is_marked_for_excel_on_request_and_reads_back(collection, 
     assert records(marked)[0]["artist"] == "Dvořák"
 
 
+@pytest.mark.slow
 def test_redirected_output_is_utf_8_whatever_the_code_page(collection, write):
     morelli.add(collection, write("t.csv", "id,artist\n1,Dvořák"), embed=False)
     command = [sys.executable, "-m", "morelli", "show", str(collection.path), "1"]

@@ -47,6 +47,7 @@ FORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FORMS)
 def test_the_label_says_what_each_value_is_and_who_is_no_maker(collection, write, name):
     text = FORMS[name] if name.endswith("xml") else json.dumps(FORMS[name])

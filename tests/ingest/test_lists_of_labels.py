@@ -52,6 +52,7 @@ LISTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LISTS)
 def test_a_list_gives_each_picture_its_class(write, pictures, name):
     write(name, LISTS[name] if isinstance(LISTS[name], str) else json.dumps(LISTS[name]))

@@ -42,6 +42,7 @@ def test_other_backslashes_and_quotation_marks_stay(write, field, title):
     assert [row["title"] for row in cells(table)] == [title, "Mill"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gap", ["", "n/a"])
 @pytest.mark.parametrize("first", ["Cote", "Salle"])
 def test_rows_without_a_picture_are_items_and_stay_the_same_ones(collection, write, first, gap):
@@ -136,6 +137,7 @@ def test_garbled_letters_are_kept_and_said(write):
     assert "'Ã¼' in 'artist'" in found.layouts[0].notes[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_a_long_table_is_streamed_and_its_last_letters_are_right(write, encoding):
     last = "Cézanne et Dürer à l’été"

@@ -17,6 +17,7 @@ def place(write, header, row, **options):
     return found.entries[0].position, " ".join(found.layouts[0].notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("header", "row", "expected"),
     [

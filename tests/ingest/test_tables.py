@@ -23,6 +23,7 @@ def table(separator=",", end="\n", rows=ROWS):
     return text.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [
@@ -89,6 +90,7 @@ def test_any_cells_survive_a_round_trip(tmp_path_factory, rows, separator):
     assert [tuple(row.cells.values()) for row in read_tables(path, Reading())[0]] == rows
 
 
+@pytest.mark.slow
 def test_both_semart_tables_load_whole(shared):
     found = find([shared / "semart/semart_val.csv", shared / "semart/semart_test.csv"])
     assert (len(found.entries), found.skipped) == (2138, [])

@@ -102,6 +102,7 @@ def test_a_stored_class_with_a_semicolon_stays_whole_until_it_is_renamed_to_a_pa
     assert tags_of(collection.items["2"]) == {"d"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("header", "rows", "wanted"),
     [
@@ -130,6 +131,7 @@ def test_columns_of_votes_can_be_named(write):
     assert [entry.label for entry in entries] == ["edge", "core"]
 
 
+@pytest.mark.slow
 def test_shares_reach_the_probe_its_workers_and_its_pickle(survey, write, new):
     hard = LabelledImages.of(survey)
     before = hard.digest

@@ -24,6 +24,7 @@ def colours(collection, item):
     return [collection.image(item, view.name).getpixel((0, 0)) for view in views]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["scan.tif", "scan.GIF"])
 @pytest.mark.parametrize("is_listed", [False, True])
 def test_each_frame_is_a_view(collection, write, name, is_listed):

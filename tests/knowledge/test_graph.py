@@ -134,6 +134,7 @@ def test_export_then_import_keeps_entities_relations_and_passages(collection, wr
     assert other.graph.size() == (0, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["lightrag_old", "lightrag_new"])
 def test_lightrag_graphs_import(collection, shared, layout):
     file = shared / "graphs" / layout / "graph_chunk_entity_relation.graphml"

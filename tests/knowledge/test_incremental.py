@@ -8,6 +8,7 @@ import morelli
 from morelli.knowledge.graph import derivation
 from morelli.knowledge.index import Index
 from tests.fakes import scripted
+from tests.marks import large
 
 MAKERS = [
     "Jan Steen (1626-1679)",
@@ -53,7 +54,7 @@ def change_something(collection, draw, write):
         morelli.remove(collection, draw.choice(names))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, *large(*range(2, 6))])
 def test_the_updated_graph_equals_a_rebuilt_one(collection, write, seed):
     draw = random.Random(seed)
     for step in range(30):

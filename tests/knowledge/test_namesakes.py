@@ -12,6 +12,7 @@ MAKERS = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "named"),
     [

@@ -21,6 +21,7 @@ def museum(collection, write):
     return collection
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "item", "source"),
     [
@@ -36,6 +37,7 @@ def test_words_find_records_and_documents(museum, query, item, source):
     assert (hit.item, hit.source) == (item, source)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("query", ['AND "x* (', "NEAR(a b)", "text: -", "?!", "a\x00b"])
 def test_a_query_is_only_ever_text(museum, query):
     assert not morelli.search(museum, query).total

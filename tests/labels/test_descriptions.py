@@ -39,6 +39,7 @@ def strong(*replies):
     return scripted(lambda *_: left.pop(0) if len(left) > 1 else left[0], strong=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("caption", "alt"),
     [

@@ -143,6 +143,7 @@ def test_a_label_is_the_description_under_a_tombstone_that_keeps_the_qualifier(g
     )
 
 
+@pytest.mark.slow
 def test_a_child_is_asked_to_find_what_was_seen(gallery):
     model = looking("A windmill with a boat.")
     answer = morelli.explain(gallery, "mill", style="children", model=model)
@@ -169,6 +170,7 @@ def test_a_domain_changes_one_length_and_keeps_the_rest():
     assert (label.fewest_words, label.most_words) == (50, 60)
 
 
+@pytest.mark.slow
 def test_a_run_in_one_style_is_not_resumed_for_another(gallery):
     model = looking("A windmill beside a canal.")
     for style in ("alt", "audio"):

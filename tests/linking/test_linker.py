@@ -18,6 +18,7 @@ Mr Dunphy asked whether it was true that an American had offered more than the C
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "works"),
     [

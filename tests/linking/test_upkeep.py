@@ -10,6 +10,7 @@ import pytest
 
 import morelli
 from morelli.collection import links, snapshot
+from tests.marks import large
 
 NAMING, USING = (
     "We call 1923.1 what we like. It is known as the Abbess.",
@@ -30,7 +31,8 @@ def linked(collection, item_id):
     return sorted(link.document.source for link in collection.links.of_item(item_id))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 1, *large(*range(2, 4))])
 def test_the_updated_links_equal_those_derived_afresh(collection, write, seed):
     def stored():
         tables = ("link_paragraphs", "link_names")

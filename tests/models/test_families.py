@@ -18,6 +18,7 @@ from morelli.models.hub import locate
 from morelli.models.schemas import choice, record
 from tests import tiny
 from tests.fakes import speckled
+from tests.marks import large
 
 RED, BLUE = Picture(speckled("red", side=64)), Picture(speckled("blue", side=96))
 
@@ -55,7 +56,7 @@ def test_control_tokens_stay_text_and_an_overlong_prompt_is_refused(folder):
         model.score([[user(RED, "x" * 5000)]], ["a"])
 
 
-@pytest.mark.parametrize("preset", ["paper", "cpu"])
+@pytest.mark.parametrize("preset", ["cpu", *large("paper")])
 def test_an_adapter_learns_loads_in_plain_peft_and_classifies(survey, new, folder, preset):
     options = {"epochs": 1, "rate": 3e-3, "image_size": 64}
     options["batch"] = 4 if preset == "paper" else 64

@@ -101,6 +101,7 @@ def plain_scores(folder, prompts):
     return np.array([[score(prompt, label) for label in LABELS] for prompt in prompts])
 
 
+@pytest.mark.slow
 def test_batched_cached_and_prefix_sharing_scores_equal_the_plain_forward_pass(folder, tmp_path):
     expected = plain_scores(folder, PROMPTS)
     assert np.abs(expected[0] - expected[1]).max() > 0.05
@@ -121,6 +122,7 @@ def test_batched_cached_and_prefix_sharing_scores_equal_the_plain_forward_pass(f
     assert np.allclose(twice, np.vstack([expected] * 2), atol=2e-4)
 
 
+@pytest.mark.slow
 def test_batched_writing_equals_transformers_generate(folder):
     model = hf.AutoModelForImageTextToText.from_pretrained(folder)
     expected = []
@@ -135,6 +137,7 @@ def test_batched_writing_equals_transformers_generate(folder):
     assert len(set(expected)) > 1
 
 
+@pytest.mark.slow
 @torch.inference_mode()
 def test_int8_logits_follow_float32_over_several_steps(folder):
     path = backend(folder, exact=False).path

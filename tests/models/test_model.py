@@ -78,6 +78,7 @@ def test_exact_and_reduced_precision_do_not_share_replies(vlm):
     assert Model(vlm).backend.identity != Model(vlm, exact=True).backend.identity
 
 
+@pytest.mark.slow
 def test_a_model_that_is_no_vlm_gets_one_message(bert):
     with pytest.raises(ModelError, match="as a vision-language model"):
         Model(bert).generate([[user("Hi")]])

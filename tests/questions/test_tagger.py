@@ -32,6 +32,7 @@ def test_any_mark_gets_a_role():
     assert len(Tagger.fitted(None).tagged([Span("^"), Span("$"), Span("?")])) == 3
 
 
+@pytest.mark.slow
 def test_two_fits_at_once_agree_and_are_kept(user_cache, monkeypatch):
     with ThreadPoolExecutor() as pool:
         first, second = pool.map(as_a_new_process, [None, None])

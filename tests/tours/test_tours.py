@@ -31,6 +31,7 @@ def test_a_tour_walks_by_room_where_there_is_one(museum):
     assert tour.stops[2].link.text == "On to room 10; about 20 to 25 years earlier."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("theme", "where", "found"),
     [
@@ -67,6 +68,7 @@ def test_a_failed_service_is_not_taken_for_an_empty_picture(museum):
         morelli.tour(museum, "dragons", images=True, model=model)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [

@@ -33,6 +33,7 @@ def finished(client, number):
     return task
 
 
+@pytest.mark.slow
 def test_every_page_opens_and_none_holds_a_private_field(client):
     number = ask(client).json()["id"]
     pages = [
@@ -103,6 +104,7 @@ def test_other_hosts_and_origins_are_refused_and_no_request_names_a_model(client
     assert ask(client, model="openai:x").status_code == 422
 
 
+@pytest.mark.slow
 def test_uploads_are_limited_and_reach_no_file_outside(client, museum, write, monkeypatch):
     secret, picture = write("secret.png", speckled("red", 7)), write("own.png", speckled("red", 8))
     notes = write("secret.txt", "The combination is ZEBRA.")
@@ -128,6 +130,7 @@ def test_uploads_are_limited_and_reach_no_file_outside(client, museum, write, mo
     assert unstated.status_code == 413
 
 
+@pytest.mark.slow
 def test_a_persons_label_outlives_its_table_and_feeds_the_next_tune(client, museum, write):
     from morelli.classify.labelled_images import LabelledImages
 
@@ -139,6 +142,7 @@ def test_a_persons_label_outlives_its_table_and_feeds_the_next_tune(client, muse
         morelli.correct(museum, "wrong", None)
 
 
+@pytest.mark.slow
 def test_runs_are_followed_cancelled_and_kept(client, museum, model):
     go_on = threading.Event()
     model.backend.rate = lambda prompt, text: -float(go_on.wait(30))

@@ -16,7 +16,7 @@ def begun(client, files, **choices):
 def settled(client, address, step):
     assert client.post(f"{address}/{step}").status_code == 202
     while (state := client.get(address).json())["status"] in ("previewing", "adding"):
-        time.sleep(0.02)
+        time.sleep(0.05)
     return state
 
 

@@ -40,6 +40,7 @@ def test_a_date_has_to_lie_wholly_in_the_range(museum):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("condition", "items"),
     [

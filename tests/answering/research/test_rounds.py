@@ -55,6 +55,7 @@ def test_what_one_file_names_is_searched_for_in_the_next_round(archive):
     assert prompts(model)[2].count("Baltic oak") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sentence", "problem"),
     [

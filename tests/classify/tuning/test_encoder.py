@@ -21,6 +21,7 @@ from morelli.errors import ModelError
 from morelli.estimator import tune
 from morelli.models.hub import locate
 from tests.fakes import COLOURS, seeing, speckled
+from tests.marks import large
 
 
 def stored(tuning):
@@ -40,7 +41,7 @@ def test_it_learns_galaxies_and_keeps_the_model_with_its_plot(radio, galaxies):
     assert all(len(prediction.examples) == 5 for prediction in result.predictions)
 
 
-@pytest.mark.parametrize("base", ["resnet", "clip"])
+@pytest.mark.parametrize("base", ["clip", *large("resnet")])
 def test_it_tunes_any_pretrained_encoder_on_photographs(survey, new, base, request):
     morelli.tune(survey, model=request.getfixturevalue(base), rate=3e-3, epochs=6)
     assert tuple(Classifier("encoder").fit(survey).predict(new)) == COLOURS

@@ -55,6 +55,7 @@ def test_only_the_label_and_its_end_token_carry_loss(tmp_path, architecture):
     assert losses.tolist() == pytest.approx(expected, abs=2e-3)
 
 
+@pytest.mark.large
 def test_a_tiny_qwen_learns_on_both_sides_and_scores_the_same_in_a_new_process(survey, new, qwen):
     options = QUICK | {"epochs": 30, "stop": "last", "dropout": 0.0}
     tuning = morelli.tune(survey, "lora", model=qwen, **options)

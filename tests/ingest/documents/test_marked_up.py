@@ -99,6 +99,7 @@ def word(*runs):
     return document
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "properties",
     ['<w:vertAlign w:val="superscript"/>', '<w:rStyle w:val="Call"/>', '<w:position w:val="6"/>'],
@@ -109,6 +110,7 @@ def test_raised_runs_in_word_stay_apart(read, properties):
     assert read("a.docx", document) == "In 1642[13], its 19th year."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "gone",
     [

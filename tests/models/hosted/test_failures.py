@@ -12,6 +12,7 @@ from tests.models.hosted.calls import HELLO, KEY, NAMES, chat, shown
 from tests.servers import Plan
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("plan", "outcome"),
     [
@@ -52,6 +53,7 @@ def test_an_argument_that_the_sdk_lacks_is_a_bug_too(server, monkeypatch):
         model.generate([HELLO])
 
 
+@pytest.mark.slow
 def test_passing_failures_are_retried_after_the_servers_delay(make, server):
     info = {"error": {"code": 429, "message": "Slow", "details": [{"retryDelay": "0.2s"}]}}
     server.script += [Plan(status=429, headers={"retry-after": "0.2"}), Plan(status=429, body=info)]
@@ -70,6 +72,7 @@ def test_retries_end_and_a_service_that_stays_down_ends_the_run(make, server):
     assert len(server.requests) == 18
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "plan",
     [

@@ -59,6 +59,7 @@ def test_a_small_model_keeps_its_bounds_but_not_an_awkward_enum(server):
     assert (sent["words"], "enum" in sent["column"]) == (text(99), False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "refusal",
     [

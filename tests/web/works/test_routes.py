@@ -228,6 +228,7 @@ def answered_compared_and_written(client, museum):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_removed", [False, True])
 def test_what_was_kept_goes_with_a_private_value_or_a_removed_work(client, museum, is_removed):
     addresses = answered_compared_and_written(client, museum)
