@@ -41,6 +41,7 @@ READINGS = (
     ("Transcribe the writing in this image.", 'The words are "'),
 )
 PLACES = ("on the left", "on the right", "in the background")
+# These limits were set by reading the development works of `benchmarks/descriptions.py`.
 MOST_PHRASES, MOST_SIGHTS = 3, 2  # beside what the record says
 ENOUGH_WORDS = 2  # of its own, with which the safer caption is taken
 SIDES = {"on the left": Region(0, 0, 0.45, 1), "on the right": Region(0.55, 0, 0.45, 1)}
@@ -193,10 +194,8 @@ class Observer:
 
     def _thing_at(self, place: str) -> str:
         """Nothing, where the model names the picture itself, just anyone, or a name."""
-        thing, domain = (
-            thing_named(self._reply(f"What is {place}?", DETAIL_TOKENS)),
-            self._task.domain,
-        )
+        thing = thing_named(self._reply(f"What is {place}?", DETAIL_TOKENS))
+        domain = self._task.domain
         vague = (domain.subject, *domain.ask.synonyms, "wall", "object", "person")
         return "" if stems(thing) & stems(" ".join(vague)) or names_in(f"of {thing}") else thing
 
