@@ -79,6 +79,7 @@ def test_each_library_that_is_imported_is_declared():
 
 
 @pytest.mark.slow
+@pytest.mark.large
 def test_the_core_commands_run_without_any_extra(survey, new, vlm, tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", WITHOUT_EXTRAS, survey.path, new[0], vlm, tmp_path / "out"],

@@ -50,7 +50,7 @@ def table(folder, suffix, rows=ROWS):
 
 def unpacked(file):
     data = file.read_bytes()
-    if zipfile.is_zipfile(file):
+    if data.startswith(b"PK"):  # `is_zipfile` also takes a database that ends in a withheld one
         with zipfile.ZipFile(file) as archive:
             return b"".join(map(archive.read, archive.namelist()))
     if data.startswith(b"PAR1"):

@@ -120,7 +120,10 @@ def pages_of(client, routes, states):
 
 @pytest.mark.parametrize(
     ("field", "items", "screen"),
-    [("museum", ("a/mill", "open"), LAPTOP), ("sky", ("s0", "s6"), PHONE)],
+    [
+        ("museum", ("a/mill", "open"), LAPTOP),
+        pytest.param("sky", ("s0", "s6"), PHONE, marks=pytest.mark.large),
+    ],
     ids=["art on a laptop", "radio on a dark phone"],
 )
 def test_every_page_passes_axe_and_works_by_keyboard(

@@ -71,6 +71,7 @@ def test_a_bright_neighbour_hardly_changes_the_inner_rings():
     assert (alone - beside).abs().max() < 0.08 * alone.max()
 
 
+@pytest.mark.large
 def test_an_interrupted_run_resumes_to_the_same_weights(radio, monkeypatch):
     whole = stored(morelli.tune(radio, ensemble=1))
     monkeypatch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)

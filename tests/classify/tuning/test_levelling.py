@@ -51,6 +51,7 @@ def test_exemplars_know_a_form_at_any_angle_and_size():
     assert voter.scores(new).exp().diagonal().min() > 0.9
 
 
+@pytest.mark.large
 def test_unlabelled_images_are_learned_from_but_never_test_images(radio, galaxies, monkeypatch):
     monkeypatch.setattr(pretraining, "FEWEST", 10)
     monkeypatch.setattr(pretraining, "BATCH", 16)

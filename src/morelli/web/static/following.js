@@ -5,10 +5,11 @@ const PATIENCE = 15_000; // ms, for replies that involve no model
 
 export const request = (address, method = "GET", body = undefined) => send(method, address, body, PATIENCE);
 
-/** Replace these parts of the page with the server's latest. */
+/** Replace these parts of the page with the server's latest. What was unfolded stays so. */
 export async function refresh(...ids) {
   const text = await (await request(location.href)).text();
   const fresh = new DOMParser().parseFromString(text, "text/html");
+  for (const { id } of document.querySelectorAll("details[id][open]")) fresh.getElementById(id)?.setAttribute("open", "");
   for (const id of ids) document.getElementById(id).replaceChildren(...fresh.getElementById(id).childNodes);
 }
 

@@ -120,9 +120,9 @@ async function choose({ text, version, delete: address }) {
   await saveEdit();
   if (address) await request(address, "DELETE");
   else if (Number(version) !== base.version) await save({ text });
-  byId("conflict")?.remove();
   history.replaceState(null, "", addressWith(null));
   await reload();
+  byId("conflict")?.remove(); // only now, since until then a further press would be dropped
   box.focus();
 }
 
