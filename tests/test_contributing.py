@@ -42,6 +42,7 @@ def install_the_guides_examples(write):
     return write("site/guide-1.dist-info/entry_points.txt", "".join(sections)).parents[1]
 
 
+@pytest.mark.large
 def test_another_package_adds_a_method_and_two_readers(write, survey, new):
     paths = [str(install_the_guides_examples(write)), *sys.path]
     write("files/works.ini", "[7]\ntitle = The Mill\n")

@@ -95,6 +95,7 @@ def test_a_folder_keeps_its_subfolders_and_a_reload_loses_nothing(
     }
 
 
+@pytest.mark.large
 def test_more_than_a_thousand_files(browser, collection, write, monkeypatch):
     monkeypatch.setattr("morelli.curation.add.steps.embed_all", lambda *_: None)
     small = speckled("red", 1).resize((8, 8))

@@ -42,6 +42,7 @@ def blind(monkeypatch):
     monkeypatch.setattr("morelli.models.encoders.ImageEncoder.encode", encode)
 
 
+@pytest.mark.large
 def test_auto_trains_once_keeps_the_winner_and_notices_new_labels(radio, blind, trained, command):
     first = Classifier().fit(radio)
     rates = first.choice_.rates

@@ -117,6 +117,7 @@ def test_the_default_budget_covers_729_labels(monkeypatch):
     assert 5 * seconds(finder_trainer.RECIPE, 584) < allowed
 
 
+@pytest.mark.large
 def test_a_failed_run_never_replaces_a_good_model(radio, command):
     good = morelli.tune(radio, ensemble=1)
     before = stored(good)

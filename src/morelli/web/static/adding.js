@@ -53,7 +53,11 @@ async function catchUp(mine) {
   const isBusy = ({ status }) => ["previewing", "adding"].includes(status);
   if (!isBusy(state)) return draw(mine);
   // A table of columns stays while its preview is made again, so that several can be changed.
-  if (state.status === "adding" || !document.querySelector(".columns")) await draw(mine);
+  if (state.status === "adding" || !document.querySelector(".columns")) {
+    await draw(mine);
+    // If it ended meanwhile, drawing it again would fold up what the user has just opened.
+    if (!isBusy(shown()) && shown().status !== "open") return;
+  }
   const watch = (now) => {
     if (mine !== changes) return false;
     const place = byId("working") ?? byId("sending");
