@@ -10,6 +10,7 @@ from hypothesis import settings
 import morelli
 from morelli import cli
 from morelli.catalogue import fitting, grouping
+from morelli.collection import companions
 from morelli.collection.database import Database
 from morelli.domains import FOLDER
 from tests import servers, tiny
@@ -157,6 +158,12 @@ def no_settings(monkeypatch, tmp_path):
         if name not in ("MORELLI_SHARED", "MORELLI_CHROMIUM", "MORELLI_DEVICE"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
+@pytest.fixture(autouse=True)
+def own_companions(monkeypatch, tmp_path_factory):
+    """What tests write is not noted in the developer's own cache."""
+    monkeypatch.setattr(companions, "WRITTEN", str(tmp_path_factory.getbasetemp() / "companions"))
 
 
 @pytest.fixture(autouse=True)

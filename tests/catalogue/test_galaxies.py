@@ -83,6 +83,20 @@ def test_a_source_list_gives_a_second_table_with_each_flux_once(classify, tmp_pa
     assert np.array(galaxies["total_flux"]) == pytest.approx([20, 80], rel=0.05)
 
 
+def test_the_second_table_replaces_only_its_own_unchanged_forerunner(classify, tmp_path):
+    def galaxies():
+        return classify("--out", tmp_path / "a.csv")[1].split("galaxy to ")[1].strip()
+
+    (tmp_path / "a.galaxies.csv").write_text("mine")
+    assert galaxies() == galaxies() == f"{tmp_path / 'a.galaxies-2.csv'}."
+    (tmp_path / "a.galaxies-2.csv").write_text("corrected")
+    assert galaxies() == f"{tmp_path / 'a.galaxies-3.csv'}."
+    (tmp_path / "a.csv").rename(tmp_path / "first field.csv")
+    assert galaxies() == f"{tmp_path / 'a.galaxies-4.csv'}."
+    kept = [(tmp_path / f"a.galaxies{number}.csv").read_text() for number in ("", "-2")]
+    assert kept == ["mine", "corrected"]
+
+
 def test_the_galaxies_never_take_the_place_of_an_input_or_of_the_rows(
     classify, classifier, sky, tmp_path
 ):

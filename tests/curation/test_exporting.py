@@ -61,6 +61,14 @@ def test_no_job_writes_over_an_original(collection, write):
         assert file.read_bytes() == before
 
 
+def test_a_graph_s_passages_replace_no_other_file(collection, write):
+    morelli.import_graph(collection, write("g.graphml", GRAPH))
+    mine = write("out.chunks.json", "mine")
+    with pytest.raises(InputError, match="would be overwritten"):
+        morelli.export_graph(collection, mine.with_name("out.graphml"))
+    assert mine.read_text() == "mine"
+
+
 def test_no_command_writes_over_a_picture_in_a_source_folder(survey, new, command):
     folder, image = new[0].parent, new[0].with_name("sky.fits")
     fits.writeto(image, np.arange(64.0).reshape(8, 8))

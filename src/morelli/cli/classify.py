@@ -80,13 +80,12 @@ def classify(
 ) -> None:
     """Label images from the collection's labelled ones."""
     from morelli.catalogue.prediction import IMAGELESS
+    from morelli.collection.companions import companion_of, note_companion
     from morelli.estimator.model_folder import is_model_folder
-    from morelli.sheets import FORMATS
 
     purities = shares("--purity", purity)
     given = [*(sources or []), *options.get("mosaic", []), *filter(None, [hosts])]
-    check_output(out, FORMATS, given)
-    check_output(report, (".html", ".htm"), given)
+    _check_outputs(given, out, galaxies, report, finished=finished)
     classifier = morelli.Classifier(**chosen)
     is_exported = is_model_folder(folder)
     if is_exported:
@@ -98,11 +97,9 @@ def classify(
         )
         if galaxies and not collection.domain.is_surveyed:
             raise UsageError("--galaxies needs a domain of sources on the sky, such as radio.")
-        if finished and not out:
-            raise UsageError("--finished needs --out, the file to write.")
+        companion = None
         if out and not galaxies and inputs.are_grouped and out.suffix.lower() != ".reg":
-            galaxies = out.with_suffix(f".galaxies{out.suffix}")
-        check_output(galaxies, FORMATS, given)
+            galaxies = companion = companion_of(out, "galaxies", out.suffix)
         inputs.protect(out, galaxies)
         print_layouts(inputs.layouts)
         _check_for_images(inputs, out)
@@ -117,6 +114,8 @@ def classify(
         result = _carry_out(run, out, galaxies, json=json, keeps=bool(report) or finished)
         if finished and out:
             _save(result.finished(collection), out, galaxies)
+        if companion:
+            note_companion(companion)
         answered = run.labels.total() + run.set_aside.total()
         done = answered + sum(n for why, n in run.failures.items() if why not in IMAGELESS)
         if done:
@@ -129,6 +128,18 @@ def classify(
         finish(result.skipped, done=1, strict=False)
         raise Stopped(result.stopped)
     finish(result.skipped, done=done - run.failures["failed"], strict=strict)
+
+
+def _check_outputs(
+    given: list[Path], out: Path | None, galaxies: Path | None, page: Path | None, finished: bool
+) -> None:
+    from morelli.sheets import FORMATS
+
+    check_output(out, FORMATS, given)
+    check_output(galaxies, FORMATS, given)
+    check_output(page, (".html", ".htm"), given)
+    if finished and not out:
+        raise UsageError("--finished needs --out, the file to write.")
 
 
 def _check_for_images(inputs: Inputs, out: Path | None) -> None:

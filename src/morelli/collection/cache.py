@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
-from os import environ
+from os import environ, path
 from pathlib import Path
 
 from morelli.collection.database_file import is_damage
@@ -108,3 +108,9 @@ class DiskCache:
                     return
             log.warning("Going on without the cache %s (%s). It may be deleted.", self.file, error)
             self._has_failed = True
+
+
+def users_cache(name: str) -> DiskCache:
+    """One that belongs to no collection."""
+    file = Path(environ.get("XDG_CACHE_HOME") or "~/.cache", "morelli", name)
+    return DiskCache(Path(path.expanduser(file)))  # noqa: PTH111  there may be no home

@@ -12,6 +12,7 @@ from morelli.answering.subject import Subject, find_subject
 from morelli.batch import Failure, Worker, track
 from morelli.batch.journal import Journal, Piece
 from morelli.collection import Collection, Item
+from morelli.collection.companions import companion_of, note_companion
 from morelli.domains import Domain
 from morelli.errors import CallError, InputError
 from morelli.evaluating.datasets import sentence_aspects
@@ -71,9 +72,10 @@ def build_questions(
     file = Path(file)
     check_suffix(file, (".json",))
     sheet = file.with_suffix(".review.xlsx")
-    collection.protect(file, sheet)
+    collection.protect(file)
     if sheet.exists() and any(row.get("verdict") for row in verdicts(sheet)):
         raise InputError(f"{sheet} holds someone's verdicts. Write to another file.")
+    sheet = companion_of(file, "review", ".xlsx")
     known, domain = sentence_aspects(Path(aspects)) if aspects else {}, collection.domain
     items = {
         item.id: (item, known.get(item.id) or _aspects(item, domain)) for item in collection.items
@@ -114,6 +116,7 @@ def build_questions(
     if not writer.budget.dry:
         write_questions(file, questions, {"writer": writer.name, "checker": checker.name})
         write_sheet(sheet, questions)
+        note_companion(sheet)
     filtered = dict(Counter(filter(None, refusals.values())))
     kept = len(questions), sum(question["flag"] is not None for question in questions)
     return BuildReport(

@@ -6,7 +6,6 @@ knows of one that the `grammar` lacks.
 
 import json
 import logging
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -19,7 +18,7 @@ from zlib import crc32
 import numpy as np
 from safetensors.numpy import load, save
 
-from morelli.collection.cache import DiskCache
+from morelli.collection.cache import users_cache
 from morelli.hashing import digest
 from morelli.models.bert import vocabulary, word_vectors
 from morelli.models.layers import Array
@@ -62,8 +61,7 @@ class Tagger:
     @cache
     def fitted(encoder: Path | None) -> "Tagger":
         """It is kept in the user's cache until the grammar or this code changes."""
-        file = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "morelli/tagger.sqlite")
-        disk = DiskCache(Path(os.path.expanduser(file)))  # noqa: PTH111  there may be no home
+        disk = users_cache("tagger.sqlite")
         sources = [Path(__file__), *sorted(FOLDER.glob("*.*"))]
         key = digest(str(encoder), sorted(STOP_WORDS), *map(Path.read_bytes, sources))
         if not (kept := disk.get([key]).get(key)):

@@ -77,7 +77,9 @@ def export_graph(collection: Collection, path: str | Path) -> GraphReport:
     import networkx
 
     path = Path(path).expanduser()
-    collection.protect(path)
+    collection.protect(path, _chunk_file(path))
+    if _chunk_file(path).exists() and not path.exists():
+        raise InputError(f"{_chunk_file(path)} would be overwritten. Give the graph another name.")
     stored = graph_of(collection)
     entities = stored.entities()
     namesakes = defaultdict(list)
