@@ -37,7 +37,7 @@ class Limit:
 
 
 PIXELS = Limit("MORELLI_MAX_PIXELS", 500_000_000, "pixels")  # of one image, but not a mosaic
-FRAMES = Limit("MORELLI_MAX_FRAMES", 200, "frames")  # that are read of one TIFF or GIF
+FRAMES = Limit("MORELLI_MAX_FRAMES", 10_000, "frames")  # of one image file
 FILE_SIZE = Limit("MORELLI_MAX_FILE_MB", 4096, "megabytes")  # of one file, unpacked
 ROWS = Limit("MORELLI_MAX_ROWS", 50_000_000, "rows")  # of one table
 # Beyond which search uses an index, if the extra `index` is installed.

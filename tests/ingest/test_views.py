@@ -4,10 +4,12 @@ import imagecodecs
 import numpy as np
 import pyarrow.parquet
 import pytest
+from astropy.io import fits
 from PIL import Image, TiffImagePlugin
 
 import morelli
 from morelli.ingest.views import images_named
+from tests.fakes import speckled
 from tests.ingest.test_embedded import png
 
 COLOURS = [(255, 0, 0), (0, 255, 0), (0, 0, 255)]
@@ -15,7 +17,7 @@ COLOURS = [(255, 0, 0), (0, 255, 0), (0, 0, 255)]
 
 def frames(write, name):
     first, *rest = (Image.new("RGB", (40, 40), colour) for colour in COLOURS)
-    first.save(path := write(name, b""), save_all=True, append_images=rest)
+    first.save(path := write(name, b""), save_all=True, append_images=rest, lossless=True)
     return path
 
 
@@ -25,7 +27,7 @@ def colours(collection, item):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["scan.tif", "scan.GIF"])
+@pytest.mark.parametrize("name", ["scan.tif", "scan.GIF", "scan.png", "scan.webp"])
 @pytest.mark.parametrize("is_listed", [False, True])
 def test_each_frame_is_a_view(collection, write, name, is_listed):
     file = frames(write, name)
@@ -60,11 +62,39 @@ def test_a_tiff_s_thumbnail_is_no_view(collection, write):
     assert colours(collection, "scan") == COLOURS[:1]
 
 
-def test_frames_past_the_limit_are_named(collection, write, monkeypatch, caplog):
+@pytest.mark.slow
+def test_a_long_stack_keeps_every_frame(collection, write):
+    first, *rest = (Image.new("RGB", (8, 8), (n, 0, 0)) for n in range(210))
+    first.save(path := write("stack.tif", b""), save_all=True, append_images=rest)
+    morelli.add(collection, path, embed=False)
+    assert colours(collection, "stack") == [(n, 0, 0) for n in range(210)]
+
+
+def test_a_file_past_the_limit_of_frames_is_refused_whole(collection, write, monkeypatch):
     monkeypatch.setenv("MORELLI_MAX_FRAMES", "2")
-    morelli.add(collection, frames(write, "scan.gif"), embed=False)
-    assert colours(collection, "scan") == COLOURS[:2]
-    assert "Raise MORELLI_MAX_FRAMES" in caplog.text
+    report = morelli.add(collection, frames(write, "scan.gif"), embed=False)
+    assert "Raise MORELLI_MAX_FRAMES" in report.skipped[0].reason
+    assert not any(item.views for item in collection.items)
+
+
+def test_each_frame_of_a_stack_is_classified(survey, write):
+    first, *rest = (speckled(colour, 100) for colour in ("red", "blue", "red"))
+    first.save(path := write("stack.tif", b""), save_all=True, append_images=rest)
+    found = morelli.Classifier("vote").fit(survey).classify(path).predictions
+    assert [(p.id, p.label) for p in found] == [
+        ("stack", "red"),
+        ("stack#frame-2", "blue"),
+        ("stack#frame-3", "red"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["SCI", "CUTOUT", None])
+def test_images_of_one_name_in_a_fits_file_need_a_choice(collection, write, name):
+    images = [fits.ImageHDU(n * np.eye(8, dtype="f4"), name=name) for n in (1, 2)]
+    fits.HDUList([fits.PrimaryHDU(), *images]).writeto(path := write("a.fits", b""))
+    (skipped,) = morelli.add(collection, path, embed=False).skipped
+    assert "2 of its images have the same name" in skipped.reason
+    assert morelli.add(collection, path, embed=False, hdu=2).added == 1
 
 
 @pytest.mark.parametrize(

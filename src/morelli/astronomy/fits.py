@@ -108,14 +108,20 @@ def image_hdu(path: Path, hdus: Any, plane: Plane) -> Any:
     if not images:
         raise InputError(f"{path}: this FITS file holds no image.")
     wanted = "SCI" if plane.hdu is None else str(plane.hdu).upper()
-    if found := [hdu for n, hdu in images.items() if wanted in (str(n), hdu.name.upper())]:
-        return found[0]
-    if plane.hdu is not None and len(hdus) > 1:
+    found = [hdu for n, hdu in images.items() if wanted in (str(n), hdu.name.upper())]
+    if not found and plane.hdu is not None and len(hdus) > 1:
         known = ", ".join(f"{n} ({hdu.name})" for n, hdu in images.items())
         raise InputError(f"{path}: no image in HDU {plane.hdu}. Images are in {known}.")
-    if plane.hdu is not None:
+    if not found and plane.hdu is not None:
         _warn_once("Files with a single HDU are read from that, and not from HDU %s.", plane.hdu)
-    return next(iter(images.values()))
+    first = next(iter(images.values()))
+    found = found or [hdu for hdu in images.values() if hdu.name == first.name]
+    if len(found) > 1:
+        raise InputError(
+            f"{path}: {len(found)} of its images have the same name, or none.",
+            Advice(f"Choose one by its number with {{}}, from {hdus.index(found[0])} on.", "hdu"),
+        )
+    return found[0]
 
 
 def plane_index(path: Path, shape: tuple[int, ...], plane: Plane) -> tuple[int, ...]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence
 
 from morelli.extras import require_for
-from morelli.limits import PIXELS
+from morelli.limits import FRAMES, PIXELS
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +34,7 @@ _opening = threading.Lock()
 def further_frames(path: Path) -> Iterator[int]:
     """Their numbers, without a TIFF's masks and its smaller copies of a page."""
     with _opened(path) as source:
+        FRAMES.check(getattr(source, "n_frames", 1), path)
         for number, frame in enumerate(ImageSequence.Iterator(source)):
             tags = getattr(frame, "tag_v2", {})
             if number and not tags.get(ExifTags.Base.NewSubfileType, 0) & _REDUCED_OR_MASK:
@@ -44,8 +45,10 @@ def copy_raster(path: Path, frame: int = 0) -> bytes:
     with _opened(path) as source:
         if frame:
             source.seek(frame)
+        else:
+            FRAMES.check(getattr(source, "n_frames", 1), path)
         PIXELS.check(source.width * source.height, path)
-        if _is_deep_colour(source):
+        if _is_deep_colour(source) and not (frame and source.format == "PNG"):
             image = _deep_colour(path, source)
         elif source.mode.startswith(("I", "F")):
             image = _deep_grey(path, source)
@@ -172,6 +175,7 @@ def _jp2_profile(path: Path) -> bytes | None:
 def _needs_no_change(image: Image.Image) -> bool:
     return (
         image.format in ("JPEG", "PNG")
+        and not getattr(image, "is_animated", False)
         and image.mode in ("L", "RGB")
         and max(image.size) <= LONGEST_SIDE
         and not image.has_transparency_data

@@ -53,7 +53,7 @@ class Embedded:
 
 @dataclass(frozen=True)
 class ImageFrame:
-    """A further page of a TIFF, or frame of a GIF."""
+    """A further page of a TIFF, or frame of an animation."""
 
     file: Path
     number: int  # from 0

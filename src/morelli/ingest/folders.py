@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path, PureWindowsPath
@@ -13,12 +14,12 @@ from pathlib import Path, PureWindowsPath
 from morelli.collection.splits import SPLIT, split_words
 from morelli.errors import first_line
 from morelli.images import image_stem, is_image
-from morelli.ingest.entries import Entry, Skipped
+from morelli.ingest.entries import FRAME_MARK, Entry, Skipped
 from morelli.ingest.label_tags import TaggedLabel, divided, notes_on_tags, with_tags
 from morelli.ingest.labels import is_missing
 from morelli.ingest.options import NO_COLUMN, Reading
 from morelli.ingest.splits import SplitFinder, is_plain_split, splits_among
-from morelli.ingest.views import with_frames
+from morelli.ingest.views import frames_after_the_first, with_frames
 from morelli.text.classes import label_key
 
 log = logging.getLogger(__name__)
@@ -113,7 +114,7 @@ def lone_images(
         stem, longer = image_stem(file), name if names[name] == 1 else file.as_posix()
         split = "" if SPLIT in unwanted else splits.of_picture(file, labelled=bool(own))
         label, tags = tagged.get(own.get(parts, ""), TaggedLabel(own.get(parts)))
-        yield Entry(
+        entry = Entry(
             id=unicodedata.normalize("NFC", stem if stems[stem] == 1 else longer),
             origin=str(file),
             source=file.name,
@@ -122,6 +123,10 @@ def lone_images(
             images={"image": file} if options.keeps_rows else with_frames({"image": file}),
             unnamed=True,
         )
+        yield entry
+        for frame in frames_after_the_first(file) if options.keeps_rows else ():
+            own = f"{entry.id}{FRAME_MARK}{frame.number + 1}"
+            yield replace(entry, id=own, origin=str(frame), images={"image": frame})
 
 
 def _classes(root: Path, subfolders: Counter[Parts], known: Sequence[str]) -> dict[Parts, str]:

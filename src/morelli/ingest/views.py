@@ -1,6 +1,5 @@
 """Further views of an item: the other images in a cell, and the other frames of a file."""
 
-import logging
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,12 +9,9 @@ from morelli.errors import InputError
 from morelli.files import reading
 from morelli.images import is_image
 from morelli.ingest.entries import ImageFrame, Location
-from morelli.limits import FRAMES
-
-log = logging.getLogger(__name__)
 
 URL = re.compile(r"https?://", re.I)
-_WITH_FRAMES = (".tif", ".tiff", ".gif")
+_WITH_FRAMES = (".tif", ".tiff", ".gif", ".png", ".webp", ".avif", ".heic", ".heif", ".hif")
 _QUOTED = r"""(?:"[^"]*"|'[^']*')"""
 _LIST = re.compile(rf"[\[({{]\s*(?:{_QUOTED}[\s,]*)*[\])}}]")  # as JSON, Python and NumPy write one
 _BETWEEN = (re.compile(r"[;|\n]"), re.compile(r"[;|\n,]"), re.compile(r"[;|,\s]"))
@@ -46,21 +42,15 @@ def with_frames(images: Mapping[str, Location]) -> dict[str, Location]:
     """The further frames of `image` are `image frame 2` and so on, after all that are named."""
     found = dict(images)
     for name, file in images.items():
-        if not isinstance(file, Path) or file.suffix.lower() not in _WITH_FRAMES:
-            continue
-        for number in _further_frames(file):
-            found[f"{name} frame {number + 1}"] = ImageFrame(file, number)
+        for frame in frames_after_the_first(file) if isinstance(file, Path) else ():
+            found[f"{name} frame {frame.number + 1}"] = frame
     return found
 
 
-def _further_frames(file: Path) -> list[int]:
+def frames_after_the_first(file: Path) -> list[ImageFrame]:
     from morelli.images.raster import further_frames
 
-    numbers, most = list[int](), FRAMES.value
     with suppress(InputError), reading(file, "an image"):  # which is told when it is loaded
-        for number in further_frames(file):
-            if len(numbers) + 1 >= most:
-                log.warning("%s The first frames are read.", FRAMES.refusal(file))
-                break
-            numbers.append(number)
-    return numbers
+        if file.suffix.lower() in _WITH_FRAMES and file.is_file():
+            return [ImageFrame(file, number) for number in further_frames(file)]
+    return []
