@@ -17,6 +17,7 @@ from morelli.astronomy.mosaic import Mosaic
 from morelli.batch import cluster as module
 from morelli.batch.ray_internals import on_loopback_only
 from morelli.catalogue import cutter
+from morelli.errors import Stopped
 from morelli.estimator import first_look
 from morelli.sample import write_sample
 from tests import skies
@@ -96,6 +97,23 @@ def test_drafts_from_workers_are_stored_here(cluster, collection, vlm, write):
     assert collection.texts.get("a", "long") == done.texts["long"]
     assert done.texts["long"].text.startswith("Red Square")
     assert not collection.text_cache.exists()  # the workers wrote nothing here
+
+
+def test_no_reply_of_a_half_done_batch_is_paid_for_twice(cluster, survey, server, tmp_path):
+    grid = morelli.auditing.Grid(("knn",), 2, False, 1, (), (), 1, 0, (), max_tokens=2, images=2)
+
+    def audit(collection, ray, **limit):
+        model = morelli.Model("m", base_url=server.address(""), **limit)
+        return morelli.audit(collection, models=[model], grid=grid, ray=ray)
+
+    audit(twin(survey, tmp_path), ray=None)
+    needed = len(server.requests)
+    server.requests.clear()
+    with pytest.raises(Stopped):
+        audit(survey, cluster.address, max_calls=1)
+    assert len(server.requests) == 1
+    audit(survey, cluster.address)
+    assert len(server.requests) == needed
 
 
 def test_rows_are_grouped_as_they_are_here(cluster, domain_file, clip, tmp_path, monkeypatch):

@@ -120,7 +120,9 @@ def answer_all(
         embed(collection, ray)
         return partial(_elsewhere, packed(collection, words=True), options, method)
 
-    worker = Worker(partial(_answer, collection, options, method), portable, journal.threads)
+    work = partial(_answer, collection, options, method)
+    replies, _ = collection.model_caches(words=True)
+    worker = Worker(work, portable, journal.threads, replies=replies)
     results = journal.results(pieces(), worker, ray=ray, lasting=lambda value: value["lasting"])
     for piece, value in track(results, "Answering", len(asked)):
         if isinstance(piece.about, Skipped):

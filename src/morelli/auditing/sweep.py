@@ -188,7 +188,10 @@ class Sweep:
         chosen, pieces = self._models[model], list(self._pieces(self._models[model]))
         work = partial(_label, Prompter(self.task, model))
         worker = Worker(
-            work, partial(self._portable, model), min(2, model.capabilities.concurrency)
+            work,
+            partial(self._portable, model),
+            threads=min(2, model.capabilities.concurrency),
+            replies=self.task.collection.model_caches(words=False)[0],
         )
         # The token cap is part of the key. A refusal or an empty reply may not come again.
         results = self._journal(model).results(

@@ -1,20 +1,27 @@
-"""Budgets on Ray. One actor keeps them, and every process asks it before each call to a model."""
+"""Budgets and replies on Ray. One actor keeps them, and every call to a model passes it.
 
-from collections.abc import Iterator, Sequence
+A reply is stored as it comes, so none is paid for twice, however its batch ends.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from morelli.batch.work import Worker
+from morelli.collection.cache import DiskCache
+from morelli.context import holding
 from morelli.errors import MorelliError, Stopped, first_line
-from morelli.models import Model
 from morelli.models.budget import Budget, standing_in
+from morelli.models.cache import MemoryCache, replies_elsewhere
 from morelli.models.settings import configured, shared_budget
 
 
 @dataclass(frozen=True)
 class Accounts:
-    """How a worker reaches the budgets of a job."""
+    """How a worker reaches the budgets of a job. It is also the cache of the job's replies."""
 
     actor: Any = None
     budgets: Sequence[Budget] = ()  # as they were at the start
@@ -30,18 +37,25 @@ class Accounts:
                 own.max_calls, own.max_tokens = limits.max_calls, limits.max_tokens
                 own.keeper = limits.keeper
             stack.enter_context(standing_in(stand_ins))
+            stack.enter_context(holding(replies_elsewhere, self if self.actor else None))
             yield
+
+    def get(self, keys: Iterable[str]) -> dict[str, bytes]:
+        return dict(_awaited(self.actor.get.remote(list(keys))))
+
+    def put(self, values: Mapping[str, bytes]) -> None:
+        _awaited(self.actor.put.remote(values))
 
     def keeper(self, key: str) -> partial[None]:
         return partial(_tell, self.actor, key)
 
 
 @contextmanager
-def kept_for_all(ray: Any, models: Sequence[Model]) -> Iterator[Accounts]:
+def kept_for_all(ray: Any, worker: Worker) -> Iterator[Accounts]:
     """Afterwards the models' budgets hold what was spent, also by workers that were lost."""
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-    counted = (m.budget for m in models if m.budget.limited or m.capabilities.remote)
+    counted = (m.budget for m in worker.models if m.budget.limited or m.capabilities.remote)
     budgets = {budget.key: budget for budget in counted if budget.keeper is None}
     if not budgets:
         yield Accounts()
@@ -49,7 +63,10 @@ def kept_for_all(ray: Any, models: Sequence[Model]) -> Iterator[Accounts]:
     # Beside the driver, so that the loss of no other machine loses the count.
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
     copies, shared = [replace(budget) for budget in budgets.values()], shared_budget()
-    actor = ray.remote(num_cpus=0, scheduling_strategy=here)(_Bookkeeper).remote(copies)
+    file = worker.replies.file.absolute() if worker.replies else None
+    if worker.replies:
+        worker.replies.get([""])  # which makes its file
+    actor = ray.remote(num_cpus=0, scheduling_strategy=here)(_Bookkeeper).remote(copies, file)
     accounts = Accounts(actor, copies, shared.key if shared and shared.key in budgets else None)
     for key, budget in budgets.items():
         budget.keeper = accounts.keeper(key)
@@ -66,8 +83,16 @@ def kept_for_all(ray: Any, models: Sequence[Model]) -> Iterator[Accounts]:
 
 
 class _Bookkeeper:
-    def __init__(self, budgets: Sequence[Budget]) -> None:
+    def __init__(self, budgets: Sequence[Budget], replies: Path | None) -> None:
+        """Through a `ray://` address, this may be another machine, which lacks the `replies`."""
         self._budgets = {budget.key: budget for budget in budgets}
+        self._replies = DiskCache(replies) if replies and replies.is_file() else MemoryCache()
+
+    def get(self, keys: list[str]) -> dict[str, bytes]:
+        return self._replies.get(keys)
+
+    def put(self, values: Mapping[str, bytes]) -> None:
+        self._replies.put(values)
 
     def enter(self, key: str, method: str, arguments: tuple[Any, ...], paid: bool) -> str | None:
         """Gives the reason, if the budget refuses."""
@@ -84,12 +109,15 @@ class _Bookkeeper:
 
 
 def _tell(actor: Any, key: str, method: str, arguments: tuple[Any, ...], paid: bool) -> None:
+    if refusal := _awaited(actor.enter.remote(key, method, arguments, paid)):
+        raise Stopped(refusal)
+
+
+def _awaited(pending: Any) -> Any:
     from ray.exceptions import RayError
 
     try:
         # In `ray.get` a task gives up its core, and Ray would start another worker on it.
-        refusal = actor.enter.remote(key, method, arguments, paid).future().result()
+        return pending.future().result()
     except RayError as error:
         raise MorelliError(f"The run's budget cannot be reached ({first_line(error)}).") from error
-    if refusal:
-        raise Stopped(refusal)

@@ -61,7 +61,7 @@ def on_cluster(
     worker: Worker, batches: Iterable[tuple[T, list[Any]]], address: bool | str
 ) -> Generator[tuple[T, list[Any]], None, None]:
     """Once a budget is spent, what was under way is still handed over, since it is paid for."""
-    with connected(address) as ray, kept_for_all(ray, worker.models) as accounts:
+    with connected(address) as ray, kept_for_all(ray, worker) as accounts:
         tasks, rest = _Tasks(ray, worker, accounts), enumerate(batches)
         waiting, window, stop = deque[tuple[T, list[Any], Any]](), 1, None
         try:

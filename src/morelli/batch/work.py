@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from morelli.errors import CallError, InputError, MorelliError, first_line
 
 if TYPE_CHECKING:
+    from morelli.collection.cache import DiskCache
     from morelli.models import Model
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ class Worker:
     stage: str = "main"  # a Ray worker keeps one work for each stage
     uses_gpu: bool = True  # where there is one
     models: Sequence["Model"] = ()  # whose budgets hold across Ray's workers
+    replies: "DiskCache | None" = None  # where those keep their replies, from any machine
     self_contained: Work | None = None  # remakes payloads whose work raised `OutOfReach`
 
 

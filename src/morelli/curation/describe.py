@@ -138,6 +138,7 @@ def _worker(collection: Collection, options: AskOptions) -> Worker:
         threads=model.capabilities.concurrency,
         uses_gpu=not model.capabilities.remote,
         models=[model],
+        replies=collection.model_caches(words=True)[0],
     )
 
 

@@ -251,7 +251,8 @@ class ClassificationRun:
         self._go_by(for_batch(self._cataloguer, look.sample))
         work = partial(self._cataloguer.work, inputs.declared)
         portable = partial(portable_work, self._cataloguer, inputs.declared)
-        worker = Worker(work, portable, self._journal.threads)
+        replies, _ = self._labeller.task.collection.model_caches(words=False)
+        worker = Worker(work, portable, self._journal.threads, replies=replies)
         rows = stack.enter_context(closing(self._rows.read(enumerate(self._entries()), cutting)))
         results = self._journal.results(
             self._rows.pieces(rows),

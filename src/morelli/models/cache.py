@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from typing import Protocol
 
 MEMORY_LIMIT = 128 * 2**20  # bytes
@@ -15,6 +16,10 @@ class Cache(Protocol):
         """The values of those keys that it holds."""
 
     def put(self, values: Mapping[str, bytes]) -> None: ...
+
+
+# On a worker, whose own files do not outlast it: where the job's replies are kept instead.
+replies_elsewhere: ContextVar[Cache | None] = ContextVar("replies_elsewhere", default=None)
 
 
 class MemoryCache:

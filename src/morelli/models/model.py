@@ -18,7 +18,7 @@ from morelli.errors import Advice, CallError, ModelError
 from morelli.hashing import digest
 from morelli.images import Picture
 from morelli.models.budget import Budget, likely_tokens, stand_in_for
-from morelli.models.cache import Cache, MemoryCache
+from morelli.models.cache import Cache, MemoryCache, replies_elsewhere
 from morelli.models.caller import Caller
 from morelli.models.defaults import DEFAULT_VLM
 from morelli.models.hosted import hosted, is_hosted
@@ -102,7 +102,7 @@ class Model:
             keep_features(features)
         self._caller.reset()
         model = copy.copy(self)
-        model._replies, model.faults = replies, []
+        model._replies, model.faults = replies_elsewhere.get() or replies, []
         return model
 
     def generate(
