@@ -35,7 +35,7 @@ def settings_reference():
     services = []
     for prefix, (module, name) in hosted.SERVICES.items():
         service = getattr(import_module(f"{hosted.__name__}.{module}"), name)
-        cells = [f"{prefix}:NAME"], [service.EXTRA], service.KEYS, [service.ADDRESS]
+        cells = [f"{prefix}:NAME"], service.EXTRA.split(), service.KEYS, [service.ADDRESS]
         services.append([_code(cell) for cell in cells])
     notes = _comments(limits)
     bounds = [

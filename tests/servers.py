@@ -159,7 +159,7 @@ class _Handler(BaseHTTPRequestHandler):
             parts = [b.get("text") or _colour(b["source"]["data"]) for b in blocks]
             schema = body.get("output_config", {}).get("format", {}).get("schema")
             return Request("anthropic", body, self.headers, parts, schema)
-        assert self.path == "/v1/chat/completions"
+        assert self.path.endswith("/v1/chat/completions")
         parts = [b["text"] if "text" in b else _colour(b["image_url"]["url"]) for b in blocks]
         schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
         return Request("chat", body, self.headers, parts, schema)

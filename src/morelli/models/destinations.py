@@ -1,6 +1,5 @@
 """Which models answer, and where what they read goes. Nothing is loaded or called to find out."""
 
-import ipaddress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -52,12 +51,4 @@ def _of_backend(backend: Backend) -> Destination:
         return Destination(name, "Ollama's cloud", leaves=True)
     address = urlsplit(getattr(backend, "address", ""))
     server = address.netloc.rpartition("@")[2] or "its service"
-    return Destination(name, server, leaves=not _is_this_machine(address.hostname or ""))
-
-
-def _is_this_machine(host: str) -> bool:
-    try:
-        number = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return number.is_loopback or number.is_unspecified
+    return Destination(name, server, leaves=not getattr(backend, "is_on_this_machine", False))

@@ -1,4 +1,4 @@
-"""Each back end goes through its real SDK to a loopback server, and to no other host."""
+"""Each back end goes through its real client to a loopback server, and to no other host."""
 
 import socket
 

@@ -46,11 +46,22 @@ def test_a_bug_of_ours_is_not_blamed_on_the_service(make, server, monkeypatch, b
     assert not server.requests
 
 
-def test_an_argument_that_the_sdk_lacks_is_a_bug_too(server, monkeypatch):
+def test_a_request_that_cannot_be_written_is_a_bug_too(server, monkeypatch):
     model = morelli.Model("m", base_url=server.address(""))
-    monkeypatch.setattr(model.backend, "settings", lambda decoding: {"max_tokenz": 1})
-    with pytest.raises(TypeError, match="max_tokenz"):
+    monkeypatch.setattr(model.backend, "settings", lambda decoding: {"stop": {"a set"}})
+    with pytest.raises(TypeError, match="not JSON serializable"):
         model.generate([HELLO])
+
+
+def test_an_error_page_that_is_not_json_is_quoted(server):
+    server.script.append(Plan(status=404, body=b"404 page not found"))
+    with pytest.raises(ModelError, match="HTTP 404, 404 page not found"):
+        morelli.Model("m", base_url=server.address("")).generate([HELLO])
+
+
+def test_an_address_that_is_no_url_is_refused():
+    with pytest.raises(ModelError, match="not a valid URL"):
+        morelli.Model("m", base_url="http://localhost:port/v1")
 
 
 @pytest.mark.slow

@@ -8,8 +8,8 @@ import morelli
 from morelli.errors import ModelError
 from morelli.models import Decoding, user
 from morelli.models.schemas import record, text
-from tests.models.hosted.calls import HELLO, NAMES, chat, shown
-from tests.servers import Plan
+from tests.models.hosted.calls import HELLO, KEY, NAMES, chat, shown
+from tests.servers import Plan, Service
 
 
 def test_each_service_gets_its_own_fields(server):
@@ -31,6 +31,37 @@ def test_each_service_gets_its_own_fields(server):
     assert sent("anthropic:claude-haiku-4-5", "anthropic") == {"max_tokens": 10}
     assert sent("anthropic:claude-sonnet-5-5", "anthropic") == {"max_tokens": 4106}
     assert sent("gemini:gemini-3-pro", "gemini")["generationConfig"] == {"maxOutputTokens": 4106}
+
+
+def test_only_openai_is_told_the_organisation_and_the_project(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.address("openai") + "/")
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-1")
+    morelli.Model("openai:gpt-4o").generate([HELLO])
+    morelli.Model("mine", base_url=server.address("")).generate([HELLO])
+    names = "Authorization", "OpenAI-Organization", "OpenAI-Project"
+    own, other = ([request.headers[name] for name in names] for request in server.requests)
+    assert (own, other) == ([f"Bearer {KEY}", "org-1", "proj-1"], [f"Bearer {KEY}", None, None])
+
+
+def use_proxy(monkeypatch, proxy):
+    for variable in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv("http_proxy", proxy.url)
+
+
+def test_a_server_elsewhere_is_reached_through_the_proxy(server, monkeypatch):
+    use_proxy(monkeypatch, server)
+    morelli.Model("mine", base_url="http://models.invalid/v1").generate([HELLO])
+    assert [request.headers["Host"] for request in server.requests] == ["models.invalid"]
+
+
+@pytest.mark.slow
+def test_what_is_meant_for_this_machine_goes_through_no_proxy(make, server, monkeypatch):
+    with Service() as proxy:
+        use_proxy(monkeypatch, proxy)
+        make().generate([HELLO])
+    assert (len(server.requests), proxy.requests) == (1, [])
 
 
 def test_a_deployment_that_refuses_max_tokens_is_taken_for_a_reasoning_model(server):

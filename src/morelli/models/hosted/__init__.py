@@ -1,4 +1,4 @@
-"""Back ends for hosted models, on the vendors' own SDKs."""
+"""Back ends for hosted and served models."""
 
 from importlib import import_module
 

@@ -1,5 +1,6 @@
 """What the hosted back ends have in common: keys, pictures, schemas, and kinds of failure."""
 
+import ipaddress
 import logging
 import os
 import re
@@ -14,6 +15,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from weakref import WeakKeyDictionary
 
+import httpx2
 from pydantic import BaseModel, ValidationError
 
 from morelli.errors import CallError, ModelError, once_each
@@ -48,7 +50,7 @@ class MalformedReplyError(Exception):
 class Hosted:
     """A subclass translates one prompt and one reply, and says what went wrong."""
 
-    EXTRA = ""
+    EXTRA = ""  # that brings the service's SDK, if one is used
     KEYS: tuple[str, ...] = ()  # the variables in which the service's key is looked for
     ADDRESS = ""
     ADDRESS_VARIABLE = ""
@@ -57,10 +59,15 @@ class Hosted:
     def __init__(self, name: str, model: str, service: Service, dry: bool) -> None:
         self.name, self.model, self.service = name, model, service
         self.address = service.base_url or os.environ.get(self.ADDRESS_VARIABLE) or self.ADDRESS
+        try:
+            self.url = httpx2.URL(self.address)
+        except httpx2.InvalidURL:
+            raise ModelError(f"The address of {name} is not a valid URL.") from None
+        self.is_on_this_machine = _is_this_machine(self.url.host)
         variables = (service.key_variable,) if service.key_variable else self.KEYS
         self._key = next(filter(None, (os.environ.get(v, "").strip() for v in variables)), "")
         if not dry:
-            self.sdk = require(self.EXTRA, name)
+            self.sdk: Any = require(self.EXTRA, name) if self.EXTRA else None
             if not self._key and self.needs_key():
                 raise ModelError(f"{name} needs a key. Put it in the variable {variables[0]}.")
         usual = self.abilities()
@@ -92,19 +99,30 @@ class Hosted:
         return False
 
     def connect(self, key: str) -> Any:
-        """The SDK's client, with its own retries off."""
+        """The client, with its own retries off."""
         raise NotImplementedError
+
+    def http_client(self, headers: Mapping[str, str] | None = None) -> httpx2.Client:
+        """What is meant for a server on this machine never goes through a proxy."""
+        unlimited = httpx2.Limits(max_connections=None)  # `Caller` holds the calls to their number
+        return httpx2.Client(
+            headers=headers,
+            timeout=self.service.timeout,
+            follow_redirects=True,
+            limits=unlimited,
+            transport=httpx2.HTTPTransport(limits=unlimited) if self.is_on_this_machine else None,
+        )
 
     def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
         """Translate the prompt, pass it to `call`, and translate what comes back."""
         raise NotImplementedError
 
     def service_errors(self) -> tuple[type[Exception], ...]:
-        """What the SDK raises when a service refuses, or cannot be reached."""
-        return (self.sdk.APIError,)
+        """What the client raises when a service refuses, or cannot be reached."""
+        return (self.sdk.APIError if self.sdk else httpx2.HTTPError,)
 
     def unreadable_errors(self) -> tuple[type[Exception], ...]:
-        """What the SDK raises for a reply that is not in the service's format."""
+        """What the client raises for a reply that is not in the service's format."""
         return (JSONDecodeError, UnicodeDecodeError)
 
     @cached_property
@@ -149,9 +167,9 @@ class Hosted:
         raise ModelError(f"{self.name} gives no log-probabilities.")
 
     def call(self, endpoint: Callable[..., Any], request: Mapping[str, Any], shape: type[R]) -> R:
-        """Send a request through the SDK, and give the part of the reply that `shape` declares.
+        """Send a request, and give the part of the reply that `shape` declares.
 
-        Only the service's faults are caught, so that a bug of ours is seen as one. The SDK's
+        Only the service's faults are caught, so that a bug of ours is seen as one. The client's
         exception is not chained, since a server may have put the key in it.
         """
         try:
@@ -174,7 +192,7 @@ class Hosted:
             late = "timeout" in type(error).__name__.lower()
             waited = f"no reply in {self.service.timeout:g} s"
             return Transient(f"{waited if late else f'cannot reach {self._place}'}.")
-        body = getattr(error, "body", None) or getattr(error, "details", None) or error
+        body = _body(error)
         problem = f"HTTP {status}, {self._scrubbed(_message(body))[:300].rstrip('. ')}."
         if status in (401, 402, 403, 404) or (status < 500 and _SPENT.search(str(body))):
             return ModelError(f"{self.name}: {problem}")
@@ -209,6 +227,23 @@ def _as_file(picture: Picture) -> tuple[str, bytes]:
         if len(lossless) <= LARGEST_PNG:
             return "image/png", lossless
     return "image/jpeg", file_bytes(image, "JPEG", quality=90)
+
+
+def _is_this_machine(host: str) -> bool:
+    try:
+        number = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return number.is_loopback or number.is_unspecified
+
+
+def _body(error: Exception) -> Any:
+    if not isinstance(error, httpx2.HTTPStatusError):
+        return getattr(error, "body", None) or getattr(error, "details", None) or error
+    try:
+        return error.response.json()
+    except ValueError:
+        return error.response.text or error.response.reason_phrase
 
 
 def _message(body: Any) -> str:

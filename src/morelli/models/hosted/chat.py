@@ -2,6 +2,7 @@
 
 import base64
 import logging
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -90,8 +91,8 @@ class LabelScores(list[float]):
 class Compatible(Hosted):
     """Any server at `base_url`. It is never sent another service's key."""
 
-    EXTRA = "openai"
     KEYS: tuple[str, ...] = ("MORELLI_API_KEY",)
+    HEADERS: tuple[tuple[str, str], ...] = ()  # each with the variable that may hold its value
     CONCURRENCY = 4
     EFFORT: str | None = None  # of reasoning, unless the user sets one
 
@@ -111,11 +112,15 @@ class Compatible(Hosted):
         return self._effort != "none" if self._effort else bool(_REASONING.match(self.model))
 
     def connect(self, key: str) -> Any:
-        options = {"base_url": self.address, "timeout": self.service.timeout, "max_retries": 0}
-        client = self.sdk.OpenAI(api_key=key, **options)
-        if not isinstance(self, OpenAI):  # the SDK takes these from the environment
-            client.organization = client.project = None
-        return client
+        given = {header: os.environ.get(variable) for header, variable in self.HEADERS}
+        headers = {header: value for header, value in given.items() if value}
+        return self.http_client({"Authorization": f"Bearer {key}", **headers})
+
+    def request(self, path: str, body: dict[str, Any] | None = None) -> Any:
+        """The server's JSON. It is a POST if there is a body, and else a GET."""
+        url = self.url.copy_with(path=f"{self.url.path.rstrip('/')}/{path}")
+        response = self.client.request("POST" if body else "GET", url, json=body)
+        return response.raise_for_status().json()
 
     def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
         return self._complete(prompt, decoding)[0]
@@ -146,7 +151,8 @@ class Compatible(Hosted):
         if scored:
             request |= {"logprobs": True, "top_logprobs": ALTERNATIVES}
         try:
-            response = self.call(self.client.chat.completions.create, request, Completion)
+            posted = {"path": "chat/completions", "body": request}
+            response = self.call(self.request, posted, Completion)
         except ModelError as error:
             wants_other_cap = "max_tokens" in request and "max_completion_tokens" in str(error)
             if not wants_other_cap:
@@ -238,6 +244,7 @@ class OpenAI(Compatible):
     KEYS = ("OPENAI_API_KEY",)
     ADDRESS = "https://api.openai.com/v1"
     ADDRESS_VARIABLE = "OPENAI_BASE_URL"
+    HEADERS = (("OpenAI-Organization", "OPENAI_ORG_ID"), ("OpenAI-Project", "OPENAI_PROJECT_ID"))
     CONCURRENCY = 8
 
     def abilities(self) -> Capabilities:

@@ -59,7 +59,7 @@ class Anthropic(Hosted):
 
     def connect(self, key: str) -> Any:
         options = {"base_url": self.address, "timeout": self.service.timeout, "max_retries": 0}
-        return self.sdk.Anthropic(api_key=key, **options)
+        return self.sdk.Anthropic(api_key=key, http_client=self.http_client(), **options)
 
     def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
         turns = [m for m in prompt if m.role != "system"]

@@ -38,8 +38,10 @@ class Gemini(Hosted):
 
     def connect(self, key: str) -> Any:
         options = {"base_url": self.address, "timeout": round(1000 * self.service.timeout)}
-        once = {"retry_options": {"attempts": 1}}
-        return self.sdk.Client(api_key=key, vertexai=False, http_options=options | once)
+        options |= {"retry_options": {"attempts": 1}}
+        if self.is_on_this_machine:
+            options["client_args"] = {"trust_env": False}  # so that no proxy is used
+        return self.sdk.Client(api_key=key, vertexai=False, http_options=options)
 
     def service_errors(self) -> tuple[type[Exception], ...]:
         # This SDK lets through the errors of whichever HTTP library it has found.

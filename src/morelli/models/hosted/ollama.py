@@ -4,7 +4,6 @@ import base64
 import os
 import re
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -60,11 +59,10 @@ class Ollama(Compatible):
         # Twice the estimate, since a model's own tokenizer may count many more.
         while self._context < min(2 * needed, self._largest_context):
             self._context = min(2 * self._context, self._largest_context)
-        post = partial(self.client.post, "/api/chat", cast_to=object)
         for context in sorted({self._context, self._largest_context}):
             body = self._body(prompt, decoding, context=context, scored=scored)
             try:
-                chat = self.call(post, {"body": body}, _Chat)
+                chat = self.call(self.request, {"path": "api/chat", "body": body}, _Chat)
             except RejectedError as error:
                 if not _OVERFLOW.search(str(error)):
                     raise
