@@ -121,7 +121,8 @@ def run(source: Path, *arguments: object) -> tuple[float, float, str]:
 def strong(source: Path, museum: Path) -> tuple[float, float]:
     with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        model = ["--model", "stand-in", "--base-url", f"http://127.0.0.1:{server.server_port}/v1"]
+        address = f"http://127.0.0.1:{server.server_port}/v1"
+        model = ["--model", "stand-in-70b", "--base-url", address]
         runs = []
         for _ in range(3):
             for replies in museum.rglob("replies.sqlite*"):

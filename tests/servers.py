@@ -13,6 +13,8 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, Thread
 import numpy as np
 from PIL import Image
 
+from morelli.models import strength
+
 COLOURS = ("red", "green", "blue")
 ENDINGS = {
     "chat": {"complete": "stop", "cut-off": "length", "refused": "content_filter"},
@@ -86,6 +88,12 @@ class Service(Loopback):
         self.script, self.requests, self.latency = [], [], latency
         self.logprobs, self.busy, self.busiest = True, 0, 0
         self.lock = threading.Lock()
+        # What it says of its models, and does with the exam, is kept apart from the script.
+        self.sizes, self.exams, self.exam = (
+            {"any": 70 * 10**9},
+            0,
+            Plan(json.dumps(strength.ANSWERS)),
+        )
 
     def address(self, service):
         return self.url + ("" if service in ("anthropic", "gemini", "ollama") else "/v1")
@@ -117,12 +125,25 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
 
+    def do_GET(self):
+        listed = [{"id": name, "meta": {"n_params": n}} for name, n in self.server.sizes.items()]
+        is_known = listed and self.path == "/v1/models"
+        self._send(Plan(body={"data": listed}) if is_known else Plan(status=404))
+
     def do_POST(self):
         server = self.server
-        request = self._read(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/api/show":
+            size = server.sizes.get(body["model"], server.sizes.get("any"))
+            self._send(Plan(body={"model_info": {"general.parameter_count": size} if size else {}}))
+            return
+        request = self._read(body)
         with server.lock:
-            server.requests.append(request)
-            plan = server.script.pop(0) if server.script else Plan()
+            if request.parts[0].startswith(strength.EXAM[0].parts[0]):
+                server.exams, plan = server.exams + 1, server.exam
+            else:
+                server.requests.append(request)
+                plan = server.script.pop(0) if server.script else Plan()
             server.busy += 1
             server.busiest = max(server.busiest, server.busy)
         time.sleep(plan.wait or server.latency)
@@ -130,6 +151,9 @@ class _Handler(BaseHTTPRequestHandler):
             plan.until.wait()
         with server.lock:
             server.busy -= 1
+        self._send(plan, request)
+
+    def _send(self, plan, request=None):
         body = plan.body
         if body is None and plan.status != 200:
             body = {"error": {"code": plan.status, "message": plan.text or "Trouble."}}

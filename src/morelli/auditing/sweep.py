@@ -113,7 +113,7 @@ class Sweep:
             log.warning(problem)
         self.variants = variants(task, grid)
         given = [models] if isinstance(models, Model | str) else models
-        loaded = (as_model(model, self._options.exact) for model in given)
+        loaded = (as_model(model, self._options.exact, decide=False) for model in given)
         self._models = {model: self._possible(model) for model in loaded}
         self.skipped: list[Skipped] = []
         self.available = 0

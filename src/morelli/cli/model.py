@@ -17,7 +17,7 @@ from morelli.options.services import Service
 
 SENT = (
     "It reads your questions, the pictures, the records and the documents that it asks for, but "
-    "never a private column or document. The check sends only squares of colour."
+    "never a private column or document. The check sends nothing of yours."
 )
 app = typer.Typer(
     help="Choose the model that answers, or take a classifier elsewhere.",

@@ -160,7 +160,7 @@ def timing(
     images, inputs = _test_images(collection, test, limit)
     queries = [(entry.id, task.queries([copy])[0]) for entry, copy in images]
     rows: FindingRows = []
-    for model in map(as_model, models):
+    for model in (as_model(given, decide=False) for given in models):
         prompter = Prompter(task, model)
         prompter.model = model  # which keeps no replies
 

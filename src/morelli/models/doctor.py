@@ -11,7 +11,7 @@ from PIL import Image
 
 from morelli.extras import EXTRAS, how_to_install, is_installed
 from morelli.images import Picture
-from morelli.models import Decoding, Model, Prompt, assistant, user
+from morelli.models import Decoding, Model, Prompt, as_model, assistant, user
 from morelli.models.defaults import PINNED
 from morelli.models.hub import downloaded
 from morelli.models.placement import best_device
@@ -62,7 +62,7 @@ def machine_checks() -> Iterator[DoctorCheck]:
 
 
 def model_checks(model: Model) -> Iterator[DoctorCheck]:
-    """The model is called nine times at most, on plain squares of colour."""
+    """The model is shown only squares of colour, and any exam that decides if it is strong."""
 
     def named(prompts: list[Prompt], expected: tuple[str, ...]) -> tuple[bool, str]:
         replies = model.generate(prompts, Decoding(24))
@@ -70,7 +70,8 @@ def model_checks(model: Model) -> Iterator[DoctorCheck]:
         heard = ", ".join(repr(r.text.strip()[:40]) if r.text else r.outcome for r in replies)
         return said == [[c] for c in expected], f"for {', '.join(expected)} it said {heard}"
 
-    able, question = model.capabilities, "What colour is this image? Answer in one word."
+    able = as_model(model).capabilities
+    question = "What colour is this image? Answer in one word."
     yield DoctorCheck("model", None, f"{model.name}, {'strong' if able.strong else 'small'}")
     alone: list[Prompt] = [[user(_square(colour), question)] for colour in COLOURS]
     yield DoctorCheck("sees images", *named(alone, COLOURS))

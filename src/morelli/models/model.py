@@ -6,6 +6,7 @@ import copy
 import json
 import logging
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
@@ -17,6 +18,7 @@ from typing import Any
 from morelli.errors import Advice, CallError, ModelError
 from morelli.hashing import digest
 from morelli.images import Picture
+from morelli.models import strength
 from morelli.models.budget import Budget, likely_tokens, stand_in_for
 from morelli.models.cache import Cache, MemoryCache, replies_elsewhere
 from morelli.models.caller import Caller
@@ -87,6 +89,7 @@ class Model:
         self._prices = None if prices == (None, None) else (prices[0] or 0, prices[1] or 0)
         self._caller = Caller(self.name, self.capabilities.concurrency, chosen.retries)
         self._replies: Cache = MemoryCache(limit=0)
+        self._deciding = threading.Lock()
 
     @property
     def name(self) -> str:
@@ -95,6 +98,29 @@ class Model:
     @property
     def capabilities(self) -> Capabilities:
         return self.backend.capabilities
+
+    def _decide_strength(self) -> None:
+        """A served model whose name gives no size counts as small until this is done."""
+        backend: Any = self.backend
+        with self._deciding:
+            if not getattr(backend, "is_undecided", False):
+                return
+            parameters = backend.parameters()
+            backend.count_as(
+                strong=parameters >= strength.STRONG_PARAMETERS if parameters else self._passes()
+            )
+
+    def _passes(self) -> bool:
+        """The exam is never cached, since a server can put another model behind the same name."""
+        uncached = self.caching(MemoryCache(limit=0), MemoryCache(limit=0))
+        (reply,) = uncached.generate([strength.EXAM], strength.EXAM_DECODING)
+        if reply.outcome == "failed":
+            raise ModelError(reply.text)
+        right, asked = strength.right_answers(reply), len(strength.ANSWERS)
+        if right < asked:
+            told = "%s counts as a small model, since it judged %d of %d test sentences rightly."
+            log.info(told, self.name, right, asked)
+        return right == asked
 
     def caching(self, replies: Cache, features: Cache) -> Model:
         """The same model, keeping its replies and its vision features in these caches."""
@@ -175,7 +201,9 @@ class Model:
 
     def __reduce__(self) -> tuple[Callable[[], Model], tuple[()]]:
         """A worker loads its own, and finds any key in its own environment."""
-        return partial(_remade, self._again, self.budget.key), ()
+        is_decided = not getattr(self.backend, "is_undecided", False)
+        again = partial(self._again, strong=self.capabilities.strong if is_decided else None)
+        return partial(_remade, again, self.budget.key), ()
 
     def __repr__(self) -> str:
         return f"Model({self.name!r})"
@@ -262,8 +290,14 @@ class Model:
             )
 
 
-def as_model(model: Model | str | Path | None, exact: bool = False) -> Model:
-    return model if isinstance(model, Model) else Model(model, exact=exact)
+def as_model(
+    model: Model | str | Path | None, exact: bool = False, *, decide: bool = True
+) -> Model:
+    """To `decide` whether it is strong may take a call, which a job that need not know can save."""
+    chosen = model if isinstance(model, Model) else Model(model, exact=exact)
+    if decide:
+        chosen._decide_strength()
+    return chosen
 
 
 def strong_model(model: Model | str | Path | None, exact: bool = False) -> Model | None:

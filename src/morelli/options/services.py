@@ -33,7 +33,7 @@ class Service(OptionSet):
     )
     temperature: bool | None = option(None, "Whether the model takes one. Else as its service.")
     scores: bool | None = option(None, "Whether it gives log-probabilities. Else as its service.")
-    strong: bool | None = option(None, "Whether it is a strong model. Else by its name.")
+    strong: bool | None = option(None, "Whether it is a strong model. Else by its size or an exam.")
     images: int | None = option(None, "The most that it takes in one prompt.", ge=1)
 
 

@@ -125,7 +125,7 @@ class AppState:
 
     def model(self) -> Model:
         with self._loading:
-            self._model = self._settings.copy().run(as_model, self._model)
+            self._model = self._settings.copy().run(as_model, self._model, decide=False)
             return self._model
 
     def answering_models(self) -> list[str]:

@@ -150,18 +150,3 @@ def test_ollama_scores_labels(server):
     model = morelli.Model("ollama:x", base_url=server.address("ollama"))
     (scores,) = model.score([[user(shown("red"))]], ["red", "blue"])
     assert list(map(math.exp, scores)) == pytest.approx([0.8, 0.1])
-
-
-@pytest.mark.parametrize(
-    ("name", "is_strong"),
-    [
-        ("ollama:qwen2.5vl:7b", True),
-        ("ollama:qwen3-vl:2b", False),
-        ("ollama:gemma3", True),
-        ("SmolVLM-500M-Instruct", False),
-        ("Qwen3.5-0.8B", False),
-        ("claude-sonnet-4-1m", True),
-    ],
-)
-def test_a_served_model_is_strong_unless_its_name_says_under_3b(server, name, is_strong):
-    assert morelli.Model(name, base_url=server.url).capabilities.strong == is_strong

@@ -40,7 +40,7 @@ class Prompted:
 
 def prompter_for(task: ClassificationTask, options: ClassifierOptions, method: str) -> Prompter:
     """With the options' VLM, and a warning if that is an adapter."""
-    model = as_model(options.model, options.exact)
+    model = as_model(options.model, options.exact, decide=False)
     if adapter_folder(model):
         problem = f"{model.name} was tuned on one prompt, and `{method}` gives it another."
         log.warning(advised(problem, Advice("{} uses its own.", "method", "lora")))

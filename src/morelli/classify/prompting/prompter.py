@@ -20,6 +20,7 @@ from morelli.hashing import digest
 from morelli.images import Picture
 from morelli.images.symmetries import turned
 from morelli.models import Capabilities, Decoding, Message, Model, Reply, assistant, user
+from morelli.models.model import strong_model
 from morelli.models.protocol import fingerprint
 
 log = logging.getLogger(__name__)
@@ -109,11 +110,11 @@ class Prompter:
         question = user(f"{self.task.domain.prompts.conclusion} Give its name alone.")
         for n, reply in replies.items():
             request = requests[n]
-            may_ask = self.model.capabilities.strong and request.strategy.labels != "last-mention"
             if (
-                may_ask
+                request.strategy.labels != "last-mention"
                 and reply.outcome == "complete"
                 and is_ambiguous(reply.text, self.task.classes)
+                and strong_model(self.model)
             ):
                 ending = [assistant(reply.text), question]
                 unclear[n] = replace(request, prompt=request.prompt + ending)

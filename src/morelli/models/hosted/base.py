@@ -25,6 +25,7 @@ from morelli.images import Picture, file_bytes
 from morelli.models.caller import Transient
 from morelli.models.protocol import LONGEST_SIDE, Capabilities, Decoding, OnText, Prompt, Reply
 from morelli.models.schemas import with_schema_in_words
+from morelli.models.strength import is_strong_by_name
 from morelli.options.services import Service
 
 log = logging.getLogger(__name__)
@@ -68,14 +69,16 @@ class Hosted:
         self._key = next(filter(None, (os.environ.get(v, "").strip() for v in variables)), "")
         if not dry:
             self.sdk: Any = require(self.EXTRA, name) if self.EXTRA else None
-            if not self._key and self.needs_key():
+            if not self._key and self.is_at_vendor():
                 raise ModelError(f"{name} needs a key. Put it in the variable {variables[0]}.")
         usual = self.abilities()
-        given = {
-            key: getattr(service, key) for key in ("temperature", "scores", "strong", "images")
-        }
+        given = {key: getattr(service, key) for key in ("temperature", "scores", "images")}
         changes = {key: value for key, value in given.items() if value is not None}
         concurrency = service.concurrency or self.CONCURRENCY
+        strong = is_strong_by_name(model) if service.strong is None else service.strong
+        # Only a vendor's own address vouches for a model. A dry run counts the dearer case.
+        self.is_undecided = strong is None and not (dry or self.is_at_vendor())
+        changes["strong"] = strong is not False and not self.is_undecided
         self.capabilities = replace(usual, remote=True, concurrency=concurrency, **changes)
         self.thinking = THINKING_TOKENS if self.thinks() else 0
         if service.thinking_tokens is not None:
@@ -88,8 +91,19 @@ class Hosted:
         self._refused_schemas: set[str] = set()  # by digest
         self._warn = once_each(log.warning)
 
-    def needs_key(self) -> bool:
-        return self.address == self.ADDRESS
+    def is_at_vendor(self) -> bool:
+        return self.address.rstrip("/") == self.ADDRESS
+
+    def parameters(self) -> int | None:
+        """How many the model has, if its server says so."""
+        return None
+
+    def is_small(self) -> bool:
+        return not (self.capabilities.strong or self.is_undecided)
+
+    def count_as(self, *, strong: bool) -> None:
+        self.capabilities = replace(self.capabilities, strong=strong)
+        self.is_undecided = False
 
     def abilities(self) -> Capabilities:
         raise NotImplementedError

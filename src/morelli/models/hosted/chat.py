@@ -5,13 +5,15 @@ import logging
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import AliasPath, BaseModel, Field
 
 from morelli.errors import Advice, CallError, ModelError
 from morelli.models.budget import likely_tokens
+from morelli.models.caller import Transient
 from morelli.models.hosted.base import (
     THINKING_TOKENS,
     Hosted,
@@ -82,6 +84,15 @@ class Completion(BaseModel):
     system_fingerprint: str | None = None
 
 
+class _ListedModel(BaseModel):
+    id: str
+    parameters: int | None = Field(None, validation_alias=AliasPath("meta", "n_params"))
+
+
+class _ModelList(BaseModel):
+    data: list[_ListedModel]
+
+
 class LabelScores(list[float]):
     """Log-probabilities, and the reply that they were read from."""
 
@@ -102,11 +113,16 @@ class Compatible(Hosted):
         super().__init__(name, model, service, dry)
 
     def abilities(self) -> Capabilities:
-        return Capabilities(
-            scores=not self.thinks(),
-            temperature=not self.thinks(),
-            strong=not _is_named_as_small(self.model),
-        )
+        return Capabilities(scores=not self.thinks(), temperature=not self.thinks())
+
+    def parameters(self) -> int | None:
+        """llama.cpp lists it. With one model loaded, it answers to any name."""
+        with suppress(ModelError, Transient, MalformedReplyError):
+            listed = self.call(self.request, {"path": "models"}, _ModelList).data
+            for model in listed:
+                if model.id == self.model or len(listed) == 1:
+                    return model.parameters
+        return None
 
     def thinks(self) -> bool:
         return self._effort != "none" if self._effort else bool(_REASONING.match(self.model))
@@ -143,7 +159,7 @@ class Compatible(Hosted):
 
     def schema(self, schema: Any) -> Any:
         """A small model needs every bound, and the servers that run such models enforce them."""
-        return portable(schema, keep_bounds=not self.capabilities.strong)
+        return portable(schema, keep_bounds=self.is_small())
 
     def exchange(self, prompt: Prompt, decoding: Decoding, *, scored: bool) -> Completion:
         messages = list(map(_message, prompt))
@@ -253,7 +269,7 @@ class OpenAI(Compatible):
     def settings(self, decoding: Decoding) -> dict[str, Any]:
         # Without `store`, the project's logging setting decides whether prompts are kept.
         chosen = super().settings(decoding) | {"store": False}
-        if "max_tokens" in chosen and self.address == self.ADDRESS:
+        if "max_tokens" in chosen and self.is_at_vendor():
             chosen["max_completion_tokens"] = chosen.pop("max_tokens")
         return chosen
 
@@ -265,18 +281,12 @@ class Mistral(Compatible):
     ADDRESS = "https://api.mistral.ai/v1"
 
     def abilities(self) -> Capabilities:
-        return Capabilities(scores=False, strong=True, images=8)
+        return Capabilities(scores=False, images=8)
 
     def settings(self, decoding: Decoding) -> dict[str, Any]:
         chosen = super().settings(decoding)
         chosen.pop("seed", None)  # it refuses any field that it does not know
         return chosen
-
-
-def _is_named_as_small(model: str) -> bool:
-    """Whether the name gives a size under 3B. A lone `1m` or `2m` is the length of a context."""
-    size = re.search(r"(?<!\d)(?:(\d+(?:\.\d+)?)b|\d{2,}m)\b", model.lower().replace("_", "-"))
-    return size is not None and float(size[1] or 0) < 3
 
 
 def _without_thought(message: _ReplyMessage, prompt: Prompt) -> tuple[str, bool]:

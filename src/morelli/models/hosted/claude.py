@@ -50,7 +50,7 @@ class Anthropic(Hosted):
 
     def abilities(self) -> Capabilities:
         # The version of the API that the SDK asks for has no temperature.
-        return Capabilities(scores=False, strong=True, temperature=False, images=100)
+        return Capabilities(scores=False, temperature=False, images=100)
 
     def thinks(self) -> bool:
         """From the fifth generation on, it does so unasked."""

@@ -31,7 +31,7 @@ class Gemini(Hosted):
     def abilities(self) -> Capabilities:
         # Later models are reported to take a temperature and ignore it.
         heeds = bool(re.search(r"gemini-[12]\b|gemma", self.model))
-        return Capabilities(scores=False, strong=True, temperature=heeds, images=3000)
+        return Capabilities(scores=False, temperature=heeds, images=3000)
 
     def thinks(self) -> bool:
         return True

@@ -3,14 +3,16 @@
 import base64
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import AliasPath, BaseModel, Field
 
-from morelli.errors import Advice, CallError
+from morelli.errors import Advice, CallError, ModelError
 from morelli.models.budget import likely_tokens
-from morelli.models.hosted.base import RejectedError, encoded
+from morelli.models.caller import Transient
+from morelli.models.hosted.base import MalformedReplyError, RejectedError, encoded
 from morelli.models.hosted.chat import ALTERNATIVES, Compatible, Completion, ScoredToken
 from morelli.models.protocol import Decoding, Message, Prompt
 from morelli.models.schemas import with_schema_in_words
@@ -33,6 +35,10 @@ class _Chat(BaseModel):
     eval_count: int = 0
 
 
+class _Shown(BaseModel):
+    parameters: int = Field(validation_alias=AliasPath("model_info", "general.parameter_count"))
+
+
 class Ollama(Compatible):
     """An Ollama server, for `ollama:NAME`."""
 
@@ -49,8 +55,14 @@ class Ollama(Compatible):
         # It only grows, since Ollama loads the model again whenever it changes.
         self._context = min(SMALLEST_CONTEXT, self._largest_context)
 
+    def parameters(self) -> int | None:
+        posted = {"path": "api/show", "body": {"model": self.model}}
+        with suppress(ModelError, Transient, MalformedReplyError):
+            return self.call(self.request, posted, _Shown).parameters
+        return None
+
     def exchange(self, prompt: Prompt, decoding: Decoding, *, scored: bool) -> Completion:
-        if decoding.schema and self.capabilities.strong:
+        if decoding.schema and not self.is_small():
             # Ollama holds the reply to the schema, but does not show it to the model.
             prompt = with_schema_in_words(prompt, decoding.schema)
         needed = likely_tokens(prompt) + decoding.max_tokens + self.thinking
