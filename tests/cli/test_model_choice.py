@@ -114,6 +114,11 @@ def test_where_prompts_go_is_known_without_a_call(monkeypatch, name, host, serve
     assert (found.server, found.leaves) == (server, leaves)
 
 
+def test_a_cloud_model_behind_ollamas_compatible_address_is_said_to_leave(server):
+    found = destination(morelli.Model("q:235b-cloud", base_url=server.address("")))
+    assert (found.server, found.leaves) == ("Ollama's cloud", True)
+
+
 def test_no_server_is_looked_for_that_was_not_named(command, survey, vlm, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     for variable in ("OLLAMA_HOST", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"):

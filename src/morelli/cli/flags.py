@@ -139,6 +139,9 @@ def spread(**groups: OptionGroup) -> Callable[[Callable[..., None]], Callable[..
         @functools.wraps(command)
         def run(**given: Any) -> None:
             with ExitStack() as stack:
+                if given.get("base_url") and (named := given.get("model")):  # whose address it is
+                    main = named[0] if isinstance(named, list) else named
+                    stack.enter_context(_services(given.get("config"), model=str(main)))
                 values = {
                     name: stack.enter_context(group(**{key: given[key] for key in parts[name]}))
                     for name, group in groups.items()

@@ -1,5 +1,6 @@
 """Which models answer, and where what they read goes. Nothing is loaded or called to find out."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -47,8 +48,9 @@ def _of_backend(backend: Backend) -> Destination:
     name = backend.name
     if not backend.capabilities.remote:
         return Destination(Path(name).name)
-    if name.startswith("ollama:") and name.endswith((":cloud", "-cloud")):
+    is_here = getattr(backend, "is_on_this_machine", False)
+    if is_here and re.search(r":(.*-)?cloud$", name):  # Ollama passes it on, by either of its APIs
         return Destination(name, "Ollama's cloud", leaves=True)
     address = urlsplit(getattr(backend, "address", ""))
     server = address.netloc.rpartition("@")[2] or "its service"
-    return Destination(name, server, leaves=not getattr(backend, "is_on_this_machine", False))
+    return Destination(name, server, leaves=not is_here)

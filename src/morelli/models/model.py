@@ -36,7 +36,7 @@ from morelli.models.protocol import (
     fingerprint,
 )
 from morelli.models.schemas import checked
-from morelli.models.settings import settings, shared_budget
+from morelli.models.settings import check_own_address, settings, shared_budget
 from morelli.options import takes
 from morelli.options.services import Service, Settings
 
@@ -81,6 +81,7 @@ class Model:
             Model, name, exact=exact, backend=backend, device=chosen.device, **kept
         )
         if backend is None and is_hosted(name, chosen):
+            check_own_address(name, options)
             backend = hosted(name, chosen, dry=self.budget.dry)
         self.backend: Backend = backend or _local_backend(locate(name), exact, chosen.device)
         self.usage = Usage()

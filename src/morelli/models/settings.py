@@ -17,6 +17,7 @@ from morelli.options import takes
 from morelli.options.services import Settings
 
 ANSWERING_ROLES = ("planner_model", "reranker_model", "writer_model", "text_model")
+VENDORS = ("openai", "anthropic", "gemini", "mistral")
 _VALIDATOR = TypeAdapter(Settings)
 _given: ContextVar[tuple[Path | None, dict[str, Any], Budget | None]] = ContextVar("settings")
 
@@ -63,6 +64,21 @@ def settings(model: str | None = None, arguments: Mapping[str, Any] | None = Non
     merged = filed | filed.get("models", {}).get(model, {})
     merged |= {name: value for name, value in variables.items() if value and name != "models"}
     return _checked("the settings", merged | flags | dict(arguments or {}))
+
+
+def check_own_address(model: str, arguments: Mapping[str, Any]) -> None:
+    """The address and the key that were set for the main model are not another vendor's."""
+    vendor, shared = model.partition(":")[0], settings()
+    if vendor not in VENDORS or not shared.model or shared.model.startswith(f"{vendor}:"):
+        return
+    chosen, table = settings(model), (shared.models or {}).get(model)
+    for name in ("base_url", "key_variable"):
+        is_own = name in arguments or getattr(chosen, name) == getattr(table, name, None)
+        if not is_own:
+            raise UsageError(
+                f"The {name} that is set for {shared.model} would also hold for {model}, and send "
+                f'a key to the wrong server. Move it to [models."NAME"] in {settings_path()}.'
+            )
 
 
 def settings_path() -> Path:
