@@ -103,7 +103,8 @@ def main() -> None:
     archive, job = options.archive, options.job
 
     def model() -> morelli.Model:
-        return morelli.Model(options.model, base_url=options.base_url, timeout=3600, concurrency=16)
+        served = {"base_url": options.base_url, "timeout": 3600, "concurrency": 16}
+        return morelli.Model(options.model, strong=True, **served)
 
     if job == "paintings":
         museum, questions = collection("museum", options.folder), load("steps")[2::3]

@@ -120,7 +120,8 @@ def test_skipped_inputs_fail_only_a_strict_run(museum, command, write):
 @pytest.mark.slow
 def test_help_and_info_load_no_heavy_library(museum):
     program = (
-        "import sys; from morelli.cli import run; run(['--help']); run(['info', sys.argv[1]]);"
+        "import sys; from morelli.cli import run; run(['--help']);"
+        "assert 'morelli.collection' not in sys.modules; run(['info', sys.argv[1]]);"
         "sys.exit(' '.join({'torch', 'numpy', 'sklearn', 'astropy'} & set(sys.modules)) or 0)"
     )
     done = subprocess.run([sys.executable, "-c", program, museum], capture_output=True, text=True)

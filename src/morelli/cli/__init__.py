@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` and `info` answer at once.
 """
 
+import copy
 import gc
 import logging
 import re
@@ -81,7 +82,7 @@ for command in (
     upkeep.restore,
     upkeep.doctor,
 ):
-    app.command()(command)
+    app.command(command.__name__)(command)
 app.add_typer(graph.app, name="graph")
 app.add_typer(model.app, name="model")
 app.add_typer(experiments.app, name="eval")
@@ -113,7 +114,7 @@ def run(arguments: list[str]) -> int:
         logger.addHandler(Notices())
     try:
         with showing_progress():
-            app(_with_address(arguments), prog_name="morelli")
+            _app_for(arguments)(_with_address(arguments), prog_name="morelli")
     except SystemExit as done:
         if done.code == INTERRUPTED:
             say("Interrupted. What was done is kept: run the command again to go on.", aside=True)
@@ -132,6 +133,16 @@ def run(arguments: list[str]) -> int:
         say(f"Error: {error.filename or 'the system'}: {first_line(error)}.", aside=True)
         return 1
     return 0
+
+
+def _app_for(arguments: list[str]) -> typer.Typer:
+    """With only the command that is named, since Typer would first build the flags of them all."""
+    named = [c for c in app.registered_commands if c.name in arguments[:1]]
+    if not named:
+        return app
+    narrowed = copy.copy(app)
+    narrowed.registered_commands, narrowed.registered_groups = named, []
+    return narrowed
 
 
 def _with_address(arguments: list[str]) -> list[str]:

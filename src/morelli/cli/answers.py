@@ -5,6 +5,7 @@ from __future__ import annotations
 import json as json_module
 import os
 import shlex
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -63,14 +64,13 @@ def print_claim(claim: CheckedClaim) -> None:
 @contextmanager
 def streaming() -> Iterator[Callable[[str], None] | None]:
     """Shows what the model is writing on standard error, if that is a terminal, then clears it."""
+    if not sys.stderr.isatty():
+        yield None
+        return
     from rich.console import Console
     from rich.live import Live
 
-    terminal = Console(stderr=True)
-    if not terminal.is_terminal:
-        yield None
-        return
-    written = ""
+    terminal, written = Console(stderr=True), ""
 
     def on_text(piece: str) -> None:
         nonlocal written

@@ -1,11 +1,13 @@
 """`compare` and `tour`."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from json import dumps, loads
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,11 +16,13 @@ from morelli.cli.answers import answer_options, print_layout
 from morelli.cli.flags import Options, end_if_dry, flags, spending, spread
 from morelli.cli.options import Folder, Json, check_output, opened
 from morelli.cli.output import emit
-from morelli.collection import Collection
-from morelli.collection.answers import KeptKind
 from morelli.errors import CollectionError
 from morelli.files import write_atomically
 from morelli.options.answers import AnswerOptions
+
+if TYPE_CHECKING:
+    from morelli.collection import Collection
+    from morelli.collection.answers import KeptKind
 
 MarkdownFile = Annotated[Path | None, typer.Option(help="Also write it, with sources, to a .md.")]
 

@@ -1,19 +1,22 @@
 """`info`, `show`, `link` and `remove`."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import morelli
 from morelli.cli.options import Folder, Json, opened
 from morelli.cli.output import count, emit, paragraphs, say, table
-from morelli.collection import Collection, DocumentLink, Item
-from morelli.collection.answers import counted
 from morelli.errors import UsageError
 from morelli.files import check_suffix, write_atomically
 from morelli.images import file_bytes
+
+if TYPE_CHECKING:
+    from morelli.collection import Collection, DocumentLink, Item
 
 
 def info(folder: Folder, json: Json = False) -> None:
@@ -115,6 +118,8 @@ def remove(
     json: Json = False,
 ) -> None:
     """Remove items and documents from a collection. Their files stay."""
+    from morelli.collection.answers import counted
+
     if not (names or history):
         raise UsageError("Name the items or documents to remove, or give --history.")
     with opened(folder) as collection:

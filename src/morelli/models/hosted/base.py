@@ -4,6 +4,7 @@ import ipaddress
 import logging
 import os
 import re
+import ssl
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -119,12 +120,17 @@ class Hosted:
     def http_client(self, headers: Mapping[str, str] | None = None) -> httpx2.Client:
         """What is meant for a server on this machine never goes through a proxy."""
         unlimited = httpx2.Limits(max_connections=None)  # `Caller` holds the calls to their number
+        direct = None
+        if self.is_on_this_machine:
+            # Loading the certificates takes longer than a call. A new context trusts no one.
+            trusted = self.url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            direct = httpx2.HTTPTransport(verify=trusted, limits=unlimited)
         return httpx2.Client(
             headers=headers,
             timeout=self.service.timeout,
             follow_redirects=True,
             limits=unlimited,
-            transport=httpx2.HTTPTransport(limits=unlimited) if self.is_on_this_machine else None,
+            transport=direct,
         )
 
     def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
