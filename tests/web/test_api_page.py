@@ -88,8 +88,10 @@ def test_swagger_works_under_the_policy_and_the_token(browser, collection):
         faults = []
         page.on("pageerror", faults.append)
         page.on("console", lambda said: said.type == "error" and faults.append(said.text))
+        page.goto(f"{home}/?token=s3cret")
+        expect(page.get_by_role("navigation", name="Sections")).to_be_visible()
         page.on("request", lambda r: r.url.startswith((home, "data:")) or faults.append(r.url))
-        page.goto(f"{home}/docs?token=s3cret")
+        page.goto(f"{home}/docs")
         route = page.locator(".opblock-get", has=page.locator('[data-path="/api/collection"]'))
         route.locator(".opblock-summary-method").click()
         route.get_by_role("button", name="Try it out").click()

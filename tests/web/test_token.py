@@ -6,8 +6,15 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from fastapi.testclient import TestClient
+from playwright.sync_api import expect
+from starlette.responses import HTMLResponse
 
+import morelli
 from morelli import web
+from tests.fakes import speckled
+from tests.web.browsing import listening, serving
+
+ACCEPTED = ("text/html", "*/*")
 
 
 @pytest.fixture
@@ -36,26 +43,43 @@ def test_serve_has_a_new_token_on_loopback_too(flags, tmp_path, command, served)
 
 
 @pytest.mark.parametrize("token", ["s3cret", "s3cret; ü ☃"])
-def test_the_token_becomes_a_cookie_and_stands_in_no_reply(token, collection):
+def test_the_token_stands_in_no_reply_and_may_be_typed_as_a_password(token, collection):
     client = TestClient(web.create_app(collection, token=token), "http://localhost")
-    reply = client.get("/", params={"q": "mill", "token": token})
-    assert (reply.status_code, reply.url) == (200, "http://localhost/?q=mill")
-    replies = [*reply.history, reply, client.get("/docs"), client.get("/?token=stale")]
-    assert (replies[-1].status_code, replies[-1].url) == (200, "http://localhost/")
+    replies = [client.get("/", params={"token": token}, headers={"Accept": a}) for a in ACCEPTED]
+    replies.append(client.get("/docs", auth=("anyone", token)))
+    assert [reply.status_code for reply in replies] == [200, 200, 200]
     assert not [r for r in replies if "s3cret" in r.text + str(r.headers)]
+    for wrong in ("", "Basic", "Basic !", "Basic /w==", "Basic Og==", "Bearer"):
+        assert client.get("/", headers={"Authorization": wrong}).status_code == 401
 
 
-def test_one_browser_can_use_two_servers(collection):
-    first, second = (
-        TestClient(web.create_app(collection, token=f"t{port}"), f"http://localhost:{port}")
-        for port in (8000, 8001)
-    )
-    first.get("/?token=t8000")
-    second.cookies = first.cookies
-    assert second.get("/api/items").status_code == 401
-    second.get("/?token=t8001")
-    first.cookies = second.cookies
-    assert [client.get("/api/items").status_code for client in (first, second)] == [200, 200]
+@pytest.mark.slow
+def test_a_browser_gives_another_port_nothing(browser, collection, write):
+    morelli.add(collection, write("mill.png", speckled("red", 1)), embed=False)
+    seen = []
+
+    async def neighbour(scope, receive, send):
+        if scope["type"] == "http":
+            seen.extend(name for name, _ in scope["headers"])
+            await HTMLResponse("Hello")(scope, receive, send)
+
+    with (
+        listening(collection, token="first") as first,
+        listening(collection, token="second") as second,
+        serving(neighbour) as other,
+        browser.new_page() as page,
+    ):
+        for home, token in ((first, "first"), (second, "second"), (first, "stale")):
+            page.goto(f"{home}/?page=1&token={token}#main")
+            expect(page.get_by_role("link", name="Files", exact=True)).to_be_visible()
+            assert page.url == f"{home}/?page=1#main"
+        for home in (first, second):
+            page.goto(f"{home}/")
+            expect(page.locator("main img").first).not_to_have_js_property("naturalWidth", 0)
+            assert page.evaluate("fetch('/api/items').then((reply) => reply.status)") == 200
+        page.goto(other)
+    assert b"host" in seen
+    assert not {b"cookie", b"authorization"} & set(seen)
 
 
 def test_the_address_that_is_opened_works_only_once(collection, served, monkeypatch):

@@ -1,17 +1,16 @@
 """Who may ask, and how much they may send. Any page on the web can aim a browser at localhost."""
 
-import hashlib
+import base64
 import ipaddress
-import re
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from morelli.hashing import digest
@@ -28,6 +27,18 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
+
+# A cookie would go to every port of the host, and so to other users' servers. A browser keeps an
+# HTTP password for one port alone, and takes one from XMLHttpRequest without asking the person.
+_ENTRY = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Morelli</title>
+<link rel="icon" href="data:,"><script nonce="{nonce}">
+const onward = new URL(location), request = new XMLHttpRequest();
+onward.searchParams.delete("token");
+history.replaceState(null, "", onward);
+request.open("GET", "/docs", true, "morelli", "{password}");
+request.onloadend = () => location.reload();
+request.send();
+</script>"""
 
 
 class Guard:
@@ -64,7 +75,8 @@ class Guard:
             return _refusal(400, "This host name is not known here. Use the server's own address.")
         origin, changes = headers.get("origin"), request.method not in ("GET", "HEAD")
         foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        if (origin and origin.partition("://")[2] != host) or (foreign and changes):
+        is_link = not changes and headers.get("sec-fetch-mode", "navigate") == "navigate"
+        if (origin and origin.partition("://")[2] != host) or (foreign and not is_link):
             return _refusal(403, "Requests from other sites are refused.")
         if self._token and (admission := self._admission(request, self._token, changes=changes)):
             return admission
@@ -75,20 +87,22 @@ class Guard:
 
     def _admission(self, request: Request, token: str, *, changes: bool) -> Response | None:
         """None for a request that may go on as it is."""
-        # A browser sends a host's cookies to all its ports, so each server names its own.
-        cookie = f"morelli-{digest(request.headers['host'])[:8]}"
-        value = hashlib.sha256(token.encode()).hexdigest()
-        bearer = re.sub(r"(?i)^bearer +", "", request.headers.get("authorization", ""))
-        is_known = _same(bearer, token) or _same(request.cookies.get(cookie, ""), value)
-        given = None if changes else request.query_params.get("token")
-        if given is not None and (_same(given, token) or _is_ticket(request, given) or is_known):
-            # Into a cookie, and out of the address bar, the history and any Referer.
-            path = quote(request.scope["path"].lstrip("/\\"))
-            query = urlencode([p for p in request.query_params.multi_items() if p[0] != "token"])
-            onward = RedirectResponse(f"/{path}?{query}" if query else f"/{path}", 303)
-            onward.set_cookie(cookie, value, httponly=True, samesite="lax")
-            return onward
-        return None if is_known else _refusal(401, NO_TOKEN)
+        password = digest("password", token)
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "basic":
+            with suppress(ValueError):
+                given = base64.b64decode(given).decode().partition(":")[2]
+        is_known = _same(given.strip(), token) or _same(given, password)
+        shown = None if changes else request.query_params.get("token")
+        if shown is not None and (_same(shown, token) or _is_ticket(request, shown) or is_known):
+            is_browser = "text/html" in request.headers.get("accept", "")
+            return _entry_page(password) if is_browser else None
+        if is_known:
+            return None
+        refusal = _refusal(401, NO_TOKEN)
+        if scheme.lower() != "bearer":
+            refusal.headers["WWW-Authenticate"] = 'Basic realm="Morelli", charset="UTF-8"'
+        return refusal
 
     def _is_ours(self, host: str) -> bool:
         with suppress(ValueError):
@@ -98,6 +112,14 @@ class Guard:
             # Only a name can be made to point here. A number is what the user typed.
             return ipaddress.ip_address(name).is_loopback or bool(self._token)
         return False
+
+
+def _entry_page(password: str) -> Response:
+    """It takes the token out of the address bar, the history and any Referer."""
+    nonce = secrets.token_hex(16)
+    policy = f"{HEADERS['Content-Security-Policy']}; script-src 'nonce-{nonce}'"
+    headers = {"Content-Security-Policy": policy, "Cache-Control": "no-store"}
+    return HTMLResponse(_ENTRY.format(nonce=nonce, password=password), headers=headers)
 
 
 def _same(given: str, secret: str) -> bool:
