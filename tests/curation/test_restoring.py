@@ -72,17 +72,38 @@ def test_a_backup_can_be_restored_to_a_new_folder(monday, tmp_path):
 
 
 @pytest.mark.parametrize("data", [None, b"", b"rubbish" * 999])
-def test_a_ruined_collection_is_restored_and_its_remains_are_kept(museum, monday, data, caplog):
+def test_a_ruined_collection_is_restored_and_its_remains_are_kept(museum, monday, data):
     (museum / FILE).unlink() if data is None else (museum / FILE).write_bytes(data)
     with pytest.raises(CollectionError, match="morelli restore BACKUP"):
         morelli.Collection(museum)
     kept = Path(morelli.restore(monday, museum).replaced)
     assert (state(museum), (kept / "uploads/1/new.csv").exists()) == (MONDAY, True)
     assert data is None or (kept / FILE).read_bytes() == data
-    assert "too damaged to say what was private" in caplog.text
 
 
-@pytest.mark.parametrize("cut", [0, 4096])
+def test_a_restore_asks_where_nothing_says_what_was_private(museum, monday):
+    for name in (FILE, "private.json"):
+        (museum / name).write_text("rubbish")
+    before = visible(museum)
+    with pytest.raises(CollectionError, match=r"Nothing was restored.*what was private.*--force"):
+        morelli.restore(monday, museum)
+    assert visible(museum) == before
+    morelli.restore(monday, museum, force=True)
+    (museum / FILE).unlink()
+    morelli.restore(monday, museum)
+    assert state(museum) == MONDAY
+
+
+def test_a_private_column_is_known_by_its_earlier_name_after_a_ruin(museum, monday, write):
+    table = write("works.csv", "id,title,insured\na,The Mill,SECRET-1\n")
+    morelli.add(museum, table, private=["insured"], embed=False)
+    (museum / FILE).write_text("rubbish")
+    morelli.restore(monday, museum)
+    with morelli.Collection(museum) as restored:
+        assert restored.items["a"].private == {"valuation": "SECRET-1"}
+
+
+@pytest.mark.parametrize("cut", [0, 4096, 10**9])
 def test_what_was_made_private_since_stays_so(museum, monday, write, cut):
     later = write("later.csv", "id,title,donor\nd,The Dam,SECRET-3\n"), write("x.txt", "SECRET-4")
     morelli.add(museum, *later, private=["valuation", "donor", "memo.txt", "x.txt"], embed=False)

@@ -93,7 +93,8 @@ def restore(
     backup: Annotated[Path, typer.Argument(metavar="BACKUP", help="A folder that `backup` made.")],
     folder: Folder,
     force: Annotated[
-        bool, typer.Option("--force", help="Take it with damaged images, rows or tuned models.")
+        bool,
+        typer.Option("--force", help="Go on despite damage, or unknown privacy."),
     ] = False,
     json: Json = False,
 ) -> None:

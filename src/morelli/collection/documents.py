@@ -76,7 +76,7 @@ class Documents(StorePart):
             if self.at(Path(document.path)):
                 self.remove(document.source)
             row = document.path, document.source, document.sha256, text
-            sql.execute("INSERT OR REPLACE INTO private_documents VALUES (?, ?, ?, ?)", row)
+            sql.execute("INSERT OR IGNORE INTO private_documents VALUES (?, ?, ?, ?)", row)
 
     def private(self) -> dict[str, str]:
         """The names of the private documents, by path."""

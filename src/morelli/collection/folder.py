@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 
 FILE = "collection.sqlite"
 JOURNAL = f"{FILE}-journal"
+PRIVATE_NOTE = "private.json"
 KEPT = ("tuned", "uploads", "reports")  # the folders that cannot be made again
-_EXCHANGED = (FILE, JOURNAL, f"{FILE}-wal", f"{FILE}-shm", *KEPT, "cache")
+_EXCHANGED = (FILE, JOURNAL, f"{FILE}-wal", f"{FILE}-shm", PRIVATE_NOTE, *KEPT, "cache")
 _SHARING_VIOLATION = 32
 _DRAFT, _DECIDED = ".restore-draft", ".restoring"
 

@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from morelli.collection import Collection, column_key
 from morelli.collection.items import UNPLACING
+from morelli.collection.outline import note_private, private_outline
 from morelli.collection.provenance import Withdrawn
 from morelli.curation.erasure.reports import RunFolder, erase_other_reports, erase_reports
 from morelli.curation.erasure.traces import DUE, MARK, Erasure, Traces, erasure_mark, files_in
@@ -31,6 +32,8 @@ CARD = "morelli.json"  # of a tuned model
 
 def erase(collection: Collection) -> list[str]:
     """Finish whatever is due, also from a job that was killed. Gives the paths that it changed."""
+    with collection.database.transaction() as sql:
+        note_private(collection.path, private_outline(sql))
     if collection.setting(UNPLACING):
         collection.set_positions_apart()
         refresh_graph(collection)

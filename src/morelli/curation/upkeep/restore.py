@@ -1,7 +1,6 @@
 """`restore`: a backup in a collection's place, with nothing lost and nothing made public."""
 
 import gc
-import logging
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 from morelli.collection import Collection
 from morelli.collection.database_file import is_present
 from morelli.collection.folder import FolderClaim, commit_exchange, exchanging
-from morelli.collection.outline import Outline, in_use, outlined
+from morelli.collection.outline import Outline, in_use, note_private, noted_private, outlined
 from morelli.collection.stale_journal import set_aside_stale_journal
 from morelli.curation.erasure import erase
 from morelli.curation.privacy import hide
@@ -21,8 +20,6 @@ from morelli.errors import CollectionError, InputError, first_line
 from morelli.ingest import Reading
 from morelli.knowledge.graph.derivation import refresh_graph
 from morelli.text.sentences import some_of
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,8 @@ def restore(backup: str | Path, folder: str | Path, *, force: bool = False) -> R
     """Put a verified copy of a backup in the place of a collection, or into a new folder.
 
     What was there is kept in a folder beside it, and what was private there stays private.
-    With `force`, a backup is taken though some of its images, rows or tuned models are damaged.
+    With `force`, a backup is taken though some of its images, rows or tuned models are damaged,
+    or though nothing is left to say what was private in the collection.
     """
     source, target = Path(backup).expanduser(), Path(folder).expanduser()
     _check_places(source, target)
@@ -76,14 +74,16 @@ def _exchange(source: Path, target: Path, *, force: bool) -> RestoreReport:
         was_there = Collection.exists(target)
         with outlined(target) as present:
             copy, earlier = _verified_copy(source, draft, force=force)
-            kept_columns, kept_documents = _keep_private(draft, present, earlier)
+            noted = noted_private(target)
+            if was_there and not (present.knows_private or noted.knows_private or force):
+                raise CollectionError(
+                    f"Nothing was restored, as {target} is too damaged to say what was private in "
+                    "it. Give --force to keep private only what the backup does, and then make "
+                    "private again whatever you made so after the backup."
+                )
+            note_private(draft, earlier)
+            kept_columns, kept_documents = _keep_private(draft, [present, noted], earlier)
         replaced = commit_exchange(target)
-    if was_there and None in (present.private_columns, present.private_documents):
-        log.warning(
-            "The replaced database is too damaged to say what was private in it. Anything that you "
-            "made private after the backup needs `morelli add %s --private NAME` again.",
-            target,
-        )
     returned = _only_in(earlier, present)
     return RestoreReport(
         str(target),
@@ -124,14 +124,18 @@ def _verified_copy(source: Path, draft: Path, *, force: bool) -> tuple[BackupRep
     return copy, outline
 
 
-def _keep_private(draft: Path, present: Outline, earlier: Outline) -> tuple[list[str], list[str]]:
+def _keep_private(
+    draft: Path, accounts: list[Outline], earlier: Outline
+) -> tuple[list[str], list[str]]:
     """Gives the columns and documents that have been made private since the backup.
 
     It hides those too that the backup does not hold, since a later `add` may bring them.
     """
-    columns = [c for c in present.private_columns or () if c not in (earlier.private_columns or ())]
+    named = dict.fromkeys(name for one in accounts for name in one.private_columns or ())
+    columns = [name for name in named if name not in (earlier.private_columns or ())]
+    listed = dict.fromkeys(document for one in accounts for document in one.private_documents or ())
     known = {document.path for document in earlier.private_documents or ()}
-    documents = {d: t for d, t in (present.private_documents or {}).items() if d.path not in known}
+    documents = [document for document in listed if document.path not in known]
     if not (columns or documents):
         return [], []
     paths, digests = {d.path for d in documents}, {d.digest for d in documents}
@@ -141,11 +145,12 @@ def _keep_private(draft: Path, present: Outline, earlier: Outline) -> tuple[list
             for document in collection.documents
             if document.path in paths or document.sha256 in digests
         ]
-        former = former_names(present.tables, collection.tables.all(), tuple(columns))
+        tables = [table for one in accounts for table in one.tables]
+        former = former_names(tables, collection.tables.all(), tuple(columns))
         options = Reading(private=[*columns, *former]).within(collection)
         hide(collection, options, stored, dry=False)
-        for document, text in documents.items():
-            collection.documents.make_private(document, text)
+        for document in documents:
+            collection.documents.make_private(document, text="")
         refresh_graph(collection)
         collection.sweep()
     return columns, [document.source for document in documents]
