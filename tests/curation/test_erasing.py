@@ -364,6 +364,42 @@ def test_a_label_that_was_checked_earlier_no_longer_downloads(filled):
     assert [filled.get(address).status_code for address in addresses] == [404, 404]
 
 
+def test_a_document_comes_back_with_its_corrected_links_and_answers(collection, write):
+    memo = write("memo.txt", "Preface.\fThe Great Mill was lent by SECRET.")
+    other, listed = write("more/letter.txt", "Sold by HIDDEN."), write("deed.txt", "A deed.")
+    works = write("t.csv", "id,title,document\n1,The Great Mill,\n2,The Quay,deed.txt\n")
+    morelli.add(collection, works, memo, other, embed=False)
+    morelli.link(collection, "1", "memo.txt", linked=False)
+    morelli.link(collection, "2", "memo.txt")
+    for cited in (["memo.txt"], ["memo.txt", "letter.txt"]):
+        evidence = [{"kind": "passage", "source": name, "text": "Lent."} for name in cited]
+        collection.answers.keep("2", {"answer": "Lent.", "evidence": evidence})
+
+    def links():
+        found = {n: collection.links.of_item(n) for n in "12"}
+        return {n: {link.document.source for link in own} for n, own in found.items()}
+
+    morelli.add(collection, private=["memo.txt", "letter.txt", "deed.txt"], embed=False)
+    assert (links(), collection.links.unlinked_from("1")) == ({"1": set(), "2": set()}, [])
+    memo.unlink()
+    morelli.add(collection, public=["memo.txt", str(listed)], embed=False)
+    assert links() == {"1": set(), "2": {"memo.txt", "deed.txt"}}
+    assert collection.passages.of_document("memo.txt")[-1].page == 2
+    assert ["withheld" in kept.answer for kept in collection.answers.about("2")] == [True, False]
+    assert collection.passages.match(["hidden"]) == {}
+
+
+def test_a_private_document_stays_so_beside_a_public_one_of_its_name(collection, write):
+    secret, plain = write("a/memo.txt", "Lent by SECRET."), write("b/memo.txt", "A mill.")
+    morelli.add(collection, secret, private=[str(secret)], embed=False)
+    morelli.add(collection, plain, embed=False)
+    morelli.remove(collection, plain)
+    morelli.add(collection, secret, embed=False)
+    assert list(collection.documents) == []
+    morelli.add(collection, public=["memo.txt"], embed=False)
+    assert [p.text for p in collection.passages.of_document("memo.txt")] == ["Lent by SECRET."]
+
+
 def test_a_sign_tells_two_columns_apart_and_case_does_not(collection, write):
     file = write("t.csv", "id,Value (£),Value ($),Valuation\n1,10,13,high\n")
     morelli.add(collection, file, private=["Value (£)", "valuation"], embed=False)

@@ -129,6 +129,11 @@ class Answers(StorePart):
                 sql.execute(notice, (json.dumps(_WITHHELD), number))
             settle_texts(sql, self._items_of_texts(causes))
 
+    def forget_document(self, numbers: Iterable[int]) -> None:
+        """These are no longer withheld for a document, unless `withhold` says so again."""
+        sql = f"UPDATE withheld_answers SET has_document = 0 WHERE id IN {ANY_OF}"
+        self._db.write(sql, listed(numbers))
+
     def release(self, private: Sequence[str]) -> int:
         """Bring back those that drew on none of the columns that are still `private`."""
         with self._db.transaction() as sql:

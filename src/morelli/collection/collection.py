@@ -71,6 +71,7 @@ _WORK_OF_PEOPLE = {
     "answer_works": "true",
     "texts": "(turn OR NOT by_model)",
     "corrected_links": "true",
+    "withheld_links": "linked NOT NULL",
     "tags": "status != 'suggested'",
 }
 T = TypeVar("T")

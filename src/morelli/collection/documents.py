@@ -1,13 +1,16 @@
 """Documents, and the items that a table says they are about."""
 
+import json
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
+from typing import Any
 
 from morelli.collection.database import ANY_OF, StorePart, listed
 from morelli.collection.derivation import mark_changed
+from morelli.collection.graph import Graph
 from morelli.collection.link_keys import ask_again, link_again
-from morelli.collection.passages import replace_passages
+from morelli.collection.passages import Passages, replace_passages
 from morelli.collection.records import Document, Passage
 from morelli.errors import InputError
 
@@ -63,20 +66,68 @@ class Documents(StorePart):
             return replace_passages(sql, "document", document.source, passages)
 
     def remove(self, source: str) -> None:
+        """A private document may have the same name, and must then stay private."""
         with self._db.amending() as sql:
             mark_changed(sql, [source], are_items=False)
             names = sql.execute("SELECT key FROM link_names WHERE document = ?", (source,))
             ask_again(sql, {key for (key,) in names})
-            sql.execute("DELETE FROM documents WHERE source = ?", (source,))
-            sql.execute("DELETE FROM private_documents WHERE source = ?", (source,))
+            if not sql.execute("DELETE FROM documents WHERE source = ?", (source,)).rowcount:
+                sql.execute("DELETE FROM private_documents WHERE source = ?", (source,))
+
+    def state_of(self, source: str) -> dict[str, Any] | None:
+        """As JSON, all that it takes to put a document back."""
+        stated, own = self.as_stated(source), Passages(self._db).of_document(source)
+        return stated and {
+            "document": asdict(stated),
+            "passages": [asdict(Passage(p.text, p.context, p.page, p.navigation)) for p in own],
+            "extracted": Graph(self._db).extractions_of("document", [source]).get(source, []),
+        }
 
     def make_private(self, document: Document, text: str) -> None:
-        """Its text is kept where nothing reads it."""
+        """It is kept, with its links, where nothing reads it."""
         with self._db.transaction() as sql:
+            links, state = [], None
             if self.at(Path(document.path)):
+                state = json.dumps(self.state_of(document.source), ensure_ascii=False)
+                links = sql.execute(
+                    "SELECT ?2, item, NULL, NULL FROM links WHERE document = ?1 UNION ALL"
+                    " SELECT ?2, item, linked, made FROM corrected_links WHERE document = ?1",
+                    (document.source, document.path),
+                ).fetchall()
                 self.remove(document.source)
-            row = document.path, document.source, document.sha256, text
-            sql.execute("INSERT OR IGNORE INTO private_documents VALUES (?, ?, ?, ?)", row)
+            name = document.source if state else self.free_name(Path(document.path), "")
+            row = document.path, name, document.sha256, text, state
+            sql.execute("INSERT OR IGNORE INTO private_documents VALUES (?, ?, ?, ?, ?)", row)
+            sql.executemany("INSERT INTO withheld_links VALUES (?, ?, ?, ?)", links)
+
+    def make_public(self, path: str) -> None:
+        """One that was never public has only its text, until its file is added again."""
+        with self._db.transaction() as sql:
+            ((source, sha256, text, kept),) = self._db.rows(
+                "SELECT source, sha256, text, state FROM private_documents WHERE path = ?", path
+            )
+            links = self._db.rows(
+                "SELECT item, linked, made FROM withheld_links WHERE path = ?", path
+            )
+            sql.execute("DELETE FROM private_documents WHERE path = ?", (path,))
+            state = json.loads(kept or "null") or {
+                "document": asdict(Document(source, path, Path(path).stem, digest=sha256)),
+                "passages": [{"text": part} for part in text.split("\n\n") if part],
+            }
+            name = self.free_name(Path(path), sha256) if self.get(source) else source
+            document = replace(Document(**state["document"]), source=name)
+            self.put(document, [Passage(**passage) for passage in state["passages"]])
+            Graph(self._db).put_back("document", name, state.get("extracted", ()))
+            for item, linked, made in links:
+                if linked is None:
+                    sql.execute("INSERT OR IGNORE INTO links VALUES (?, ?)", (name, item))
+                else:
+                    row = name, item, linked, made
+                    sql.execute("INSERT OR IGNORE INTO corrected_links VALUES (?, ?, ?, ?)", row)
+
+    def private_texts(self) -> Iterable[tuple[str, str, str]]:
+        """The path, the name and the text of each."""
+        return self._db.rows("SELECT path, source, text FROM private_documents")
 
     def private(self) -> dict[str, str]:
         """The names of the private documents, by path."""
@@ -118,10 +169,12 @@ class Documents(StorePart):
         """
         if known := self.at(path):
             return known.source
+        private = set(self.private().values())
         for start in reversed(range(1, len(path.parts))):
             name = "/".join(path.parts[start:])
             other = self.get(name)
-            if other is None or other.digest.split()[:1] == digest.split()[:1]:
+            is_same = other and other.sha256 == digest.partition(" ")[0]
+            if is_same or not (other or name in private):
                 return name
         return str(path)
 

@@ -47,7 +47,7 @@ _ITEM_IDS = (
     *((table, "item") for table in ("listings", "views", "passages", "corrections", "answers")),
     *((table, "item") for table in ("tags", "links", "corrected_links", "fields", "makers")),
     *((table, "item") for table in ("fields_rows", "link_paragraphs", "link_names")),
-    *((table, "item") for table in ("answer_works", "texts")),
+    *((table, "item") for table in ("answer_works", "texts", "withheld_links")),
 )
 
 

@@ -91,7 +91,8 @@ class Links:
         """The corrections of an item that is removed for good. Another may take its id."""
         with self._db.transaction() as sql:
             link_corrected_again(sql, [item_id])
-            sql.execute("DELETE FROM corrected_links WHERE item = ?", (item_id,))
+            for table in ("corrected_links", "withheld_links"):
+                sql.execute(f"DELETE FROM {table} WHERE item = ? AND linked NOT NULL", (item_id,))
 
     def start_again(self) -> None:
         with self._db.transaction() as sql:

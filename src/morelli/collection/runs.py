@@ -130,6 +130,11 @@ class Runs(StorePart):
             if withdrawn.label_columns:
                 sql.execute("UPDATE runs SET settings = json_remove(settings, '$.classes')")
 
+    def forget_document(self, runs: Iterable[int]) -> None:
+        """These are no longer withheld for a document, unless `withhold` says so again."""
+        sql = f"UPDATE withheld_runs SET has_document = 0 WHERE id IN {ANY_OF}"
+        self._db.write(sql, listed(runs))
+
     def release(self, private: Sequence[str]) -> None:
         """Make whole the runs that drew on none of the columns that are still `private`."""
         with self._db.transaction() as sql:

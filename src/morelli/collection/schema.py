@@ -277,6 +277,14 @@ CREATE TABLE corrected_links (
 );
 CREATE INDEX corrected_links_by_item ON corrected_links (item);
 
+ALTER TABLE private_documents ADD COLUMN state TEXT; -- from which it comes back
+CREATE TABLE withheld_links (
+    path TEXT NOT NULL REFERENCES private_documents ON DELETE CASCADE,
+    item TEXT NOT NULL,
+    linked INTEGER, -- NULL for a table's link, and else a person's correction
+    made TEXT
+);
+
 CREATE TABLE link_sources ( -- this and all that follow are derived: see link_keys.py
     id INTEGER PRIMARY KEY,
     document TEXT NOT NULL UNIQUE REFERENCES documents ON DELETE CASCADE,

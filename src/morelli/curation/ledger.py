@@ -154,13 +154,7 @@ class Ledger:
         self.changes.add(document_change(old, document, earlier, passages))
         if not self._begin:
             return
-        stated = collection.documents.as_stated(source)
-        before = stated and {
-            "document": asdict(stated),
-            "passages": [asdict(Passage(p.text, p.context, p.page, p.navigation)) for p in earlier],
-            "extracted": collection.graph.extractions_of("document", [source]).get(source, []),
-        }
-        self._note([EarlierState("document", source, before)])
+        self._note([EarlierState("document", source, collection.documents.state_of(source))])
         if document:
             collection.documents.put(document, passages)
         else:

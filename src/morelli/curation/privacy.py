@@ -187,9 +187,34 @@ def check_public(collection: Collection, found: Found, public: Sequence[str]) ->
     private = collection.items.private_columns()
     names = [*private, *(name for layout in found.layouts for name in layout.header)]
     for name in public:
-        if not any(is_private(known, (name,)) for known in names):
-            listed = ", ".join(private) or "none"
-            raise UsageError(f"There is no private column {name!r}. Private columns: {listed}.")
+        is_column = any(is_private(known, (name,)) for known in names)
+        if not (_private_document(collection, name) or is_column):
+            listed = ", ".join([*private, *collection.documents.private().values()]) or "none"
+            raise UsageError(
+                f"There is no private column {name!r}, nor such a document. Private: {listed}."
+            )
+
+
+def _private_document(collection: Collection, name: str) -> str | None:
+    """Its path."""
+    fitting = paths_meant(name, list(collection.documents.private())) if Path(name).name else set()
+    if len(fitting) > 1:
+        raise UsageError(f"{name} could be {' or '.join(sorted(fitting))}.")
+    return next(iter(fitting), None)
+
+
+def _publish_documents(collection: Collection, paths: set[str]) -> None:
+    """What drew on them comes back too, unless it also drew on one that stays private."""
+    texts = collection.documents.private_texts()
+    opened = {name: word_runs(text, COPIED) for path, name, text in texts if path in paths}
+    staying = {name: word_runs(text, COPIED) for path, name, text in texts if path not in paths}
+    for part in (collection.answers, collection.runs):
+        part.forget_document(part.drawing_on(Withdrawn(documents=set(opened), runs=opened)))
+    still = Withdrawn(documents=set(staying), runs=staying)
+    collection.answers.withhold(collection.answers.drawing_on(still), staying)
+    collection.runs.withhold(still)
+    for path in paths:
+        collection.documents.make_public(path)
 
 
 def publish(collection: Collection, public: Sequence[str], *, dry: bool) -> list[StoredChange]:
@@ -197,13 +222,21 @@ def publish(collection: Collection, public: Sequence[str], *, dry: bool) -> list
     if not public:
         return []
     with collection.database.transaction():
+        paths = {name: path for name in public if (path := _private_document(collection, name))}
+        public, sources = [n for n in public if n not in paths], collection.documents.private()
+        changes = [
+            StoredChange("document", sources[path], "updated", {"text": (PRIVATE, PUBLIC)})
+            for path in paths.values()
+        ]
+        if paths and not dry:
+            _publish_documents(collection, set(paths.values()))
         known = collection.items.private_columns()
         private = [name for name in known if not is_private(name, tuple(public))]
         ids = [item.id for item in collection.items if item.private] if private != known else []
         if not dry:
             collection.set_private_columns(private)
             Erasure().schedule(collection)  # which gives back what was withheld
-        changes, reader, domain = [], Ledger(collection, begin=None), collection.domain
+        reader, domain = Ledger(collection, begin=None), collection.domain
         for page in batches(ids, 1000):
             opened = []
             for item_id, held in reader.read(page).items():

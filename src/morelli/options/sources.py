@@ -73,7 +73,7 @@ class AddOptions(OptionSet):
     """What `add` does with what it has read."""
 
     domain: str | Path | None = option(None, "`art`, `radio`, `general` or a TOML file.")
-    public: Sequence[str] = option((), "Columns to open, which are or would be private.")
+    public: Sequence[str] = option((), "Private columns or documents to open.")
     replaces: str | Path | None = option(
         None, "The table, document or picture that this one replaces."
     )
