@@ -25,7 +25,8 @@ _CUTOUT_AT = re.compile(r" at [-+\d. ]+")
 def is_private(column: str, private: tuple[str, ...]) -> bool:
     """A nested field is private with its parent, and under its own last name.
 
-    Case and punctuation do not count, but "Value (£)" is not "Value ($)".
+    Case and punctuation do not count, but "Value (£)" is not "Value ($)". "Value" may mean either,
+    unless it is given `exactly`.
     """
     names = set()
     for written in (column, re.sub(r" \(\d+\)$", "", column)):  # a repeated header's number
@@ -43,9 +44,16 @@ def are_public(columns: Iterable[str], private: Sequence[str]) -> bool:
     return not any(is_private(column, tuple(private)) for column in columns)
 
 
+def exactly(name: str) -> str:
+    """In quotation marks, a name means no column whose signs differ."""
+    return f"“{name.removeprefix('“').removesuffix('”')}”"
+
+
 def _are_one(name: str, other: str) -> bool:
     """A name with no signs may mean a column with any."""
     ours, theirs = cell_key(name), cell_key(other)
+    if name == exactly(name):
+        return ours == theirs
     return ours in (theirs, column_key(other)) or theirs == column_key(name)
 
 

@@ -12,8 +12,16 @@ from morelli.astronomy.positions import spells_a_position
 from morelli.batch import batches
 from morelli.collection import Collection, Item
 from morelli.collection.answers import counted
-from morelli.collection.privacy import CONCEALED, PRIVATE, hidden, is_private, without_positions
+from morelli.collection.privacy import (
+    CONCEALED,
+    PRIVATE,
+    exactly,
+    hidden,
+    is_private,
+    without_positions,
+)
 from morelli.collection.provenance import COPIED, Withdrawn, word_runs
+from morelli.collection.records import cell_key, column_key
 from morelli.curation.add.identity.replaced import paths_meant
 from morelli.curation.changes import StoredChange, Values
 from morelli.curation.erasure.traces import Erasure
@@ -183,7 +191,17 @@ def _set_apart(collection: Collection, options: Reading, ids: Sequence[str]) -> 
         collection.items.put_all([(item, record_passages(item)) for item in items])
 
 
-def check_public(collection: Collection, found: Found, public: Sequence[str]) -> None:
+def public_meant(collection: Collection, found: Found, public: Sequence[str]) -> list[str]:
+    """A column's own name opens no other column, as `Value` would open `Value ($)`."""
+    if not public:
+        return []
+    _check_public(collection, found, public)
+    headers = (*found.layouts, *collection.tables.all())
+    columns = {cell_key(name) for table in headers for name in table.header}
+    return [exactly(name) if cell_key(name) in columns else name for name in public]
+
+
+def _check_public(collection: Collection, found: Found, public: Sequence[str]) -> None:
     private = collection.items.private_columns()
     names = [*private, *(name for layout in found.layouts for name in layout.header)]
     for name in public:
@@ -217,6 +235,29 @@ def _publish_documents(collection: Collection, paths: set[str]) -> None:
         collection.documents.make_public(path)
 
 
+def _staying_private(
+    collection: Collection, known: list[str], public: tuple[str, ...]
+) -> list[str]:
+    """A name that covered an opened column gives way to those of its other columns."""
+    headers = dict.fromkeys(name for table in collection.tables.all() for name in table.header)
+    private = [
+        name
+        for name in known
+        if not (is_private(name, public) or any(_is_alike(name, other) for other in public))
+    ]
+    keys = set(map(cell_key, headers))
+    others = (
+        name
+        for name in (*headers, *(name for name in known if cell_key(name) not in keys))
+        if is_private(name, tuple(known)) and not is_private(name, (*public, *private))
+    )
+    return [*private, *map(exactly, others)]
+
+
+def _is_alike(private: str, opened: str) -> bool:
+    return column_key(private) == column_key(opened) and is_private(opened, (private,))
+
+
 def publish(collection: Collection, public: Sequence[str], *, dry: bool) -> list[StoredChange]:
     """All or nothing. Only `--private` takes this back."""
     if not public:
@@ -231,7 +272,7 @@ def publish(collection: Collection, public: Sequence[str], *, dry: bool) -> list
         if paths and not dry:
             _publish_documents(collection, set(paths.values()))
         known = collection.items.private_columns()
-        private = [name for name in known if not is_private(name, tuple(public))]
+        private = _staying_private(collection, known, tuple(public))
         ids = [item.id for item in collection.items if item.private] if private != known else []
         if not dry:
             collection.set_private_columns(private)

@@ -19,7 +19,7 @@ from morelli.collection.query.fields import (
     column_field,
     parts_of,
 )
-from morelli.collection.records import column_key
+from morelli.collection.records import cell_key, column_key
 from morelli.errors import InputError
 from morelli.fields import makers_named
 from morelli.fields.sizes import read_number
@@ -123,7 +123,12 @@ class QueryTable:
         if is_sought_far and column_key(name) not in map(column_key, names):
             names = self.column_names
         alike = [own for own in names if column_key(own) == column_key(name)]
-        return name if name in alike else next(iter(alike), None)
+        same = [own for own in alike if cell_key(own) == cell_key(name)]
+        if not same and cell_key(name) != column_key(name):  # `Value ($)` is not `Value (£)`
+            return None
+        if not same and len(set(map(cell_key, alike))) > 1:
+            raise InputError(f"{name!r} could be the column {' or '.join(map(repr, alike))}.")
+        return name if name in alike else next(iter(same or alike), None)
 
     def field(self, name: str) -> QueryField:
         """By a name that has been `resolved`."""

@@ -12,7 +12,7 @@ from morelli.curation.add.identity.replaced import Replaced
 from morelli.curation.add.identity.roster import Placement, Roster
 from morelli.curation.add.identity.rows import place_rows
 from morelli.curation.add.identity.tables import TableFinder
-from morelli.curation.privacy import check_private, check_public, private_documents
+from morelli.curation.privacy import check_private, private_documents, public_meant
 from morelli.curation.renamed_columns import carry_privacy
 from morelli.ingest import Found, Layout, Reading
 from morelli.ingest.labels import classes_of
@@ -35,13 +35,14 @@ class AddPlan:
     options: Reading  # with every column that is to be private
     private_documents: list[Path]
     also_private: dict[str, str]  # the columns that nobody named, each with the reason
+    public: list[str]  # the columns and documents to open
 
 
 def plan(collection: Collection, found: Found, options: Reading, given: AddOptions) -> AddPlan:
-    replaced, public = Replaced.named(collection, found, given, options.sheet), given.public
+    replaced = Replaced.named(collection, found, given, options.sheet)
     options, documents = private_documents(collection, options, found)
     check_private(collection, options, found)
-    check_public(collection, found, public)
+    public = public_meant(collection, found, given.public)
     placement = _identify(collection, found, options, replaced)
     carried = carry_privacy(collection, found, placement, options, public=public)
     classes = classes_of(
@@ -54,7 +55,9 @@ def plan(collection: Collection, found: Found, options: Reading, given: AddOptio
     options = replace(options, private=[*options.private, *carried])
     _warn_of_overruled(found, placement, options)
     outvoted = _outvoted_labels(found, placement, classes)
-    return AddPlan(found, placement, replaced, classes, outvoted, options, documents, carried)
+    return AddPlan(
+        found, placement, replaced, classes, outvoted, options, documents, carried, public
+    )
 
 
 def _outvoted_labels(found: Found, placement: Placement, classes: dict[str, str]) -> set[int]:

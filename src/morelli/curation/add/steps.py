@@ -115,7 +115,7 @@ def _read_plan_apply(
         )
         hiding = hide(collection, planned.options, planned.private_documents, dry=given.dry_run)
         applied = apply(collection, planned, ledger, loader=loader, domain=domain.scaled(scaling))
-    opened = publish(collection, given.public, dry=given.dry_run)
+    opened = publish(collection, planned.public, dry=given.dry_run)
     if not given.dry_run and (applied.ids or applied.documents.outcomes or not sources):
         if options.declared:
             settings.declare(ledger, options.declared, applied.ids)

@@ -134,7 +134,7 @@ def turning_page(request: Request, state: State, addition: int) -> Response:
 
 @router.get("/public")
 def publishing_page(request: Request, state: State, column: str) -> Response:
-    """It names every column that goes with this one, such as `Value (£)` with `value`."""
+    """It names every column that goes with this one, such as those nested in it."""
     changes = morelli.add(state.collection.path, public=[column], dry_run=True).changes
     opened = sorted({name for change in changes for name in change.values})
     return page(request, "public.html", column=column, opened=opened, items=len(changes))
