@@ -10,12 +10,13 @@ from fastapi.testclient import TestClient
 import morelli
 from morelli import Classifier, web
 from morelli.astronomy.positions import spells_a_position
-from morelli.collection.privacy import is_private
+from morelli.collection.privacy import holds_position, is_private, may_encode_position
 from morelli.collection.snapshot import packed
 from morelli.hashing import digest
 from tests.fakes import scripted, speckled, words
 
 FORMS = ("J10002{}.63+023235.6", "ILTJ13400{}.57+545756.4", "S03{}p061+000p563")
+CODES = ("1000{}0023235", "n545756_e13400{}", "zq{}k000p563")  # that are no pair of angles
 PLANTED = re.compile(r"023235|545756|000p563")
 POSITION = ["ra", "dec"]
 
@@ -27,7 +28,7 @@ def art(art_with_tiny_checker):
 
 @pytest.fixture
 def names():
-    return [FORMS[n % 3].format(n) for n in range(6)]
+    return [form.format(n) for n, form in enumerate((*FORMS, *CODES))]
 
 
 @pytest.fixture
@@ -78,6 +79,25 @@ def test_a_name_spells_a_position(name):
 )
 def test_other_numbers_spell_none(text):
     assert not spells_a_position(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "has_room"),
+    [
+        *(
+            (name, True)
+            for name in ("5853498713190525696", "10 00 29 02 32", "u4pruyd", "150.1234")
+        ),
+        *((name, False) for name in ("s12", "sim-00", "row 499999", "src_00000123", "7b")),
+    ],
+)
+def test_an_id_is_shown_only_if_it_has_no_room_for_a_position(name, has_room):
+    assert may_encode_position(name) == has_room
+
+
+@pytest.mark.parametrize("cell", ["12.3456789", "-1.234567e-05", "1400000000", "2020-01-05"])
+def test_a_measurement_is_no_name(cell):
+    assert not holds_position(cell)
 
 
 @pytest.mark.slow

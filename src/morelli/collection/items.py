@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from morelli.astronomy.positions import spells_a_position
 from morelli.collection.copies import PRIVATE_COLUMNS, Copies
 from morelli.collection.database import ANY_OF, PAGE, Database, listed
 from morelli.collection.derivation import mark_changed
@@ -22,6 +21,7 @@ from morelli.collection.privacy import (
     due_id,
     has_private_position,
     hidden,
+    may_encode_position,
     own_id,
     possible_ids,
 )
@@ -87,7 +87,7 @@ class Items:
 
     def id_of(self, name: str) -> str:
         """The id of the item that the user calls so, even where that name is concealed."""
-        if spells_a_position(name) and name not in self:
+        if may_encode_position(name) and name not in self:
             return next(iter(self.present([concealed_id(name, self.salt)])), name)
         return name
 
@@ -277,8 +277,8 @@ class Items:
         items = [
             replace(i, fields=fields_in(i.id, i.metadata, i.origins, vocabulary)) for i in items
         ]
-        named = [i for i in items if spells_a_position(i.id) or CONCEALED.search(i.id)]
-        private = self.private_columns() if named else []
+        private = self.private_columns()
+        named = (i for i in items if has_private_position(i, private) or CONCEALED.search(i.id))
         if any(due_id(item, private, self.salt) != item.id for item in named):
             sql.execute("INSERT OR REPLACE INTO settings VALUES (?, 'due')", (UNPLACING,))
         put_fields(sql, {item.id: item.fields for item in items})

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 
 from morelli.astronomy.coordinate_names import is_own_coordinate, read_name
 from morelli.astronomy.positions import spells_a_position
@@ -13,11 +14,15 @@ from morelli.collection.tags import TAGS
 from morelli.fields import Fields
 from morelli.fields.understanding import JOINED
 from morelli.hashing import digest
+from morelli.images import is_image
 
 _ROLES = ("description", "label", "title")  # whose values are kept apart from the metadata
 PRIVATE = "(private)"  # shown in the place of a value
 CONCEALED = re.compile(r"cutout-[0-9a-f]{12}")
 _ALL_BUT = "all but: "
+ROOM = 7  # digits, which can place a source within a few arcminutes
+_WORD = re.compile(r"""[^\s'"/\\]+""")
+_MEASURE = re.compile(r"\W*(\d*[.,]\d+(e[-+]?\d+)?|\d{4}-\d\d-\d\d(T[\d:.+Z-]+)?)\W*", re.I)
 _CUTOUT_AT = re.compile(r" at [-+\d. ]+")
 
 
@@ -100,9 +105,25 @@ def is_position_private(
     return any(is_private(name, names) for name in given) or any(map(is_own_coordinate, filled))
 
 
+def may_encode_position(name: str) -> bool:
+    """Whether an id has room for one, in whatever form: packed angles, a HEALPix cell or a code."""
+    name = CONCEALED.sub("", name)
+    runs = re.findall(r"\d+", name)
+    digits = "".join(runs) if runs[1:] else "".join(runs).lstrip("0")
+    codes = (word for word in re.findall(r"[^\W_]+", name) if re.search(r"\d\D", word))
+    return any(len(part) >= ROOM for part in (digits, *codes)) or spells_a_position(name)
+
+
+def holds_position(text: str) -> bool:
+    """Whether a cell or a path has such a name. A measurement, a round number or a day is none."""
+    words = (word.rstrip("0") if word.isdecimal() else word for word in _WORD.findall(text))
+    names = (word for word in words if not _MEASURE.fullmatch(word))
+    return any(map(may_encode_position, names)) or spells_a_position(text)
+
+
 def tells_position(column: str, value: str) -> bool:
     """As do a coordinate in another frame, and a name such as J1024+0232."""
-    return is_own_coordinate(column) or spells_a_position(value)
+    return is_own_coordinate(column) or holds_position(value)
 
 
 def concealed_id(position_id: str, salt: str) -> str:
@@ -116,10 +137,10 @@ def possible_ids(name: str, own: str | None, salt: str) -> tuple[str, str]:
     `name` is either of them. `own` is the id that its table gives it, if that is not `name`.
     """
     name = CONCEALED.sub(lambda _: own, name) if own else name
-    if not spells_a_position(name):
+    if not may_encode_position(name):
         return name, name
     prefixed = name.replace(own, concealed_id(own, salt)) if own else name
-    return name, concealed_id(name, salt) if spells_a_position(prefixed) else prefixed
+    return name, concealed_id(name, salt) if may_encode_position(prefixed) else prefixed
 
 
 def own_id(item: Item) -> str | None:
@@ -135,10 +156,14 @@ def without_positions(text: str, salt: str) -> str:
     """For a message. A file that is named after its item is given by that item's id."""
 
     def concealed(word: re.Match[str]) -> str:
-        stem = re.sub(r"(\.[a-z]+)+$", "", word[0])
-        return concealed_id(stem, salt) if spells_a_position(word[0]) else word[0]
+        name = word[0].rstrip(":,.")
+        stem = re.sub(r"(\.[a-z]+)+$", "", name)
+        is_table = stem != name and not is_image(Path(name))
+        is_item = not (is_table or text[word.end() :].startswith(("/", "\\")))
+        is_telling = holds_position(stem) if is_item else spells_a_position(word[0])
+        return concealed_id(stem, salt) if is_telling else word[0]
 
-    text = re.sub(r"""[^\s'"/\\]+""", concealed, text)
+    text = _WORD.sub(concealed, text)
     return PRIVATE if spells_a_position(text) else text
 
 
@@ -167,22 +192,31 @@ def sparing(private: Sequence[str], columns: Mapping[str, str]) -> list[str]:
 
 def _unplaced(item: Item) -> Item:
     given = {item.origins.get("ra"), item.origins.get("dec")}
-    telling = {k: v for k, v in item.metadata.items() if k in given or tells_position(k, v)}
+    own = own_id(item) or item.id
+    names = [own] if may_encode_position(own) else []
+
+    def is_telling(text: str) -> bool:
+        return any(name in text for name in names) or holds_position(text)
+
+    telling = {
+        column: value
+        for column, value in item.metadata.items()
+        if column in given or is_own_coordinate(column) or is_telling(value)
+    }
     is_in_fields = telling.keys() & {"title", *item.fields.columns.values()}
     others = {OWN_ID: item.origins.get(OWN_ID, ""), "description": item.description or ""}
-    views = []
+    others, views = {name: value for name, value in others.items() if is_telling(value)}, []
     for number, view in enumerate(item.views, start=1):
-        name = f"view {number}" if spells_a_position(view.name) else view.name
-        others[name + FILE_OF] = view.path
-        path = PRIVATE if spells_a_position(view.path) else view.path
+        name, path = f"view {number}" if is_telling(view.name) else view.name, view.path
+        if spells_a_position(path) or is_telling(Path(path).name) or any(n in path for n in names):
+            others[name + FILE_OF], path = path, PRIVATE
         views.append(replace(view, name=name, path=path, part=_CUTOUT_AT.sub("", view.part)))
-    others = {name: value for name, value in others.items() if spells_a_position(value)}
     return replace(
         item,
         description=None if "description" in others else item.description,
         position=None,
         views=tuple(views),
-        source=PRIVATE if spells_a_position(item.source) else item.source,
+        source=PRIVATE if is_telling(item.source) else item.source,
         metadata={name: value for name, value in item.metadata.items() if name not in telling},
         private=item.private | telling | others,
         origins={role: name for role, name in item.origins.items() if role not in others},

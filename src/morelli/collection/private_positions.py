@@ -11,10 +11,18 @@ from morelli.astronomy.positions import spells_a_position
 from morelli.collection.database import Database
 from morelli.collection.items import UNPLACING, Items
 from morelli.collection.passages import Passages
-from morelli.collection.privacy import PRIVATE, due_id, hidden, own_id
+from morelli.collection.privacy import (
+    PRIVATE,
+    due_id,
+    hidden,
+    holds_position,
+    may_encode_position,
+    own_id,
+)
 from morelli.collection.records import OWN_ID, Item, Passage, as_json
 
 POSITION_ID = re.compile(r"(?<![\d.])\d{1,3}\.\d{5}[-+]\d\d?\.\d{5}(?!\d)")
+_JSON_TEXT = re.compile(r'"(?:[^"\\]|\\.)*+"')  # and never a number, though an id may be one
 _WORD = re.compile(r"[^\W_]+")
 # The texts that may cite an item by its id, besides those which `Items.move` follows.
 _CITING = (
@@ -54,7 +62,7 @@ def renaming(names: Mapping[str, str]) -> Callable[[str], str]:
     def renamed(text: str) -> str:
         found = (n for word in by_word.keys() & _WORD.findall(text) for n in by_word[word])
         choice = "|".join(map(re.escape, sorted(found, key=len, reverse=True)))
-        whole = rf"(?<![^\W_])(?:{choice})(?![^\W_])"
+        whole = rf"(?<![^\W_])(?<!\d\.)(?:{choice})(?![^\W_])"
         return re.sub(whole, lambda name: names[name[0]], text) if choice else text
 
     return renamed
@@ -65,11 +73,11 @@ def _settle_ids(database: Database, items: Items) -> None:
     files: dict[str, str] = {}
     for item in items:
         names = (PurePath(item.path_of(v)).name for v in item.views if v.path == PRIVATE)
-        files |= {n: PRIVATE for n in names if spells_a_position(n) and item.id not in n}
+        files |= {n: PRIVATE for n in names if holds_position(n) and item.id not in n}
         new = due_id(item, private, items.salt)
         # The same source may have come from another table, and have that id already.
         while new != item.id and (new in items or new in taken):
-            new = f"{new} (2)" if spells_a_position(item.id) else item.id
+            new = f"{new} (2)" if may_encode_position(item.id) else item.id
         if new != item.id:
             moves[item.id] = new
             taken.add(new)
@@ -79,7 +87,7 @@ def _settle_ids(database: Database, items: Items) -> None:
     # Within JSON, where a name must stay one text.
     in_json = renaming({as_json(k)[1:-1]: as_json(v)[1:-1] for k, v in (files | moves).items()})
     database.define("renamed", lambda text: text and renamed(text))
-    database.define("in_json", in_json)
+    database.define("in_json", lambda text: _JSON_TEXT.sub(lambda own: in_json(own[0]), text))
     with database.transaction() as sql:
         items.move(moves)
         for old, new in moves.items():

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from morelli.astronomy.coordinate_names import is_own_coordinate
-from morelli.astronomy.positions import spells_a_position
 from morelli.batch import batches
 from morelli.collection import Collection, Item
 from morelli.collection.answers import counted
@@ -18,6 +17,7 @@ from morelli.collection.privacy import (
     exactly,
     hidden,
     is_private,
+    may_encode_position,
     without_positions,
 )
 from morelli.collection.provenance import COPIED, Withdrawn, word_runs
@@ -159,7 +159,7 @@ def as_now_shown(
 
     def shown(part: Any) -> Any:
         if isinstance(part, str):
-            if not (spells_a_position(part) or CONCEALED.search(part)) or part in items:
+            if not (may_encode_position(part) or CONCEALED.search(part)) or part in items:
                 return part
             told = without_positions(part, items.salt) if is_hiding else part
             return present_ids().get(part, told)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from morelli.astronomy.positions import spells_a_position
 from morelli.batch.journal import JobInputs
+from morelli.collection.privacy import may_encode_position
 from morelli.hashing import digest, file_sha256
 from morelli.images import is_image
 from morelli.ingest import Entry, Reading
@@ -60,7 +61,8 @@ class InputRecord:
         if self._spool.holds(path):
             return "(in memory)"
         name = path.absolute().name
-        return WITHHELD if options.private and spells_a_position(name) else name
+        is_telling = spells_a_position if self._is_table(path) else may_encode_position
+        return WITHHELD if options.private and is_telling(name) else name
 
     def _stamp(self, path: Path) -> object:
         if self._spool.holds(path):

@@ -11,14 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from morelli.astronomy.positions import spells_a_position
 from morelli.astronomy.sky import unpacked
 from morelli.catalogue.batch_check import rank_of
 from morelli.catalogue.cutter import Cutter, Uncut, inspected
 from morelli.catalogue.host_table import HostTable
 from morelli.catalogue.labelled_survey import LabelledSurvey, form_of
 from morelli.collection import Collection, Item, View
-from morelli.collection.privacy import has_private_position, tells_position, without_positions
+from morelli.collection.privacy import (
+    has_private_position,
+    may_encode_position,
+    tells_position,
+    without_positions,
+)
 from morelli.collection.snapshot import temporary_collection
 from morelli.collection.splits import is_held_out
 from morelli.errors import Advice, InputError, UsageError
@@ -217,7 +221,7 @@ class Inputs:
 
     def _concealed(self, entry: Entry) -> Entry:
         """Under its item's id or its row's number, if its own spells a private position."""
-        if not (self.options.private and spells_a_position(entry.id)):
+        if not (self.options.private and may_encode_position(entry.id)):
             return entry
         items, file = self._collection.items, Path(str(entry.images.get("image"))).resolve()
         for name in (items.id_of(entry.id), items.owner(str(file))):

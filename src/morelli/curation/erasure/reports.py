@@ -15,9 +15,13 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from morelli.astronomy.coordinate_names import is_own_coordinate, read_name
-from morelli.astronomy.positions import spells_a_position
 from morelli.collection import Item, column_key
-from morelli.collection.privacy import PRIVATE, has_private_position, tells_position
+from morelli.collection.privacy import (
+    PRIVATE,
+    has_private_position,
+    may_encode_position,
+    tells_position,
+)
 from morelli.collection.private_positions import renaming
 from morelli.curation.erasure.catalogues import SUFFIXES, rewritten, strip_catalogue
 from morelli.curation.erasure.traces import Traces, delete, files_in, holds, may_be_a_table
@@ -116,7 +120,7 @@ class RunFolder:
             for kind, part in (("sources", SOURCES), ("mosaics", MOSAICS)):
                 files = map(folder.with_name(part).joinpath, self._given[kind])
                 self._given[kind] = [
-                    PRIVATE if spells_a_position(f.name) and not f.exists() else f.name
+                    PRIVATE if may_encode_position(f.name) and not f.exists() else f.name
                     for f in files
                 ]
 
@@ -309,7 +313,7 @@ def _with_parents_among(predictions: list[_Json]) -> list[_Json]:
 
 def _unplaced(p: _Json) -> _Json:
     cells = {k: v for k, v in (p.get("columns") or {}).items() if not tells_position(k, v)}
-    measured, is_telling = p.get("measurements"), spells_a_position(p["id"])
+    measured, is_telling = p.get("measurements"), may_encode_position(p["id"])
     return p | {
         "id": f"row-{p['row'] + 1}" if is_telling and p.get("row") is not None else p["id"],
         "ra": None,
