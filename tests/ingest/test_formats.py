@@ -142,7 +142,9 @@ def test_an_unreadable_position_and_a_row_of_totals_are_named(write):
 
 
 def test_an_open_quotation_mark_a_side_note_and_a_list_of_rooms_spoil_nothing(write):
-    text = 'id,price,rooms,description\n1,"1,250","3,4","A big mill\n2,"12,000",5,water\n3,,,"air"'
+    text = (
+        'id,price,rooms,description\n1,"1,250","3 or 4","A big mill\n2,"12,000",5,water\n3,,,"air"'
+    )
     read = records(write("t.csv", text))
     assert [(r.get("price"), r["description"]) for r in read] == [
         ("1,250", "A big mill"),

@@ -122,6 +122,44 @@ def test_a_number_that_has_two_readings_stops_the_add(write, weight, with_comma)
         assert first.metadata == {"depth": "12.5", "weight": expected}
 
 
+def sheet(*rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    return book
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "with_comma"),
+    [
+        ("t.xlsx", lambda: sheet(("id", "w"), ("a", "1,250"), ("b", 1.125)), ["1.250", "1.125"]),
+        ("t.tsv", lambda: "id\tw\na\t1,250\nb\t80", ["1.250", "80"]),
+        ("t.csv", lambda: "id;w\na;1.250\nb;80", ["1250", "80"]),
+        ("t.csv", lambda: 'id,d,w\na,"12,5","1,250"\nb,7,80', ["1.250", "80"]),
+    ],
+)
+def test_no_kind_of_table_has_such_a_number_guessed_at(write, name, content, with_comma):
+    path = write(name, content())
+    with pytest.raises(UsageError, match=r"'w'.*decimal_mark"):
+        find([path])
+    entries = find([path], Reading(decimal_mark="comma")).entries
+    assert [entry.metadata["w"] for entry in entries] == with_comma
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "values"),
+    [
+        ("t.xlsx", lambda: sheet(("id", "w"), ("a", "1,250"), ("b", "2,5")), ["1.250", "2.5"]),
+        ("t.xlsx", lambda: sheet(("id", "w"), ("a", 1.125), ("b", "3,4")), ["1.125", "3,4"]),
+        ("t.tsv", lambda: "id\tw\na\t1,250\nb\t1,250,000", ["1,250", "1,250,000"]),
+        ("t.tsv", lambda: "id\td\tw\na\t0.5\t1,250", ["1,250"]),
+        ("t.csv", lambda: 'id,d,w\na,0.5,"3,4"', ["3,4"]),
+    ],
+)
+def test_a_table_that_shows_its_decimal_mark_is_not_asked_about(write, name, content, values):
+    assert [entry.metadata["w"] for entry in find([write(name, content())]).entries] == values
+
+
 def test_a_formula_with_no_value_is_left_empty_and_said(write):
     book = openpyxl.Workbook()
     for row in [("id", "depth"), *((n, 5) for n in range(1, 300)), (300, "=B2*2")]:

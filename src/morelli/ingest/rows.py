@@ -124,7 +124,10 @@ class RowReader:
             entry = self._entry(row) if isinstance(row, Row) else row
             if self._options.keeps_rows and isinstance(row, Row) and isinstance(entry, Entry):
                 cells = {k: v for k, v in row.cells.items() if k not in self._private}
-                cells |= {name: with_point(cells[name]) for name in cells.keys() & self._commas}
+                cells |= {
+                    name: with_point(cells[name], self._table)
+                    for name in cells.keys() & self._commas
+                }
                 entry = replace(
                     entry, row=SourceRow(self._table.path, index, cells, self._hides_position)
                 )
@@ -138,7 +141,7 @@ class RowReader:
     def _entry(self, row: Row) -> Entry | Skipped:
         columns = self._columns
         cells = {
-            name: with_point(value) if name in self._commas else value
+            name: with_point(value, self._table) if name in self._commas else value
             for name, value in row.cells.items()
             if value and not (value[0] == "#" and _OVERFLOW.fullmatch(value))
         }

@@ -76,7 +76,7 @@ def from_grid(
                 columns = header + [f"column {n + 1}" for n in range(width, len(cells))]
                 yield Row(f"{where}{number}", dict(zip(columns, cells, strict=False)))
 
-    return Table(path, header, read, notes, sheet=sheet or "")
+    return Table(path, header, read, notes, sheet=sheet or "", is_sheet=sheet is not None)
 
 
 def _filled(line: Line) -> int:

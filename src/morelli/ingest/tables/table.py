@@ -50,6 +50,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     fixed: dict[str, str] = field(default_factory=dict)  # columns that the format itself assigns
     separator: str = ""  # of a text table, whose numbers may have decimal commas
+    is_sheet: bool = False  # of a workbook, whose numbers may have been typed as text
     sheet: str = ""  # its name, in a file of several tables
     units: dict[str, str] = field(default_factory=dict)  # by column, where the file gives them
     ucds: dict[str, str] = field(default_factory=dict)  # what columns mean, in the IVOA's words
