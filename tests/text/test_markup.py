@@ -33,6 +33,7 @@ from morelli.text.sentences import split_sentences, without_footnotes
         ("1642<sup>3</sup>/1643", "1642[3]/1643"),
         ("was <del>surely</del> <ins>perhaps</ins> his <s>own</s>.", "was perhaps his."),
         ('<span style="text-decoration:line-through">1641</span>1642', "1642"),
+        ("Dom<i>ni Rom<a>e, in <em>Corpus</em>", "Dom<i>ni Rom<a>e, in Corpus"),
         ("Augustu<s> <unknown> a < b & c", "Augustu<s> <unknown> a < b & c"),
         ("<p>One &amp; two</p><p>R&D<br/>three</p>", "One & two\nR&D\nthree"),
     ],

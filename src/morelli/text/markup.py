@@ -41,11 +41,14 @@ def without_tags(text: str, between_blocks: str) -> str:
     """Raised text is left wrapped, for `flattened`."""
     if not _MARKUP.search(text):
         return text
-    # In an inscription, "<s>" is a letter that the editor supplies. It has no end tag.
-    unended = [name for name in _STRIKING if f"</{name}>" not in text.lower()]
+    ended = set(re.findall(r"</(\w+)\s*>", text.lower()))
 
     def escaped(found: re.Match[str]) -> str:
-        is_text = len(found[0]) == 1 or (found["name"] or "").lower() in unended
+        # In an inscription, "<i>" is a letter that the editor supplies. It has no end tag.
+        name = (found["name"] or "").lower()
+        is_letter = len(found[0]) == 3 and found.string[found.start() - 1 : found.start()].isalpha()
+        is_supplied = (is_letter or name in _STRIKING) and name not in ended
+        is_text = len(found[0]) == 1 or bool(name and is_supplied)
         return found[0].replace("&", "&amp;").replace("<", "&lt;") if is_text else found[0]
 
     markup = _MARKUP_OR_SIGN.sub(escaped, _PADDING.sub(r"\1", text))
