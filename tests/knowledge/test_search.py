@@ -87,7 +87,8 @@ def test_a_floor_keeps_near_misses_only_beside_a_passage_that_reaches_it():
 
 def test_a_text_that_no_picture_comes_near_finds_none(museum, clip, new, monkeypatch):
     monkeypatch.setitem(passage_search.PICTURE_FLOORS, (str(clip), "art"), 1.1)
-    assert morelli.search(museum, "a hare", images=True) == []
+    hits = morelli.search(museum, "a hare", images=True)
+    assert (hits, "The nearest are" in hits.notes[0]) == ([], True)
     assert len(morelli.search(museum, image=new[0])) == 2
 
 

@@ -2,6 +2,8 @@ import pytest
 
 import morelli
 from morelli.errors import CallError, UsageError
+from morelli.knowledge.passage_search import PICTURE_FLOORS
+from morelli.knowledge.vectors import image_encoder_of
 from morelli.models import Reply
 from tests.comparisons.conftest import assert_own_citations, looker
 from tests.fakes import scripted
@@ -55,7 +57,9 @@ def test_a_stop_quotes_the_sentence_that_the_search_found(museum):
     assert stop.reasons[0].text == "Its description says: “A vessel has lost her mast.”"
 
 
-def test_a_picture_joins_only_if_the_model_sees_the_theme(museum):
+def test_a_picture_joins_only_if_the_model_sees_the_theme(museum, monkeypatch):
+    encoder = image_encoder_of(museum).checkpoint.name  # though `search` would be sure of none
+    monkeypatch.setitem(PICTURE_FLOORS, (encoder, museum.domain.name), 1.1)
     tour = morelli.tour(museum, "ships", images=True, order="date", model=looker())
     assert ids(tour) == ["quay", "gale", "calm"]
     assert [stop.reasons[0].support for stop in tour.stops] == ["unchecked", "verified", "verified"]

@@ -30,10 +30,12 @@ from morelli.knowledge.vectors import (
 from morelli.limits import QUESTION_LENGTH
 from morelli.models.encoders import Matrix
 from morelli.text.keywords import MOST_WORDS
+from morelli.text.sentences import listed
 
 log = logging.getLogger(__name__)
 
 RANKED = 10  # passages or images, where no `k` is given
+NEAREST = 5  # pictures that are named, where none is a hit
 _NAMING = (Exactness.ID, Exactness.ACCESSION, Exactness.TITLE)
 
 
@@ -85,7 +87,14 @@ def search(
         if hits.total or not text or _has_text(collection) or not collection.items.has_images():
             return hits
         log.info("This collection holds no text, so its images are searched.")
-    found = _showing(collection, text, sifting, start + (k or RANKED))
+    encoder = image_encoder_of(collection)
+    (vector,) = encoder.encode_text([text])
+    found = nearest_items(collection, vector, sifting, start + (k or RANKED))
+    floor = PICTURE_FLOORS.get((encoder.checkpoint.name, collection.domain.name))
+    if found and floor and similar_items(collection, vector, 1)[0][1] < floor:
+        nearest = listed([item.id for item, _ in found[:NEAREST]])
+        note = f"No picture is clearly like these words. The nearest are {nearest}."
+        return Hits([], left_out=sifting.selection.left_out, notes=[*sifting.notes, note])
     return picture_hits(collection, found[start:], sifting)
 
 
@@ -174,15 +183,11 @@ def _has_text(collection: Collection) -> bool:
     return bool(passages or collection.texts.queue(limit=1))
 
 
-def _showing(
-    collection: Collection, text: str, sifting: Sifting, k: int
-) -> list[tuple[Item, float]]:
-    encoder = image_encoder_of(collection)
-    (vector,) = encoder.encode_text([text])
-    floor = PICTURE_FLOORS.get((encoder.checkpoint.name, collection.domain.name))
-    if floor and all(cosine < floor for _, cosine in similar_items(collection, vector, 1)):
-        return []
-    return nearest_items(collection, vector, sifting, k)
+def nearest_pictures(collection: Collection, text: str, where: SearchConditions, k: int) -> Hits:
+    """However little like the text they are, for a caller who then looks at each."""
+    sifting, encoder = Sifting(collection, where, None), image_encoder_of(collection)
+    found = nearest_items(collection, encoder.encode_text([text])[0], sifting, k)
+    return picture_hits(collection, found, sifting)
 
 
 def picture_hits(

@@ -20,7 +20,7 @@ from morelli.comparisons.works import JointPool, NamedWork, WorkPoint, points_of
 from morelli.errors import Advice, CallError, UsageError
 from morelli.fields import periods_in
 from morelli.knowledge.hits import Hit
-from morelli.knowledge.search import search
+from morelli.knowledge.search import nearest_pictures, search
 from morelli.knowledge.vectors import sentence_vectors
 from morelli.models import Model
 from morelli.options.answers import ROUND_WORDS
@@ -72,8 +72,7 @@ def searched_stops(
     found = search(collection, text, where=conditions, k=stops * HITS_PER_STOP)
     candidates = list(found)
     if looker:
-        most = stops * LOOKS_PER_STOP
-        pictured = search(collection, text, where=conditions, images=True, k=most)
+        pictured = nearest_pictures(collection, text, conditions, k=stops * LOOKS_PER_STOP)
         alike = {hit.item for hit in pictured}
         worded = (hit for hit in found if hit.matched != "meaning" and hit.item in alike)
         candidates = [*worded, *pictured]
