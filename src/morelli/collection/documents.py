@@ -77,7 +77,9 @@ class Documents(StorePart):
     def state_of(self, source: str) -> dict[str, Any] | None:
         """As JSON, all that it takes to put a document back."""
         stated, own = self.as_stated(source), Passages(self._db).of_document(source)
-        return stated and {
+        if stated is None:
+            return None
+        return {
             "document": asdict(stated),
             "passages": [asdict(Passage(p.text, p.context, p.page, p.navigation)) for p in own],
             "extracted": Graph(self._db).extractions_of("document", [source]).get(source, []),

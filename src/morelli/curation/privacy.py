@@ -196,8 +196,8 @@ def public_meant(collection: Collection, found: Found, public: Sequence[str]) ->
     if not public:
         return []
     _check_public(collection, found, public)
-    headers = (*found.layouts, *collection.tables.all())
-    columns = {cell_key(name) for table in headers for name in table.header}
+    headers = [*(one.header for one in found.layouts), *(t.header for t in collection.tables.all())]
+    columns = {cell_key(name) for header in headers for name in header}
     return [exactly(name) if cell_key(name) in columns else name for name in public]
 
 
