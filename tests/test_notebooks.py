@@ -47,6 +47,7 @@ def test_the_astronomers_notebook_goes_from_cutouts_to_a_catalogue(tmp_path):
     assert "Error on held-out labels: 0.0% (0 of 24;" in shown
     catalogue = Table.read(tmp_path / "astronomers/labels.fits")
     assert list(catalogue["label"]) == ["FR-I", "FR-II"] * 4
+    assert "unlike any labelled" not in shown
     assert 0 < catalogue["unsure"].sum() < len(catalogue)
 
 

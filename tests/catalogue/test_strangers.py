@@ -25,6 +25,16 @@ def test_a_ring_or_a_nebula_is_never_sure_or_selected(finder):
     assert sum(p.selected for p in galaxies) >= 6
 
 
+@pytest.mark.parametrize("count", [24, 100])
+def test_few_labelled_shapes_seldom_make_one_of_their_kind_odd(count):
+    random, odd = np.random.default_rng(0), []
+    for _ in range(20):
+        rehearsal = Rehearsal(None, random.standard_normal((count, 5)))
+        odd += map(rehearsal.is_odd, random.standard_normal((20, 5)))
+        assert rehearsal.is_odd([6] * 5)
+    assert np.mean(odd) < 0.025
+
+
 def test_an_image_of_another_kind_gets_no_class(trained):
     board = np.kron(np.indices((5, 5)).sum(0) % 2 == 0, np.full((30, 30), 255)).astype(np.uint8)
     board[:40] = 0

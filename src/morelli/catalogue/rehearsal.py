@@ -26,6 +26,7 @@ from morelli.classify.fitting import (
     is_calibrated,
 )
 from morelli.classify.labeller import Labeller
+from morelli.classify.novelty import FEWEST, NEAREST, ODD, RAREST
 from morelli.classify.surveys import USUAL
 from morelli.classify.task import Method, Query, Verdict
 from morelli.images import WorkingCopy, copy_of
@@ -37,8 +38,8 @@ SHAPES = 400  # galaxies that show which shapes are usual
 ENCODED_ANEW = 150  # held-out galaxies, where each costs a pass through the general encoder
 MOST, NOVELTIES = 1500, 60  # held-out galaxies to calibrate on, and to show how novel one looks
 SURE = 0.8  # where the host may be either of two places, a bare majority is no certainty
-NEAREST, RAREST, ODD = 3, 0.99, 1.1  # as for `Novelty`
 FEWEST_SHAPES = 10
+LEEWAY = 0.02  # of the limit, for each shape short of `FEWEST`: a few span less than their kind
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ class Rehearsal:
 
     @cached_property
     def _limit(self) -> float:
-        return ODD * float(np.quantile(self._distances(self.shapes, skip=1), RAREST))
+        leeway = 1 + LEEWAY * max(FEWEST - len(self.shapes), 0)
+        return leeway * ODD * float(np.quantile(self._distances(self.shapes, skip=1), RAREST))
 
 
 REHEARSAL = TypeAdapter(Rehearsal)

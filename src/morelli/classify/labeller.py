@@ -23,6 +23,7 @@ from morelli.stats.performance import ErrorRate
 
 SURE = 0.75  # without a calibration, a label less probable than this is marked unsure
 ODD_IMAGE = "unlike any labelled image"
+UNTOLD = "too few images are labelled to tell whether it is of their kind"
 
 
 @dataclass(frozen=True)
@@ -182,8 +183,8 @@ class Labeller:
         if prediction.label and not (prediction.examples or self.fitted.picks_examples):
             nearest = self.space.ids(self.space.nearest(vector, NEIGHBOURS))
             prediction = replace(prediction, examples=nearest)
-        if prediction.label and novelty.is_odd(score):
-            warnings = (*prediction.warnings, ODD_IMAGE)
+        if prediction.label and (novelty.is_odd(score) or novelty.is_in_doubt(score)):
+            warnings = (*prediction.warnings, ODD_IMAGE if novelty.is_odd(score) else UNTOLD)
             prediction = replace(prediction, warnings=warnings, unsure=True)
         if prediction.label and novelty.is_novel(score) and not forced:
             prediction = replace(prediction, label=None, candidates=None, basis=None, outcome=NOVEL)

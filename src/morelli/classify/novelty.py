@@ -17,6 +17,7 @@ ODD, NOVEL = 1.1, 1.25  # times that limit: from which an image is warned of, an
 SPREADS = 4  # robust standard deviations above the median, which is the limit of a few images
 FEWEST_OF_ANOTHER = 200  # of a further survey, whose limit a half of fewer would leave to luck
 FEWEST = 40  # labelled images, without which too little is known to set any aside
+DOUBTED = 3  # robust standard deviations, from which so few leave open what kind an image is
 
 
 class Novelty:
@@ -31,6 +32,7 @@ class Novelty:
         self._examples = examples
         rows = examples.sample(SAMPLE, among=examples.of_survey(survey))
         self._are_enough = len(rows) >= (FEWEST if survey == USUAL else FEWEST_OF_ANOTHER)
+        are_few = len(rows) < FEWEST
         self._whitening = np.eye(examples.vectors.shape[1], dtype=np.float32)
         if self._are_enough:
             variances, axes = np.linalg.eigh(np.cov(examples.vectors[rows[::2]].T))
@@ -45,10 +47,15 @@ class Novelty:
         if self._are_enough:  # but never so that one stray label stretches it
             limit = min(float(np.quantile(distances, RAREST)), max(limit, np.sort(distances)[-2]))
         self._limit = limit / self._median
+        self._doubted = max(ODD, 1 + DOUBTED * spread / self._median) if are_few else np.inf
 
     def score(self, vector: Matrix, made_from: int | None = None) -> float:
         """One that was `made_from` a labelled image is not compared with that."""
         return self._distance(vector, made_from) / self._median
+
+    def is_in_doubt(self, score: float) -> bool:
+        """Few labels give no whitening, so a stranger may lie as near as an unusual member."""
+        return score > self._doubted
 
     def is_odd(self, score: float) -> bool:
         return score > ODD * self._limit
