@@ -6,7 +6,6 @@ import copy
 import json
 import logging
 import math
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
@@ -90,7 +89,6 @@ class Model:
         self._prices = None if prices == (None, None) else (prices[0] or 0, prices[1] or 0)
         self._caller = Caller(self.name, self.capabilities.concurrency, chosen.retries)
         self._replies: Cache = MemoryCache(limit=0)
-        self._deciding = threading.Lock()
 
     @property
     def name(self) -> str:
@@ -100,18 +98,7 @@ class Model:
     def capabilities(self) -> Capabilities:
         return self.backend.capabilities
 
-    def _decide_strength(self) -> None:
-        """A served model whose name gives no size counts as small until this is done."""
-        backend: Any = self.backend
-        with self._deciding:
-            if not getattr(backend, "is_undecided", False):
-                return
-            parameters = backend.parameters()
-            backend.count_as(
-                strong=parameters >= strength.STRONG_PARAMETERS if parameters else self._passes()
-            )
-
-    def _passes(self) -> bool:
+    def _passes_exam(self) -> bool:
         """The exam is never cached, since a server can put another model behind the same name."""
         uncached = self.caching(MemoryCache(limit=0), MemoryCache(limit=0))
         (reply,) = uncached.generate([strength.EXAM], strength.EXAM_DECODING)
@@ -296,8 +283,8 @@ def as_model(
 ) -> Model:
     """To `decide` whether it is strong may take a call, which a job that need not know can save."""
     chosen = model if isinstance(model, Model) else Model(model, exact=exact)
-    if decide:
-        chosen._decide_strength()
+    if decide and (decide_strength := getattr(chosen.backend, "decide_strength", None)):
+        decide_strength(chosen._passes_exam)
     return chosen
 
 

@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import ssl
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -26,7 +27,7 @@ from morelli.images import Picture, file_bytes
 from morelli.models.caller import Transient
 from morelli.models.protocol import LONGEST_SIDE, Capabilities, Decoding, OnText, Prompt, Reply
 from morelli.models.schemas import with_schema_in_words
-from morelli.models.strength import is_strong_by_name
+from morelli.models.strength import STRONG_PARAMETERS, is_strong_by_name
 from morelli.options.services import Service
 
 log = logging.getLogger(__name__)
@@ -90,6 +91,7 @@ class Hosted:
         if service.reasoning_effort:
             self.identity += f" effort={service.reasoning_effort}"
         self._refused_schemas: set[str] = set()  # by digest
+        self._deciding = threading.Lock()
         self._warn = once_each(log.warning)
 
     def is_at_vendor(self) -> bool:
@@ -102,9 +104,16 @@ class Hosted:
     def is_small(self) -> bool:
         return not (self.capabilities.strong or self.is_undecided)
 
-    def count_as(self, *, strong: bool) -> None:
-        self.capabilities = replace(self.capabilities, strong=strong)
-        self.is_undecided = False
+    def decide_strength(self, passes_exam: Callable[[], bool]) -> None:
+        """A served model whose name gives no size counts as small until this is done."""
+        with self._deciding:
+            if not self.is_undecided:
+                return
+            size = None
+            with suppress(ModelError, Transient, MalformedReplyError):
+                size = self.parameters()
+            strong = size >= STRONG_PARAMETERS if size else passes_exam()
+            self.capabilities, self.is_undecided = replace(self.capabilities, strong=strong), False
 
     def abilities(self) -> Capabilities:
         raise NotImplementedError

@@ -5,7 +5,6 @@ import logging
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,13 +12,7 @@ from pydantic import AliasPath, BaseModel, Field
 
 from morelli.errors import Advice, CallError, ModelError
 from morelli.models.budget import likely_tokens
-from morelli.models.caller import Transient
-from morelli.models.hosted.base import (
-    THINKING_TOKENS,
-    Hosted,
-    MalformedReplyError,
-    encoded,
-)
+from morelli.models.hosted.base import THINKING_TOKENS, Hosted, MalformedReplyError, encoded
 from morelli.models.hosted.label_scores import label_scores
 from morelli.models.protocol import Capabilities, Decoding, Message, Outcome, Prompt, Reply
 from morelli.models.schemas import portable
@@ -117,12 +110,8 @@ class Compatible(Hosted):
 
     def parameters(self) -> int | None:
         """llama.cpp lists it. With one model loaded, it answers to any name."""
-        with suppress(ModelError, Transient, MalformedReplyError):
-            listed = self.call(self.request, {"path": "models"}, _ModelList).data
-            for model in listed:
-                if model.id == self.model or len(listed) == 1:
-                    return model.parameters
-        return None
+        listed = self.call(self.request, {"path": "models"}, _ModelList).data
+        return next((m.parameters for m in listed if m.id == self.model or len(listed) == 1), None)
 
     def thinks(self) -> bool:
         return self._effort != "none" if self._effort else bool(_REASONING.match(self.model))

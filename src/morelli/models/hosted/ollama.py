@@ -3,16 +3,14 @@
 import base64
 import os
 import re
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from pydantic import AliasPath, BaseModel, Field
 
-from morelli.errors import Advice, CallError, ModelError
+from morelli.errors import Advice, CallError
 from morelli.models.budget import likely_tokens
-from morelli.models.caller import Transient
-from morelli.models.hosted.base import MalformedReplyError, RejectedError, encoded
+from morelli.models.hosted.base import RejectedError, encoded
 from morelli.models.hosted.chat import ALTERNATIVES, Compatible, Completion, ScoredToken
 from morelli.models.protocol import Decoding, Message, Prompt
 from morelli.models.schemas import with_schema_in_words
@@ -57,9 +55,7 @@ class Ollama(Compatible):
 
     def parameters(self) -> int | None:
         posted = {"path": "api/show", "body": {"model": self.model}}
-        with suppress(ModelError, Transient, MalformedReplyError):
-            return self.call(self.request, posted, _Shown).parameters
-        return None
+        return self.call(self.request, posted, _Shown).parameters
 
     def exchange(self, prompt: Prompt, decoding: Decoding, *, scored: bool) -> Completion:
         if decoding.schema and not self.is_small():
