@@ -8,7 +8,6 @@ from morelli.errors import Advice, InputError, MorelliError, advised
 
 # The module that each extra of pyproject.toml brings.
 EXTRAS = {
-    "anthropic": "anthropic",  # Anthropic's models
     "gemini": "google.genai",  # Google's models
     "mcp": "mcp",  # serving a collection to an assistant
     "ray": "ray",  # working on several cores or machines

@@ -44,6 +44,12 @@ def test_only_openai_is_told_the_organisation_and_the_project(server, monkeypatc
     assert (own, other) == ([f"Bearer {KEY}", "org-1", "proj-1"], [f"Bearer {KEY}", None, None])
 
 
+def test_anthropic_is_sent_the_key_and_the_version_of_its_api(server):
+    morelli.Model(NAMES["anthropic"], base_url=server.url).generate([HELLO])
+    sent = server.requests[0].headers
+    assert (sent["Authorization"], sent["anthropic-version"]) == (f"Bearer {KEY}", "2026-10-21")
+
+
 def use_proxy(monkeypatch, proxy):
     for variable in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(variable, raising=False)

@@ -122,12 +122,11 @@ class Hosted:
         """Whether hidden reasoning counts against the cap on a reply's tokens."""
         return False
 
-    def connect(self, key: str) -> Any:
-        """The client, with its own retries off."""
-        raise NotImplementedError
+    def headers(self) -> dict[str, str]:
+        return {}
 
-    def http_client(self, headers: Mapping[str, str] | None = None) -> httpx2.Client:
-        """What is meant for a server on this machine never goes through a proxy."""
+    def connect(self, key: str) -> Any:
+        """A client that does not retry. What is meant for this machine goes through no proxy."""
         unlimited = httpx2.Limits(max_connections=None)  # `Caller` holds the calls to their number
         direct = None
         if self.is_on_this_machine:
@@ -135,12 +134,18 @@ class Hosted:
             trusted = self.url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
             direct = httpx2.HTTPTransport(verify=trusted, limits=unlimited)
         return httpx2.Client(
-            headers=headers,
+            headers={"Authorization": f"Bearer {key}", **self.headers()},
             timeout=self.service.timeout,
             follow_redirects=True,
             limits=unlimited,
             transport=direct,
         )
+
+    def request(self, path: str, body: dict[str, Any] | None = None) -> Any:
+        """The server's JSON. It is a POST if there is a body, and else a GET."""
+        url = self.url.copy_with(path=f"{self.url.path.rstrip('/')}/{path}")
+        response = self.client.request("POST" if body else "GET", url, json=body)
+        return response.raise_for_status().json()
 
     def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
         """Translate the prompt, pass it to `call`, and translate what comes back."""
@@ -148,7 +153,7 @@ class Hosted:
 
     def service_errors(self) -> tuple[type[Exception], ...]:
         """What the client raises when a service refuses, or cannot be reached."""
-        return (self.sdk.APIError if self.sdk else httpx2.HTTPError,)
+        return (httpx2.HTTPError,)
 
     def unreadable_errors(self) -> tuple[type[Exception], ...]:
         """What the client raises for a reply that is not in the service's format."""
@@ -268,7 +273,7 @@ def _is_this_machine(host: str) -> bool:
 
 def _body(error: Exception) -> Any:
     if not isinstance(error, httpx2.HTTPStatusError):
-        return getattr(error, "body", None) or getattr(error, "details", None) or error
+        return getattr(error, "details", None) or error
     try:
         return error.response.json()
     except ValueError:

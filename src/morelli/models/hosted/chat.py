@@ -96,7 +96,6 @@ class Compatible(Hosted):
     """Any server at `base_url`. It is never sent another service's key."""
 
     KEYS: tuple[str, ...] = ("MORELLI_API_KEY",)
-    HEADERS: tuple[tuple[str, str], ...] = ()  # each with the variable that may hold its value
     CONCURRENCY = 4
     EFFORT: str | None = None  # of reasoning, unless the user sets one
 
@@ -115,17 +114,6 @@ class Compatible(Hosted):
 
     def thinks(self) -> bool:
         return self._effort != "none" if self._effort else bool(_REASONING.match(self.model))
-
-    def connect(self, key: str) -> Any:
-        given = {header: os.environ.get(variable) for header, variable in self.HEADERS}
-        headers = {header: value for header, value in given.items() if value}
-        return self.http_client({"Authorization": f"Bearer {key}", **headers})
-
-    def request(self, path: str, body: dict[str, Any] | None = None) -> Any:
-        """The server's JSON. It is a POST if there is a body, and else a GET."""
-        url = self.url.copy_with(path=f"{self.url.path.rstrip('/')}/{path}")
-        response = self.client.request("POST" if body else "GET", url, json=body)
-        return response.raise_for_status().json()
 
     def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
         return self._complete(prompt, decoding)[0]
@@ -249,11 +237,14 @@ class OpenAI(Compatible):
     KEYS = ("OPENAI_API_KEY",)
     ADDRESS = "https://api.openai.com/v1"
     ADDRESS_VARIABLE = "OPENAI_BASE_URL"
-    HEADERS = (("OpenAI-Organization", "OPENAI_ORG_ID"), ("OpenAI-Project", "OPENAI_PROJECT_ID"))
     CONCURRENCY = 8
 
     def abilities(self) -> Capabilities:
         return replace(super().abilities(), images=500)
+
+    def headers(self) -> dict[str, str]:
+        variables = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+        return {name: os.environ[v] for name, v in variables.items() if os.environ.get(v)}
 
     def settings(self, decoding: Decoding) -> dict[str, Any]:
         # Without `store`, the project's logging setting decides whether prompts are kept.

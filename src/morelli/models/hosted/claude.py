@@ -43,23 +43,20 @@ class _ClaudeMessage(BaseModel):
 class Anthropic(Hosted):
     """Claude, for `anthropic:NAME`."""
 
-    EXTRA = "anthropic"
     KEYS = ("ANTHROPIC_API_KEY",)
     ADDRESS = "https://api.anthropic.com"
     ADDRESS_VARIABLE = "ANTHROPIC_BASE_URL"
 
     def abilities(self) -> Capabilities:
-        # The version of the API that the SDK asks for has no temperature.
         return Capabilities(scores=False, temperature=False, images=100)
+
+    def headers(self) -> dict[str, str]:
+        return {"anthropic-version": "2026-10-21"}  # in which there is no temperature
 
     def thinks(self) -> bool:
         """From the fifth generation on, it does so unasked."""
         generation = re.match(r"claude-[a-z]+-(\d+)", self.model)
         return generation is not None and int(generation[1]) >= 5
-
-    def connect(self, key: str) -> Any:
-        options = {"base_url": self.address, "timeout": self.service.timeout, "max_retries": 0}
-        return self.sdk.Anthropic(api_key=key, http_client=self.http_client(), **options)
 
     def send(self, prompt: Prompt, decoding: Decoding) -> Reply:
         turns = [m for m in prompt if m.role != "system"]
@@ -67,13 +64,13 @@ class Anthropic(Hosted):
         if rules := [str(part) for m in prompt if m.role == "system" for part in m.parts]:
             chosen["system"] = "\n".join(rules)
         if self.capabilities.temperature:
-            chosen["extra_body"] = {"temperature": decoding.temperature}
+            chosen["temperature"] = decoding.temperature
         if decoding.schema:
             schema = {"type": "json_schema", "schema": portable(decoding.schema)}
             chosen["output_config"] = {"format": schema}
         messages = [{"role": m.role, "content": list(map(_block, m.parts))} for m in turns]
         request = {"model": self.model, "messages": messages, **chosen}
-        response = self.call(self.client.messages.create, request, _ClaudeMessage)
+        response = self.call(self.request, {"path": "v1/messages", "body": request}, _ClaudeMessage)
         text = "".join(block.text for block in response.content if block.type == "text")
         outcome, usage = OUTCOMES.get(response.stop_reason or "", "complete"), response.usage
         if outcome == "refused":
