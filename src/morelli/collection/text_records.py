@@ -138,7 +138,6 @@ def settle_texts(sql: sqlite3.Connection, ids: Iterable[str]) -> None:
             f"UPDATE texts SET stands = NOT stands WHERE item IN {ANY_OF} AND stands != ({stands})",
             (listed(ids),),
         )
-        sql.execute("INSERT OR REPLACE INTO settings VALUES ('texts', hex(randomblob(8)))")
 
 
 def _letters(value: str) -> str:

@@ -133,10 +133,6 @@ class ItemTexts:
         names = ("approved", "draft", "doubtful", "flagged")
         return {style: dict(zip(names, numbers, strict=True)) for style, *numbers in rows}
 
-    def edition(self) -> str:
-        """Differs whenever another version may stand. `Collection.content` follows the items."""
-        return str(self._db.value("SELECT value FROM settings WHERE key = 'texts'") or "")
-
     def due(
         self, style: str, *, method: str | None = None, further_views: bool = True
     ) -> list[tuple[str, str]]:

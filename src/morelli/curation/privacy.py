@@ -1,7 +1,7 @@
 """Making columns and documents private, or public again. See also `collection.privacy`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
@@ -77,13 +77,7 @@ def private_documents(
     paths = [*(document.path for document in collection.documents), *collection.documents.private()]
     linked = (path for entry in found.entries for path in entry.documents or ())
     paths += [str(path.resolve()) for path in (*linked, *(c.path for c in found.documents))]
-    meant: dict[str, Path] = {}
-    for name in names:
-        fitting = paths_meant(name, paths)
-        if len(fitting) > 1:
-            raise UsageError(f"{name} could be {' or '.join(sorted(fitting))}.")
-        if fitting:
-            meant[name] = Path(fitting.pop())
+    meant = {name: Path(path) for name in names if (path := _document_meant(name, paths))}
     columns = [name for name in options.private if name not in meant]
     return replace(options, private=columns), list(meant.values())
 
@@ -193,29 +187,25 @@ def _set_apart(collection: Collection, options: Reading, ids: Sequence[str]) -> 
 
 def public_meant(collection: Collection, found: Found, public: Sequence[str]) -> list[str]:
     """A column's own name opens no other column, as `Value` would open `Value ($)`."""
-    if not public:
-        return []
-    _check_public(collection, found, public)
-    headers = [*(one.header for one in found.layouts), *(t.header for t in collection.tables.all())]
-    columns = {cell_key(name) for header in headers for name in header}
-    return [exactly(name) if cell_key(name) in columns else name for name in public]
-
-
-def _check_public(collection: Collection, found: Found, public: Sequence[str]) -> None:
-    private = collection.items.private_columns()
-    names = [*private, *(name for layout in found.layouts for name in layout.header)]
+    private, paths = collection.items.private_columns(), collection.documents.private()
+    read = [name for layout in found.layouts for name in layout.header]
     for name in public:
-        is_column = any(is_private(known, (name,)) for known in names)
-        if not (_private_document(collection, name) or is_column):
-            listed = ", ".join([*private, *collection.documents.private().values()]) or "none"
+        is_column = any(is_private(known, (name,)) for known in (*private, *read))
+        if not (_document_meant(name, paths) or is_column):
+            listed = ", ".join([*private, *paths.values()]) or "none"
             raise UsageError(
                 f"There is no private column {name!r}, nor such a document. Private: {listed}."
             )
+    columns = set(map(cell_key, (*read, *_headers(collection)))) if public else set()
+    return [exactly(name) if cell_key(name) in columns else name for name in public]
 
 
-def _private_document(collection: Collection, name: str) -> str | None:
-    """Its path."""
-    fitting = paths_meant(name, list(collection.documents.private())) if Path(name).name else set()
+def _headers(collection: Collection) -> list[str]:
+    return list(dict.fromkeys(name for table in collection.tables.all() for name in table.header))
+
+
+def _document_meant(name: str, paths: Iterable[str]) -> str | None:
+    fitting = paths_meant(name, list(paths)) if is_document(Path(name)) else set()
     if len(fitting) > 1:
         raise UsageError(f"{name} could be {' or '.join(sorted(fitting))}.")
     return next(iter(fitting), None)
@@ -235,27 +225,15 @@ def _publish_documents(collection: Collection, paths: set[str]) -> None:
         collection.documents.make_public(path)
 
 
-def _staying_private(
-    collection: Collection, known: list[str], public: tuple[str, ...]
-) -> list[str]:
+def _staying_private(collection: Collection, public: tuple[str, ...]) -> list[str]:
     """A name that covered an opened column gives way to those of its other columns."""
-    headers = dict.fromkeys(name for table in collection.tables.all() for name in table.header)
-    private = [
-        name
-        for name in known
-        if not (is_private(name, public) or any(_is_alike(name, other) for other in public))
-    ]
+    known, headers = tuple(collection.items.private_columns()), _headers(collection)
+    opened = set(map(column_key, public))
+    private = [n for n in known if not (is_private(n, public) or column_key(n) in opened)]
     keys = set(map(cell_key, headers))
-    others = (
-        name
-        for name in (*headers, *(name for name in known if cell_key(name) not in keys))
-        if is_private(name, tuple(known)) and not is_private(name, (*public, *private))
-    )
+    columns = (*headers, *(name for name in known if cell_key(name) not in keys))
+    others = (n for n in columns if is_private(n, known) and not is_private(n, (*public, *private)))
     return [*private, *map(exactly, others)]
-
-
-def _is_alike(private: str, opened: str) -> bool:
-    return column_key(private) == column_key(opened) and is_private(opened, (private,))
 
 
 def publish(collection: Collection, public: Sequence[str], *, dry: bool) -> list[StoredChange]:
@@ -263,8 +241,9 @@ def publish(collection: Collection, public: Sequence[str], *, dry: bool) -> list
     if not public:
         return []
     with collection.database.transaction():
-        paths = {name: path for name in public if (path := _private_document(collection, name))}
-        public, sources = [n for n in public if n not in paths], collection.documents.private()
+        sources = collection.documents.private()
+        paths = {name: path for name in public if (path := _document_meant(name, sources))}
+        public = [name for name in public if name not in paths]
         changes = [
             StoredChange("document", sources[path], "updated", {"text": (PRIVATE, PUBLIC)})
             for path in paths.values()
@@ -272,7 +251,7 @@ def publish(collection: Collection, public: Sequence[str], *, dry: bool) -> list
         if paths and not dry:
             _publish_documents(collection, set(paths.values()))
         known = collection.items.private_columns()
-        private = _staying_private(collection, known, tuple(public))
+        private = _staying_private(collection, tuple(public))
         ids = [item.id for item in collection.items if item.private] if private != known else []
         if not dry:
             collection.set_private_columns(private)
