@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from PIL import Image
 
 from morelli.models.encoders import image_encoder
 from morelli.models.int8_layers import Int8Linear, can_quantise, kernels_work
@@ -52,3 +53,11 @@ def test_the_default_encoder_stays_close_to_full_precision_in_any_company():
     if best_device() == "cpu":  # elsewhere nothing is quantised
         assert cosines.max() < 0.99999
     assert image_encoder(name).encode(images[1:])[0] @ fast[1] > 0.99999
+
+
+@pytest.mark.real
+def test_a_source_on_a_black_sky_keeps_full_precision():
+    name, sky = "google/siglip-base-patch16-224", Image.new("RGB", (150, 150))
+    sky.paste(speckled("red").resize((12, 5)), (70, 72))
+    (usual,), (exact,) = image_encoder(name).encode([sky]), image_encoder(name, True).encode([sky])
+    assert usual @ exact > 0.99999

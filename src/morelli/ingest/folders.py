@@ -125,8 +125,8 @@ def lone_images(
         )
         yield entry
         for frame in frames_after_the_first(file) if options.keeps_rows else ():
-            own = f"{entry.id}{FRAME_MARK}{frame.number + 1}"
-            yield replace(entry, id=own, origin=str(frame), images={"image": frame})
+            frame_id = f"{entry.id}{FRAME_MARK}{frame.number + 1}"
+            yield replace(entry, id=frame_id, origin=str(frame), images={"image": frame})
 
 
 def _classes(root: Path, subfolders: Counter[Parts], known: Sequence[str]) -> dict[Parts, str]:

@@ -158,7 +158,7 @@ class ImageEncoder(PretrainedModel):
 
     def encode(self, images: Sequence[Image]) -> Matrix:
         if self._is_named(INT8_IMAGES) and not self.exact and self.placement.device == "cpu":
-            return unit_rows(np.array(on_each_core(self._siglip.vector, images)))
+            return unit_rows(np.array(on_each_core(self._siglip_vector, images)))
         processor = self._processor
 
         def forward(batch: Sequence[Image]) -> Any:
@@ -181,12 +181,19 @@ class ImageEncoder(PretrainedModel):
 
         return unit_rows(self._run(forward, texts, [0] * len(texts)))
 
-    @cached_property
-    def _siglip(self) -> SiglipImages:
+    def _siglip_vector(self, image: Image) -> Any:
+        """Small sources on a black sky have such similar vectors that 8 bits would blur them."""
         from morelli.models.siglip import SiglipImages
 
-        with explaining_failure(self.checkpoint, self.ROLE):
-            return SiglipImages(self.checkpoint.folder, int8=True)
+        int8 = image.convert("L").histogram()[0] < image.width * image.height / 2
+        with self._busy, explaining_failure(self.checkpoint, self.ROLE):
+            if int8 not in self._siglips:
+                self._siglips[int8] = SiglipImages(self.checkpoint.folder, int8=int8)
+        return self._siglips[int8].vector(image)
+
+    @cached_property
+    def _siglips(self) -> dict[bool, SiglipImages]:
+        return {}
 
     @cached_property
     def _processor(self) -> Any:
