@@ -1,9 +1,12 @@
+import numpy as np
 import pytest
 import torch
 
 from morelli.errors import ModelError
 from morelli.images import Picture
 from morelli.models import Decoding, Model, user
+from morelli.models.hub import locate
+from morelli.models.local.t5 import OnnxT5
 from morelli.models.local.text import continuation_in
 from tests.fakes import speckled
 
@@ -46,3 +49,17 @@ def test_scores_are_the_plain_forward_passs(plain):
 def test_a_picture_is_refused():
     with pytest.raises(ModelError, match="reads only text"):
         Model(SMALL).generate([[user(Picture(speckled("red")), "What is it?")]])
+
+
+@pytest.mark.parametrize(("int8", "tolerance"), [(False, 1e-3), (True, 0.3)])
+def test_onnx_runtime_gives_the_plain_forward_passs_chances(plain, int8, tolerance):
+    tokenizer, network = plain
+    source = tokenizer.encode(" ".join([PROMPT] * 8))  # so that the farthest bucket is used
+    reply = [0, *tokenizer.encode("The heron stands in the shallow water of the canal and waits.")]
+    with torch.no_grad():
+        logits = network(torch.tensor([source]), decoder_input_ids=torch.tensor([reply])).logits[0]
+    decoder = OnnxT5(locate(SMALL), int8=int8).start(source)
+    first = decoder.logits([*reply[:3], 77, 78], after=0)[:3]  # two wrong guesses are taken back
+    ours = torch.from_numpy(np.vstack([first, decoder.logits(reply[3:], after=3)]))
+    assert (ours.softmax(-1) - logits.softmax(-1)).abs().max() < tolerance
+    assert int8 or torch.allclose(ours, logits, atol=0.01)

@@ -43,7 +43,7 @@ class Bert:
         self._parts = self.weights["embeddings.token_type_embeddings.weight"]
         self.tokenizer = _tokenizer(folder)
         self.tokenizer.enable_truncation(min(most_tokens, len(self._places)))
-        self._session = _session(WeightsFile(folder, prefix), config, int8=int8)
+        self._session = _session(self.weights, config, int8=int8)
         release_freed_memory()
 
     @staticmethod
@@ -63,7 +63,6 @@ class Bert:
 
 
 def _session(weights: WeightsFile, config: dict[str, Any], *, int8: bool) -> Any:
-    """The `weights` are a mapping of their own, so that the pages that were read go with it."""
     graph = EncoderGraph(weights, config, int8=int8)
     x = graph.norm("x", "embeddings.LayerNorm")
     for number in range(config["num_hidden_layers"]):

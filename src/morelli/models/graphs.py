@@ -11,6 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from morelli.models.memory import release_freed_memory
+
+STAGE = 8  # layers
 MICROSOFT = "com.microsoft"  # the domain of ONNX Runtime's fused operators
 _TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7}
 
@@ -61,6 +64,7 @@ class OnnxGraph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
+        options.enable_cpu_mem_arena = False  # each graph would keep the most that it ever used
         # Idle workers would otherwise spin on the cores that are needed next.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(w) for w in self._weights.values()]
@@ -71,6 +75,32 @@ class OnnxGraph:
         operator_sets = [_message({1: "", 2: 21}), _message({1: MICROSOFT, 2: 1})]
         model = _message({1: 10, 7: graph, 8: operator_sets})
         return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+class Stages:
+    """A large network as a row of graphs, since making a session takes thrice its weights."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads = threads
+        self._sessions: list[tuple[Any, list[str], list[str]]] = []
+
+    def add(self, graph: OnnxGraph, inputs: Mapping[str, str], outputs: Mapping[str, str]) -> None:
+        """`outputs` gives the name under which later stages find each of the graph's values."""
+        session = graph.session(inputs, list(outputs.values()), self._threads)
+        self._sessions.append((session, list(inputs), list(outputs)))
+        release_freed_memory()
+
+    def run(self, values: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+        """The values, and over them the outputs of each stage in turn."""
+        known = dict(values)
+        for session, inputs, outputs in self._sessions:
+            given = session.run(None, {name: known[name] for name in inputs})
+            known |= zip(outputs, given, strict=True)
+        return known
+
+
+def stage_layers(layers: int) -> list[range]:
+    return [range(first, min(first + STAGE, layers)) for first in range(0, layers, STAGE)]
 
 
 # The numbers below are those of the fields in onnx.proto. To import the `onnx` package would take

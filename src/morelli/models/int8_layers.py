@@ -12,7 +12,7 @@ from safetensors import safe_open
 
 from morelli.errors import first_line
 from morelli.models.hub import Checkpoint
-from morelli.models.layers import HADAMARD, Array
+from morelli.models.layers import HADAMARD, NARROWEST, Array
 from morelli.models.memory import release_freed_memory
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
 
 BLOCK = len(HADAMARD)  # channels that are mixed before rounding
-NARROWEST = 768  # in a narrower network, the rounding costs what the product saves
 
 
 def can_quantise(config: Any) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from morelli.models.graphs import MICROSOFT, OnnxGraph
+from morelli.models.graphs import MICROSOFT, OnnxGraph, Stages, stage_layers
 from morelli.models.local.decoder import Mask
 from morelli.models.memory import release_freed_memory
 
@@ -35,8 +35,10 @@ class Int8Model:
 
     def __init__(self, model: Any) -> None:
         self.rotary = model.get_decoder().rotary_emb
-        graph = _Graph(model)
-        self.session = graph.session(graph.inputs, graph.outputs, torch.get_num_threads())
+        self.stages = Stages(torch.get_num_threads())
+        for layers in stage_layers(len(model.get_decoder().layers)):
+            graph = _Graph(model, layers)
+            self.stages.add(graph, graph.inputs, graph.outputs)
 
 
 class Int8Decoder:
@@ -68,27 +70,29 @@ class Int8Decoder:
         }
         for layer, (keys, values) in enumerate(self._buffer):
             inputs[f"keys{layer}"], inputs[f"values{layer}"] = keys, values
-        logits, latest = self._model.session.run(None, inputs)
-        self._buffer[:, :, :, old : old + new] = latest.reshape(*self._buffer.shape[:3], new, -1)
+        outputs = self._model.stages.run(inputs)
+        for layer, (keys, values) in enumerate(self._buffer[:, :, :, old : old + new]):
+            keys[:], values[:] = outputs[f"keys{layer}"], outputs[f"values{layer}"]
         self._length += new
-        return np.asarray(logits, dtype=np.float32)
+        return outputs["x"]
 
 
 class _Graph(OnnxGraph):
     """T is the new tokens, S the buffer, D the head width."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, layers: range) -> None:
         super().__init__()
         self._config = config = model.config.get_text_config()
         decoder = model.get_decoder()
         self._groups = config.num_attention_heads // config.num_key_value_heads
         self._bias = self.op("Tile", "bias", self.constant([self._groups, 1]))
 
-        x, latest = "x", []
-        for number, layer in enumerate(decoder.layers):
+        x, latest = "x", {}
+        for number in layers:
+            layer = decoder.layers[number]
             normed = self._norm(x, layer.input_layernorm)
             attended, keys, values = self._attention(normed, layer.self_attn, number)
-            latest += [keys, values]
+            latest |= {f"keys{number}": keys, f"values{number}": values}
             release_freed_memory()
             x = self.op("Add", x, attended)
             normed = self._norm(x, layer.post_attention_layernorm)
@@ -96,14 +100,12 @@ class _Graph(OnnxGraph):
             gate, up = self._split(both, [config.intermediate_size] * 2, axis=-1)
             active = self.op("Mul", self.op("Mul", gate, self.op("Sigmoid", gate)), up)
             x = self.op("Add", x, self._linear(active, layer.mlp.down_proj))
-        x = self._norm(self.op("Gather", x, "rows"), decoder.norm)
-        self.outputs = [
-            self._linear(x, model.get_output_embeddings()),
-            self.op("Concat", *latest, axis=0),
-        ]
-        buffers = (f"{part}{n}" for n in range(len(decoder.layers)) for part in ("keys", "values"))
-        self.inputs = dict.fromkeys(["x", "cos", "sin", "bias", *buffers], "float32")
-        self.inputs["rows"] = "int64"
+        self.inputs = dict.fromkeys(["x", "cos", "sin", "bias", *latest], "float32")
+        if layers.stop == len(decoder.layers):
+            self.inputs["rows"] = "int64"
+            x = self._norm(self.op("Gather", x, "rows"), decoder.norm)
+            x = self._linear(x, model.get_output_embeddings())
+        self.outputs = {"x": x, **latest}
 
     def _attention(self, x: str, attention: Any, layer: int) -> tuple[str, str, str]:
         heads, shared = self._config.num_attention_heads, self._config.num_key_value_heads

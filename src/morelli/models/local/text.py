@@ -2,19 +2,21 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
-import torch
+import numpy as np
+import scipy  # which loads its parts only when they are used
 
 from morelli.errors import ModelError
 from morelli.models.encoders import PretrainedModel
 from morelli.models.hub import Checkpoint, loading
-from morelli.models.int8_layers import Int8Linear, StoredWeights, can_quantise
-from morelli.models.memory import release_freed_memory
+from morelli.models.layers import Array
+from morelli.models.local.t5 import OnnxT5
 from morelli.models.protocol import Capabilities, Decoding, OnText, Prompt, Reply
 
 MAX_TOKENS = 512  # the length of the model's training inputs
 GUESSED_TOKENS = 8
+START = 0  # the token with which T5 begins a reply
 RUNTIME = 1  # raise when a change here alters replies, so that cached ones are not reused
 
 
@@ -56,52 +58,29 @@ class TextBackend(PretrainedModel):
             return [self._score(self._source(prompt), replies) for prompt in prompts]
 
     def _score(self, source: list[int], replies: list[list[int]]) -> list[float]:
-        from transformers import DynamicCache, EncoderDecoderCache
-
-        model, scores = self.model, []
-        # The replies share the keys and values of the source.
-        source_cache = DynamicCache()
-        with torch.inference_mode():
-            encoded = model.encoder(input_ids=self._tensor(source))
-            for reply in replies:
-                cache = EncoderDecoderCache(DynamicCache(), source_cache)
-                read = self._tensor([model.config.decoder_start_token_id, *reply[:-1]])
-                logits = self._decode(encoded, read, cache)
-                scores.append(float(logits.log_softmax(-1)[range(len(reply)), reply].sum()))
+        decoder, scores = self.model.start(source), []
+        for reply in replies:
+            log_p = scipy.special.log_softmax(decoder.logits([START, *reply[:-1]], after=0), axis=1)
+            scores.append(float(log_p[range(len(reply)), reply].sum()))
         return scores
 
     def _write(self, source: list[int], max_tokens: int) -> Reply:
         """Greedy decoding. A reply mostly copies its prompt, so each pass also tries the prompt's
         next few tokens, and keeps as many as the model would have chosen itself."""
-        from transformers import DynamicCache, EncoderDecoderCache
-
-        model, end = self.model, self._tokenizer.eos_token_id
-        written = [model.config.decoder_start_token_id]
-        cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
-        with torch.inference_mode():
-            encoded = model.encoder(input_ids=self._tensor(source))
-            while end not in written and len(written) <= max_tokens:
-                guessed = continuation_in(source, written)
-                logits = self._decode(encoded, self._tensor([written[-1], *guessed]), cache)
-                chosen = logits.argmax(-1).tolist()
-                agreed = 0
-                while agreed < len(guessed) and guessed[agreed] == chosen[agreed]:
-                    agreed += 1
-                written += chosen[: agreed + 1]
-                if agreed < len(guessed):
-                    cache.self_attention_cache.crop(agreed - len(guessed))
+        decoder, end, written = self.model.start(source), self._tokenizer.eos_token_id, [START]
+        while end not in written and len(written) <= max_tokens:
+            guessed = continuation_in(source, written)
+            logits = decoder.logits([written[-1], *guessed], after=len(written) - 1)
+            chosen = logits.argmax(-1).tolist()
+            agreed = 0
+            while agreed < len(guessed) and guessed[agreed] == chosen[agreed]:
+                agreed += 1
+            written += chosen[: agreed + 1]
         tokens = written[1 : max_tokens + 1]
         complete = end in tokens
         tokens = tokens[: tokens.index(end)] if complete else tokens
         text = self._tokenizer.decode(tokens, skip_special_tokens=True).strip()
         return Reply(text, "complete" if complete else "cut-off", len(tokens))
-
-    def _decode(self, encoded: Any, tokens: torch.Tensor, cache: Any) -> torch.Tensor:
-        output = self.model(
-            encoder_outputs=encoded, decoder_input_ids=tokens, cache=cache, use_cache=True
-        )
-        logits: torch.Tensor = output.logits[0].float()  # (tokens, vocabulary)
-        return logits
 
     def _source(self, prompt: Prompt) -> list[int]:
         """A prompt that is too long loses its opening, since its request comes last."""
@@ -112,21 +91,41 @@ class TextBackend(PretrainedModel):
         tokens = self._tokenizer.encode(text, split_special_tokens=True, verbose=False)
         return list(tokens[-MAX_TOKENS:])
 
-    def _tensor(self, tokens: list[int]) -> torch.Tensor:
-        return torch.tensor([tokens], device=self.placement.device)
-
-    def _model_on(self, device: str) -> Any:
+    def _model_on(self, device: str) -> "OnnxT5 | TorchT5":
         with loading(self.checkpoint, self.ROLE):
-            from transformers import AutoConfig, AutoModelForSeq2SeqLM
+            if not self.exact and device == "cpu" and OnnxT5.suits(self.checkpoint):
+                return OnnxT5(self.checkpoint, int8=True)
+            return TorchT5(self._load("AutoModelForSeq2SeqLM", dtype="float32").to(device))
 
-            folder = self.checkpoint.folder
-            config = AutoConfig.from_pretrained(folder)
-            if not self.exact and device == "cpu" and can_quantise(config):
-                with torch.device("meta"):
-                    empty = AutoModelForSeq2SeqLM.from_config(config)
-                return _filled_in_int8(empty.eval().requires_grad_(False), self.checkpoint)
-            model = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.float32)
-            return model.to(device).eval().requires_grad_(False)
+
+class TorchT5:
+    """The counterpart of `OnnxT5`, for any device and in float32."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model.eval().requires_grad_(False)
+
+    def start(self, source: list[int]) -> Self:
+        from transformers import DynamicCache, EncoderDecoderCache
+
+        self._encoded = self._model.encoder(input_ids=self._tensor(source))
+        self._cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+        return self
+
+    def logits(self, tokens: list[int], after: int) -> Array:
+        if excess := self._cache.get_seq_length() - after:
+            self._cache.self_attention_cache.crop(-excess)
+        output = self._model(
+            encoder_outputs=self._encoded,
+            decoder_input_ids=self._tensor(tokens),
+            cache=self._cache,
+            use_cache=True,
+        )
+        return np.asarray(output.logits[0].cpu())
+
+    def _tensor(self, tokens: list[int]) -> Any:
+        import torch
+
+        return torch.tensor([tokens], device=self._model.device)
 
 
 def continuation_in(source: list[int], written: list[int]) -> list[int]:
@@ -136,21 +135,3 @@ def continuation_in(source: list[int], written: list[int]) -> list[int]:
             if source[start : start + length] == written[-length:]:
                 return source[start + length : start + length + GUESSED_TOKENS]
     return []
-
-
-def _filled_in_int8(model: Any, checkpoint: Checkpoint) -> Any:
-    """Reads one tensor at a time, so that the full-size weights are never all in memory."""
-    stored = StoredWeights(checkpoint)
-    words = stored.read("shared.weight")
-    for path, module in list(model.named_modules()):
-        if not hasattr(module, "weight"):
-            continue
-        name = f"{path}.weight"
-        is_tied = path.endswith(("shared", "embed_tokens")) or name not in stored.files
-        weight = words if is_tied else stored.read(name)
-        if isinstance(module, torch.nn.Linear):
-            model.set_submodule(path, Int8Linear(weight))
-            release_freed_memory()
-        else:
-            module.weight = torch.nn.Parameter(weight, requires_grad=False)
-    return model
