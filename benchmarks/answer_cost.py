@@ -34,7 +34,7 @@ MIX = [
     for question in [q for q in load("everyday") if q["kind"] == kind][:OF_EACH]
 ]
 # With a check, these load every model. Their work is in no set.
-WARMING = ("Is the girl by the door outdoors?", "Why did the artist paint this in 1950?")
+WARMING = ("What is the girl by the door wearing?", "Why did the artist paint this in 1950?")
 WARMING_WORK = "84096"
 STRONG_WORK = "16564"
 STRONG_QUESTION = "How did Monet come to paint in series, and who bought them?"

@@ -41,6 +41,7 @@ WORTH_A_GPU = 256  # texts; fewer are encoded on the CPU before torch would have
 # The encoders that are known to lose nothing in ONNX Runtime's 8 bits. Their vectors are as near to
 # float32 as those that torch gives, so both have one stamp.
 INT8_IMAGES, INT8_TEXTS = "google/siglip-base-patch16-224", "sentence-transformers/all-MiniLM-L6-v2"
+INT8_READER = "deepset/tinyroberta-squad2"
 
 
 class Encodes(Protocol):
@@ -101,7 +102,8 @@ class PretrainedModel:
         """The model without torch, if it runs on the CPU and has one of these architectures."""
         if self.placement.device != "cpu":
             return None
-        bert = Bert.of(self.checkpoint.folder, most_tokens)
+        int8 = self._is_named(INT8_READER) and not self.exact
+        bert = Bert.of(self.checkpoint.folder, most_tokens, int8=int8)
         return bert if bert and bert.config.get("architectures", [""])[0] in heads else None
 
     def _is_named(self, name: str) -> bool:

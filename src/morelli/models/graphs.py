@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from morelli.models.memory import release_freed_memory
 
-STAGE = 8  # layers
+STAGE = 4  # layers
 MICROSOFT = "com.microsoft"  # the domain of ONNX Runtime's fused operators
-_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7}
+_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7, "float16": 10}
 
 
 class OnnxGraph:
@@ -51,6 +51,9 @@ class OnnxGraph:
         self._constants.append(_tensor(name, array, {13: place, 14: 1}))
         return name
 
+    def as_float32(self, x: str) -> str:
+        return self.op("Cast", x, to=_TYPES["float32"])
+
     def reshape(self, x: str, *shape: int) -> str:
         return self.op("Reshape", x, self.constant(shape))
 
@@ -64,6 +67,7 @@ class OnnxGraph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
+        options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED  # as laid out
         options.enable_cpu_mem_arena = False  # each graph would keep the most that it ever used
         # Idle workers would otherwise spin on the cores that are needed next.
         options.add_session_config_entry("session.force_spinning_stop", "1")

@@ -127,7 +127,10 @@ class EncoderGraph(OnnxGraph):
 
     def linear(self, x: str, weight: Array, bias: Array | None = None) -> str:
         shift = "" if bias is None else self.weight(bias)
-        return self.op("Gemm", x, self.weight(weight), shift, transB=1)
+        return self.op("Gemm", x, self.matrix(weight), shift, transB=1)
+
+    def matrix(self, weight: Array) -> str:
+        return self.weight(weight)
 
     def _attention(self, x: str, names: LayerNames) -> str:
         width, heads = self._config["hidden_size"], self._config["num_attention_heads"]

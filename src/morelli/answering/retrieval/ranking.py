@@ -24,11 +24,13 @@ from morelli.knowledge.vectors import answer_odds, relevance, sentence_vectors
 from morelli.text.keywords import keywords, stem, stems
 from morelli.text.sentences import without_footnotes
 
-PASSAGES = 44
+PASSAGES = 30
 OWN_PASSAGES = 12  # of those about the work itself, which are taken whatever their scores
-JUDGED, OWN_JUDGED = 28, 6  # sentences that the cross-encoder and the extractive reader read
+JUDGED, OWN_JUDGED = 28, 6  # sentences that the cross-encoder reads
+SPANNED = 10  # of those, that the extractive reader reads
 LITERAL = 0.9  # the least chance of an answer, where a sentence gives it in the question's words
 READ = 4  # sentences that the text model reads
+READ_GAP = 3.0  # in log-odds below the best, past which a sentence is not worth that
 SHOWN = {"cosine": "step vector", "relevance": "step relevance", "answer": "answer span"}  # terms
 # Kinds of question that only a text on this very object can answer.
 PARTICULAR = ("history", "location", "credit", "accession", "dimensions", "date", "title", "medium")
@@ -188,7 +190,10 @@ class Ranker:
         return Candidates(sentences, terms)
 
     def judge(self, need: Need, skimmed: Candidates) -> Candidates:
-        """The best by skimming, with the verdicts of the cross-encoder and the reader."""
+        """The best by skimming, with the verdicts of the cross-encoder and the reader.
+
+        Those that the slower reader does not get are given its lowest verdict.
+        """
         collection, subject = self.search.index.collection, self.search.subject
         order = best_first(weighted(skimmed.terms, self.weights["skimmed"]))
         own = [n for n in order if skimmed.pieces[n].about == "this"][:OWN_JUDGED]
@@ -198,9 +203,13 @@ class Ranker:
         verdicts = {
             "step relevance": relevance(collection, [(need.goal, text) for text in texts]),
             "question relevance": relevance(collection, [(whole, text) for text in texts]),
-            "answer span": answer_odds(collection, [(need.goal, text) for text in texts]),
         }
         terms = chosen.terms | {name: odds.astype(float) for name, odds in verdicts.items()}
+        terms["answer span"] = np.zeros(len(texts))
+        spanned = best_first(weighted(terms, self.weights["judged"]))[:SPANNED]
+        spans = answer_odds(collection, [(need.goal, texts[n]) for n in spanned])
+        terms["answer span"][:] = spans.min()
+        terms["answer span"][spanned] = spans
         return Candidates(chosen.pieces, terms)
 
     def read(self, need: Need, judged: Candidates) -> Candidates:
@@ -208,6 +217,8 @@ class Ranker:
         chosen, scores = judged.best(self.weights["judged"], READ)
         if self.reader is None:
             return chosen
+        scores = scores[scores >= scores[0] - READ_GAP]
+        chosen = chosen.only(range(len(scores)))
         texts = [with_heading(piece, self.search.subject) for piece in chosen.pieces]
         terms = {
             "judged": scores,

@@ -30,6 +30,7 @@ PAID_LOOKS = 2  # with a plan and a reranking, a hosted model is called four tim
 SURELY_VISUAL = 0.8  # below this, the description gets the first word
 ONLY_VISUAL = 0.97  # from this, the picture is asked even where the files answer
 MAYBE_VISUAL = 0.3  # from this, the picture gets the last
+WORTH_READING = 0.02  # the chance that the description holds the answer, from which it is read
 Attempt = Callable[[Need], StepOutcome]
 
 
@@ -149,7 +150,9 @@ class StepwiseWriter:
 
     def _texts(self, need: Need) -> StepOutcome:
         """The description's answer first, unless the library has the background that is asked."""
-        own = self._description(need).sentences
+        ranked = self.sources.ranking(need).sentences
+        chance = sum(s.scores.get("chance", 0) for s in ranked if s.kind == "description")
+        own = self._description(need).sentences if chance >= WORTH_READING else ()
         if not own:
             return self._sources(need)
         found = self._sources(need, in_prose=False).sentences

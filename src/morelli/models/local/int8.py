@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from morelli.models.graphs import MICROSOFT, OnnxGraph, Stages, stage_layers
 from morelli.models.local.decoder import Mask
+from morelli.models.local.lean import ROWS
 from morelli.models.memory import release_freed_memory
 
 DECODERS = ("llama", "mistral", "qwen2", "qwen2_vl_text", "qwen2_5_vl_text")
@@ -87,7 +88,7 @@ class _Graph(OnnxGraph):
         self._groups = config.num_attention_heads // config.num_key_value_heads
         self._bias = self.op("Tile", "bias", self.constant([self._groups, 1]))
 
-        x, latest = "x", {}
+        x, latest = "x", dict[str, str]()
         for number in layers:
             layer = decoder.layers[number]
             normed = self._norm(x, layer.input_layernorm)
@@ -134,16 +135,14 @@ class _Graph(OnnxGraph):
 
     def _linear(self, x: str, *layers: Any) -> str:
         """Layers that read the same input are one product, side by side."""
-        weight = torch.cat([layer.weight for layer in layers])
-        rows, columns = weight.shape
-        blocks = weight.view(rows, -1, BLOCK)
-        scales = (blocks.abs().amax(-1, keepdim=True) / 127).clamp(min=1e-12)
-        codes = blocks.div_(scales).round_().add_(128).to(torch.uint8)
+        parts = (part for layer in layers for part in layer.weight.split(ROWS))
+        codes, scales = map(torch.cat, zip(*map(_rounded, parts), strict=True))
+        rows, columns = len(codes), codes[0].numel()
         y = self.op(
             "MatMulNBits",
             x,
             self._weight(codes),
-            self._weight(scales[..., 0]),
+            self._weight(scales),
             domain=MICROSOFT,
             K=columns,
             N=rows,
@@ -165,3 +164,10 @@ class _Graph(OnnxGraph):
 
     def _weight(self, tensor: torch.Tensor) -> str:
         return self.weight(tensor.detach().numpy())
+
+
+def _rounded(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The codes as (rows, blocks, BLOCK), and each block's scale."""
+    blocks = rows.float().view(len(rows), -1, BLOCK)
+    scales = (blocks.abs().amax(-1) / 127).clamp(min=1e-12)
+    return (blocks / scales[..., None]).round_().add_(128).to(torch.uint8), scales

@@ -12,7 +12,7 @@ import torch
 from morelli.models.encoders import to_float32
 from morelli.models.hub import Checkpoint
 from morelli.models.int8_layers import StoredWeights
-from morelli.models.layers import EncoderGraph, LayerNames
+from morelli.models.layers import Array, EncoderGraph, LayerNames
 from morelli.models.memory import release_freed_memory
 from morelli.models.siglip import LAYER
 
@@ -29,9 +29,8 @@ def make_lean(model: Any, checkpoint: Checkpoint) -> None:
     if platform.machine().lower() in ("x86_64", "amd64"):  # where that was measured to be faster
         tower = model.model.vision_model
         tower.encoder = OnnxTower(tower.config, checkpoint)
-    writing = {*model.get_decoder().modules(), model.get_output_embeddings()}
     for path, layer in list(model.named_modules()):
-        if layer in writing and type(layer) is torch.nn.Linear and layer.bias is None:
+        if type(layer) is torch.nn.Linear and layer.bias is None:
             model.set_submodule(path, StoredLinear(layer.weight.data))
     to_float32(model)
     release_freed_memory()
@@ -42,17 +41,26 @@ class StoredLinear(torch.nn.Module):
 
     bias = None
 
-    def __init__(self, stored: torch.Tensor) -> None:
+    def __init__(self, weight: torch.Tensor) -> None:
         super().__init__()
-        self._stored = stored
-
-    @property
-    def weight(self) -> torch.Tensor:
-        return self._stored.float()
+        self.weight = weight  # as no parameter, which the model would convert
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        parts = [inputs @ rows.float().T for rows in self._stored.split(ROWS)]
+        parts = [inputs @ rows.float().T for rows in self.weight.split(ROWS)]
         return torch.cat(parts, dim=-1) if parts[1:] else parts[0]
+
+
+class _FedGraph(EncoderGraph):
+    """Its matrices are inputs, in 16 bits. ONNX Runtime would keep constant ones in 32."""
+
+    def __init__(self, weights: StoredWeights, config: dict[str, Any]) -> None:
+        super().__init__(weights, config, int8=False)
+        self.fed: dict[str, Any] = {}
+
+    def matrix(self, weight: Array) -> str:
+        name = f"matrix{len(self.fed)}"
+        self.fed[name] = weight.astype("float16")
+        return self.as_float32(name)
 
 
 class OnnxTower(torch.nn.Module):
@@ -60,15 +68,17 @@ class OnnxTower(torch.nn.Module):
 
     def __init__(self, config: Any, checkpoint: Checkpoint) -> None:
         super().__init__()
-        graph, x = EncoderGraph(StoredWeights(checkpoint), config.to_dict(), int8=False), "x"
+        graph, x = _FedGraph(StoredWeights(checkpoint), config.to_dict()), "x"
         for number in range(config.num_hidden_layers):
             layer = f"model.vision_model.encoder.layers.{number}"
             x = graph.layer(x, LayerNames(*(f"{layer}.{name}" for name in LAYER)), norm_first=True)
-        self._session = graph.session({"x": "float32"}, [x], torch.get_num_threads())
+        self._fed = graph.fed
+        inputs = {"x": "float32"} | dict.fromkeys(graph.fed, "float16")
+        self._session = graph.session(inputs, [x], torch.get_num_threads())
 
     def forward(self, inputs_embeds: torch.Tensor, attention_mask: Any = None) -> Any:
         from transformers.modeling_outputs import BaseModelOutput
 
-        tiles = (self._session.run(None, {"x": tile.numpy()})[0] for tile in inputs_embeds)
+        tiles = (self._session.run(None, {"x": x, **self._fed})[0] for x in inputs_embeds.numpy())
         states: Any = torch.stack(list(map(torch.from_numpy, tiles)))
         return BaseModelOutput(last_hidden_state=states)

@@ -17,7 +17,7 @@ from morelli.models.protocol import Capabilities, Decoding, OnText, Prompt, Repl
 MAX_TOKENS = 512  # the length of the model's training inputs
 GUESSED_TOKENS = 8
 START = 0  # the token with which T5 begins a reply
-RUNTIME = 1  # raise when a change here alters replies, so that cached ones are not reused
+RUNTIME = 2  # raise when a change here alters replies, so that cached ones are not reused
 
 
 def is_text_to_text(checkpoint: Checkpoint) -> bool:
