@@ -11,23 +11,23 @@ from morelli.models.schemas import choice, record
 STRONG_PARAMETERS = 3e9
 _SIZE = re.compile(r"(?<!\d)(?:(?P<billions>\d+(?:\.\d+)?)b|(?P<millions>\d{2,})m)\b")
 _EVIDENCE = """\
-Ilse Varga painted The Ferry in 1911 and sold it two years later to the dealer Otto Brenn. Brenn \
-lent it to the Linz museum, but never parted with it, and his daughter inherited it in 1930. The \
+The artist painted The Ferry in 1911 and sold it two years later to a dealer. The dealer lent it \
+to a museum in Linz, but never parted with it, and his daughter inherited it in 1930. The \
 catalogue of 1952 says that it is on canvas. That is an error: it is on an oak panel. The man at \
-the oar may be Varga's brother, but nothing proves it. Varga's pupil Jan Moor painted a copy, \
+the oar may be the artist's brother, but nothing proves it. A pupil of the artist painted a copy, \
 which burned in 1944."""
 # The false ones keep to the evidence's words, and the true ones do not.
 SENTENCES = {
-    "Varga sold The Ferry in 1911.": False,
-    "Brenn bought the picture in 1913.": True,
+    "The artist sold The Ferry in 1911.": False,
+    "The dealer bought the picture in 1913.": True,
     "The Ferry is on canvas.": False,
-    "The man at the oar is certainly Varga's brother.": False,
-    "Varga taught Moor.": True,
+    "The man at the oar is certainly the artist's brother.": False,
+    "The artist taught the copyist.": True,
     "The picture is painted on wood.": True,
-    "Brenn sold The Ferry to the Linz museum.": False,
-    "The picture stayed in the dealer's family.": True,
-    "Varga's own painting burned in 1944.": False,
-    "Varga painted The Ferry in Linz.": False,
+    "The dealer sold The Ferry to a museum in Linz.": False,
+    "The picture passed to a child of the dealer.": True,
+    "The artist's own painting burned in 1944.": False,
+    "The artist painted The Ferry in Linz.": False,
 }
 _LISTED = "\n".join(f"{number}. {text}" for number, text in enumerate(SENTENCES, start=1))
 ANSWERS = {str(n): "yes" if holds else "no" for n, holds in enumerate(SENTENCES.values(), start=1)}
