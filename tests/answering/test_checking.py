@@ -276,3 +276,11 @@ def test_an_empty_or_endless_draft_is_refused(survey):
         morelli.check(survey, "0", " \n")
     with pytest.raises(InputError, match="MORELLI_MAX_CLAIM"):
         morelli.check(survey, "0", "word " * 1000)
+
+
+@pytest.mark.real
+def test_a_direction_to_look_claims_nothing_unless_it_says_what_is_there(gallery):
+    agreeable = scripted(rate=lambda prompt, word: -0.1 if word == "Yes" else -5)
+    draft = "Look closely at the corners. Notice the dog on the deck."
+    found = morelli.check(gallery, "ship", draft, model=agreeable)
+    assert [claim.verdict for claim in found] == ["no claim", "borne out"]

@@ -138,3 +138,26 @@ def test_a_region_is_all_that_the_model_sees(gallery, write):
     for region, colour in (("0,0,32,32", "red"), ((0.5, 0, 0.5, 1), "green")):
         answer = morelli.ask(gallery, file, "What is this?", region=region, model=model)
         assert answer.steps[0].text == f"It is {colour}."
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    ("sentence", "chance", "looks_closer"),
+    [
+        ("A book.", 0.6, False),
+        ("A book.", 0.45, True),
+        ("A box.", 0.6, True),
+        ("A box.", 0.8, False),
+    ],
+)
+def test_two_answers_that_agree_need_less_certainty_to_go_without_a_closer_look(
+    gallery, write, sentence, chance, looks_closer
+):
+    model = scripted(
+        lambda prompt, _: "Book." if "brief" in words(prompt) else sentence,
+        lambda prompt, word: np.log(chance),
+    )
+    file = write("large.png", Image.new("RGB", (600, 400)))
+    assert "book" in morelli.ask(gallery, file, "What is he holding?", model=model).steps[0].text
+    sizes = {pictures(prompt)[0].size for prompt in model.backend.written}
+    assert (1024 in sizes) == looks_closer

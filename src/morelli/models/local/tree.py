@@ -15,7 +15,7 @@ import torch
 
 from morelli.models.local.decoder import Mask, TorchDecoder
 
-BUDGET_BYTES = {"cpu": 2**28, "mps": 2**29, "cuda": 2**30}
+BUDGET_BYTES = {"cpu": 2**27, "mps": 2**29, "cuda": 2**30}
 # Attention over a pack is quadratic in its length, so a CPU is given short ones.
 PASS_TOKENS = {"cpu": 384, "mps": 1024, "cuda": 2048}
 
