@@ -22,7 +22,8 @@ from skies import read, tool, write
 import morelli
 from morelli.astronomy.projection import offset_between
 from morelli.catalogue.cataloguer import Target
-from morelli.catalogue.hosts import IN_TABLE, PLAUSIBLE, HostLikelihood, Scatter
+from morelli.catalogue.host_table import IN_TABLE
+from morelli.catalogue.hosts import PLAUSIBLE, HostLikelihood, Scatter
 from morelli.catalogue.prediction import CENTRE, HostPlace, Prediction
 from morelli.classify.fitting import blind_parts
 

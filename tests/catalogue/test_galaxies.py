@@ -11,12 +11,13 @@ from astropy.io import fits
 from astropy.table import Table
 from astropy.wcs import WCS
 from fastapi.testclient import TestClient
+from scipy.spatial import KDTree
 
 import morelli
 from morelli.astronomy.measurements import Measurements
 from morelli.catalogue.host_table import HostTable
 from morelli.catalogue.hosts import HostLikelihood, with_host
-from morelli.catalogue.prediction import BETWEEN, MIDDLE, HostPlace, Prediction, galaxies_of
+from morelli.catalogue.prediction import BETWEEN, MIDDLE, PEAK, HostPlace, Prediction, galaxies_of
 from morelli.errors import InputError
 from morelli.estimator.inputs import Inputs
 from morelli.ingest import Reading
@@ -172,12 +173,42 @@ def test_a_likelihood_sums_to_one_and_is_drawn_out_along_the_axis():
 def test_a_match_is_less_sure_where_the_table_is_crowded(tmp_path):
     sides = np.mgrid[-90:91:20, -90:91:20].reshape(2, -1).T
     crowd = [position(east, north) for east, north in sides[abs(sides).max(axis=1) > 20]]
-    rows = [position(0, 5), (180, 40 + 5 / 3600), *crowd]
+    rows = [position(0, 5), (180, 40 + 5 / 3600), (180, 40.16), *crowd]
     Table(rows=rows, names=["RA", "DEC"]).write(tmp_path / "t.fits")
     table = HostTable(tmp_path / "t.fits", Reading(), [(180, 30), (180, 40)])
     crowded, lone = (with_host(double((180, dec)), table) for dec in (30, 40))
     assert (crowded.host_id, lone.host_id) == ("row-1", "row-2")
     assert crowded.host_probability < 0.95 < 0.99 < lone.host_probability
+
+
+@pytest.mark.parametrize(("share", "cut"), [(0.8, 600), (0.8, 8), (0.15, 600), (0.15, 8)])
+def test_matches_are_no_surer_than_right_in_a_shallow_table_or_one_cut_about_the_sources(
+    tmp_path, share, cut
+):
+    random, at = np.random.default_rng(0), np.array([180, 0])
+    sources = at + np.mgrid[0:0.3:0.01, 0:0.3:0.01].reshape(2, -1).T
+    hosts = sources[random.random(len(sources)) < share]
+    hosts = hosts + random.normal(0, np.hypot(1.35, 0.5) / 3600, hosts.shape)
+    rows = np.vstack([hosts, at + random.uniform(-0.05, 0.35, (5000, 2))])
+    kept = np.flatnonzero(KDTree(sources).query(rows)[0] < cut / 3600)
+    Table({"id": kept, "RA": rows[kept, 0], "DEC": rows[kept, 1]}).write(tmp_path / "t.fits")
+    table = HostTable(tmp_path / "t.fits", Reading(), list(map(tuple, sources)))
+    measured = Measurements(size=6, signal_to_noise=10)
+    points = (
+        Prediction("", host_places=(HostPlace(*place, 1, PEAK, 5.4),), measurements=measured)
+        for place in sources
+    )
+    found = [p for point in points if (p := with_host(point, table)).host_id]
+    right = sum(int(p.host_id) < len(hosts) for p in found)
+    assert sum(p.host_probability for p in found) == pytest.approx(right, rel=0.15)
+
+
+def test_the_hosts_of_resolved_galaxies_are_counted_about_their_middles(tmp_path):
+    rows = [(180 + n / 10, 0) for n in range(40)]
+    Table(rows=[(ra, 30 / 3600) for ra, _ in rows], names=["RA", "DEC"]).write(tmp_path / "t.fits")
+    table = HostTable(tmp_path / "t.fits", Reading(), rows)
+    table.count_hosts_of([(row, (0, 28), 60) for row in rows])
+    assert (table.of_points < 0.2, table.of_galaxies) == (True, 0.8)
 
 
 def test_bright_rows_are_preferred_only_where_the_sources_show_that_hosts_are_bright(tmp_path):

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
-from morelli.astronomy.projection import RADIAN, Degrees
+from morelli.astronomy.projection import RADIAN, Degrees, axes_at
 from morelli.batch import batches, track
 from morelli.errors import InputError
 from morelli.ingest import Reading
@@ -34,6 +34,9 @@ NEIGHBOURS = (8, 60)  # rows within which the density is taken, in a cluster and
 COINCIDENT = 2  # arcsec from a listed position, within which an excess of rows are hosts
 BINS = (0.01, 0.03, 0.1, 0.2, 0.35, 0.55, 0.75)  # quantiles of magnitude, where the bins meet
 DOUBT = 30  # imagined hosts with the magnitudes of any rows, which a run's own have to outweigh
+IN_TABLE = 0.8  # the most that is assumed of the chance that the table has a source's host
+PRESUMED = 10  # imagined sources with that chance, which a run's own have to outweigh
+WITHIN = 3  # arcsec from a point, or at least from a galaxy's middle, where its host is counted
 _MAGNITUDE = re.compile(r"mag(?!ic|n[^i])|mpro", re.I)
 _NO_MAGNITUDE = re.compile(r"err|sig|unc|flag|ivar|lim|^[eqfl]_", re.I)
 
@@ -65,7 +68,24 @@ class HostTable:
         if bare := np.count_nonzero(self._tree.query(listed.data)[0] > NEAR):
             said = "%s has no row within %d′ of %d of the %d sources, which get no host."
             log.warning(said, path.name, NEAR // 60, bare, len(sources))
+        self._least_density = _density_if_cut(listed.query(self._tree.data)[0], len(sources) - bare)
+        # The share of the hosts that it has: those of points, and those of resolved galaxies.
+        self.of_points = self.of_galaxies = self._share(listed.data, np.full(len(sources), WITHIN))
         self.priors = self._priors(np.frombuffer(magnitudes, np.float32), listed.data)
+
+    def count_hosts_of(self, galaxies: Sequence[tuple[Degrees, Sequence[float], float]]) -> None:
+        """Each is a row's position, its galaxy's middle east and north of that, and its length."""
+        middles = [(RADIAN, *middle) @ axes_at(position) for position, middle, _ in galaxies]
+        radii = [max(length / 4, WITHIN) for *_, length in galaxies]
+        self.of_galaxies = self._share(np.reshape(middles, (-1, 3)), np.array(radii))
+
+    def _share(self, places: Floats, radii: Floats) -> float:
+        """By how many fewer of these circles are empty than by chance."""
+        nearest = self._tree.query(places)[0]
+        by_chance = np.exp(-math.pi * radii**2 * self._densities(places))[nearest < NEAR].sum()
+        empty = np.count_nonzero((radii < nearest) & (nearest < NEAR))
+        lacking = (empty + PRESUMED * (1 - IN_TABLE)) / (by_chance + PRESUMED)
+        return float(np.clip(1 - lacking, 0.02, IN_TABLE))
 
     def about(self, position: Degrees, radius: float) -> tuple[list[int], Floats]:
         """The numbers of the rows within so many arcseconds, and their places in space."""
@@ -80,7 +100,7 @@ class HostTable:
         """Of the rows counted, one is the host and one only marks the radius."""
         radii = self._tree.query(points, NEIGHBOURS, distance_upper_bound=NEAR)[0].clip(COINCIDENT)
         densities = np.subtract(NEIGHBOURS, 2) / (math.pi * radii**2)
-        return np.asarray(densities.max(axis=1).clip(NEIGHBOURS[0] / (math.pi * NEAR**2)))
+        return np.asarray(densities.max(axis=1).clip(self._least_density))
 
     def _priors(self, magnitudes: Floats, sources: Floats) -> Floats:
         """For each row, how much commoner its magnitude is among hosts than among all rows.
@@ -109,6 +129,18 @@ class HostTable:
             with suppress(ValueError):  # it has no position
                 name = prepared.value("id", cells) or f"row-{number}"
                 yield name, positions.read_any(cells)[0], cells
+
+
+def _density_if_cut(distances: Floats, sources: int) -> float:
+    """A table that was cut to circles about the sources shows its density only near their rims.
+
+    `distances` are from each row to its nearest source. Of a whole table, it is too low.
+    """
+    rim = distances.max()
+    inner = max(rim / 2, COINCIDENT)
+    area = sources * math.pi * max(rim**2 - inner**2, WITHIN**2)
+    count = np.count_nonzero(distances > inner) - 1  # one only marks the rim
+    return float(max(count / area, NEIGHBOURS[0] / (math.pi * NEAR**2)))
 
 
 def _with_positions(path: Path, options: Reading) -> tuple[Table, dict[str, str]]:

@@ -15,7 +15,6 @@ from morelli.catalogue.host_table import HostTable
 from morelli.catalogue.prediction import MIDDLE, PLACE_KINDS, HostCandidate, Prediction
 from morelli.stats.calibration import Floats
 
-IN_TABLE = 0.8  # the chance that the table has a galaxy's host at all
 PLAUSIBLE = 0.03  # the probability from which a row is a candidate
 MOST_CANDIDATES = 5
 ASTROMETRY = 0.4  # arcsec by which two surveys differ along an axis
@@ -99,8 +98,10 @@ def with_host(p: Prediction, table: HostTable) -> Prediction:
     numbers, points = table.about(first[:2], length + REACH * first.beam)
     offsets = points @ axes_at(first[:2])[1:].T
     likelihoods = HostLikelihood.of(p, offsets).densities() * table.priors[numbers]
-    ratios = IN_TABLE * likelihoods / table.density(first[:2])
-    chances = ratios / (ratios.sum() + 1 - IN_TABLE)
+    is_resolved = any(place.kind == MIDDLE for place in p.host_places)
+    in_table = table.of_galaxies if is_resolved else table.of_points
+    ratios = in_table * likelihoods / table.density(first[:2])
+    chances = ratios / (ratios.sum() + 1 - in_table)
     best = np.argsort(-chances, kind="stable")[:MOST_CANDIDATES]
     rows = {n: table.rows[numbers[n]] for n in best if chances[n] >= PLAUSIBLE}
     if not rows:

@@ -97,6 +97,11 @@ class FirstLook:
             self._place(row, entry, glimpse if glimpse.summits else first)
         self.associations.settle()
         self.sample.keep_only(self.associations.primaries)
+        if self.inputs.hosts:
+            outlines = ((s.row, s.glimpse.outline) for s in self.sample.specimens)
+            self.inputs.hosts.count_hosts_of(
+                [(self.associations.position(row), own[:2], own[4]) for row, own in outlines if own]
+            )
 
     def _place(self, row: int, entry: Entry, glimpse: Glimpse) -> None:
         assert self.associations is not None
