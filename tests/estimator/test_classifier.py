@@ -11,10 +11,12 @@ from sklearn.model_selection import cross_val_score
 import morelli
 from morelli import Classifier
 from morelli.classify.examples import Example, Examples
+from morelli.classify.labeller import Labeller
 from morelli.classify.methods.vote import Vote
 from morelli.classify.registry import OWN
 from morelli.classify.task import Query
 from morelli.errors import InputError, UsageError
+from morelli.images import read_image
 from tests.fakes import COLOURS, colour_of, copying, pictures, scripted, seeing, speckled
 
 
@@ -191,3 +193,18 @@ def test_an_image_at_another_frequency_is_warned_of(collection, write, tmp_path)
     morelli.add(collection, known[0].parents[1])
     (low,) = Classifier("vote").fit(collection).classify(sky("low.fits", 1.44e8, 9)).predictions
     assert "frequency of 144 MHz, against the labels' 1400 MHz" in low.warnings
+
+
+def test_images_that_the_model_has_learned_count_in_no_error(survey, write, new, monkeypatch):
+    learned = read_image(new[0]).digest
+    monkeypatch.setattr(Labeller, "has_learned", lambda _, copy: copy.digest == learned)
+    table = write("t.csv", "image,label\n" + "".join(f"{file},{file.stem}\n" for file in new))
+    result = Classifier("vote").fit(survey).classify(table)
+    assert (len(result.predictions), result.performance.rate.total) == (3, 2)
+
+
+def test_nothing_is_sure_where_no_label_can_be_held_out(survey, write, new):
+    rows = "".join(f"{item.id},{item.label}\n" for item in survey.items)
+    morelli.add(survey, write("t.csv", f"id,night\n{rows}"))
+    found = Classifier("vote", k=3, group="night").fit(survey).classify(*new).predictions
+    assert [(p.label, p.unsure) for p in found] == [(file.stem, True) for file in new]

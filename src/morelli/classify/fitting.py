@@ -151,8 +151,8 @@ def calibration_on(
     task, spec = labeller.task, labeller.spec
     shift = shift_to(task, options.proportions) if options.proportions else None
     if not all(halves):
-        log.warning("Too few labels were held out to calibrate on, so scores are as they come.")
-        return Calibration(shift=shift, survey=survey)
+        log.warning("Too few labels were held out to calibrate on, so no class is ruled out.")
+        return Calibration(thresholds=np.zeros(len(task.classes)), shift=shift, survey=survey)
     threads = labeller.model.capabilities.concurrency if labeller.model else 1
     held = [hold_out(task, method, half, queries, threads) for half in halves]
     return calibrated(

@@ -96,7 +96,7 @@ class ClassificationRun:
         except Stopped as stop:
             self._stopped = str(stop)
         if learned := self.counts["learned"]:
-            log.warning("The model was tuned on %d of these images, which flatters it.", learned)
+            log.warning("The model was tuned on %d of these images, so they test nothing.", learned)
         elif duplicates := self.counts["twin"]:
             log.warning(
                 "%d of these images are also among the labelled ones. None was its own example.",
@@ -319,7 +319,7 @@ class ClassificationRun:
         if p.is_primary:
             self._count(p)
         self.counts.update(name for name in ("twin", "learned") if value.get(name))
-        if entry.label and p.outcome != NO_POSITION:
+        if entry.label and p.outcome != NO_POSITION and not value.get("learned"):
             others = [value["rivals"].get(name) for name in self._labeller.rival_names]
             first, *labels = (x and sys.intern(x) for x in (entry.label, p.label, *others))
             self._known.append((first, labels[0], p.candidates or (), *labels[1:]))
