@@ -30,7 +30,7 @@ class Accounts:
     @contextmanager
     def in_force(self) -> Iterator[None]:
         """The models that are made or unpickled inside spend from the job's budgets."""
-        stand_ins = {b.key: replace(b, keeper=self.keeper(b.key)) for b in self.budgets}
+        stand_ins = {b.key: replace(b, keeper=partial(self.enter, b.key)) for b in self.budgets}
         with ExitStack() as stack:
             if self.shared:
                 limits, own = stand_ins[self.shared], stack.enter_context(configured())
@@ -46,8 +46,9 @@ class Accounts:
     def put(self, values: Mapping[str, bytes]) -> None:
         _awaited(self.actor.put.remote(values))
 
-    def keeper(self, key: str) -> partial[None]:
-        return partial(_tell, self.actor, key)
+    def enter(self, key: str, method: str, arguments: tuple[Any, ...], paid: bool) -> None:
+        if refusal := _awaited(self.actor.enter.remote(key, method, arguments, paid)):
+            raise Stopped(refusal)
 
 
 @contextmanager
@@ -69,7 +70,7 @@ def kept_for_all(ray: Any, worker: Worker) -> Iterator[Accounts]:
     actor = ray.remote(num_cpus=0, scheduling_strategy=here)(_Bookkeeper).remote(copies, file)
     accounts = Accounts(actor, copies, shared.key if shared and shared.key in budgets else None)
     for key, budget in budgets.items():
-        budget.keeper = accounts.keeper(key)
+        budget.keeper = partial(accounts.enter, key)
     try:
         yield accounts
     finally:
@@ -106,11 +107,6 @@ class _Bookkeeper:
 
     def budgets(self) -> list[Budget]:
         return list(self._budgets.values())
-
-
-def _tell(actor: Any, key: str, method: str, arguments: tuple[Any, ...], paid: bool) -> None:
-    if refusal := _awaited(actor.enter.remote(key, method, arguments, paid)):
-        raise Stopped(refusal)
 
 
 def _awaited(pending: Any) -> Any:

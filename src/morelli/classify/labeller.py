@@ -52,9 +52,7 @@ class Labeller:
     def __post_init__(self) -> None:
         self.method, self.model = self.fitted.method, self.fitted.model
         self._novelties: dict[int, Novelty] = {}  # by survey
-        self._baseline_names = [
-            name for name in BASELINES if self.task.known and name != self.spec.name
-        ]
+        self._baseline_names = [n for n in BASELINES if self.task.known and n != self.spec.name]
 
     @property
     def unseen(self) -> list[int]:

@@ -120,7 +120,7 @@ class FirstLook:
         about = (SURVEY.dump_json(surveyor.survey), weights, surveyor.is_rough, inputs.declared)
         basis = digest(__version__, *about)
         work = partial(_glimpse, surveyor, inputs.declared)
-        worker = Worker(work, partial(_given, work), stage="look", uses_gpu=False)
+        worker = Worker(work, lambda: lambda: work, stage="look", uses_gpu=False)
         images = inputs.read_on_workers(iter(entries), ray) if ray else inputs.read(iter(entries))
 
         def parts() -> Iterator[tuple[Any, list[Target]]]:
@@ -154,7 +154,3 @@ def _key(basis: str, image: WorkingCopy | Uncut) -> str:
 
 def _glimpse(surveyor: Surveyor, declared: Declared, targets: list[Target]) -> list[bytes]:
     return [_GLIMPSE.dump_json(Glimpse.of(surveyor.sight(t.copy, declared))) for t in targets]
-
-
-def _given(work: Any) -> Callable[[], Any]:
-    return lambda: work

@@ -13,9 +13,7 @@ from morelli.batch.journal import Piece
 from morelli.catalogue.associations import Association
 from morelli.catalogue.cataloguer import Target
 from morelli.catalogue.cutter import Uncut
-from morelli.catalogue.prediction import (
-    Prediction,
-)
+from morelli.catalogue.prediction import Prediction
 from morelli.estimator.first_look import FirstLook
 from morelli.images import WorkingCopy
 from morelli.ingest import Entry
