@@ -29,6 +29,7 @@ from astropy.io import fits
 from astropy.table import Table, vstack
 from astropy.wcs import WCS
 from auto import copied
+from PIL import Image
 from scipy import ndimage
 from shared import DATA, SHARED, collection, hardware
 
@@ -67,6 +68,39 @@ def sureness(predictions: Sequence[Any]) -> str:
     return f"{len(sure)} of {len(predictions)} sure, {wrong} of them wrong; set aside: {outcomes}"
 
 
+def giants_from(files: Sequence[Path]) -> tuple[Table, fits.PrimaryHDU]:
+    """A row for each island, and a mosaic with FIRST's beam of three pixels and its noise."""
+    random, cell, noise, sigma = np.random.default_rng(0), 900, 1.5e-4, 3 / 2.3548
+    sky = np.zeros((6 * cell,) * 2, np.float32)
+    for n, file in enumerate(files):
+        light = ndimage.zoom(np.asarray(Image.open(file).convert("L"), "f4"), 1.5, order=1)
+        places = np.moveaxis(np.indices(light.shape), 0, -1) - (len(light) - 1) / 2
+        light *= (np.hypot(*places.T) < 90) * random.uniform(40, 200) * noise / light.max()
+        axis = np.linalg.eigh(np.einsum("yx,yxi,yxj->ij", light, places, places))[1][:, 1]
+        middle = (cell * (np.array(divmod(n, 6)) + 0.5)).astype(int)
+        for side, arm in zip(
+            (-1, 1), random.uniform(80, 225) * random.uniform(0.9, 1.1, 2), strict=True
+        ):
+            top, left = (middle + side * arm * axis - len(light) / 2).astype(int)
+            lobe = light * np.clip(side * places @ axis / 12 - 0.3, 0, 1)
+            sky[top : top + len(light), left : left + len(light)] += lobe
+        core = np.exp(-(np.hypot(*(np.indices((15, 15)) - 7)) ** 2) / (2 * sigma**2))
+        sky[middle[0] - 7 : middle[0] + 8, middle[1] - 7 : middle[1] + 8] += (
+            n % 2 * 20 * noise * core
+        )
+    islands, count = ndimage.label(sky > 3 * noise)
+    peaks = [
+        p for p in ndimage.maximum_position(sky, islands, range(1, count + 1)) if sky[p] > 5 * noise
+    ]
+    ripples = ndimage.gaussian_filter(random.standard_normal(sky.shape, np.float32), sigma)
+    cards = {"CTYPE1": "RA---SIN", "CTYPE2": "DEC--SIN", "CRVAL1": 180.0, "CRVAL2": 30.0}
+    cards |= {"CRPIX1": 3 * cell, "CRPIX2": 3 * cell, "CDELT1": -1.8 / 3600, "CDELT2": 1.8 / 3600}
+    header = fits.Header(cards | {"BUNIT": "JY/BEAM", "BMAJ": 5.4 / 3600, "BMIN": 5.4 / 3600})
+    ra, dec = WCS(header).pixel_to_world_values(*np.transpose(peaks)[::-1])
+    mosaic = fits.PrimaryHDU(sky + noise * ripples / ripples.std(), header)
+    return Table({"ra": ra, "dec": dec}), mosaic
+
+
 class Skies:
     def __init__(self, work: Path, *, is_choosing: bool) -> None:
         self.work, self.is_choosing = work, is_choosing
@@ -82,19 +116,7 @@ class Skies:
         return list(result.predictions)
 
     def field(self) -> str:
-        table, survey = DATA / "mirabest/test.csv", self.survey
-        if self.is_choosing:
-            held = read(DATA / "mirabest/train.csv")[::3]
-            table, folder = (
-                write(self.work / "held.csv", held, DATA / "mirabest"),
-                self.work / "rest",
-            )
-            if not folder.exists():
-                rest = copied(survey, folder)
-                for row in held:
-                    rest.items.remove(row["id"])
-            survey = morelli.Collection(folder)
-        scores = []
+        (table, survey), scores = self._unseen(), []
         for seed in range(1 if self.is_choosing else 3):
             sky = self.work / f"field-{table.stem}-{seed}"
             if not sky.exists():
@@ -114,6 +136,15 @@ class Skies:
                 json.loads(tool("score_field.py", sky / "truth.csv", sky / "labels.jsonl"))
             )
         return str({name: [score[name] for score in scores] for name in scores[0]})
+
+    def giants(self) -> str:
+        """36 FR-IIs, enlarged by half and pulled 55 to 150 beams apart. Every other has a core."""
+        table, survey = self._unseen()
+        rows = [row for row in read(table) if row["label"] == "FR-II"][:36]
+        places, mosaic = giants_from([table.parent / row["image"] for row in rows])
+        classifier = morelli.Classifier(positions="rough").fit(survey)
+        lobes = [p for p in classifier.classify(places, mosaic=mosaic).galaxies if p.label]
+        return f"{sum(map(is_sure, lobes))} of {len(lobes)} lobes that got a class are sure"
 
     def sidelobes(self) -> str:
         mosaics = sorted((RADIO / "frdeep/padded").iterdir())
@@ -201,11 +232,32 @@ class Skies:
         used = resource.getrusage(resource.RUSAGE_CHILDREN)
         return f"{(time.monotonic() - start) / 60:.1f} minutes, {used.ru_maxrss / 2**20:.2f} GB"
 
+    def _unseen(self) -> tuple[Path, morelli.Collection]:
+        """A table of galaxies, and a collection that lacks them."""
+        if not self.is_choosing:
+            return DATA / "mirabest/test.csv", self.survey
+        held, folder = read(DATA / "mirabest/train.csv")[::3], self.work / "rest"
+        if not folder.exists():
+            rest = copied(self.survey, folder)
+            for row in held:
+                rest.items.remove(row["id"])
+        return write(self.work / "held.csv", held, DATA / "mirabest"), morelli.Collection(folder)
+
     def _frdeep_rows(self) -> list[Row]:
         return read(RADIO / "frdeep/labels.csv")[0 if self.is_choosing else 1 :: 2]
 
 
-SKIES = ("field", "sidelobes", "frdeep", "smoothed", "lotss", "scorpio", "askap", "centred")
+SKIES = (
+    "field",
+    "sidelobes",
+    "frdeep",
+    "smoothed",
+    "lotss",
+    "scorpio",
+    "askap",
+    "centred",
+    "giants",
+)
 
 
 def main() -> None:
