@@ -65,7 +65,7 @@ class HostTable:
                 f"{columns['dec']}, no row lies within {NEAR // 60}′ of any of them."
             )
         self._tree = KDTree(np.frombuffer(points).reshape(-1, 3))
-        if bare := np.count_nonzero(self._tree.query(listed.data)[0] > NEAR):
+        if bare := int(np.count_nonzero(self._tree.query(listed.data)[0] > NEAR)):
             said = "%s has no row within %d′ of %d of the %d sources, which get no host."
             log.warning(said, path.name, NEAR // 60, bare, len(sources))
         self._least_density = _density_if_cut(listed.query(self._tree.data)[0], len(sources) - bare)
