@@ -100,3 +100,17 @@ def test_filters_hold_for_passages_and_pictures(museum, write, monkeypatch, limi
         assert [hit.item for hit in morelli.search(museum, **sought, where="maker=Durer")] == ["1"]
     assert [hit.item for hit in morelli.search(museum, image=blue, sort="-maker")] == ["1", "2"]
     assert [hit.item for hit in morelli.search(museum, image=blue, start=1)] == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("query", "is_covered"), [("young hares", True), ("Drer's hare", True), ("Goya's hare", False)]
+)
+def test_a_misspelt_word_does_not_count_against_the_passage_that_has_it(museum, query, is_covered):
+    found = passage_search.candidates(museum, query, k=10)
+    assert max((one.coverage for one in found if one.passage.item == "1"), default=0) > 0
+    assert any(one.coverage == 1 for one in found) == is_covered
+
+
+def test_a_word_that_is_only_like_another_finds_nothing_by_itself(museum):
+    assert not any(one.coverage for one in passage_search.candidates(museum, "hunger shoot", k=10))
+    assert not any(one.coverage for one in passage_search.candidates(museum, "shunter", k=10))

@@ -7,6 +7,7 @@ holds only for its own.
 import math
 from collections.abc import Container, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -18,11 +19,13 @@ from morelli.knowledge.nearest import Nearest
 from morelli.knowledge.vectors import passages_waiting, text_encoder_of, unpack
 from morelli.limits import EXACT_SEARCH, HELD_PASSAGES
 from morelli.text.keywords import keywords, phrases
+from morelli.text.names import WORD, fold
 
 CANDIDATES = 200  # from each of words, word pairs and vectors, where there are too many to score
 SLACK = 0.05  # how far below the floor a passage may be, once another has reached it
 # A passage needs no cosine if it holds so many of the query's words, with so much coverage.
 ENOUGH_WORDS = ((1, 1.0), (2, 0.6), (4, 0.35))
+MISSPELT = 0.88  # the likeness of two words of four and five letters that differ by one
 RankedPassage = tuple[Passage, float, float | None]  # with its score and its cosine
 
 
@@ -166,13 +169,19 @@ def _nearest(collection: Collection, *, is_whole: bool) -> Nearest:
 def _with_words(
     collection: Collection, text: str, scored: Sequence[RankedPassage], size: int
 ) -> list[ScoredPassage]:
+    """A word that no passage has is not counted against one that spells it a little otherwise."""
     store, ids = collection.passages, [passage.id for passage, _, _ in scored]
-    weights = {word: math.log((size + 2) / (store.count(word) + 1)) for word in keywords(text)}
+    counts = {word: store.count(word) for word in keywords(text)}
+    weights = {word: math.log((size + 2) / (count + 1)) for word, count in counts.items()}
     holders = {word: set(store.with_phrase(word, among=ids)) for word in weights}
+    unknown = [word for word, count in counts.items() if not count and word.isalpha()]
     found = []
     for passage, score, cosine in scored:
         words = tuple(word for word in weights if passage.id in holders[word])
-        coverage = sum(weights[word] for word in words) / (sum(weights.values()) or 1)
+        own = set(WORD.findall(fold(f"{passage.context} {passage.text}"))) if unknown else ()
+        misspelt = [w for w in unknown if words and get_close_matches(fold(w), own, 1, MISSPELT)]
+        asked = sum(weight for word, weight in weights.items() if word not in misspelt)
+        coverage = sum(weights[word] for word in words) / (asked or 1)
         found.append(ScoredPassage(passage, score, cosine, words=words, coverage=coverage))
     return found
 
