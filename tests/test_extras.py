@@ -61,7 +61,7 @@ def distributions(requirements):
 def test_each_extra_is_known_and_is_part_of_all():
     declared = PROJECT["optional-dependencies"]
     in_all = set(re.findall(r"\w+", " ".join(declared["all"]))) - {"morelli"}
-    assert set(EXTRAS) == in_all == declared.keys() - {"all", "dev", "openai", "anthropic"}
+    assert set(EXTRAS) == in_all == declared.keys() - {"all", "dev"}
 
 
 @pytest.mark.slow
