@@ -126,3 +126,11 @@ def test_help_and_info_load_no_heavy_library(museum):
     )
     done = subprocess.run([sys.executable, "-c", program, museum], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.large
+def test_the_demo_adds_asks_and_classifies(tmp_path, command):
+    status, printed, _ = command("demo", tmp_path / "demo")
+    assert status == 0
+    assert "first showed it in Petrograd" in printed
+    assert "sim-25" in printed

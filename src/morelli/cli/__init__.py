@@ -138,7 +138,7 @@ def run(arguments: list[str]) -> int:
 def _app_for(arguments: list[str]) -> typer.Typer:
     """With only the command that is named, since Typer would first build the flags of them all."""
     named = [c for c in app.registered_commands if c.name in arguments[:1]]
-    if not named:
+    if not named or named[0].callback is demo.demo:  # which runs other commands
         return app
     narrowed = copy.copy(app)
     narrowed.registered_commands, narrowed.registered_groups = named, []
