@@ -146,11 +146,10 @@ def test_a_region_is_all_that_the_model_sees(gallery, write):
     [
         ("A book.", 0.6, False),
         ("A book.", 0.45, True),
-        ("A box.", 0.6, True),
-        ("A box.", 0.8, False),
+        ("A box.", 0.9, True),
     ],
 )
-def test_two_answers_that_agree_need_less_certainty_to_go_without_a_closer_look(
+def test_only_a_likely_answer_that_was_given_twice_needs_no_closer_look(
     gallery, write, sentence, chance, looks_closer
 ):
     model = scripted(

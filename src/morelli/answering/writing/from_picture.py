@@ -20,8 +20,7 @@ from morelli.text.sentences import split_sentences
 SENTENCE_TOKENS, PHRASE_TOKENS = 40, 12
 WHOLE_SENTENCE = 3  # words
 CLOSE = 1024  # px, for a second look, which takes five times as long
-# The probability of a brief answer from which it needs no second look; or if a sentence agrees.
-CLEAR, CLEAR_AGAIN = 0.74, 0.5
+CLEAR = 0.5  # the probability of a brief answer from which it needs no second look
 LIKELY, LIKELY_AGAIN = 0.6, 0.4  # after one, from which it is given; or if the first look agrees
 CLEAR_ODDS, LIKELY_ODDS = 1.5, 1.1  # the same for the log-odds of a yes or a no
 _DENIAL = re.compile(r"\b(?:no|not|none|nobody|cannot)\b|n['’]t\b", re.I)
@@ -79,12 +78,12 @@ class Looker:
     def _open(self, need: Need, picture: Picture) -> str:
         """Asked for a sentence and for a word, a small model errs differently.
 
-        If the word is doubtful, it looks closer. What stays doubtful is unsaid.
+        If the two differ or the word is doubtful, it looks closer. What stays doubtful is unsaid.
         """
         question = f"{need.setting} {need.asked}".strip()
         sentence = self._look(picture, question)
         phrase, chance = self._phrase(picture, question)
-        if chance < (CLEAR_AGAIN if _agree(sentence, phrase) else CLEAR):
+        if chance < CLEAR or not _agree(sentence, phrase):
             phrase, chance = self._phrase(_closer(picture), question)
         if _agree(sentence, phrase):
             if chance < LIKELY_AGAIN:
